@@ -1,0 +1,20 @@
+# The environment that ./run builds on a machine without an NVIDIA card.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - r-base=4.5
+  - r-lme4=2.0
+  - r-lmertest=3.2
+  - rpy2=3.6
+  - numpy=2.5
+  - pandas=3.0
+  - matplotlib-base=3.11
+  # With MKL, rpy2 warns and falls back to its slow mode.
+  - libblas=*=*openblas
+  - pytorch=2.13=cpu_generic*
+  # Snakemake's own bound. Without it pip replaces conda's copy.
+  - packaging<26
+  - pip
+  - pip:
+      - -r requirements.txt

@@ -1,0 +1,21 @@
+# The environment that ./run builds on a machine with an NVIDIA card, or with SIMREADER_ENV=cuda.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12
+  - r-base=4.5
+  - r-lme4=2.0
+  - r-lmertest=3.2
+  - rpy2=3.6
+  - numpy=2.5
+  - pandas=3.0
+  - matplotlib-base=3.11
+  # With MKL, rpy2 warns and falls back to its slow mode.
+  - libblas=*=*openblas
+  # Snakemake's own bound. Without it pip replaces conda's copy.
+  - packaging<26
+  - pip
+  - pip:
+      # PyTorch's own wheel brings its CUDA libraries.
+      - torch==2.13.0
+      - -r requirements.txt

@@ -1,0 +1,33 @@
+rule download:
+    """Fetch a source's files and verify them."""
+    output:
+        "results/downloads/.sources/{name}/.done",
+    log:
+        "results/logs/download/{name}.log",
+    localrule: True
+    shell:
+        RUN_JOB
+
+
+rule text:
+    """Read, tokenise, deduplicate and split one text."""
+    input:
+        needs("results/texts/{name}/.done"),
+    output:
+        "results/texts/{name}/.done",
+    log:
+        "results/logs/text/{name}.log",
+    shell:
+        RUN_JOB
+
+
+rule corpus:
+    """Mix texts into a corpus, and fix its vocabulary."""
+    input:
+        needs("results/corpora/{name}/.done"),
+    output:
+        "results/corpora/{name}/.done",
+    log:
+        "results/logs/corpus/{name}.log",
+    shell:
+        RUN_JOB

@@ -1,0 +1,17 @@
+# Tables and figures have plain names, so each job also writes a key file that is named by its hash.
+# No wildcard could match both, hence one rule for each job: summary_models, effects_<experiment>,
+# fit_<experiment>.fit, figure_<experiment>.
+
+for job in PLAN.of_rule("summary", "effects", "fit", "figure"):
+
+    rule:
+        name:
+            f"{job.rule}_{job.name}"
+        input:
+            inputs(job),
+        output:
+            job.outputs,
+        log:
+            f"results/logs/{PLAN.study}/{job.rule}_{job.name}.log",
+        shell:
+            RUN_JOB

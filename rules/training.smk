@@ -1,0 +1,41 @@
+# Snakemake deletes a job's outputs before it starts and when it fails. So these rules declare only a
+# marker, and the weights and checkpoints beside it are safe.
+
+
+rule trial:
+    """Train one model of a learning-rate search."""
+    input:
+        needs("results/trials/{name}/.done"),
+    output:
+        "results/trials/{name}/.done",
+    log:
+        "results/logs/trial/{name}.log",
+    threads: model_threads
+    shell:
+        RUN_JOB
+
+
+rule pick:
+    """Pick the rate whose trial has the best validation perplexity."""
+    input:
+        needs("results/searches/{name}/.done"),
+    output:
+        "results/searches/{name}/.done",
+    log:
+        "results/logs/pick/{name}.log",
+    localrule: True
+    shell:
+        RUN_JOB
+
+
+rule train:
+    """Train one model, or carry on from its checkpoint."""
+    input:
+        needs("results/models/{name}/.done"),
+    output:
+        "results/models/{name}/.done",
+    log:
+        "results/logs/train/{name}.log",
+    threads: model_threads
+    shell:
+        RUN_JOB

@@ -1,0 +1,3 @@
+from simreader.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""From sources to texts, vocabularies and mixed corpora."""

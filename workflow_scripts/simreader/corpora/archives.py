@@ -1,0 +1,64 @@
+"""Opens a file as streams of bytes, through any compression and archives.
+
+Files are told apart by content and not by name, since a text's hash covers content alone.
+"""
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import tarfile
+import zipfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from simreader.errors import SimreaderError
+from simreader.study.inputs import is_clutter
+
+MAX_NESTING = 4
+DAMAGE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+
+_HEAD = 2**16
+_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d1AY": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+}
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    head: bytes  # the first bytes, which are still in the stream
+    stream: io.BufferedReader
+
+
+def members(path: Path) -> Iterator[Member]:
+    with path.open("rb") as file:
+        yield from _unpack(str(path), file, 0)
+
+
+def _unpack(name: str, file: Any, depth: int) -> Iterator[Member]:
+    if depth > MAX_NESTING:
+        raise SimreaderError(f"{name}: archives can be nested at most {MAX_NESTING} deep.")
+    stream = io.BufferedReader(file, _HEAD)
+    head = stream.peek(_HEAD)
+    if opener := next((o for magic, o in _COMPRESSIONS.items() if re.match(magic, head)), None):
+        yield from _unpack(name, opener(stream), depth + 1)
+    elif head.startswith(b"PK\x03\x04"):
+        with zipfile.ZipFile(stream) as archive:
+            if "[Content_Types].xml" in archive.namelist():
+                raise SimreaderError(f"{name} is a Word or Excel file. Save it as plain text.")
+            for inner in sorted(archive.namelist()):
+                if not inner.endswith("/") and not is_clutter(Path(inner)):
+                    yield from _unpack(f"{name}/{inner}", archive.open(inner), depth + 1)
+    elif head[257:262] == b"ustar":
+        with tarfile.open(fileobj=stream, mode="r:") as tar:
+            for entry in tar:
+                if entry.isfile() and not is_clutter(Path(entry.name)):
+                    yield from _unpack(f"{name}/{entry.name}", tar.extractfile(entry), depth + 1)
+    else:
+        yield Member(name, head, stream)

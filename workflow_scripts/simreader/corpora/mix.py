@@ -1,0 +1,107 @@
+"""Mixes prepared texts into the corpus that models are trained on."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simreader.corpora.special import EOS, UNK
+from simreader.corpora.streams import Stream, load_streams, save_streams, select, sentence_lengths
+from simreader.corpora.tokenise import tokenise_words
+from simreader.corpora.vocabulary import Vocabulary
+from simreader.errors import SimreaderError
+from simreader.files import read_json, write_json
+from simreader.study.keys import essence
+from simreader.study.specs import Corpus, Part, Tokeniser
+
+
+@dataclass(frozen=True)
+class _Text:
+    part: Part
+    record: dict[str, Any]
+    types: list[str]
+    streams: dict[str, Stream]
+
+
+def mix_corpus(spec: Corpus) -> None:
+    texts = [_load(part) for part in spec.parts]
+    known = sorted({word for text in texts for word in _known_words(text)} - {EOS, UNK})
+    vocabulary = Vocabulary([EOS, UNK, *known])
+    for text in texts:
+        renumbering = vocabulary.encode(text.types)
+        text.streams.update({split: renumbering[each] for split, each in text.streams.items()})
+
+    train = _draw(spec, texts, "train", spec.fraction)
+    streams = {f"train.{number}": phase for number, phase in enumerate(_phases(spec, train))}
+    streams["valid"] = np.concatenate(_draw(spec, texts, "valid", 1.0))
+    by_language: dict[str, list[Stream]] = defaultdict(list)
+    counts: dict[str, Any] = defaultdict(int)
+    for text, taken in zip(texts, train, strict=True):
+        counts[text.part.language] += np.bincount(taken, minlength=len(vocabulary))
+        for split in ("valid", "test"):
+            by_language[f"{split}.{text.part.language}"].append(text.streams[split])
+    streams |= {name: np.concatenate(each) for name, each in by_language.items()}
+
+    save_streams(spec.folder, streams)
+    Vocabulary(vocabulary.words, {key: each.tolist() for key, each in counts.items()}).save(spec.folder)
+    write_json(
+        spec.folder / "corpus.json",
+        {
+            "settings": essence(spec),
+            "texts": [text.record["settings"] for text in texts],
+            "tokeniser": texts[0].record["tokeniser"],
+            "notes": sorted({note for text in texts for note in text.record["notes"]}),
+            "languages": {
+                language: {"sentences": int(each[0]), "tokens": int(each[1:].sum())}
+                for language, each in counts.items()
+            },
+        },
+    )
+
+
+def _load(part: Part) -> _Text:
+    folder = Path(part.text)
+    record = read_json(folder / "text.json")
+    return _Text(part, record, Vocabulary.load(folder).words, load_streams(folder))
+
+
+def _known_words(text: _Text) -> list[str]:
+    """The most frequent words of the training part, ties going by spelling, and the extra words."""
+    counts = np.bincount(text.streams["train"], minlength=len(text.types)).tolist()
+    ranked = sorted((-n, word) for word, n in zip(text.types[2:], counts[2:], strict=True) if n)
+    words = " ".join(text.part.extra_words).split()
+    extra = tokenise_words(words, Tokeniser(**text.record["tokeniser"]))
+    return [word for _, word in ranked[: text.part.vocabulary]] + [t for each in extra for t in each]
+
+
+def _draw(spec: Corpus, texts: list[_Text], split: str, fraction: float) -> list[Stream]:
+    """Each text's share of one split, as a random sample. A smaller share is part of a larger."""
+    sizes = [sentence_lengths(text.streams[split]) - 1 for text in texts]
+    if spec.unit == "sentences":
+        sizes = [np.ones_like(each) for each in sizes]
+    total = fraction * min(int(each.sum()) for each in sizes)
+    drawn = []
+    for text, size in zip(texts, sizes, strict=True):
+        wanted = round(total * text.part.share)
+        if wanted > size.sum():
+            raise SimreaderError(
+                f"The corpus {spec.label} needs {wanted} {spec.unit} of '{text.part.language}', "
+                f"and the text's training part has {size.sum()}. Lower its `fraction`."
+            )
+        order = np.random.RandomState(spec.seed).permutation(len(size))
+        enough = np.searchsorted(np.cumsum(size[order]), wanted) + 1
+        drawn.append(select(text.streams[split], order[:enough]))
+    return drawn
+
+
+def _phases(spec: Corpus, train: list[Stream]) -> list[Stream]:
+    """The stretches of an epoch that are each cut into batches on their own."""
+    if spec.presentation == "in_turn":
+        return train
+    joined = np.concatenate(train)
+    if spec.presentation == "joined" or len(train) == 1:
+        return [joined]
+    order = np.random.RandomState([spec.seed, 1]).permutation(int((joined == 0).sum()))
+    return [select(joined, order)]

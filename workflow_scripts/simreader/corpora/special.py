@@ -1,0 +1,4 @@
+"""The two tokens that every vocabulary has."""
+
+EOS = "<eos>"
+UNK = "<unk>"

@@ -1,0 +1,1 @@
+"""From stimuli and models to tables of effects."""

@@ -1,0 +1,83 @@
+"""Files that appear whole or not at all, and the version of what they hold."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from simreader.errors import SimreaderError
+
+FORMAT_VERSION = 1
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` once it is safely on disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        with partial.open("rb") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.filename is None:
+            error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with writing(path) as partial:
+        partial.write_bytes(content)
+
+
+def write_json(path: Path, content: dict[str, Any], indent: int | None = 2) -> None:
+    """Write a record under the current format version."""
+    text = json.dumps({"format": FORMAT_VERSION, **content}, indent=indent, ensure_ascii=False)
+    write_bytes(path, f"{text}\n".encode())
+
+
+def check_format(version: int, path: Path) -> None:
+    if version > FORMAT_VERSION:
+        raise SimreaderError(
+            f"{path} has format version {version}, and this release of simreader reads up to "
+            f"version {FORMAT_VERSION}. Upgrade simreader to open it."
+        )
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """Read what `write_json` wrote, in this release or an earlier one."""
+    try:
+        content = json.loads(path.read_bytes())
+        check_format(content.pop("format"), path)
+    except (ValueError, KeyError, TypeError) as error:
+        raise SimreaderError(f"{path} is damaged, or is not a file of simreader's.") from error
+    return content
+
+
+def read_text(path: Path) -> str:
+    """Read a user's text file."""
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise not_utf8(f"{path}, line {error.object[: error.start].count(10) + 1}") from error
+    if "\0" in text:
+        raise not_utf8(str(path))
+    return text
+
+
+def not_utf8(where: str) -> SimreaderError:
+    return SimreaderError(
+        f"{where}: the text is not in the UTF-8 encoding. Save the file as UTF-8 "
+        "(in Excel: 'CSV UTF-8' or .xlsx)."
+    )
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

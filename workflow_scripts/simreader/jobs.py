@@ -1,0 +1,78 @@
+"""Runs one job of a frozen plan: `python -m simreader.jobs PLAN MARKER LOG`.
+
+Each kind of job imports its own stage and no other, since start-up is most of a small job's cost.
+"""
+
+import logging
+import pkgutil
+import sys
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from simreader.errors import SimreaderError, explain
+from simreader.files import write_bytes
+from simreader.study import experiment_specs, specs
+from simreader.study.plan import Job, Plan
+
+TASKS = {
+    "Download": "corpora.download:download",
+    "Text": "corpora.text:prepare_text",
+    "Corpus": "corpora.mix:mix_corpus",
+    "Trial": "training.train:train_model",
+    "Pick": "training.search:pick_rate",
+    "Training": "training.train:train_model",
+    "Summary": "report.summary:summarise",
+    "ContrastScores": "experiments.contrast:score_items",
+    "ContrastEffects": "experiments.contrast_effects:gather_effects",
+    "Fit": "stats.fits:fit_table",
+    "ContrastFigure": "report.contrast:draw_contrast",
+}
+
+log = logging.getLogger("simreader")
+
+
+def spec_of(job: Job) -> Any:
+    kind = (vars(specs) | vars(experiment_specs))[job.kind]
+    return TypeAdapter(kind).validate_python(job.spec)
+
+
+def run_job(job: Job) -> None:
+    spec, marker = spec_of(job), Path(job.marker)
+    task = pkgutil.resolve_name(f"simreader.{TASKS[job.kind]}")
+    marker.parent.mkdir(parents=True, exist_ok=True)
+    # A killed workflow leaves its jobs running, and the next one must wait for them.
+    with FileLock(marker.with_name(".lock")):
+        if isinstance(spec, specs.Named):
+            for older in marker.parent.glob("[!.]*"):
+                older.unlink()
+        for leftover in marker.parent.glob(".*.partial"):
+            leftover.unlink()
+        task(spec)
+        write_bytes(marker, b"")
+
+
+def main(plan: str, marker: str, log_file: str) -> int:
+    to_file, to_screen = logging.FileHandler(log_file, encoding="utf-8"), logging.StreamHandler()
+    to_file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    to_screen.setFormatter(logging.Formatter("simreader: %(message)s"))
+    # Users must see the licence of what is downloaded for them.
+    to_screen.setLevel(logging.INFO if Path(marker).is_relative_to(specs.DOWNLOADS) else "WARNING")
+    log.handlers, log.propagate = [to_screen, to_file], False
+    log.setLevel(logging.INFO)
+    logging.raiseExceptions = False  # a full disk is reported once, below
+    try:
+        run_job(Plan.thaw(Path(plan)).jobs[marker])
+    except (SimreaderError, OSError, KeyboardInterrupt) as error:
+        log.error("%s", explain(error))
+        return 1
+    except Exception:
+        log.exception("This is a fault in simreader. Please report it with what follows.")
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""The networks, their predictions, and their format on disk."""

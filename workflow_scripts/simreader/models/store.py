@@ -1,0 +1,79 @@
+"""A model's folder. It holds all that scoring needs, so it can be copied anywhere."""
+
+import platform
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.torch
+import torch
+from safetensors import SafetensorError
+from torch import Tensor
+
+import simreader
+from simreader.corpora.vocabulary import Vocabulary
+from simreader.errors import SimreaderError
+from simreader.files import write_bytes, write_json
+from simreader.models.networks import Network, build_network
+from simreader.models.record import RECORD, read_record
+from simreader.study.specs import Shape, Tokeniser
+
+WEIGHTS = "weights.safetensors"
+
+
+@dataclass(frozen=True)
+class Model:
+    network: Network
+    vocabulary: Vocabulary
+    tokeniser: Tokeniser
+
+
+def copy_weights(network: Network) -> dict[str, Tensor]:
+    """The weights as they are now, on the CPU. A tied matrix appears once."""
+    return {name: each.detach().to("cpu", copy=True) for name, each in network.named_parameters()}
+
+
+@torch.no_grad()
+def set_weights(network: Network, weights: dict[str, Tensor]) -> None:
+    for name, parameter in network.named_parameters():
+        if weights[name].shape != parameter.shape:
+            raise ValueError(f"{name} is {list(weights[name].shape)}, not {list(parameter.shape)}")
+        parameter.copy_(weights[name])
+
+
+def save_model(folder: Path, model: Model, status: str, **details: Any) -> None:
+    """Write a model. Its record comes last, and says that the folder is whole."""
+    write_bytes(folder / WEIGHTS, safetensors.torch.save(copy_weights(model.network)))
+    model.vocabulary.save(folder)
+    software = {
+        "simreader": simreader.__version__,
+        "python": platform.python_version(),
+        "torch": torch.__version__,
+        "numpy": np.__version__,
+    }
+    write_json(
+        folder / RECORD,
+        {
+            "status": status,
+            "shape": asdict(model.network.shape),
+            "tokeniser": asdict(model.tokeniser),
+            "vocabulary_size": len(model.vocabulary),
+            **details,
+            "software": software,
+        },
+    )
+
+
+def load_model(folder: Path, device: torch.device | str = "cpu") -> Model:
+    record = read_record(folder)
+    if record["status"] == "diverged":
+        raise SimreaderError(f"The model {folder} diverged in training, so it cannot be used.")
+    vocabulary = Vocabulary.load(folder)
+    with torch.random.fork_rng(devices=[]):
+        network = build_network(Shape(**record["shape"]), len(vocabulary))
+    try:
+        set_weights(network, safetensors.torch.load_file(folder / WEIGHTS))
+    except (SafetensorError, KeyError, ValueError) as error:
+        raise SimreaderError(f"{folder / WEIGHTS} is damaged, or is another model's: {error}") from error
+    return Model(network.to(device).eval(), vocabulary, Tokeniser(**record["tokeniser"]))

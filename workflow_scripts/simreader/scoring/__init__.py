@@ -1,0 +1,1 @@
+"""Word-by-word surprisal and adaptation."""

@@ -1,0 +1,43 @@
+"""A plan in the making, which the planners of models and experiments add their jobs to."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from simreader.study.inputs import Checksums, Found, find
+from simreader.study.load import Key, StudyFile
+from simreader.study.plan import Job
+from simreader.study.specs import Compute, ModelEntry, Spec
+
+
+@dataclass(frozen=True)
+class PlannedModel:
+    entry: ModelEntry
+    spec: Spec
+    languages: frozenset[str]
+    notes: tuple[str, ...]
+
+
+class Draft:
+    def __init__(self, file: StudyFile, checksums: Checksums) -> None:
+        self.file = file
+        self.study = file.study
+        self.compute = Compute(**file.study.compute.model_dump(exclude={"threads"}))
+        self.jobs: dict[str, Job] = {}
+        self._checksums = checksums
+
+    def add[S: Spec](self, spec: S, needs: Iterable[Spec | None] = ()) -> S:
+        if str(spec.marker) not in self.jobs:
+            markers = dict.fromkeys(str(need.marker) for need in needs if need)
+            self.jobs[str(spec.marker)] = Job.of(spec, list(markers))
+        return spec
+
+    def find(self, key: Key, name: str, kind: str, format: str = "auto") -> Found:
+        """Find a source's files, and plan their download if they need one."""
+        found = find(self.file, key, name, kind, self._checksums, format)
+        if found.download:
+            self.add(found.download)
+        return found
+
+
+def gather_notes(holders: Iterable[PlannedModel | Found]) -> tuple[str, ...]:
+    return tuple(sorted({note for holder in holders for note in holder.notes}))

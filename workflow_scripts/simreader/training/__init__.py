@@ -1,0 +1,1 @@
+"""Batches, the training step, the schedule and checkpoints."""

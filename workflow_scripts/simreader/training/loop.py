@@ -1,0 +1,134 @@
+"""The training loop."""
+
+import logging
+import math
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+from tqdm import tqdm
+
+from simreader.errors import SimreaderError
+from simreader.files import write_bytes
+from simreader.models.networks import Network
+from simreader.models.store import copy_weights, set_weights
+from simreader.study.specs import Training
+from simreader.training.batches import Epoch
+from simreader.training.checkpoint import (
+    Checkpoint,
+    latest_checkpoint,
+    random_states,
+    save_checkpoint,
+    set_random_states,
+)
+from simreader.training.progress import Progress
+from simreader.training.step import Step
+
+# Looking at the loss makes a GPU wait, so it is done only this often.
+_STEPS_BETWEEN_LOOKS = 50
+
+log = logging.getLogger(__name__)
+
+
+class Trainer:
+    """Trains a network, from its folder's latest checkpoint if there is one."""
+
+    def __init__(self, spec: Training, network: Network, epoch: Epoch, rate: float) -> None:
+        self._spec, self._network, self._epoch = spec, network, epoch
+        self._folder: Path = spec.folder
+        self._progress = Progress(rate)
+        self._best: dict[str, torch.Tensor] = {}
+        self._state = network.initial_state(spec.schedule.batch_size)
+        if checkpoint := latest_checkpoint(self._folder):
+            self._restore(checkpoint)
+        self._step = Step(network, spec.schedule.clip)
+        self._saved_at = time.monotonic()
+
+    def run(self, validate: Callable[[], float]) -> Progress:
+        """Train to the end, or until the loss is no number. The network keeps its best weights."""
+        progress, schedule = self._progress, self._spec.schedule
+        done = (progress.epoch - 1) * len(self._epoch) + progress.window
+        total = schedule.epochs * len(self._epoch)
+        bar = tqdm(desc=self._folder.name, total=total, initial=done, disable=None, leave=False)
+        with bar:
+            while progress.epoch <= schedule.epochs and math.isfinite(progress.bits):
+                self._run_epoch(bar)
+                if math.isfinite(progress.bits):
+                    if progress.finish_epoch(self._epoch.tokens, validate(), schedule):
+                        self._best = copy_weights(self._network)
+                    log.info("%s", progress.curve[-1])
+                    bar.set_postfix(perplexity=f"{progress.best_perplexity:.1f}")
+                    self._write_curve()
+        if self._best:
+            set_weights(self._network, self._best)
+        return progress
+
+    def _run_epoch(self, bar: tqdm) -> None:
+        progress, network = self._progress, self._network
+        network.train()
+        bits = torch.tensor(progress.bits, dtype=torch.float64, device=network.device)
+        start = time.monotonic() - progress.seconds
+        with _deferred_signals() as received:
+            for window in self._epoch.windows(progress.window):
+                if window.starts_phase:
+                    self._state = network.initial_state(self._spec.schedule.batch_size)
+                surprisal, self._state = self._step(
+                    window.inputs, window.targets, self._state, progress.rate
+                )
+                bits += surprisal.sum()
+                progress.window += 1
+                bar.update()
+                now = time.monotonic()
+                # Validation takes long and cannot be resumed, so a run that is long enough to have
+                # checkpoints at all takes one before it.
+                is_last = progress.window == len(self._epoch)
+                wait = 60 * self._spec.compute.checkpoint_minutes / (10 if is_last else 1)
+                must_save = bool(received) or now - self._saved_at > wait
+                if must_save or is_last or progress.window % _STEPS_BETWEEN_LOOKS == 0:
+                    progress.bits, progress.seconds = bits.item(), now - start
+                    if not math.isfinite(progress.bits):
+                        return
+                if must_save:
+                    self._save()
+                if received:
+                    raise SimreaderError(
+                        f"{self._folder.name} was stopped by {received[0].name} in epoch "
+                        f"{progress.epoch}, and saved. Run the same command to carry on."
+                    )
+
+    def _save(self) -> None:
+        weights, states = copy_weights(self._network), random_states(self._network.device)
+        checkpoint = Checkpoint(self._progress, weights, self._best, self._state, states)
+        save_checkpoint(self._folder, checkpoint)
+        self._saved_at = time.monotonic()
+
+    def _restore(self, checkpoint: Checkpoint) -> None:
+        self._progress, self._best = checkpoint.progress, checkpoint.best_weights
+        self._state = tuple(part.to(self._network.device) for part in checkpoint.state)
+        set_weights(self._network, checkpoint.weights)
+        set_random_states(checkpoint.random_states, self._network.device)
+        log.info("Resuming in epoch %d, at window %d.", self._progress.epoch, self._progress.window)
+
+    def _write_curve(self) -> None:
+        # Not with pandas, whose import would be a tenth of a small model's cost.
+        curve = self._progress.curve
+        rows = [list(curve[0]), *([f"{value:.10g}" for value in row.values()] for row in curve)]
+        write_bytes(self._folder / "curve.tsv", "".join("\t".join(r) + "\n" for r in rows).encode())
+
+
+@contextmanager
+def _deferred_signals() -> Iterator[list[signal.Signals]]:
+    """Collect requests to stop, so that the step under way can end and be saved."""
+    received: list[signal.Signals] = []
+    earlier = {
+        each: signal.signal(each, lambda number, _: received.append(signal.Signals(number)))
+        for each in (signal.SIGTERM, signal.SIGINT)
+    }
+    try:
+        yield received
+    finally:
+        for each, handler in earlier.items():
+            signal.signal(each, handler)

@@ -1,0 +1,84 @@
+"""The output layer's loss and gradients, without ever holding a whole batch's logits.
+
+With a large vocabulary this layer is nearly all of a step. Here its logits are made a tile at a time
+in one buffer, and each is exponentiated once, while it is still in the cache.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from simreader.models.predict import LOG2_E, tile_shape
+
+
+class OutputLayer:
+    def __init__(self, layer: nn.Linear) -> None:
+        self._weight, self._bias = layer.weight.detach(), layer.bias.detach()
+        self._rows, self._width = tile_shape(self._weight.device)
+        self._weight_gradient = torch.empty_like(self._weight)
+        self._bias_gradient = torch.empty_like(self._bias)
+        self._buffer = self._weight.new_empty(0)
+
+    def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's surprisal in bits, and the mean loss's gradient for `hidden`.
+
+        The layer's own gradient is kept for `squared_norm` and `descend`.
+        """
+        count = len(hidden)
+        blocks = -(-count // self._rows)
+        hidden_gradient = self._weight[targets] / -count
+        chosen = ((hidden * self._weight[targets]).sum(1) + self._bias[targets]) * LOG2_E
+        normalisers = [
+            self._expectation(rows, gradient, count, is_first=number == 0)
+            for number, (rows, gradient) in enumerate(
+                zip(hidden.chunk(blocks), hidden_gradient.chunk(blocks), strict=True)
+            )
+        ]
+        self._weight_gradient.index_add_(0, targets, hidden, alpha=-1 / count)
+        self._bias_gradient.index_add_(0, targets, hidden.new_full((count,), -1 / count))
+        return torch.cat(normalisers) - chosen, hidden_gradient
+
+    def _expectation(self, hidden: Tensor, gradient: Tensor, count: int, is_first: bool) -> Tensor:
+        """Add the softmax's part of each gradient for some rows. Returns their log2 normalisers."""
+        rows, words = len(hidden), len(self._weight)
+        if len(self._buffer) < rows * words:
+            self._buffer = hidden.new_empty(rows * words)
+        tiles = [each.view(rows, -1) for each in self._buffer[: rows * words].split(rows * self._width)]
+        weights = self._weight.split(self._width)
+        peaks = hidden.new_empty(len(tiles), rows, 1)
+        sums = torch.empty_like(peaks)
+        for tile, weight, bias, peak, total in zip(
+            tiles, weights, self._bias.split(self._width), peaks, sums, strict=True
+        ):
+            torch.addmm(bias, hidden, weight.T, alpha=LOG2_E, beta=LOG2_E, out=tile)
+            torch.amax(tile, 1, keepdim=True, out=peak)
+            torch.sum(tile.sub_(peak).exp2_(), 1, keepdim=True, out=total)
+        highest = peaks.amax(0)
+        scales = (peaks - highest).exp2_()
+        normaliser = (scales * sums).sum(0)
+        # A tile times its scale is the softmax over `count`. Scaling the thin factors is cheaper.
+        scales /= normaliser * count
+        keep = 0 if is_first else 1
+        for tile, scale, weight, weight_gradient, bias_gradient in zip(
+            tiles,
+            scales,
+            weights,
+            self._weight_gradient.split(self._width),
+            self._bias_gradient.split(self._width),
+            strict=True,
+        ):
+            gradient.addcmul_(tile @ weight, scale)
+            weight_gradient.addmm_(tile.T, hidden * scale, beta=keep)
+            bias_gradient.addmv_(tile.T, scale[:, 0], beta=keep)
+        return (highest + normaliser.log2()).squeeze(1)
+
+    def squared_norm(self) -> Tensor:
+        return squared_norm(self._weight_gradient) + squared_norm(self._bias_gradient)
+
+    def descend(self, distance: Tensor) -> None:
+        self._weight.addcmul_(self._weight_gradient, distance, value=-1)
+        self._bias.addcmul_(self._bias_gradient, distance, value=-1)
+
+
+def squared_norm(tensor: Tensor) -> Tensor:
+    # Row by row, since one float32 sum over millions of numbers loses several digits.
+    return torch.linalg.vector_norm(tensor, dim=-1).square().sum()
