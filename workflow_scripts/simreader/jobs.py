@@ -3,6 +3,7 @@
 Each kind of job imports its own stage and no other, since start-up is most of a small job's cost.
 """
 
+import gc
 import logging
 import pkgutil
 import sys
@@ -41,7 +42,11 @@ def spec_of(job: Job) -> Any:
 
 def run_job(job: Job) -> None:
     spec, marker = spec_of(job), Path(job.marker)
+    # Importing torch makes a million objects that stay for good, and collecting among them is slow.
+    gc.disable()
     task = pkgutil.resolve_name(f"simreader.{TASKS[job.kind]}")
+    gc.freeze()
+    gc.enable()
     marker.parent.mkdir(parents=True, exist_ok=True)
     # A killed workflow leaves its jobs running, and the next one must wait for them.
     with FileLock(marker.with_name(".lock")):

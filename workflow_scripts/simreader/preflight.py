@@ -1,1 +1,54 @@
+"""Finds before any training what would fail after it: `python -m simreader.preflight PLAN RULE...`."""
 
+import sys
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from simreader.errors import SimreaderError, explain, suggestion
+from simreader.jobs import spec_of
+from simreader.study.experiment_specs import Fit
+from simreader.study.formula import formula_columns
+from simreader.study.plan import Plan
+
+
+def preflight(plan: Plan, rules: Collection[str]) -> None:
+    """Check what the jobs of these rules rely on."""
+    if {"score", "effects", "fit"} & set(rules):
+        from simreader.experiments.columns import foresee_columns
+
+        columns = {job.marker: foresee_columns(spec_of(job)) for job in plan.of_rule("effects")}
+        for job in plan.of_rule("fit"):
+            fit = spec_of(job)
+            _check_fit(fit, columns[fit.source])
+    if "fit" in rules:
+        from simreader.stats.lme4 import start_r
+
+        start_r()
+
+
+def _check_fit(fit: Fit, columns: Mapping[str, set[str] | None]) -> None:
+    named = {
+        "formula": formula_columns(fit.formula) if fit.formula else [],
+        "by": fit.by,
+        "where": [column for column, _ in fit.where],
+        "reference": [column for column, _ in fit.reference],
+    }
+    for key, names in named.items():
+        for name in names:
+            if name not in columns:
+                advice = suggestion(name, columns)
+                raise SimreaderError(f"{fit.place}.{key}: there is no column '{name}'. {advice}")
+    values = [("reference", column, value) for column, value in fit.reference]
+    values += [("where", column, value) for column, several in fit.where for value in several]
+    for key, column, value in values:
+        levels = columns[column]
+        if levels is not None and value.casefold() not in {level.casefold() for level in levels}:
+            advice = suggestion(value, sorted(levels))
+            raise SimreaderError(f"{fit.place}.{key}: `{column}` is never '{value}'. {advice}")
+
+
+if __name__ == "__main__":
+    try:
+        preflight(Plan.thaw(Path(sys.argv[1])), sys.argv[2:])
+    except (SimreaderError, OSError) as error:
+        sys.exit(f"simreader: {explain(error)}")

@@ -8,6 +8,12 @@ import pandas as pd
 
 from simreader.files import writing
 
+# Columns that hold words and labels, however much they look like numbers
+_TEXT = (
+    "group", "corpus", "architecture", "seed", "model", "language", "item", "condition", "region",
+    "unknown_words", "word", "reader", "story", "list",
+)  # fmt: skip
+
 # A spreadsheet would run these cells. An apostrophe before them keeps them text, and cells that
 # already have one get another, so that reading can undo it.
 _FORMULA = r"(?='*[=+@-].)(?![+-][\d.]+$)"
@@ -35,14 +41,21 @@ def write_table(path: Path, table: pd.DataFrame, notes: Iterable[str] = ()) -> N
         )
 
 
-def read_table(path: Path, text: Iterable[str] = ()) -> pd.DataFrame:
-    """Read a table of ours. Only empty cells are missing, and the `text` columns stay text."""
+def read_table(path: Path) -> pd.DataFrame:
+    """Read a table of ours. Only empty cells are missing, so `NA` and `null` stay words."""
     table = pd.read_csv(
         path,
         sep="\t",
         keep_default_na=False,
         na_values=[""],
-        dtype=dict.fromkeys(text, str),
+        dtype=dict.fromkeys(_TEXT, str),
         low_memory=False,
     )
     return _replaced(table, _GUARDED, "")
+
+
+def read_noted_table(path: Path) -> tuple[pd.DataFrame, list[str]]:
+    """Read a table and its notes apart, so that what is made from it can repeat them."""
+    table = read_table(path)
+    notes = table["data"].iloc[0].split("; ") if "data" in table and len(table) else []
+    return table.drop(columns="data", errors="ignore"), notes

@@ -45,7 +45,9 @@ def mix_corpus(spec: Corpus) -> None:
     streams |= {name: np.concatenate(each) for name, each in by_language.items()}
 
     save_streams(spec.folder, streams)
-    Vocabulary(vocabulary.words, {key: each.tolist() for key, each in counts.items()}).save(spec.folder)
+    Vocabulary(vocabulary.words, {key: each.tolist() for key, each in counts.items()}).save(
+        spec.folder
+    )
     write_json(
         spec.folder / "corpus.json",
         {
@@ -73,7 +75,9 @@ def _known_words(text: _Text) -> list[str]:
     ranked = sorted((-n, word) for word, n in zip(text.types[2:], counts[2:], strict=True) if n)
     words = " ".join(text.part.extra_words).split()
     extra = tokenise_words(words, Tokeniser(**text.record["tokeniser"]))
-    return [word for _, word in ranked[: text.part.vocabulary]] + [t for each in extra for t in each]
+    return [word for _, word in ranked[: text.part.vocabulary]] + [
+        t for each in extra for t in each
+    ]
 
 
 def _draw(spec: Corpus, texts: list[_Text], split: str, fraction: float) -> list[Stream]:

@@ -34,7 +34,9 @@ def read_passages(source: InputFile) -> Iterator[Passage]:
     try:
         for member in members(Path(source.path)):
             name = member.name
-            yield from _READERS[_detect(member) if source.format == "auto" else source.format](member)
+            yield from _READERS[_detect(member) if source.format == "auto" else source.format](
+                member
+            )
     except UnicodeDecodeError as error:
         raise not_utf8(name) from error
     except (*DAMAGE, zlib.error) as error:

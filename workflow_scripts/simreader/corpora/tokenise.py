@@ -91,7 +91,9 @@ def split_sentences(paragraph: str) -> Iterator[str]:
     start = 0
     for boundary in _BOUNDARY.finditer(paragraph):
         end = boundary.end("end")
-        if boundary["end"] == "." and _ENDS_IN_ABBREVIATION.search(paragraph[max(0, end - 12) : end]):
+        if boundary["end"] == "." and _ENDS_IN_ABBREVIATION.search(
+            paragraph[max(0, end - 12) : end]
+        ):
             continue
         # In tokenised text a quote stands alone, and belongs here only if it closes one.
         if (loose := boundary["loose"]) and (

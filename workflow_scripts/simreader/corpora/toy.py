@@ -35,7 +35,11 @@ ENGLISH = Lexicon(
     the="the",
     who="who",
     people="king queen doctor teacher farmer soldier painter singer baker writer".split(),
-    verbs=(["saw", "met", "knew"], ["helped", "called", "loved"], ["thanked", "visited", "greeted"]),
+    verbs=(
+        ["saw", "met", "knew"],
+        ["helped", "called", "loved"],
+        ["thanked", "visited", "greeted"],
+    ),
     handling=["bought", "sold", "found", "wanted"],
     adverbs=["today", "again"],
     places=["in town", "at home", "at school", "in church"],

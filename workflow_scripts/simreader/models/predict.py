@@ -21,7 +21,9 @@ class Prediction:
     """Bits for each token of a sentence, and then for its closing `<eos>`."""
 
     surprisal: NDArray[np.float64]
-    entropy: NDArray[np.float64]  # of the distribution that predicts the token; NaN unless asked for
+    entropy: NDArray[
+        np.float64
+    ]  # of the distribution that predicts the token; NaN unless asked for
 
 
 def tile_shape(device: torch.device) -> tuple[int, int]:

@@ -75,5 +75,7 @@ def load_model(folder: Path, device: torch.device | str = "cpu") -> Model:
     try:
         set_weights(network, safetensors.torch.load_file(folder / WEIGHTS))
     except (SafetensorError, KeyError, ValueError) as error:
-        raise SimreaderError(f"{folder / WEIGHTS} is damaged, or is another model's: {error}") from error
+        raise SimreaderError(
+            f"{folder / WEIGHTS} is damaged, or is another model's: {error}"
+        ) from error
     return Model(network.to(device).eval(), vocabulary, Tokeniser(**record["tokeniser"]))

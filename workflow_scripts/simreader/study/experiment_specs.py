@@ -85,7 +85,7 @@ class Fit(Named):
     where: tuple[tuple[str, tuple[str, ...]], ...]
     reference: tuple[tuple[str, str], ...]
     reml: bool
-    factors: tuple[str, ...]
+    place: str = field(compare=False)  # in the study file, for messages
 
     @property
     def files(self) -> tuple[Path, ...]:

@@ -19,9 +19,6 @@ from simreader.study.experiment_specs import (
 from simreader.study.inputs import Found
 from simreader.study.load import Key
 
-# Columns that hold labels, however much they look like numbers.
-_FACTORS = ("group", "corpus", "architecture", "seed", "model", "language", "item", "condition")
-
 
 @dataclass(frozen=True)
 class Setting:
@@ -51,8 +48,8 @@ class Setting:
         }
 
     def add_fits(self, effects: Effects, default_by: tuple[str, ...]) -> None:
-        fits = {f"fit-{name}": fit for name, fit in self.experiment.fits.items()}
-        for name, fit in {"fit": self.experiment.fit, **fits}.items():
+        fits = [(f"fit-{name}", f"fits.{name}", fit) for name, fit in self.experiment.fits.items()]
+        for name, key, fit in [("fit", "fit", self.experiment.fit), *fits]:
             spec = Fit(
                 study=effects.study,
                 name=f"{self.name}.{name}",
@@ -64,7 +61,7 @@ class Setting:
                 where=tuple(sorted((column, tuple(each)) for column, each in fit.where.items())),
                 reference=tuple(sorted(fit.reference.items())),
                 reml=fit.reml,
-                factors=_FACTORS,
+                place=f"{self.draft.file.path}, experiments.{self.name}.{key}",
             )
             self.draft.add(spec, [effects])
 
@@ -116,5 +113,7 @@ def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
         keep_unknown=contrast.unknown == "keep",
     )
     draft.add(effects, [*all_scores, *(found.download for found in sources)])
-    setting.add_fits(effects, default_by=("language", "corpus") if sets[0].language else ("corpus",))
+    setting.add_fits(
+        effects, default_by=("language", "corpus") if sets[0].language else ("corpus",)
+    )
     setting.add_figure(ContrastFigure, effects, effect=contrast.effect)

@@ -39,7 +39,9 @@ class ModelPlanner:
         for kind in grid.architecture:
             self._file.require((*key, "architecture"), kind, self._architectures, "architecture")
         models = []
-        for corpus, kind, size, seed in product(grid.corpus, grid.architecture, grid.size, grid.seed):
+        for corpus, kind, size, seed in product(
+            grid.corpus, grid.architecture, grid.size, grid.seed
+        ):
             search = self._search(kind)
             training = Training(
                 corpus=str(self._corpora[corpus].folder),
@@ -117,7 +119,9 @@ class ModelPlanner:
         return Schedule(
             None if architecture.rate_search else architecture.setting("learning_rate"),
             architecture.setting("bptt"),
-            **architecture.model_dump(include={"batch_size", "epochs", "clip", "patience", "decay"}),
+            **architecture.model_dump(
+                include={"batch_size", "epochs", "clip", "patience", "decay"}
+            ),
         )
 
     def _search(self, kind: str) -> Pick | None:

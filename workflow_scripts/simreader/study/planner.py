@@ -10,7 +10,16 @@ from simreader.study.plan_experiments import plan_experiment
 from simreader.study.plan_models import ModelPlanner
 from simreader.study.specs import Summary
 
-_SHARED_FOLDERS = ("corpora", "downloads", "logs", "models", "scores", "searches", "texts", "trials")
+_SHARED_FOLDERS = (
+    "corpora",
+    "downloads",
+    "logs",
+    "models",
+    "scores",
+    "searches",
+    "texts",
+    "trials",
+)
 
 
 def plan_study(path: Path, checksums: Checksums | None = None) -> Plan:

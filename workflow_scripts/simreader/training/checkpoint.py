@@ -53,7 +53,11 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
         for name, tensor in members.items()
     }
     progress = json.dumps(asdict(checkpoint.progress))
-    header = {"format": str(FORMAT_VERSION), "progress": progress, "crc32": _checksum(tensors, progress)}
+    header = {
+        "format": str(FORMAT_VERSION),
+        "progress": progress,
+        "crc32": _checksum(tensors, progress),
+    }
     place = f"{checkpoint.progress.epoch:05}-{checkpoint.progress.window:010}"
     with writing(folder / f"checkpoint-{place}.safetensors") as partial:
         partial.write_bytes(safetensors.torch.save(tensors, header))

@@ -42,7 +42,9 @@ class OutputLayer:
         rows, words = len(hidden), len(self._weight)
         if len(self._buffer) < rows * words:
             self._buffer = hidden.new_empty(rows * words)
-        tiles = [each.view(rows, -1) for each in self._buffer[: rows * words].split(rows * self._width)]
+        tiles = [
+            each.view(rows, -1) for each in self._buffer[: rows * words].split(rows * self._width)
+        ]
         weights = self._weight.split(self._width)
         peaks = hidden.new_empty(len(tiles), rows, 1)
         sums = torch.empty_like(peaks)

@@ -26,7 +26,9 @@ class Step:
         hidden, state = self._network(embedded, state)
         hidden = hidden.flatten(0, 1)
         surprisal, hidden_gradient = self._output.backward(hidden.detach(), targets.flatten())
-        gradients = torch.autograd.grad(hidden, [embedded, *self._body], hidden_gradient)
+        # The same as passing `hidden_gradient` to autograd, which would take half a second to
+        # import sympy.
+        gradients = torch.autograd.grad((hidden * hidden_gradient).sum(), [embedded, *self._body])
         with torch.no_grad():
             words = inputs.flatten()
             rows = _summed_by_word(words, gradients[0].flatten(0, 1))

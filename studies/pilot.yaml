@@ -1,0 +1,96 @@
+# The papers' figures and tables on real data, cut down to two CPU cores.
+#
+#   ./run --configfile studies/pilot.yaml
+#
+# Nearly all of Frank's items have words that models this small do not know, so the illusion uses
+# items of the same design that are made of frequent words.
+name: pilot
+
+texts:
+  en:
+    language: en
+    sources: [enwiki-sample]
+    sentences: 48000
+    vocabulary: 6000
+    lowercase: true
+  nl:
+    language: nl
+    sources: [nlwiki-wikineural, nlwiki-lassy, nlwiki-lassy-old, nlwiki-alpino]
+    sentences: 48000
+    vocabulary: 6000
+    lowercase: true
+
+corpora:
+  dutch: {mix: {nl: 1}}
+  english: {mix: {en: 1}}
+  balanced: {mix: {nl: 0.5, en: 0.5}} # shuffled
+  unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]} # in turn, in every epoch
+
+architectures:
+  srn: {type: srn, learning_rate: 2, epochs: 3}
+  lstm: {type: lstm, learning_rate: 20, epochs: 3}
+  transformer: {type: transformer, learning_rate: 2, epochs: 3, layers: 2}
+
+models:
+  grid:
+    corpus: [dutch, english, balanced, unbalanced]
+    architecture: [srn, lstm, transformer]
+    size: [32, 64]
+    seed: [1, 2]
+
+experiments:
+  cognates: # Figure 1
+    type: contrast
+    title: Cognate effect
+    models: grid
+    stimuli: {path: cognates-en, language: en}
+    effect: control - cognate
+    # The main fit is the default one, with (1 | model). The paper's formula lacks that term.
+    fits:
+      paper:
+        by: corpus
+        where: {corpus: [english, balanced]}
+        formula: &differences >-
+          effect ~ architecture * log_size
+          + (architecture + log_size | item) + (architecture + log_size | seed)
+        reference: {architecture: srn}
+      paper-unbalanced:
+        where: {corpus: unbalanced}
+        formula: *differences
+        reference: {architecture: transformer}
+      each-size: &each-size
+        by: [language, corpus, size]
+        formula: effect ~ 0 + architecture + (1 | item) + (1 | model)
+
+  illusion: # Figure 2
+    type: contrast
+    title: Grammaticality preference
+    models: grid
+    stimuli:
+      - {path: illusion-nl, language: nl}
+      - {path: illusion-en, language: en}
+    effect: ungrammatical - grammatical
+    # As in the paper, each architecture is tested against zero.
+    fit:
+      by: [language, corpus]
+      formula: >-
+        effect ~ 0 + architecture + architecture:log_size
+        + (architecture + log_size | item) + (1 | model)
+    fits:
+      paper:
+        by: [language, corpus]
+        formula: >-
+          effect ~ 0 + architecture + architecture:log_size
+          + (architecture + log_size | item) + (architecture + log_size | seed)
+      each-size: *each-size
+      # The reference is each language's monolingual corpus, which the grid lists first.
+      three-way:
+        by: language
+        formula: >-
+          effect ~ corpus * architecture + architecture:log_size + corpus:architecture:log_size
+          + (architecture + log_size | item) + (1 | model)
+      three-way-paper:
+        by: language
+        formula: >-
+          effect ~ corpus * architecture + architecture:log_size + corpus:architecture:log_size
+          + (architecture + log_size | item) + (architecture + log_size | seed)

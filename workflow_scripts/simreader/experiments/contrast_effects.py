@@ -1,0 +1,55 @@
+"""The job that turns a contrast's scores into an effect for each item and model."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from simreader.experiments.design import caveats, model_table, write_dropped
+from simreader.experiments.stimuli import item_columns, read_items, require_conditions
+from simreader.study.experiment_specs import MODEL_COLUMNS, ContrastEffects, StimulusSet
+from simreader.tables import read_noted_table, write_table
+
+
+def effect_columns(spec: ContrastEffects) -> list[str]:
+    """Our own columns. They go before a user's of the same name."""
+    return [*(["language"] if spec.sets[0].language else []), *MODEL_COLUMNS, "item", "effect"]
+
+
+def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> pd.DataFrame:
+    """Check one table of items against the effect. Returns the user's columns for each item."""
+    table = read_items(stimuli.stimuli)
+    require_conditions(table, [condition for condition, _ in spec.weights])
+    columns = item_columns(table)
+    return columns.drop(columns=list({*effect_columns(spec), "data"} - {"item"}), errors="ignore")
+
+
+def gather_effects(spec: ContrastEffects) -> None:
+    models, weights = model_table(spec), dict(spec.weights)
+    surprisals, effects, dropped = [], [], []
+    for stimuli in spec.sets:
+        scores = pd.concat([read_noted_table(Path(path))[0] for path in stimuli.scores])
+        # Two languages' items 1 are not the same item.
+        prefix = f"{stimuli.language}-" if len(spec.sets) > 1 else ""
+        items = read_set(spec, stimuli)
+        scores["item"], items["item"] = prefix + scores["item"], prefix + items["item"]
+        language = {"language": stimuli.language} if stimuli.language else {}
+        described = pd.DataFrame({**language, **models}, index=models.index)
+        surprisals.append(described.merge(scores, on="model"))
+
+        scores = scores[scores["condition"].isin(weights)]
+        if not spec.keep_unknown:
+            unknown = scores.dropna(subset="unknown_words").groupby("item", sort=False)[
+                "unknown_words"
+            ]
+            for item, each in unknown:
+                words = " ".join(dict.fromkeys(" ".join(each).split()))
+                dropped.append((f"item {item}", f"unknown words: {words}"))
+            scores = scores[~scores["item"].isin(unknown.groups)]
+        weighted = scores.assign(effect=scores["surprisal"] * scores["condition"].map(weights))
+        summed = weighted.groupby(["model", "item"], sort=False)["effect"].sum(skipna=False)
+        effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))
+
+    notes = caveats(spec)
+    write_table(spec.table("surprisals"), pd.concat(surprisals), notes)
+    write_table(spec.table("effects"), pd.concat(effects), notes)
+    write_dropped(spec, dropped)

@@ -1,0 +1,102 @@
+"""A contrast's figure: the effect against layer size, for each architecture, corpus and language."""
+
+import textwrap
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure as Canvas
+
+from simreader.report import style
+from simreader.study.experiment_specs import ContrastFigure
+from simreader.tables import read_noted_table
+
+_CAPTION = "Means over items, after averaging over seeds, ± one standard error over items."
+
+
+def summarise_effects(effects: pd.DataFrame) -> pd.DataFrame:
+    cell = [each for each in ("language", "corpus", "architecture", "size") if each in effects]
+    by_item = effects.groupby([*cell, "item"], sort=False)["effect"].agg(
+        effect="mean", seeds="size"
+    )
+    return (
+        by_item.groupby(cell, sort=False)
+        .agg(
+            effect=("effect", "mean"),
+            se=("effect", "sem"),
+            items=("effect", "size"),
+            seeds=("seeds", "max"),
+        )
+        .reset_index()
+    )
+
+
+def draw_contrast(spec: ContrastFigure) -> None:
+    effects, notes = read_noted_table(Path(spec.data))
+    means = summarise_effects(effects)
+    styles = style.line_styles(means["architecture"].unique())
+    languages = (
+        list(means.groupby("language", sort=False)) if "language" in means else [("", means)]
+    )
+    if len(languages) == 1:
+        languages = [("", means)]
+    if means.empty:
+        canvas, axes = style.panels(1, 1)
+        style.say_empty(axes[0, 0])
+    else:
+        draw = _against_size if means["size"].nunique() > 1 else _against_corpus
+        canvas = draw(languages, styles)
+        canvas.supylabel(textwrap.fill(f"{spec.effect} (bits)", 45))
+        style.add_legend(canvas, styles)
+    style.save(spec, canvas, means, _CAPTION, notes)
+
+
+def _against_size(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
+    rows = max(means["corpus"].nunique() for _, means in languages)
+    sizes = sorted({size for _, means in languages for size in means["size"]})
+    canvas, grid = style.panels(rows, len(languages), sharex=True, sharey=True)
+    for column, (language, means) in zip(grid.T, languages, strict=True):
+        corpora = list(means.groupby("corpus", sort=False))
+        for axes, (corpus, panel) in zip(column, corpora, strict=False):
+            axes.axhline(0, color="0.55", linewidth=0.6, linestyle=(0, (4, 3)))
+            for architecture, line in panel.groupby("architecture", sort=False):
+                size, effect, se = line.sort_values("size")[["size", "effect", "se"]].to_numpy().T
+                look = styles[architecture]
+                axes.plot(size, effect, **look)
+                axes.fill_between(
+                    size, effect - se, effect + se, color=look["color"], alpha=0.18, lw=0
+                )
+            axes.set_title(f"{corpus} models, {language} items" if language else f"{corpus} models")
+            axes.set_xscale("log", base=2)
+            axes.set_xticks(sizes, [str(size) for size in sizes])
+            axes.minorticks_off()
+        for unused in column[len(corpora) :]:
+            unused.set_axis_off()
+        column[len(corpora) - 1].set_xlabel("Layer size")
+        column[len(corpora) - 1].tick_params(labelbottom=True)
+    return canvas
+
+
+def _against_corpus(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
+    """With one size there is no line to draw."""
+    canvas, grid = style.panels(1, len(languages), height=1.9, sharey=True)
+    offsets = dict(
+        zip(
+            styles,
+            (np.arange(len(styles)) - (len(styles) - 1) / 2) * 0.5 / len(styles),
+            strict=True,
+        )
+    )
+    for axes, (language, means) in zip(grid[0], languages, strict=True):
+        corpora = list(means["corpus"].unique())
+        axes.axhline(0, color="0.55", linewidth=0.6, linestyle=(0, (4, 3)))
+        for architecture, points in means.groupby("architecture", sort=False):
+            places = points["corpus"].map(corpora.index) + offsets[architecture]
+            axes.errorbar(
+                places, points["effect"], points["se"], ls="", capsize=2, **styles[architecture]
+            )
+        axes.set_xticks(range(len(corpora)), corpora, rotation=30 if len(corpora) > 3 else 0)
+        axes.set(xlim=(-0.5, len(corpora) - 0.5), xlabel="Training corpus")
+        axes.set_title(f"{language} items" if language else "")
+    return canvas

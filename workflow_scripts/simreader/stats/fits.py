@@ -1,0 +1,61 @@
+"""The job that makes one table of fits."""
+
+import logging
+from pathlib import Path
+
+import pandas as pd
+
+from simreader.stats.default import default_formula
+from simreader.stats.lme4 import Fitted, fit_model
+from simreader.study.experiment_specs import Fit
+from simreader.study.formula import formula_columns
+from simreader.tables import read_noted_table, write_table
+
+log = logging.getLogger(__name__)
+
+
+def fit_table(spec: Fit) -> None:
+    data, notes = read_noted_table(Path(spec.data))
+    for column, values in spec.where:
+        data = data[data[column].astype(str).str.casefold().isin([v.casefold() for v in values])]
+    groups = list(data.groupby(list(spec.by), sort=False, dropna=False)) if spec.by else []
+    tables = []
+    for levels, rows in groups or [((), data)]:
+        group = dict(zip(spec.by, levels, strict=False))
+        formula = spec.formula or default_formula(rows)
+        fitted = _fit(spec, formula, rows)
+        if fitted.terms.empty:
+            log.warning("%s %s could not be fitted: %s", spec.name, group or "", fitted.message)
+        tables.append(describe(fitted, formula, spec.reml, group))
+    write_table(spec.table(), pd.concat(tables), notes or spec.notes)
+
+
+def describe(fitted: Fitted, formula: str, reml: bool, group: dict[str, object]) -> pd.DataFrame:
+    """A row for each term, or one row that says why there are none."""
+    terms = fitted.terms if len(fitted.terms) else fitted.terms.reindex([0])
+    return pd.DataFrame({**group, **terms}, index=terms.index).assign(
+        n=fitted.n,
+        log_likelihood=fitted.log_likelihood,
+        formula=formula,
+        method="OLS" if "|" not in formula else "REML" if reml else "ML",
+        converged=fitted.converged,
+        singular=fitted.singular,
+        message=fitted.message,
+    )
+
+
+def _fit(spec: Fit, formula: str, rows: pd.DataFrame) -> Fitted:
+    if rows.empty:
+        return Fitted("there are no rows to fit")
+    data, reference = rows[formula_columns(formula)].copy(), dict(spec.reference)
+    for name in data.select_dtypes(exclude="number"):
+        levels = list(data[name].dropna().unique())
+        if len(levels) == 1:
+            return Fitted(f"`{name}` is always '{levels[0]}' here, so it cannot be in the formula")
+        if name in reference:
+            first = [each for each in levels if str(each).casefold() == reference[name].casefold()]
+            if not first:
+                return Fitted(f"no row has the reference level '{reference[name]}' of `{name}`")
+            levels = list(dict.fromkeys(first + levels))
+        data[name] = pd.Categorical(data[name], levels)
+    return fit_model(formula, data, spec.reml)

@@ -1,0 +1,79 @@
+"""Fits one model with lme4 and lmerTest, through rpy2."""
+
+import os
+import sys
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from simreader.errors import SimreaderError
+from simreader.study.formula import formula_columns
+
+TERM_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "ci_low", "ci_high"]
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A fit. One that could not be made has no terms, and its message says why."""
+
+    message: str
+    terms: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=TERM_COLUMNS))
+    n: int | None = None
+    log_likelihood: float | None = None
+    parameters: int | None = None
+    converged: bool = False
+    singular: bool | None = None
+
+
+@cache
+def start_r() -> Any:
+    """Start R with lmerTest, and return the R function that fits."""
+    # rpy2 looks for R on PATH, and in a conda environment the right one lies beside this Python.
+    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    os.environ["LANGUAGE"] = "en"  # fit.R reads R's warnings
+    try:
+        from rpy2 import rinterface
+
+        rinterface.initr(interactive=False)
+        return rinterface.evalr(Path(__file__).with_name("fit.R").read_text("utf-8"))
+    except Exception as error:
+        raise SimreaderError(
+            f"R could not be started with lme4 and lmerTest: {str(error).strip()}\n"
+            "./run builds an environment that has them. Elsewhere, install R 4.5 with both packages."
+        ) from error
+
+
+def fit_model(formula: str, data: pd.DataFrame, reml: bool = True) -> Fitted:
+    """Categorical columns become factors, whose first level is the reference."""
+    answer = start_r()(formula, to_r(data[formula_columns(formula)]), reml)
+    parts = dict(zip(answer.do_slot("names"), answer, strict=True))
+    message = " ".join(parts.pop("message")[0].split())
+    if not parts:
+        return Fitted(message)
+    terms = pd.DataFrame({name: list(parts.pop(name)) for name in TERM_COLUMNS})
+    return Fitted(message, terms, **{name: part[0] for name, part in parts.items()})
+
+
+def to_r(data: pd.DataFrame) -> Any:
+    """A table as a list of R vectors. Whole arrays are copied, since `pandas2ri` goes cell by cell."""
+    start_r()
+    from rpy2 import rinterface as r
+
+    def vector(column: pd.Series) -> Any:
+        if pd.api.types.is_numeric_dtype(column):
+            return r.FloatSexpVector.from_memoryview(column.to_numpy(np.float64, copy=True).data)
+        levels = column.astype("category").cat.remove_unused_categories().cat
+        codes = levels.codes.to_numpy(np.int32) + np.int32(1)
+        codes[codes == 0] = np.iinfo(np.int32).min  # R's NA
+        names = r.StrSexpVector([str(each) for each in levels.categories])
+        return r.baseenv["structure"](
+            r.IntSexpVector.from_memoryview(codes.data), levels=names, **{"class": "factor"}
+        )
+
+    columns = r.ListSexpVector([vector(data[name]) for name in data])
+    columns.do_slot_assign("names", r.StrSexpVector(list(data)))
+    return columns
