@@ -21,9 +21,9 @@ with plain_errors():
     SESSION = Session.open(workflow.overwrite_configfiles, workflow.config_settings.config)
 PLAN = SESSION.plan
 
-# The one command of every rule. A job is known by its first output.
+# The one command of every rule. A job is known by its marker.
 RUN_JOB = shlex.join([sys.executable, "-m", "simreader.jobs", str(PLAN.path)])
-RUN_JOB = RUN_JOB.replace("{", "{{").replace("}", "}}") + " {output[0]:q} {log:q}"
+RUN_JOB = RUN_JOB.replace("{", "{{").replace("}", "}}") + " {output.marker:q} {log:q}"
 
 
 wildcard_constraints:

@@ -1,7 +1,7 @@
 rule download:
     """Fetch a source's files and verify them."""
     output:
-        "results/downloads/.sources/{name}/.done",
+        marker="results/downloads/.sources/{name}/.done",
     log:
         "results/logs/download/{name}.log",
     localrule: True
@@ -14,7 +14,7 @@ rule text:
     input:
         needs("results/texts/{name}/.done"),
     output:
-        "results/texts/{name}/.done",
+        marker="results/texts/{name}/.done",
     log:
         "results/logs/text/{name}.log",
     shell:
@@ -26,7 +26,7 @@ rule corpus:
     input:
         needs("results/corpora/{name}/.done"),
     output:
-        "results/corpora/{name}/.done",
+        marker="results/corpora/{name}/.done",
     log:
         "results/logs/corpus/{name}.log",
     shell:

@@ -3,7 +3,7 @@ rule score:
     input:
         needs("results/scores/{name}/.done"),
     output:
-        "results/scores/{name}/.done",
+        marker="results/scores/{name}/.done",
     log:
         "results/logs/score/{name}.log",
     threads: model_threads

@@ -10,7 +10,8 @@ for job in PLAN.of_rule("summary", "effects", "fit", "figure"):
         input:
             inputs(job),
         output:
-            job.outputs,
+            marker=job.marker,
+            files=job.outputs[1:],
         log:
             f"results/logs/{PLAN.study}/{job.rule}_{job.name}.log",
         shell:

@@ -7,7 +7,7 @@ rule trial:
     input:
         needs("results/trials/{name}/.done"),
     output:
-        "results/trials/{name}/.done",
+        marker="results/trials/{name}/.done",
     log:
         "results/logs/trial/{name}.log",
     threads: model_threads
@@ -20,7 +20,7 @@ rule pick:
     input:
         needs("results/searches/{name}/.done"),
     output:
-        "results/searches/{name}/.done",
+        marker="results/searches/{name}/.done",
     log:
         "results/logs/pick/{name}.log",
     localrule: True
@@ -33,7 +33,7 @@ rule train:
     input:
         needs("results/models/{name}/.done"),
     output:
-        "results/models/{name}/.done",
+        marker="results/models/{name}/.done",
     log:
         "results/logs/train/{name}.log",
     threads: model_threads

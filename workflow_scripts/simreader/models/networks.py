@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from simreader.models.dropout import Dropout
 from simreader.study.specs import Shape
 
 type State = tuple[Tensor, ...]
@@ -25,7 +26,7 @@ class Network(nn.Module):
         self.shape = shape
         self.embedding = nn.Embedding(words, shape.embedding_size or shape.size)
         self.output = nn.Linear(shape.size, words)
-        self.dropout = nn.Dropout(shape.dropout)
+        self.dropout = Dropout(shape.dropout)
         nn.init.uniform_(self.embedding.weight, -0.1, 0.1)
         nn.init.uniform_(self.output.weight, -0.1, 0.1)
         nn.init.zeros_(self.output.bias)
@@ -86,7 +87,7 @@ class Block(nn.Module):
         self.narrow = nn.Linear(2 * size, size)
         self.attention_norm = nn.LayerNorm(size)
         self.final_norm = nn.LayerNorm(size)
-        self.dropout = nn.Dropout(dropout)
+        self.dropout = Dropout(dropout)
         # As in PyTorch's own attention layer
         nn.init.xavier_uniform_(self.attend.weight)
         nn.init.zeros_(self.attend.bias)
@@ -94,12 +95,22 @@ class Block(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         query, key, value = self.attend(x).unflatten(2, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
-        attended = functional.scaled_dot_product_attention(
-            query, key, value, dropout_p=self.dropout.p if self.training else 0.0, is_causal=True
-        )
-        x = self.attention_norm(x + self.dropout(self.merge(attended.transpose(1, 2).flatten(2))))
+        attended = self._attention(query, key, value).transpose(1, 2).flatten(2)
+        x = self.attention_norm(x + self.dropout(self.merge(attended)))
         widened = self.dropout(self.widen(x).relu())
         return self.final_norm(x + self.dropout(self.narrow(widened)))
+
+    def _attention(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        rate = self.dropout.p if self.training else 0.0
+        if query.is_cuda or rate == 0:
+            return functional.scaled_dot_product_attention(
+                query, key, value, dropout_p=rate, is_causal=True
+            )
+        # PyTorch's fused CPU kernel has no dropout, and its fallback uses the slow kind.
+        length, width = query.shape[-2:]
+        future = query.new_full((length, length), -math.inf).triu_(1)
+        scores = torch.baddbmm(future, query.flatten(0, 1), key.flatten(0, 1).mT, alpha=width**-0.5)
+        return torch.bmm(self.dropout(scores.softmax(2)), value.flatten(0, 1)).view_as(query)
 
 
 class Transformer(Network):

@@ -67,7 +67,7 @@ class BaseExperiment(Section):
 class Contrast(BaseExperiment):
     """A difference between conditions in the surprisal of marked words."""
 
-    type: Literal["contrast"] = Field(description="The kind of experiment.")
+    type: Annotated[Literal["contrast"], Folded] = Field(description="The kind of experiment.")
     stimuli: Listed[Annotated[Stimuli, expand("path")]] = Field(
         description="Columns `item`, `condition` and `sentence`, with the measured words in "
         "[brackets]. One table, or one for each language."

@@ -1,0 +1,36 @@
+import pytest
+import torch
+
+from helpers import ROOT, run_study, tiny_study, working_in
+
+torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path, monkeypatch):
+    """Each test writes its results/ in a folder of its own, and finds no mirror."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("SIMREADER_MIRROR", raising=False)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Published data and other programs' numbers, which the project may not hold."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs the published data and reference numbers in ../shared")
+    return folder
+
+
+@pytest.fixture
+def mirror(shared, monkeypatch):
+    monkeypatch.setenv("SIMREADER_MIRROR", str(shared / "data"))
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """The folder of a small LSTM, trained on generated English."""
+    folder = tmp_path_factory.mktemp("tiny")
+    with working_in(folder):
+        run_study(tiny_study(experiments={}), "download", "text", "corpus", "train")
+    return next(folder.glob("results/models/lstm-*"))

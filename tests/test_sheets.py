@@ -1,0 +1,133 @@
+"""Tables as users save them give the clean file's result, or a message that names the cause."""
+
+import csv
+import io
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from simreader.errors import SimreaderError
+from simreader.experiments.sheets import read_sheet
+from simreader.study.experiment_specs import Sheet
+from simreader.study.specs import InputFile
+from simreader.tables import read_table, write_table
+
+HEADER = ["item", "condition", "sentence", "rating"]
+ROWS = [
+    ["1", "NA", '"Well," she said; the [café] is null.', "1.5"],
+    ["02", "None", "It's [nan] | =1+1", "12.25"],
+]
+
+
+def saved(rows, separator=",", **options):
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, **options).writerows(rows)
+    return text.getvalue()
+
+
+def read(content, name="items.csv", **options):
+    if content is not None:
+        Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return read_sheet(Sheet(InputFile("", name), **options), HEADER[:3])
+
+
+CLEAN = [HEADER, *ROWS]
+VARIANTS = {
+    "commas": saved(CLEAN, lineterminator="\n"),
+    "tabs from Excel": saved(CLEAN, "\t"),
+    "tabs by hand": "\n".join("\t".join(row) for row in CLEAN),
+    "byte-order mark": "\ufeff" + saved(CLEAN),
+    "old Mac": saved(CLEAN, lineterminator="\r"),
+    "decimal commas": saved([[*row[:3], row[3].replace(".", ",")] for row in CLEAN], ";"),
+    "sep line": "sep=;\n" + saved(CLEAN, ";"),
+    "title": '"My" items, by item; 2024\n\n' + saved(CLEAN, ";"),
+    "empty rows": saved([[], HEADER, [""] * 4, ROWS[0], [], ROWS[1], [" "] * 4]),
+    "spaces": saved([[f" {cell}\u00a0" for cell in row] for row in CLEAN]),
+    "header case": saved([["Item", "CONDITION", "Sentence", "Rating"], *ROWS]),
+    "R row names": saved([[n, *row] for n, row in zip(["", "1", "2"], CLEAN, strict=True)], quoting=csv.QUOTE_ALL),
+    "empty last columns": saved([[*row, "", ""] for row in CLEAN]),
+    "header twice": saved([HEADER, ROWS[0], HEADER, ROWS[1]]),
+}  # fmt: skip
+
+
+def assert_clean(table):
+    assert table.cells[HEADER[:3]].to_numpy().tolist() == [row[:3] for row in ROWS]
+    assert table.numbers("rating").tolist() == [1.5, 12.25]
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_variants_read_alike(name):
+    assert_clean(read(VARIANTS[name]))
+
+
+def test_a_workbook_with_a_sheet_of_notes():
+    table = pd.DataFrame(ROWS, columns=HEADER).astype({"rating": float})
+    with pd.ExcelWriter("items.xlsx") as book:
+        pd.DataFrame({"notes": ["none"]}).to_excel(book, sheet_name="Notes")
+        table.to_excel(book, sheet_name="Items", index=False, startrow=2, startcol=1)
+    assert_clean(read(None, "items.xlsx"))
+    with pd.ExcelWriter("items.xlsx", mode="a") as book:
+        table[:1].to_excel(book, sheet_name="Old", index=False)
+    with pytest.raises(SimreaderError, match=r"'Items' and .*'Old'.*sheet:"):
+        read(None, "items.xlsx")
+    assert_clean(read(None, "items.xlsx", sheet="Items"))
+
+
+def test_the_users_own_column_names():
+    content = saved([["Item No.", "condition", "Zin", "rating"], *ROWS])
+    assert_clean(read(content, columns=(("item", "Item No."), ("sentence", "Zin"))))
+
+
+def test_a_lone_quote_in_a_tsv_loses_no_row():
+    table = read('item\tcondition\tsentence\n1\ta\t" Go [home]\n2\ta\tNo [way] "\n')
+    assert list(table.cells.sentence) == ['" Go [home]', 'No [way] "']
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (saved(CLEAN).encode("cp1252"), "line 2: the text is not in the UTF-8"),
+        (saved(CLEAN).encode("utf-16"), "not in the UTF-8"),
+        (saved(CLEAN).encode("utf-16-le"), "not in the UTF-8"),
+        ("item,condition,sentence\n1,a,Well, go\n", "row 2: there are more cells"),
+        ('item,condition,sentence\n1,a,"Go" he said\n', "row 2: a cell opens with a quote"),
+        ('item,condition,sentence\n1,a,"Go\n2,a,b\n', "row 2: a cell opens with a quote"),
+        ("item,condition,sentence\n\n1,,Go\n", "row 3: `condition` is empty"),
+        (
+            "item,cond,sentence\n1,a,Go\n",
+            "column `condition`. The nearest has: item, cond, sentence",
+        ),
+        ("item,Item,condition,sentence\n1,1,a,Go\n", "two columns are called 'item'"),
+        ("item,condition,sentence\n", "no rows"),
+        ("", "no header row"),
+    ],
+)
+def test_what_cannot_be_read_safely_is_named(content, message):
+    with pytest.raises(SimreaderError, match=f"items.csv.*{message}"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("values", "message"),
+    [
+        (["350", "1,234"], "row 3.*decimals or for thousands"),
+        (["350", "1.234"], "row 3.*decimals or for thousands"),
+        (["1.5", "2.5", "3,5"], "row 4.*another decimal mark"),
+        (["1", "1.234,5"], "row 3.*not a plain number"),
+    ],
+)
+def test_ambiguous_numbers_are_refused(values, message):
+    with pytest.raises(SimreaderError, match=message):
+        read(saved([HEADER, *(["1", "a", "b", value] for value in values)], ";")).numbers("rating")
+
+
+def test_our_own_tables_keep_text_as_text():
+    chance = random.Random(0)
+    words = ["null", "NA", "nan", "None", '"', "=1+1", "-", "@a", "007", "'=x", "+a", "TRUE"]
+    words += ["".join(chance.choices("='\"\t\n-+@1 a", k=4)) for _ in range(500)]
+    write_table(Path("t.tsv"), pd.DataFrame({"word": words, "n": -1.5}))
+    assert list(read_table(Path("t.tsv")).word) == words
+    as_a_spreadsheet_sees_it = pd.read_csv("t.tsv", sep="\t", keep_default_na=False).word
+    assert not as_a_spreadsheet_sees_it.str.match(r"[=@].|[+-].*[=a]").any()

@@ -1,0 +1,129 @@
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from simreader.stats.default import default_formula
+from simreader.stats.fits import fit_table
+from simreader.stats.lme4 import fit_model
+from simreader.study.experiment_specs import Fit
+from simreader.tables import read_table, write_table
+
+PAPERS = "effect ~ architecture * log_size + (architecture + log_size | item) + (architecture + log_size | seed)"
+
+
+def null_data(seed, architectures=("srn", "lstm"), sizes=(-1, 0, 1), seeds="123", items=10):
+    """Simulated effects in which models and items differ by chance alone."""
+    chance = np.random.default_rng(seed)
+    cells = product(architectures, sizes, seeds, map(str, range(items)))
+    data = pd.DataFrame(cells, columns=["architecture", "log_size", "seed", "item"])
+    model = np.arange(len(data)) // items
+    by_model, by_item = chance.normal(0, 0.3, model.max() + 1), chance.normal(0, 0.3, items)
+    noise = chance.normal(0, 0.4, len(data))
+    return data.assign(
+        model=model.astype(str), effect=by_model[model] + by_item[data["item"].astype(int)] + noise
+    )
+
+
+def fitted(data, formula, **settings):
+    write_table(Path("effects.tsv"), data, ["Simulated"])
+    settings = {"by": (), "where": (), "reference": (), "reml": True, "place": ""} | settings
+    spec = Fit("study", "fit", (), "", "effects.tsv", formula, **settings)
+    fit_table(spec)
+    return read_table(spec.table())
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "estimate", "se", "df", "p", "likelihood"),
+    [
+        ("nl_nl", 372, -0.04904, 0.02267, 349.8, "0.031", -235.186),
+        ("nl_en", 351, 0.12129, 0.02635, 329.0, "6e-06", -268.743),
+        ("de_en", 614, 0.04255, 0.01492, 574.0, "0.0045", -290.763),
+    ],
+)
+def test_fits_match_plain_r(shared, name, rows, estimate, se, df, p, likelihood):
+    data = pd.read_csv(shared / f"data/frank2016-data/RTdata_{name}.csv", skipinitialspace=True)
+    fit = fit_model("NP1 ~ condition + (1|subject) + (1|item)", data, reml=False)
+    row = fit.terms.set_index("term").loc["condition"]
+    assert (round(row.estimate, 5), round(row.se, 5), round(row.df, 1)) == (estimate, se, df)
+    assert f"{row.p:.{1 if 'e' in p else 2}g}" == p
+    assert (fit.n, round(fit.log_likelihood, 3)) == (rows, likelihood)
+    assert fit.singular
+    assert fit.converged
+
+
+def test_the_default_formula_keeps_its_error_rate_and_the_papers_does_not():
+    def false_alarms(formula, runs):
+        fits = [fit_model(formula, null_data(seed)) for seed in range(runs)]
+        return np.mean([fit.terms.p < 0.05 for fit in fits], axis=0)
+
+    # At a true rate of 5%, more than 13 of 100 has a chance under 0.001.
+    assert false_alarms(default_formula(null_data(0)), 100).max() <= 0.13
+    assert false_alarms(PAPERS, 25)[-1] > 0.2
+
+
+@pytest.mark.parametrize(
+    ("design", "formula"),
+    [
+        ({}, "architecture * log_size + (architecture + log_size | item) + (1 | model)"),
+        ({"sizes": [0]}, "architecture + (architecture | item) + (1 | model)"),
+        ({"sizes": [0], "seeds": "1"}, "architecture + (1 | item)"),
+        ({"architectures": ["srn"], "sizes": [0]}, "1 + (1 | item) + (1 | model)"),
+        ({"architectures": ["srn"], "sizes": [0], "seeds": "1"}, "1"),
+    ],
+)
+def test_the_default_formula_fits_what_varies(design, formula):
+    table = fitted(null_data(0, **design), None)
+    assert set(table.formula) == {f"effect ~ {formula}"}
+    assert table.p.notna().all()
+
+
+@pytest.mark.parametrize(("reference", "level"), [((), "srn"), ((("architecture", "NA"),), "NA")])
+def test_the_intercept_is_the_reference_levels(reference, level):
+    data = null_data(0, ["srn", "NA", "lstm"])
+    table = fitted(data, "effect ~ architecture + (1 | item)", reference=reference)
+    means = data.groupby("architecture").effect.mean()
+    assert table.estimate[0] == pytest.approx(means[level])
+    assert table.set_index("term").estimate["architecturelstm"] == pytest.approx(
+        means["lstm"] - means[level]
+    )
+    assert set(table.n) == {270}
+    assert set(table.data) == {"Simulated"}
+
+
+def test_identical_seeds_give_a_singular_fit():
+    one = null_data(0, seeds="1")
+    table = fitted(pd.concat([one.assign(seed=seed) for seed in "123"]), PAPERS)
+    assert table.singular.all()
+    assert table.estimate.notna().all()
+
+
+def test_a_fit_that_cannot_be_made_says_why_and_spares_the_others():
+    data = null_data(0)
+    parts = {
+        "one item": data[data["item"] == "0"],
+        "one row each": data[data.model == "0"],
+        "all": data,
+    }
+    data = pd.concat([rows.assign(corpus=name) for name, rows in parts.items()])
+    table = fitted(data, "effect ~ 1 + (1 | item)", by=("corpus",)).set_index("corpus")
+    assert "`item` is always '0'" in table.message["one item"]
+    assert "number of levels of each grouping factor" in table.message["one row each"]
+    assert list(table.converged) == [False, False, True]
+    assert list(table.estimate.notna()) == [False, False, True]
+
+
+def test_where_selects_rows():
+    assert set(fitted(null_data(0), "effect ~ 1", where=(("seed", ("1", "3")),)).n) == {120}
+
+
+def test_a_fit_that_did_not_converge_is_marked():
+    data = null_data(0).assign(x=lambda data: data.log_size * 300 + 3000)
+    fit = fit_model(
+        "effect ~ x + (x | item)",
+        data.assign(effect=data.effect + data["item"].astype(int) * data.log_size),
+    )
+    assert not fit.converged
+    assert "converge" in fit.message
