@@ -154,7 +154,8 @@ def test_our_items_suit_the_pilots_texts(mirror):
     words = [up_to_the_mark(sentence)[-1] for sentence in items["cognates-en"].sentence]
     cognates, controls = words[::2], words[1::2]
     assert len(set(cognates) & set(nl.words)) > 0.95 * len(cognates)
-    assert not set(controls) & set(nl.words)
+    # The Dutch text quotes a few English titles.
+    assert all(nl.counts["nl"][nl.index[word]] < 10 for word in set(controls) & set(nl.words))
     assert all(abs(len(a) - len(b)) <= 1 for a, b in zip(cognates, controls, strict=True))
     counts = np.array(en.counts["en"])
     ratios = np.log2(counts[en.encode(cognates)] / counts[en.encode(controls)])

@@ -54,7 +54,6 @@ def test_a_uniform_model_over_four_words_gives_two_bits():
 
 
 def test_words_sum_their_tokens_and_take_the_first_ones_entropy(model):
-    model.network.output.weight.data *= 10
     table = score(model, "the tree fell", "the tree hasn't fell.").query("sentence == 2")
     tokens = model.vocabulary.encode(["the", "tree", "has", "n't", "fell", "."])
     s, h = plain_scores(model.network, tokens, 0)
@@ -62,5 +61,11 @@ def test_words_sum_their_tokens_and_take_the_first_ones_entropy(model):
     np.testing.assert_allclose(table.surprisal, [s[0], s[1], s[2] + s[3], s[4] + s[5]], atol=1e-4)
     np.testing.assert_allclose(table.entropy, [h[0], h[1], h[2], h[4]], atol=1e-4)
     drops = np.array([h[0] - h[1], h[1] - h[2], h[2] - h[4], h[4] - h[6]])
-    assert (drops < 0).any()
     np.testing.assert_allclose(table.entropy_reduction, drops.clip(0), atol=1e-4)
+
+
+def test_entropy_reduction_is_floored_at_zero(model):
+    table = score(model, " ".join(f"w{number}" for number in range(20, 50)))
+    drops = -np.diff(table.entropy)
+    assert (drops < 0).any()
+    np.testing.assert_allclose(table.entropy_reduction[:-1], drops.clip(0))

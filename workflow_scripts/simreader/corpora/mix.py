@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from simreader.corpora.augment import augment
 from simreader.corpora.special import EOS, UNK
 from simreader.corpora.streams import Stream, load_streams, save_streams, select, sentence_lengths
 from simreader.corpora.tokenise import tokenise_words
@@ -34,6 +35,9 @@ def mix_corpus(spec: Corpus) -> None:
         text.streams.update({split: renumbering[each] for split, each in text.streams.items()})
 
     train = _draw(spec, texts, "train", spec.fraction)
+    if spec.augment:
+        extended = [np.r_[each, augment(each, spec.augment, spec.seed)] for each in train]
+        train = [_shuffled(each, spec.seed) for each in extended]
     streams = {f"train.{number}": phase for number, phase in enumerate(_phases(spec, train))}
     streams["valid"] = np.concatenate(_draw(spec, texts, "valid", 1.0))
     by_language: dict[str, list[Stream]] = defaultdict(list)
@@ -107,5 +111,8 @@ def _phases(spec: Corpus, train: list[Stream]) -> list[Stream]:
     joined = np.concatenate(train)
     if spec.presentation == "joined" or len(train) == 1:
         return [joined]
-    order = np.random.RandomState([spec.seed, 1]).permutation(int((joined == 0).sum()))
-    return [select(joined, order)]
+    return [_shuffled(joined, spec.seed)]
+
+
+def _shuffled(stream: Stream, seed: int) -> Stream:
+    return select(stream, np.random.RandomState([seed, 1]).permutation(int((stream == 0).sum())))

@@ -87,6 +87,6 @@ def _place(path: Path, text: str, key: Key) -> str:
         else:
             continue
         # A key that was merged in from an anchor has no line of its own.
-        line = (node.lc.data or {}).get(part, [line])[0]  # type: ignore[union-attr]
+        line = (node.lc.data or {}).get(part, [line])[0]
         node = node[part]
     return f"{path}, line {line + 1}, {written[1:]}" if written else str(path)

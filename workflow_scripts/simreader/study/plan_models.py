@@ -102,7 +102,7 @@ class ModelPlanner:
         if not ordered:
             parts.sort(key=lambda part: (-part.share, part.text))
         presentation = corpus.batches if ordered else "shuffled"
-        spec = Corpus(tuple(parts), presentation, corpus.shares, corpus.seed, corpus.fraction)
+        spec = Corpus(tuple(parts), presentation, corpus.shares, corpus.seed, corpus.fraction, corpus.augment)
         return self._draft.add(spec, [self._texts[text] for text in sorted(corpus.mix)])
 
     def _shape(self, kind: str, size: int, key: Key) -> Shape:

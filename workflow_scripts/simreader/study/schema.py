@@ -81,6 +81,13 @@ class Corpus(Section):
     fraction: Positive = Field(
         1.0, description="The corpus's size, as a fraction of its smallest text's training part."
     )
+    augment: float = Field(
+        0.0,
+        ge=0,
+        le=10,
+        description="Add this many [augmented](method.md#augmentation) tokens for each real one. "
+        "Choi and Park's ratio is 0.65.",
+    )
     seed: Seed = Field(1, description="Decides which sentences are taken, and their order.")
 
     @model_validator(mode="after")

@@ -114,6 +114,8 @@ class Download(Keyed):
 @dataclass(frozen=True)
 class Tokeniser:
     lowercase: bool = False
+    # Take a word as typed if the vocabulary has it: another tool may have split its text otherwise.
+    trust_vocabulary: bool = False
 
 
 @dataclass(frozen=True)
@@ -156,10 +158,12 @@ class Corpus(Keyed):
     unit: str  # sentences or tokens
     seed: int
     fraction: float = 1.0
+    augment: float = 0.0
 
     @property
     def label(self) -> str:
-        return "-".join(f"{part.language}{round(100 * part.share)}" for part in self.parts)
+        mix = "-".join(f"{part.language}{round(100 * part.share)}" for part in self.parts)
+        return f"{mix}-augmented" if self.augment else mix
 
 
 @dataclass(frozen=True)
