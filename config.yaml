@@ -7,12 +7,16 @@ name: demo
 texts:
   en: {language: en, sources: [demo-english], sentences: 4000}
   nl: {language: nl, sources: [demo-dutch], sentences: 4000}
+  native: {language: en, sources: [demo-native]}
+  learner: {language: en, sources: [demo-learner]}
 
 corpora:
   dutch: {mix: {nl: 1}}
   english: {mix: {en: 1}}
   balanced: {mix: {nl: 0.5, en: 0.5}}
   unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]}
+  native: {mix: {native: 1}}
+  learner: {mix: {learner: 1}, augment: 0.65}
 
 architectures:
   srn: {type: srn, learning_rate: 2, bptt: 3, batch_size: 64, dropout: 0.1, epochs: 4}
@@ -26,6 +30,8 @@ models:
     architecture: [srn, lstm, transformer]
     size: [16, 32]
     seed: [1, 2]
+  L1: {corpus: native, architecture: lstm, size: 32}
+  L2: {corpus: learner, architecture: lstm, size: 32}
 
 experiments:
   cognates:
@@ -46,3 +52,29 @@ experiments:
     fit:
       by: [language, corpus]
       formula: effect ~ 0 + architecture + architecture:log_size + (1 | item) + (1 | model)
+
+  stories:
+    type: reading_times
+    title: Reading stories
+    models: [L1, L2]
+    text: demo-stories
+    times: demo-times
+    rate: 2
+    random_slopes: false
+
+  relatives:
+    type: trial_order
+    title: Adapting to reduced relatives
+    models: [L1, L2]
+    stimuli: demo-relatives
+    rate: 0.5
+
+  datives:
+    type: priming
+    title: Dative priming
+    models: [L1, L2]
+    stimuli: demo-datives
+    fillers: {L1: native, L2: learner}
+    primes: 30
+    filler_sentences: 50
+    samples: 3

@@ -39,3 +39,15 @@ rule train:
     threads: model_threads
     shell:
         RUN_JOB
+
+
+rule import_model:
+    """Convert another tool's model, or copy one of ours from elsewhere."""
+    input:
+        needs("results/imported/{name}/.done"),
+    output:
+        marker="results/imported/{name}/.done",
+    log:
+        "results/logs/import/{name}.log",
+    shell:
+        RUN_JOB

@@ -1,9 +1,10 @@
 """The `simreader` command."""
 
+import logging
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -53,7 +54,58 @@ def run(context: typer.Context) -> None:
     os.execv(sys.executable, command)
 
 
+@app.command("import-model")
+def import_model(
+    weights: Annotated[Path, typer.Argument(help="A state dict, a pickled module or safetensors.")],
+    vocab: Annotated[Path, typer.Argument(help="One word a line, in the weights' order.")],
+    out_dir: Annotated[Path, typer.Argument(help="The folder to make.")],
+    lowercase: Annotated[
+        bool, typer.Option("--lowercase", help="It was trained on lower-cased text.")
+    ] = False,
+    nonlinearity: Annotated[
+        Literal["tanh", "relu"] | None, typer.Option(help="For an Elman network's state dict.")
+    ] = None,
+) -> None:
+    """Turn another tool's LSTM, GRU or Elman model into one of ours. Runs no code from the file."""
+    from simreader.models import importing
+
+    model = importing.import_model(weights, vocab, out_dir, lowercase, nonlinearity)
+    shape = model.network.shape
+    print(f"{out_dir}: {shape.type}, {shape.layers} x {shape.size}, {len(model.vocabulary)} words")
+
+
+@app.command()
+def score(
+    model: Annotated[Path, typer.Argument(help="A model's folder.")],
+    file: Annotated[Path, typer.Argument(help="One sentence a line, in UTF-8.")],
+    adapt: Annotated[
+        float | None,
+        typer.Option(metavar="RATE", help="Learn from each sentence after scoring it."),
+    ] = None,
+    carry_gradients: Annotated[
+        bool,
+        typer.Option(
+            "--carry-gradients", help="Never clear gradients, like neural-complexity 1.x."
+        ),
+    ] = False,
+    pretokenized: Annotated[
+        bool, typer.Option("--pretokenized", help="Take each word as one token, as it stands.")
+    ] = False,
+    device: Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where to run.")] = "auto",
+) -> None:
+    """Print each word's surprisal, entropy and entropy reduction as TSV, in bits."""
+    if carry_gradients and adapt is None:
+        raise SimreaderError("--carry-gradients needs --adapt RATE.")
+    from simreader import api
+
+    sentences = api.read_sentences(file)
+    reader = api.load_model(model, device)
+    table = api.adapt(reader, sentences, adapt or 0.0, carry_gradients, pretokenized)
+    table.to_csv(sys.stdout, sep="\t", index=False, float_format="%.6f", lineterminator="\n")
+
+
 def main() -> None:
+    logging.basicConfig(format="simreader: %(message)s")
     try:
         app(prog_name="simreader")
     except (SimreaderError, OSError) as error:

@@ -25,11 +25,23 @@ TASKS = {
     "Trial": "training.train:train_model",
     "Pick": "training.search:pick_rate",
     "Training": "training.train:train_model",
+    "Import": "models.importing:run_import",
+    "Copy": "models.record:copy_model",
     "Summary": "report.summary:summarise",
     "ContrastScores": "experiments.contrast:score_items",
     "ContrastEffects": "experiments.contrast_effects:gather_effects",
+    "ReadingScores": "experiments.reading:score_stories",
+    "ReadingEffects": "experiments.reading_effects:gather_reading_times",
+    "TrialScores": "experiments.trial_order:score_lists",
+    "TrialEffects": "experiments.trial_effects:gather_trials",
+    "PrimingScores": "experiments.priming:score_priming",
+    "PrimingEffects": "experiments.priming_effects:gather_priming",
     "Fit": "stats.fits:fit_table",
     "ContrastFigure": "report.contrast:draw_contrast",
+    "PerplexityFigure": "report.reading:draw_perplexity",
+    "ReadingFigure": "report.reading:draw_coefficients",
+    "TrialFigure": "report.trial_order:draw_trials",
+    "PrimingFigure": "report.priming:draw_priming",
 }
 
 log = logging.getLogger("simreader")

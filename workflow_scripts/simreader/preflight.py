@@ -19,7 +19,8 @@ def preflight(plan: Plan, rules: Collection[str]) -> None:
         columns = {job.marker: foresee_columns(spec_of(job)) for job in plan.of_rule("effects")}
         for job in plan.of_rule("fit"):
             fit = spec_of(job)
-            _check_fit(fit, columns[fit.source])
+            if (known := columns[fit.source]) is not None:
+                _check_fit(fit, known)
     if "fit" in rules:
         from simreader.stats.lme4 import start_r
 
@@ -27,8 +28,10 @@ def preflight(plan: Plan, rules: Collection[str]) -> None:
 
 
 def _check_fit(fit: Fit, columns: Mapping[str, set[str] | None]) -> None:
+    formula = fit.formula_for(columns)
     named = {
-        "formula": formula_columns(fit.formula) if fit.formula else [],
+        "formula": formula_columns(formula) if formula else [],
+        "test": [column for term in fit.tests for column in term.split(":")],
         "by": fit.by,
         "where": [column for column, _ in fit.where],
         "reference": [column for column, _ in fit.reference],

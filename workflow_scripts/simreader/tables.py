@@ -10,7 +10,7 @@ from simreader.files import writing
 
 # Columns that hold words and labels, however much they look like numbers
 _TEXT = (
-    "group", "corpus", "architecture", "seed", "model", "language", "item", "condition", "region",
+    "label", "group", "corpus", "architecture", "seed", "model", "language", "item", "condition", "region",
     "unknown_words", "word", "reader", "story", "list",
 )  # fmt: skip
 
@@ -43,6 +43,8 @@ def write_table(path: Path, table: pd.DataFrame, notes: Iterable[str] = ()) -> N
 
 def read_table(path: Path) -> pd.DataFrame:
     """Read a table of ours. Only empty cells are missing, so `NA` and `null` stay words."""
+    if path.stat().st_size <= 1:  # not even a column
+        return pd.DataFrame()
     table = pd.read_csv(
         path,
         sep="\t",

@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import Any
 
 from simreader.errors import SimreaderError
+from simreader.limits import ARCHIVE_NESTING
 from simreader.study.inputs import is_clutter
 
-MAX_NESTING = 4
 DAMAGE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
 _HEAD = 2**16
@@ -42,8 +42,8 @@ def members(path: Path) -> Iterator[Member]:
 
 
 def _unpack(name: str, file: Any, depth: int) -> Iterator[Member]:
-    if depth > MAX_NESTING:
-        raise SimreaderError(f"{name}: archives can be nested at most {MAX_NESTING} deep.")
+    if depth > ARCHIVE_NESTING:
+        raise SimreaderError(f"{name}: archives can be nested at most {ARCHIVE_NESTING} deep.")
     stream = io.BufferedReader(file, _HEAD)
     head = stream.peek(_HEAD)
     if opener := next((o for magic, o in _COMPRESSIONS.items() if re.match(magic, head)), None):

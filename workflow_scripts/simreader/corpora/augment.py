@@ -44,4 +44,6 @@ def augment(stream: Stream, ratio: float, seed: int) -> Stream:
         wanted -= np.count_nonzero(copies[-1])
         if wanted <= 0:
             return np.concatenate(copies)
-    raise SimreaderError(f"The text has too few words that can be swapped for `augment: {ratio:g}`.")
+    raise SimreaderError(
+        f"The text has too few words that can be swapped for `augment: {ratio:g}`."
+    )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from simreader.corpora import learner, toy, wikipedia
+from simreader.corpora import learner, toy, toy_stories, wikipedia
 from simreader.corpora.archives import DAMAGE, Member, members
 from simreader.corpora.special import EOS
 from simreader.corpora.tokenise import split_sentences
@@ -28,7 +28,9 @@ class Passage:
 
 def read_passages(source: InputFile) -> Iterator[Passage]:
     if source.format == "generated":
-        yield from _singly(toy.sentences(source.path))
+        yield from _singly(
+            (toy_stories if toy_stories.is_text(source.path) else toy).sentences(source.path)
+        )
         return
     if source.format in learner.READERS:
         yield from _by_article(learner.READERS[source.format](Path(source.path)))

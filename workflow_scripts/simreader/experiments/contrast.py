@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from simreader.experiments.align import align
+from simreader.experiments.align import align, unknown_tokens
 from simreader.experiments.stimuli import Marked, parse_marks, read_items
 from simreader.models.device import choose_device
 from simreader.models.record import has_diverged
@@ -39,10 +39,8 @@ def _measure(model: Model, marked: list[Marked]) -> Iterator[tuple[str, float, s
     """The marked words, their summed surprisal, and the unknown tokens up to the last of them."""
     sentences = [align(model, each.words) for each in marked]
     scores = score_words(model, sentences, entropy=False).groupby("sentence")
-    vocabulary = model.vocabulary
     for each, sentence, (_, words) in zip(marked, sentences, scores, strict=True):
         end = len(each.measured) - each.measured[::-1].index(True)
-        tokens = [token for word in sentence.tokens[:end] for token in word]
-        unknown = [t for t in tokens if vocabulary.index.get(t, vocabulary.unk) == vocabulary.unk]
+        unknown = unknown_tokens(model, sentence.tokens[:end])
         region = words[each.measured]
         yield " ".join(region["word"]), region["surprisal"].sum(), " ".join(unknown)

@@ -1,13 +1,18 @@
 """The job that turns a contrast's scores into an effect for each item and model."""
 
-from pathlib import Path
 
 import pandas as pd
 
-from simreader.experiments.design import caveats, model_table, write_dropped
+from simreader.experiments.design import (
+    caveats,
+    drop_unknown,
+    model_table,
+    read_scores,
+    write_dropped,
+)
 from simreader.experiments.stimuli import item_columns, read_items, require_conditions
 from simreader.study.experiment_specs import MODEL_COLUMNS, ContrastEffects, StimulusSet
-from simreader.tables import read_noted_table, write_table
+from simreader.tables import write_table
 
 
 def effect_columns(spec: ContrastEffects) -> list[str]:
@@ -25,9 +30,10 @@ def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> pd.DataFrame:
 
 def gather_effects(spec: ContrastEffects) -> None:
     models, weights = model_table(spec), dict(spec.weights)
-    surprisals, effects, dropped = [], [], []
+    surprisals, effects = [], []
+    dropped: list[tuple[str, str]] = []
     for stimuli in spec.sets:
-        scores = pd.concat([read_noted_table(Path(path))[0] for path in stimuli.scores])
+        scores = read_scores(stimuli.scores)
         # Two languages' items 1 are not the same item.
         prefix = f"{stimuli.language}-" if len(spec.sets) > 1 else ""
         items = read_set(spec, stimuli)
@@ -38,13 +44,8 @@ def gather_effects(spec: ContrastEffects) -> None:
 
         scores = scores[scores["condition"].isin(weights)]
         if not spec.keep_unknown:
-            unknown = scores.dropna(subset="unknown_words").groupby("item", sort=False)[
-                "unknown_words"
-            ]
-            for item, each in unknown:
-                words = " ".join(dict.fromkeys(" ".join(each).split()))
-                dropped.append((f"item {item}", f"unknown words: {words}"))
-            scores = scores[~scores["item"].isin(unknown.groups)]
+            scores, unreadable = drop_unknown(scores)
+            dropped += unreadable
         weighted = scores.assign(effect=scores["surprisal"] * scores["condition"].map(weights))
         summed = weighted.groupby(["model", "item"], sort=False)["effect"].sum(skipna=False)
         effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))

@@ -39,10 +39,18 @@ class UserTable:
             row = faulty.idxmax()
             raise self.error(row, message.format_map(self.cells.loc[row].to_dict()))
 
-    def holds_numbers(self, column: str) -> bool:
-        values = pd.Series(self.cells[column].unique()).str.lower()
-        values = values[~values.isin(MISSING)]
-        return len(values) > 0 and bool(values.str.fullmatch(_NUMBER).all())
+    def values(self, column: str) -> pd.Series:
+        """One of the user's own columns: numbers if that is all it holds, and else text."""
+        distinct = pd.Series(self.cells[column].unique()).str.lower()
+        distinct = distinct[~distinct.isin(MISSING)]
+        if len(distinct) and distinct.str.fullmatch(_NUMBER).all():
+            return self.numbers(column)
+        return self.cells[column].replace("", None)
+
+    def whole_numbers(self, column: str) -> pd.Series:
+        numbers = self.numbers(column)
+        self.refuse(numbers % 1 != 0, f"`{column}` is '{{{column}}}', which is not a whole number.")
+        return numbers.astype(int)
 
     def numbers(self, column: str) -> pd.Series:
         """A column with decimal points or decimal commas. Refuses what could be read two ways."""

@@ -2,15 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
 import pandas as pd
 
 from simreader.corpora.tokenise import tokenise
 from simreader.errors import SimreaderError, suggestion
-from simreader.experiments import toy_items
-from simreader.experiments.sheets import UserTable, read_sheet
-from simreader.files import read_text
+from simreader.experiments.published import read_materials
+from simreader.experiments.sheets import UserTable
+from simreader.limits import check_sentence_length
 from simreader.study.experiment_specs import Sheet
 from simreader.study.specs import Tokeniser
 
@@ -43,24 +42,31 @@ def parse_marks(sentence: str) -> Marked:
 
 def read_items(sheet: Sheet) -> UserTable:
     """One row for each item and condition. Conditions come in lower case."""
-    if sheet.file.format == "generated":
-        table = _table(sheet.file.path, toy_items.items(sheet.file.path))
-    elif sheet.file.format == "omitted-verb":
-        table = _table(sheet.file.path, _omitted_verb_items(Path(sheet.file.path)))
-    else:
-        table = read_sheet(sheet, COLUMNS)
+    table = read_materials(sheet, COLUMNS)
+    check_items(table, within=[], unmarked=[])
+    return table
+
+
+def check_items(table: UserTable, within: list[str], unmarked: list[str] | None) -> None:
+    """Lower-case the conditions, and refuse repeated items and faulty brackets.
+
+    `unmarked` lists the conditions that need no brackets, and is None where brackets mean nothing.
+    """
     cells = table.cells
     cells["condition"] = cells["condition"].str.casefold()
-    table.refuse(
-        cells.duplicated(["item", "condition"]), "item {item} is there twice as '{condition}'."
-    )
-    for row, sentence in cells["sentence"].items():
+    repeated = cells.duplicated([*within, "item", "condition"])
+    table.refuse(repeated, "item {item} is there twice as '{condition}'.")
+    for row, condition, sentence in cells[["condition", "sentence"]].itertuples():
+        check_sentence_length(sentence, f"{table.name}, row {row}")
         try:
-            if not any(parse_marks(sentence).measured):
+            if (
+                unmarked is not None
+                and not any(parse_marks(sentence).measured)
+                and condition not in unmarked
+            ):
                 raise ValueError("no word is marked. Put the measured words in [brackets].")
         except ValueError as error:
             raise table.error(row, str(error)) from error
-    return table
 
 
 def require_conditions(table: UserTable, conditions: list[str]) -> None:
@@ -71,33 +77,16 @@ def require_conditions(table: UserTable, conditions: list[str]) -> None:
             advice = suggestion(condition, cells["condition"].unique())
             raise SimreaderError(f"{table.name}: no row has the condition '{condition}'. {advice}")
     used = cells[cells["condition"].isin(conditions)]
-    for item, rows in used.groupby("item", sort=False):
-        for condition in sorted(set(conditions) - set(rows["condition"])):
-            raise table.error(rows.index[0], f"item {item} lacks the condition '{condition}'.")
+    for condition in conditions:
+        lacking = ~used["item"].isin(used.loc[used["condition"] == condition, "item"])
+        if lacking.any():
+            row = lacking.idxmax()
+            raise table.error(row, f"item {used['item'][row]} lacks the condition '{condition}'.")
 
 
 def item_columns(table: UserTable) -> pd.DataFrame:
     """The user's other columns, where they have one value for each item."""
     cells = table.cells
-    columns = {
-        name: table.numbers(name) if table.holds_numbers(name) else cells[name].replace("", None)
-        for name in cells.columns.drop(list(COLUMNS))
-    }
+    columns = {name: table.values(name) for name in cells.columns.drop(list(COLUMNS))}
     by_item = pd.DataFrame(columns, index=cells.index).groupby(cells["item"], sort=False)
     return by_item.first().loc[:, by_item.nunique().max() <= 1].reset_index()
-
-
-def _table(name: str, rows: list[tuple[int, str, str]]) -> UserTable:
-    return UserTable(name, pd.DataFrame(rows, range(1, len(rows) + 1), COLUMNS).astype(str))
-
-
-def _omitted_verb_items(path: Path) -> list[tuple[int, str, str]]:
-    """Frank's lists: brackets mark the verb to omit, and underscores join a verb to its particle."""
-    rows = []
-    for item, line in enumerate(filter(str.strip, read_text(path).splitlines()), 1):
-        if not (parts := re.fullmatch(r"(.+) \[(\S+)\] (\S+) (\S+) (.+)", line.strip())):
-            raise SimreaderError(f"{path}, item {item}: there is no [verb] to omit.")
-        start, omitted, last, determiner, end = (p.replace("_", " ") for p in parts.groups())
-        rows.append((item, "grammatical", f"{start} {omitted} {last} [{determiner}] {end}"))
-        rows.append((item, "ungrammatical", f"{start} {last} [{determiner}] {end}"))
-    return rows

@@ -1,22 +1,106 @@
-"""The demo's items, generated from the grammar in `corpora/toy.py`."""
+"""The demo's items, stories and reading times, generated from the grammars in `corpora/`."""
 
+from collections import Counter
 from random import Random
+from statistics import NormalDist
 
-from simreader.corpora import toy
+from simreader.corpora import toy, toy_stories
+
+type Rows = list[dict[str, object]]
 
 _ITEMS = 12
+_READERS = 8
 
 
-def items(name: str) -> list[tuple[int, str, str]]:
-    random, rows = Random(2), []
+def rows(name: str) -> Rows:
+    random = Random(2)
+    match name:
+        case "demo-cognates":
+            return _cognates(random)
+        case "demo-illusion-en" | "demo-illusion-nl":
+            return _embeddings(random, toy.ENGLISH if name.endswith("en") else toy.DUTCH)
+        case "demo-relatives":
+            return _relatives(random)
+        case "demo-datives":
+            return _datives(random)
+        case "demo-stories":
+            return _stories()
+    return _times(random)
+
+
+def _item(item: object, **sentences: str) -> Rows:
+    return [{"item": item, "condition": key, "sentence": each} for key, each in sentences.items()]
+
+
+def _cognates(random: Random) -> Rows:
+    found = []
+    for item, pair in enumerate(toy.PAIRS, 1):
+        frame = toy.frame(random, toy.ENGLISH)
+        cognate, control = (frame.format(f"[{word}]") for word in pair)
+        found += _item(item, cognate=cognate, control=control)
+    return found
+
+
+def _embeddings(random: Random, words: toy.Lexicon) -> Rows:
+    found = []
     for item in range(1, _ITEMS + 1):
-        if name == "demo-cognates":
-            frame = toy.frame(random, toy.ENGLISH)
-            cognate, control = (frame.format(f"[{word}]") for word in toy.PAIRS[item - 1])
-            rows += [(item, "cognate", cognate), (item, "control", control)]
-        else:
-            words = {"demo-illusion-en": toy.ENGLISH, "demo-illusion-nl": toy.DUTCH}[name]
-            three_verbs, two_verbs, person = toy.embedding(random, words)
-            rows.append((item, "grammatical", f"{three_verbs} [{words.the}] {person}."))
-            rows.append((item, "ungrammatical", f"{two_verbs} [{words.the}] {person}."))
-    return rows
+        three_verbs, two_verbs, person = toy.embedding(random, words)
+        end = f" [{words.the}] {person}."
+        found += _item(item, grammatical=three_verbs + end, ungrammatical=two_verbs + end)
+    return found
+
+
+def _relatives(random: Random) -> Rows:
+    found = []
+    for item in range(1, 21):
+        unreduced = toy_stories.sentence(random, toy_stories.UNREDUCED).split()
+        unreduced[-3] = f"[{unreduced[-3]}]"
+        marked = " ".join(unreduced)
+        found += _item(item, ambiguous=marked.replace(" who was", ""), unambiguous=marked)
+    for item in range(1, 41):
+        found += _item(f"f{item}", filler=toy_stories.sentence(random, toy_stories.SIMPLE))
+    return found
+
+
+def _datives(random: Random) -> Rows:
+    found = []
+    for half, pool in enumerate(("prime", "test")):
+        slots = {slot: words[half::2] for slot, words in toy_stories.SLOTS.items()}
+        drawn = (toy_stories.fill(random, toy_stories.DOUBLE_OBJECT, slots) for _ in range(100))
+        for item, words in enumerate(dict.fromkeys(tuple(w for w, _ in each) for each in drawn), 1):
+            _, giver, verb, _, taker, _, thing = words
+            prepositional = f"the {giver} {verb} the {thing[:-1]} to the {taker}."
+            pair = _item(
+                f"{pool}-{item}", double_object=" ".join(words), prepositional=prepositional
+            )
+            found += [row | {"pool": pool} for row in pair]
+    return found
+
+
+def _stories() -> Rows:
+    return [
+        {
+            "item": story,
+            "story": story,
+            "genre": "tale" if story <= 2 else "report",
+            "sentence": " ".join(word for word, _ in words),
+        }
+        for story, words in toy_stories.stories()
+    ]
+
+
+def _times(random: Random) -> Rows:
+    """Planted: 5 ms a letter, and 10 ms a bit of the word's true surprisal within its story."""
+
+    def noise(spread: float) -> float:
+        return NormalDist(0, spread).inv_cdf(random.random())
+
+    found: Rows = []
+    for reader in range(1, _READERS + 1):
+        pace, read = 300 + noise(30), Counter[int]()
+        for story, words in toy_stories.stories():
+            for word, bits in words:
+                read[story] += 1
+                time = round(pace + 5 * len(word) + 10 * bits + noise(30))
+                found.append({"reader": reader, "item": story, "position": read[story], "rt": time})
+    return found

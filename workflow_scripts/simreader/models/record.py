@@ -1,10 +1,12 @@
 """What a model's folder says about the model. Reading it needs no torch."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
 from simreader.errors import SimreaderError
-from simreader.files import read_json
+from simreader.files import read_json, writing
+from simreader.study.specs import MODEL_FILES, Copy, ModelEntry
 
 RECORD = "model.json"
 
@@ -17,3 +19,16 @@ def read_record(folder: Path) -> dict[str, Any]:
 
 def has_diverged(folder: Path | str) -> bool:
     return bool(read_record(Path(folder))["status"] == "diverged")
+
+
+def copy_model(spec: Copy) -> None:
+    for name, file in zip(MODEL_FILES, spec.files, strict=True):
+        with writing(spec.folder / name) as partial:
+            shutil.copyfile(file.path, partial)
+
+
+def describe_entry(entry: ModelEntry) -> dict[str, Any]:
+    """The columns that say which model a row comes from."""
+    columns = {key: value for key, value in vars(entry).items() if key != "folder"}
+    size = entry.size or read_record(Path(entry.folder))["shape"]["size"]
+    return columns | {"size": size, "model": entry.name}

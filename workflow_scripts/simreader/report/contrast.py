@@ -4,7 +4,6 @@ import textwrap
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
@@ -35,21 +34,19 @@ def summarise_effects(effects: pd.DataFrame) -> pd.DataFrame:
 def draw_contrast(spec: ContrastFigure) -> None:
     effects, notes = read_noted_table(Path(spec.data))
     means = summarise_effects(effects)
+    if means.empty:
+        return style.save_empty(spec, means, notes)
     styles = style.line_styles(means["architecture"].unique())
     languages = (
         list(means.groupby("language", sort=False)) if "language" in means else [("", means)]
     )
     if len(languages) == 1:
         languages = [("", means)]
-    if means.empty:
-        canvas, axes = style.panels(1, 1)
-        style.say_empty(axes[0, 0])
-    else:
-        draw = _against_size if means["size"].nunique() > 1 else _against_corpus
-        canvas = draw(languages, styles)
-        canvas.supylabel(textwrap.fill(f"{spec.effect} (bits)", 45))
-        style.add_legend(canvas, styles)
-    style.save(spec, canvas, means, _CAPTION, notes)
+    draw = _against_size if means["size"].nunique() > 1 else _against_corpus
+    canvas = draw(languages, styles)
+    canvas.supylabel(textwrap.fill(f"{spec.effect.replace(' - ', ' − ')} (bits)", 45))
+    style.add_legend(canvas, styles)
+    return style.save(spec, canvas, means, _CAPTION, notes)
 
 
 def _against_size(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
@@ -59,7 +56,7 @@ def _against_size(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, A
     for column, (language, means) in zip(grid.T, languages, strict=True):
         corpora = list(means.groupby("corpus", sort=False))
         for axes, (corpus, panel) in zip(column, corpora, strict=False):
-            axes.axhline(0, color="0.55", linewidth=0.6, linestyle=(0, (4, 3)))
+            axes.axhline(0, **style.ZERO)
             for architecture, line in panel.groupby("architecture", sort=False):
                 size, effect, se = line.sort_values("size")[["size", "effect", "se"]].to_numpy().T
                 look = styles[architecture]
@@ -81,16 +78,10 @@ def _against_size(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, A
 def _against_corpus(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
     """With one size there is no line to draw."""
     canvas, grid = style.panels(1, len(languages), height=1.9, sharey=True)
-    offsets = dict(
-        zip(
-            styles,
-            (np.arange(len(styles)) - (len(styles) - 1) / 2) * 0.5 / len(styles),
-            strict=True,
-        )
-    )
+    offsets = style.offsets(styles)
     for axes, (language, means) in zip(grid[0], languages, strict=True):
         corpora = list(means["corpus"].unique())
-        axes.axhline(0, color="0.55", linewidth=0.6, linestyle=(0, (4, 3)))
+        axes.axhline(0, **style.ZERO)
         for architecture, points in means.groupby("architecture", sort=False):
             places = points["corpus"].map(corpora.index) + offsets[architecture]
             axes.errorbar(

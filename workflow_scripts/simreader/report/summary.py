@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from simreader.models.record import read_record
+from simreader.models.record import describe_entry, read_record
 from simreader.study.specs import ModelEntry, Summary
 from simreader.tables import write_table
 
@@ -19,9 +19,7 @@ def summarise(spec: Summary) -> None:
 
 
 def _model(entry: ModelEntry, record: dict[str, Any]) -> dict[str, Any]:
-    row = {key: value for key, value in vars(entry).items() if key != "folder"}
-    row |= {
-        "model": entry.name,
+    row = describe_entry(entry) | {
         "status": record["status"],
         "learning_rate": record.get("schedule", {}).get("learning_rate"),
         "best_epoch": record.get("best_epoch"),

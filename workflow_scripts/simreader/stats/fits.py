@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from simreader.errors import suggestion
 from simreader.stats.default import default_formula
 from simreader.stats.lme4 import Fitted, fit_model
 from simreader.study.experiment_specs import Fit
@@ -16,18 +17,31 @@ log = logging.getLogger(__name__)
 
 def fit_table(spec: Fit) -> None:
     data, notes = read_noted_table(Path(spec.data))
+    named = [
+        *spec.by,
+        *dict(spec.where),
+        *formula_columns(spec.formula_for(data.columns) or "1 ~ 1"),
+    ]
+    for column in (each for each in named if each not in data):
+        # Only for a downloaded table, which could not be checked ahead.
+        reason = f"there is no column '{column}'. {suggestion(column, data.columns)}"
+        log.warning("%s: %s", spec.place, reason)
+        return write_table(
+            spec.table(), describe(Fitted(reason), spec.formula or "", spec.reml, {}), notes
+        )
     for column, values in spec.where:
-        data = data[data[column].astype(str).str.casefold().isin([v.casefold() for v in values])]
+        labels = data[column].map(lambda each: f"{each:.10g}" if isinstance(each, float) else each)
+        data = data[labels.astype(str).str.casefold().isin([each.casefold() for each in values])]
     groups = list(data.groupby(list(spec.by), sort=False, dropna=False)) if spec.by else []
     tables = []
     for levels, rows in groups or [((), data)]:
         group = dict(zip(spec.by, levels, strict=False))
-        formula = spec.formula or default_formula(rows)
+        formula = spec.formula_for(rows.columns) or default_formula(rows)
         fitted = _fit(spec, formula, rows)
         if fitted.terms.empty:
             log.warning("%s %s could not be fitted: %s", spec.name, group or "", fitted.message)
         tables.append(describe(fitted, formula, spec.reml, group))
-    write_table(spec.table(), pd.concat(tables), notes or spec.notes)
+    return write_table(spec.table(), pd.concat(tables), notes or spec.notes)
 
 
 def describe(fitted: Fitted, formula: str, reml: bool, group: dict[str, object]) -> pd.DataFrame:
@@ -58,4 +72,4 @@ def _fit(spec: Fit, formula: str, rows: pd.DataFrame) -> Fitted:
                 return Fitted(f"no row has the reference level '{reference[name]}' of `{name}`")
             levels = list(dict.fromkeys(first + levels))
         data[name] = pd.Categorical(data[name], levels)
-    return fit_model(formula, data, spec.reml)
+    return fit_model(formula, data, spec.reml, spec.tests)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from simreader.errors import SimreaderError
 from simreader.study.formula import formula_columns
 
 TERM_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "ci_low", "ci_high"]
+_TEST_COLUMNS = ["chisq", "chisq_df", "chisq_p"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +26,6 @@ class Fitted:
     terms: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=TERM_COLUMNS))
     n: int | None = None
     log_likelihood: float | None = None
-    parameters: int | None = None
     converged: bool = False
     singular: bool | None = None
 
@@ -47,14 +48,23 @@ def start_r() -> Any:
         ) from error
 
 
-def fit_model(formula: str, data: pd.DataFrame, reml: bool = True) -> Fitted:
-    """Categorical columns become factors, whose first level is the reference."""
-    answer = start_r()(formula, to_r(data[formula_columns(formula)]), reml)
+def fit_model(
+    formula: str, data: pd.DataFrame, reml: bool = True, tests: Sequence[str] = ()
+) -> Fitted:
+    """Categorical columns become factors, whose first level is the reference.
+
+    Each of `tests` is a fixed effect whose rows get a likelihood-ratio test against the fit without it.
+    """
+    fit = start_r()
+    from rpy2.rinterface import StrSexpVector
+
+    answer = fit(formula, to_r(data[formula_columns(formula)]), reml, StrSexpVector(list(tests)))
     parts = dict(zip(answer.do_slot("names"), answer, strict=True))
     message = " ".join(parts.pop("message")[0].split())
     if not parts:
         return Fitted(message)
-    terms = pd.DataFrame({name: list(parts.pop(name)) for name in TERM_COLUMNS})
+    terms = pd.DataFrame({name: list(parts.pop(name)) for name in TERM_COLUMNS + _TEST_COLUMNS})
+    terms = terms if tests else terms[TERM_COLUMNS]
     return Fitted(message, terms, **{name: part[0] for name, part in parts.items()})
 
 

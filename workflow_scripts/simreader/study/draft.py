@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from simreader.study.inputs import Checksums, Found, find
 from simreader.study.load import Key, StudyFile
 from simreader.study.plan import Job
-from simreader.study.specs import Compute, ModelEntry, Spec
+from simreader.study.specs import Compute, ModelEntry, Spec, Text
 
 
 @dataclass(frozen=True)
 class PlannedModel:
     entry: ModelEntry
     spec: Spec
-    languages: frozenset[str]
+    languages: frozenset[str] | None  # not known for an imported model, which reads all items
     notes: tuple[str, ...]
+
+    def reads(self, language: str | None) -> bool:
+        return language is None or self.languages is None or language in self.languages
 
 
 class Draft:
@@ -23,6 +26,7 @@ class Draft:
         self.study = file.study
         self.compute = Compute(**file.study.compute.model_dump(exclude={"threads"}))
         self.jobs: dict[str, Job] = {}
+        self.texts: dict[str, Text] = {}
         self._checksums = checksums
 
     def add[S: Spec](self, spec: S, needs: Iterable[Spec | None] = ()) -> S:
@@ -38,6 +42,13 @@ class Draft:
             self.add(found.download)
         return found
 
+    def find_one(self, key: Key, name: str, kind: str) -> Found:
+        """The same, where a path must lead to one file. A registered source may have several."""
+        found = self.find(key, name, kind)
+        if len(found.files) > 1 and not found.download:
+            raise self.file.error(key, f"{name} should be one file, not several")
+        return found
 
-def gather_notes(holders: Iterable[PlannedModel | Found]) -> tuple[str, ...]:
+
+def gather_notes(holders: Iterable[PlannedModel | Found | Text]) -> tuple[str, ...]:
     return tuple(sorted({note for holder in holders for note in holder.notes}))

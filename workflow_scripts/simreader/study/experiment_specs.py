@@ -1,12 +1,13 @@
 """What the jobs of an experiment are told. The rules of `specs.py` hold here too."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from simreader.study.specs import RESULTS, Compute, InputFile, Keyed, ModelEntry, Named
 
 # The columns that describe a model in every experiment's table.
-MODEL_COLUMNS = ("group", "corpus", "architecture", "size", "log_size", "seed", "model")
+MODEL_COLUMNS = ("label", "group", "corpus", "architecture", "size", "log_size", "seed", "model")
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,7 @@ class Sheet:
     file: InputFile
     columns: tuple[tuple[str, str], ...] = ()  # ours, theirs
     sheet: str | None = None
+    companions: tuple[InputFile, ...] = ()  # the other files of a published source
 
 
 @dataclass(frozen=True)
@@ -86,6 +88,11 @@ class Fit(Named):
     reference: tuple[tuple[str, str], ...]
     reml: bool
     place: str = field(compare=False)  # in the study file, for messages
+    tests: tuple[str, ...] = ()  # fixed effects to test by likelihood ratio
+    without_readers: str | None = None  # the formula to use if the times turn out to be word means
+
+    def formula_for(self, columns: Container[str]) -> str | None:
+        return self.formula if "reader" in columns else self.without_readers or self.formula
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -109,3 +116,159 @@ class Figure(Named):
 @dataclass(frozen=True)
 class ContrastFigure(Figure):
     effect: str
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    rate: float
+    carry_gradients: bool
+
+
+@dataclass(frozen=True)
+class Materials:
+    """What readers read, and how long they took."""
+
+    text: Sheet
+    times: Sheet
+    shift: int  # from the times' own word positions to those that are wanted
+
+
+@dataclass(frozen=True)
+class ReadingScores(Scores):
+    model: str
+    text: Sheet
+    adaptation: Adaptation
+    trials: Materials | None  # given where the model follows each reader's own order
+
+    @property
+    def label(self) -> str:
+        return "reading"
+
+
+@dataclass(frozen=True)
+class Regression:
+    """Which rows and columns a reading-time regression gets."""
+
+    spillover: int
+    frequency: str | None  # the text whose counts are used
+    log_times: bool
+    rows: str
+    keep_edges: bool
+    keep_unknown: bool
+    keep_skipped: bool
+    shortest: float | None
+    longest: float | None
+
+    def lagged(self, name: str) -> list[str]:
+        return [name, *(f"{name}_{lag}" for lag in range(1, self.spillover + 1))]
+
+    @property
+    def baseline(self) -> list[str]:
+        return [
+            "position",
+            *self.lagged("length"),
+            *(self.lagged("frequency") if self.frequency else []),
+        ]
+
+    @property
+    def predictors(self) -> list[str]:
+        return [*self.baseline, *self.lagged("surprisal"), *self.lagged("adaptive")]
+
+    @property
+    def response(self) -> str:
+        return "log_rt" if self.log_times else "rt"
+
+
+@dataclass(frozen=True)
+class ReadingEffects(Effects):
+    materials: Materials
+    scores: tuple[str, ...]  # one table for each model
+    regression: Regression
+    average: str
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (*super().files, self.table("perplexity"), self.table("words"))
+
+
+@dataclass(frozen=True)
+class ReadingFigure(Figure):
+    fits: tuple[tuple[str, str], ...]  # each one's name and table
+    fit_keys: tuple[str, ...]
+    by: tuple[str, ...]
+    unit: str
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (*super().files, self.table("side-by-side"))
+
+
+@dataclass(frozen=True)
+class PerplexityFigure(Figure):
+    pass
+
+
+@dataclass(frozen=True)
+class Lists:
+    stimuli: Sheet
+    conditions: tuple[str, str]  # the ambiguous one, and the other
+    orders: int
+    seed: int
+    region: int
+
+
+@dataclass(frozen=True)
+class TrialScores(Scores):
+    model: str
+    lists: Lists
+    adaptation: Adaptation
+
+    @property
+    def label(self) -> str:
+        return "trials"
+
+
+@dataclass(frozen=True)
+class TrialEffects(Effects):
+    lists: Lists
+    scores: tuple[str, ...]
+    keep_unknown: bool
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (*super().files, self.table("penalties"))
+
+
+@dataclass(frozen=True)
+class TrialFigure(Figure):
+    pass
+
+
+@dataclass(frozen=True)
+class PrimingScores(Scores):
+    model: str
+    compared: tuple[str, ...]  # sentences are sampled from those that all of these know
+    stimuli: Sheet
+    structures: tuple[str, str]  # the primed one, and the other
+    fillers: str
+    sizes: tuple[int, int]  # primes, fillers
+    rates: tuple[float, ...]
+    carry_gradients: bool
+    samples: int
+    seed: int
+
+    @property
+    def label(self) -> str:
+        return "priming"
+
+
+@dataclass(frozen=True)
+class PrimingEffects(Effects):
+    stimuli: Sheet
+    structures: tuple[str, str]
+    scores: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class PrimingFigure(Figure):
+    pass

@@ -51,7 +51,9 @@ Folded = BeforeValidator(lambda value: value.lower() if isinstance(value, str) e
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Positive = Annotated[float, Field(gt=0)]
-Level = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) is int else value)]
+Level = Annotated[
+    str, BeforeValidator(lambda value: f"{value:.10g}" if type(value) in (int, float) else value)
+]
 Name = Annotated[
     str,
     _matching(r"\w[\w-]{0,59}", "names a file, so it can have up to 60 letters, digits, _ and -"),

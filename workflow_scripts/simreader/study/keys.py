@@ -14,6 +14,7 @@ METHOD_VERSIONS = {
     "corpus": 1,
     "train": 1,
     "pick": 1,
+    "import": 1,
     "score": 1,
     "effects": 1,
     "summary": 1,

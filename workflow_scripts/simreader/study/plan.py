@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from simreader.files import read_json, write_json
-from simreader.study.specs import RESULTS, Compute, Named, Spec, Summary, Training, Trial
+from simreader.study.specs import RESULTS, Compute, Import, Named, Spec, Summary, Training, Trial
 
 PLANS = RESULTS / ".plans"
 
@@ -65,7 +65,7 @@ class Plan:
 
     @property
     def targets(self) -> list[str]:
-        return self.outputs(Training.stage, Summary.stage, "effects", "fit", "figure")
+        return self.outputs(Training.stage, Import.stage, Summary.stage, "effects", "fit", "figure")
 
     def model_threads(self, cores: int) -> int:
         """One thread for each of several jobs beats several threads for one.

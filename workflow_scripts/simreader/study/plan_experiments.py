@@ -1,7 +1,5 @@
 """Plans an experiment's jobs: scores, effects, fits and figures."""
 
-from dataclasses import dataclass
-from typing import Any
 
 from simreader.study import experiment_schema as schema
 from simreader.study.draft import Draft, PlannedModel, gather_notes
@@ -10,72 +8,10 @@ from simreader.study.experiment_specs import (
     ContrastEffects,
     ContrastFigure,
     ContrastScores,
-    Effects,
-    Figure,
-    Fit,
-    Sheet,
     StimulusSet,
 )
-from simreader.study.inputs import Found
-from simreader.study.load import Key
-
-
-@dataclass(frozen=True)
-class Setting:
-    """One experiment of the study, with what its planner needs."""
-
-    draft: Draft
-    name: str
-    experiment: schema.BaseExperiment
-    models: list[PlannedModel]
-
-    def key(self, *parts: str | int) -> Key:
-        return ("experiments", self.name, *parts)
-
-    def sheet(self, key: Key, table: schema.Table, kind: str) -> tuple[Sheet, Found]:
-        found = self.draft.find(key, table.path, kind)
-        if len(found.files) > 1:
-            raise self.draft.file.error(key, f"{table.path} should be one file, not several")
-        return Sheet(found.files[0], tuple(sorted(table.columns.items())), table.sheet), found
-
-    def common(self, sources: list[Found]) -> dict[str, Any]:
-        """The fields that every kind of effects has."""
-        return {
-            "study": self.draft.study.name,
-            "name": self.name,
-            "notes": gather_notes([*self.models, *sources]),
-            "models": tuple(model.entry for model in self.models),
-        }
-
-    def add_fits(self, effects: Effects, default_by: tuple[str, ...]) -> None:
-        fits = [(f"fit-{name}", f"fits.{name}", fit) for name, fit in self.experiment.fits.items()]
-        for name, key, fit in [("fit", "fit", self.experiment.fit), *fits]:
-            spec = Fit(
-                study=effects.study,
-                name=f"{self.name}.{name}",
-                notes=effects.notes,
-                source=str(effects.marker),
-                data=str(effects.table("effects")),
-                formula=fit.formula,
-                by=tuple(fit.by or (() if fit.formula else default_by)),
-                where=tuple(sorted((column, tuple(each)) for column, each in fit.where.items())),
-                reference=tuple(sorted(fit.reference.items())),
-                reml=fit.reml,
-                place=f"{self.draft.file.path}, experiments.{self.name}.{key}",
-            )
-            self.draft.add(spec, [effects])
-
-    def add_figure(self, kind: type[Figure], effects: Effects, **fields: Any) -> None:
-        figure = kind(
-            study=effects.study,
-            name=self.name,
-            notes=effects.notes,
-            source=str(effects.marker),
-            data=str(effects.table("effects")),
-            title=self.experiment.title or self.name,
-            **fields,
-        )
-        self.draft.add(figure, [effects])
+from simreader.study.plan_adaptive import plan_priming, plan_reading_times, plan_trial_order
+from simreader.study.setting import Setting
 
 
 def plan_experiment(draft: Draft, name: str, groups: dict[str, list[PlannedModel]]) -> None:
@@ -83,7 +19,16 @@ def plan_experiment(draft: Draft, name: str, groups: dict[str, list[PlannedModel
     for group in experiment.models:
         draft.file.require(("experiments", name, "models"), group, groups, "group of models")
     models = [model for group in experiment.models for model in groups[group]]
-    _plan_contrast(Setting(draft, name, experiment, models), experiment)
+    setting = Setting(draft, name, experiment, models)
+    match experiment:
+        case schema.Contrast():
+            _plan_contrast(setting, experiment)
+        case schema.ReadingTimes():
+            plan_reading_times(setting, experiment)
+        case schema.TrialOrder():
+            plan_trial_order(setting, experiment)
+        case schema.Priming():
+            plan_priming(setting, experiment)
 
 
 def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
@@ -92,7 +37,7 @@ def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
     for index, table in enumerate(contrast.stimuli):
         key = setting.key("stimuli", index)
         sheet, found = setting.sheet(key, table, "stimuli")
-        readers = [m for m in setting.models if not table.language or table.language in m.languages]
+        readers = [m for m in setting.models if m.reads(table.language)]
         if not readers:
             raise draft.file.error(key, f"none of the models is trained on '{table.language}'")
         scores = []
@@ -113,7 +58,6 @@ def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
         keep_unknown=contrast.unknown == "keep",
     )
     draft.add(effects, [*all_scores, *(found.download for found in sources)])
-    setting.add_fits(
-        effects, default_by=("language", "corpus") if sets[0].language else ("corpus",)
-    )
+    by = ("language", "corpus") if sets[0].language else ("corpus",)
+    setting.add_fits(effects, setting.default_fit(effects, by=by))
     setting.add_figure(ContrastFigure, effects, effect=contrast.effect)

@@ -2,12 +2,17 @@
 
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
+from simreader.files import read_json
 from simreader.study import schema
 from simreader.study.draft import Draft, PlannedModel, gather_notes
 from simreader.study.load import Key
 from simreader.study.specs import (
+    MODEL_FILES,
+    Copy,
     Corpus,
+    Import,
     ModelEntry,
     Part,
     Pick,
@@ -29,11 +34,13 @@ class ModelPlanner:
             name: schema.Architecture.model_validate({"type": name})
             for name in schema.PAPER_DEFAULTS
         } | draft.study.architectures
-        self._texts = {name: self._text(name) for name in draft.study.texts}
+        self._texts = draft.texts = {name: self._text(name) for name in draft.study.texts}
         self._corpora = {name: self._corpus(name) for name in draft.study.corpora}
 
     def group(self, name: str) -> list[PlannedModel]:
         grid, key = self._study.models[name], ("models", name)
+        if not isinstance(grid, schema.Grid):
+            return [self._imported(name, grid)]
         for corpus in grid.corpus:
             self._file.require((*key, "corpus"), corpus, self._corpora, "corpus")
         for kind in grid.architecture:
@@ -62,6 +69,29 @@ class ModelPlanner:
                 )
             )
         return models
+
+    def _imported(self, name: str, group: schema.Imported | schema.Stored) -> PlannedModel:
+        draft, key = self._draft, ("models", name)
+        spec: Import | Copy
+        if isinstance(group, schema.Stored):
+            found = [
+                draft.find_one((*key, "folder"), f"{group.folder}/{file}", "model")
+                for file in MODEL_FILES
+            ]
+            spec = Copy(tuple(each.files[0] for each in found))
+            notes = tuple(read_json(Path(spec.files[-1].path)).get("notes", ()))
+        else:
+            found = [
+                draft.find_one((*key, part), getattr(group, part), part)
+                for part in ("weights", "vocabulary")
+            ]
+            notes = gather_notes(found)
+            weights, vocabulary = (each.files[0] for each in found)
+            spec = Import(weights, vocabulary, group.lowercase, group.nonlinearity, notes)
+        draft.add(spec, [each.download for each in found])
+        return PlannedModel(
+            ModelEntry(str(spec.folder), name, name, name, None, 0), spec, None, notes
+        )
 
     def _text(self, name: str) -> Text:
         text = self._study.texts[name]
@@ -102,7 +132,9 @@ class ModelPlanner:
         if not ordered:
             parts.sort(key=lambda part: (-part.share, part.text))
         presentation = corpus.batches if ordered else "shuffled"
-        spec = Corpus(tuple(parts), presentation, corpus.shares, corpus.seed, corpus.fraction, corpus.augment)
+        spec = Corpus(
+            tuple(parts), presentation, corpus.shares, corpus.seed, corpus.fraction, corpus.augment
+        )
         return self._draft.add(spec, [self._texts[text] for text in sorted(corpus.mix)])
 
     def _shape(self, kind: str, size: int, key: Key) -> Shape:

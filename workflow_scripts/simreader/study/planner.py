@@ -13,6 +13,7 @@ from simreader.study.specs import Summary
 _SHARED_FOLDERS = (
     "corpora",
     "downloads",
+    "imported",
     "logs",
     "models",
     "scores",

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
 from simreader.study.experiment_schema import Experiment
 from simreader.study.fields import (
@@ -157,6 +157,38 @@ class Grid(Section):
     seed: Listed[Seed] = Field([1], description="Random initialisations.")
 
 
+class Imported(Section):
+    """A group of one model that was trained by another tool."""
+
+    weights: str = Field(description="A state dict, a whole pickled module, or safetensors.")
+    vocabulary: str = Field(description="One word a line, in the order of the weights' rows.")
+    lowercase: bool = Field(False, description="Whether it was trained on lower-cased text.")
+    nonlinearity: Annotated[Literal["tanh", "relu"], Folded] | None = Field(
+        None, description="For an Elman network's state dict, which does not say. By default tanh."
+    )
+
+
+class Stored(Section):
+    """A group of one model that simreader trained or imported earlier."""
+
+    folder: str = Field(description="The model's folder.")
+
+
+def _kind_of_group(content: Any) -> str:
+    keys = set(content) if isinstance(content, dict) else set()
+    return (
+        "Stored" if "folder" in keys else "Imported" if keys & {"weights", "vocabulary"} else "Grid"
+    )
+
+
+Group = Annotated[
+    Annotated[Grid, Tag("Grid")]
+    | Annotated[Imported, Tag("Imported")]
+    | Annotated[Stored, Tag("Stored")],
+    Discriminator(_kind_of_group),
+]
+
+
 class Compute(Section):
     """How jobs run. Changing these retrains nothing."""
 
@@ -178,7 +210,7 @@ class Study(Section):
     architectures: dict[str, Architecture] = Field(
         {}, description="Architectures, by a name of yours."
     )
-    models: dict[str, Grid] = Field(min_length=1, description="Groups of models, by name.")
+    models: dict[str, Group] = Field(min_length=1, description="Groups of models, by name.")
     experiments: dict[Name, Experiment] = Field(
         {}, description="Experiments, by the name that their figures and tables get."
     )

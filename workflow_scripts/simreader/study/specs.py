@@ -14,6 +14,8 @@ from simreader.study.keys import METHOD_VERSIONS, digest, slug
 
 RESULTS = Path("results")
 DOWNLOADS = RESULTS / "downloads"
+# All that scoring needs of a model's folder, in the order in which they are written
+MODEL_FILES = ("weights.safetensors", "vocabulary.json", "model.json")
 
 
 @dataclass(frozen=True)
@@ -238,6 +240,36 @@ class Pick(Keyed):
 
 
 @dataclass(frozen=True)
+class Import(Keyed):
+    stage = "import"
+    shelf = "imported"
+
+    weights: InputFile
+    vocabulary: InputFile
+    lowercase: bool
+    nonlinearity: str | None
+    notes: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def label(self) -> str:
+        return "converted"
+
+
+@dataclass(frozen=True)
+class Copy(Keyed):
+    """A model of ours from elsewhere, kept with the results so that they do not depend on its place."""
+
+    stage = "import"
+    shelf = "imported"
+
+    files: tuple[InputFile, ...]
+
+    @property
+    def label(self) -> str:
+        return "copied"
+
+
+@dataclass(frozen=True)
 class ModelEntry:
     """A model under the names that one study gives it."""
 
@@ -245,7 +277,7 @@ class ModelEntry:
     group: str
     corpus: str
     architecture: str
-    size: int
+    size: int | None  # for an imported model, only its record knows
     seed: int
 
     @property

@@ -81,6 +81,42 @@ class OutputLayer:
         self._bias.addcmul_(self._bias_gradient, distance, value=-1)
 
 
+class ThinOutputLayer:
+    """The same for a few rows, such as one sentence, where the cost is that of moving the weights.
+
+    The layer's gradient is the product of two thin matrices, and is never formed: its norm comes from
+    their Gram matrices, and the update is one product added in place.
+    """
+
+    def __init__(self, layer: nn.Linear) -> None:
+        self._weight, self._bias = layer.weight.detach(), layer.bias.detach()
+        self._hidden = self._errors = self.entropy = self._weight.new_empty(0)
+        self.wants_entropy = False
+
+    def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        logs = torch.addmm(self._bias, hidden, self._weight.T).log_softmax(1)
+        surprisal = logs.gather(1, targets[:, None])[:, 0] * -LOG2_E
+        errors = logs.exp()
+        if self.wants_entropy:
+            self.entropy = entropy_of(errors, logs)
+        errors.scatter_add_(1, targets[:, None], errors.new_full((len(errors), 1), -1))
+        self._hidden, self._errors = hidden, errors.div_(len(hidden))
+        return surprisal, errors @ self._weight
+
+    def squared_norm(self) -> Tensor:
+        # The bias is a weight on an input that is always 1.
+        inputs = (self._hidden @ self._hidden.T).add_(1)
+        return (self._errors @ self._errors.T).mul_(inputs).sum().clamp_(min=0)
+
+    def descend(self, distance: Tensor) -> None:
+        self._weight.addmm_(self._errors.T, self._hidden * -distance)
+        self._bias.addcmul_(self._errors.sum(0), distance, value=-1)
+
+
+def entropy_of(probabilities: Tensor, logs: Tensor) -> Tensor:
+    return torch.linalg.vecdot(probabilities, logs) * -LOG2_E
+
+
 def squared_norm(tensor: Tensor) -> Tensor:
     # Row by row, since one float32 sum over millions of numbers loses several digits.
     return torch.linalg.vector_norm(tensor, dim=-1).square().sum()

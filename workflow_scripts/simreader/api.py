@@ -1,0 +1,60 @@
+"""Load a model, score sentences and adapt to them, from Python. Results are data frames."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+
+from simreader.errors import SimreaderError
+from simreader.experiments.align import align
+from simreader.files import read_text
+from simreader.limits import check_sentence_length
+from simreader.models import store
+from simreader.models.device import choose_device
+from simreader.models.store import Model
+from simreader.scoring.adaptation import AdaptiveReader
+from simreader.scoring.words import word_table
+
+__all__ = ["Model", "adapt", "load_model", "read_sentences", "score"]
+
+
+def load_model(folder: str | Path, device: str = "auto") -> Model:
+    """Load a model from its folder, onto `auto`, `cpu` or `cuda`."""
+    return store.load_model(Path(folder), choose_device(device))
+
+
+def read_sentences(path: str | Path) -> list[str]:
+    """The sentences of a file that has one on each line. Empty lines are passed over."""
+    lines = read_text(Path(path)).split("\n")
+    for number, line in enumerate(lines, 1):
+        check_sentence_length(line, f"{path}, line {number}")
+    return [line for line in lines if line.strip()]
+
+
+def score(model: Model, sentences: str | Iterable[str], pretokenized: bool = False) -> pd.DataFrame:
+    """One row for each whitespace-separated word, as it was typed.
+
+    The columns are `sentence` and `position` (from 1), `word`, `unknown` (0 or 1), and in bits
+    `surprisal`, `entropy` and `entropy_reduction`.
+    """
+    return adapt(model, sentences, 0.0, pretokenized=pretokenized)
+
+
+def adapt(
+    model: Model,
+    sentences: str | Iterable[str],
+    rate: float,
+    carry_gradients: bool = False,
+    pretokenized: bool = False,
+) -> pd.DataFrame:
+    """Like `score`, but learn from each sentence after scoring it. `model` itself is not changed."""
+    if not 0 <= rate < math.inf:
+        raise SimreaderError(f"The learning rate should be 0 or more, not {rate}.")
+    aligned = []
+    for number, sentence in enumerate([sentences] if isinstance(sentences, str) else sentences, 1):
+        check_sentence_length(sentence, f"Sentence {number}")
+        aligned.append(align(model, sentence.split(), pretokenized))
+    encoded = [sentence.encode(model.vocabulary) for sentence in aligned]
+    predictions = AdaptiveReader(model, rate, carry_gradients).read(encoded, entropy=True)
+    return word_table(model.vocabulary, aligned, predictions)

@@ -1,0 +1,90 @@
+"""The job in which one model adapts to one structure, at each rate, and is then tested."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from simreader.corpora.streams import Stream, as_sentences, load_streams, select
+from simreader.corpora.vocabulary import Vocabulary
+from simreader.errors import SimreaderError
+from simreader.experiments.align import align, unknown_tokens
+from simreader.experiments.pools import read_pools
+from simreader.models.device import choose_device
+from simreader.models.predict import predict
+from simreader.models.record import has_diverged
+from simreader.models.store import Model, load_model
+from simreader.scoring.adaptation import AdaptiveReader
+from simreader.study.experiment_specs import PrimingScores
+from simreader.tables import write_table
+
+_COLUMNS = ["model", "prime", "sample", "rate", "test", "surprisal"]
+
+
+def score_priming(spec: PrimingScores) -> None:
+    rows = [] if has_diverged(spec.model) else list(_measurements(spec))
+    write_table(spec.table, pd.DataFrame(rows, columns=_COLUMNS), spec.notes)
+
+
+def _measurements(spec: PrimingScores) -> Iterator[tuple[object, ...]]:
+    model = load_model(Path(spec.model), choose_device(spec.compute.device))
+    primed, other = spec.structures
+    pools = _known_items(spec)
+
+    def encode(sentences: pd.Series | list[str]) -> list[Stream]:
+        return [align(model, each.split()).encode(model.vocabulary) for each in sentences]
+
+    for sample in range(1, spec.samples + 1):
+        # Every model and both structures get the same items in the same places.
+        random = np.random.RandomState([spec.seed, sample])
+        old, new = (pool.sample(spec.sizes[0], random_state=random) for pool in pools.values())
+        order = random.permutation(sum(spec.sizes))
+        reading = encode(old[primed]) + encode(_fillers(spec, random))
+        tests = {
+            "shared words": encode(old[other]),
+            "shared syntax": encode(new[primed]),
+            "neither": encode(new[other]),
+        }
+        for rate in spec.rates:
+            reader = AdaptiveReader(model, rate, spec.carry_gradients)
+            if rate:
+                reader.read(reading[place] for place in order)
+            for test, sentences in tests.items():
+                predictions = predict(reader.network, sentences, model.vocabulary.eos)
+                bits = np.concatenate([each.surprisal for each in predictions]).mean()
+                yield Path(spec.model).name, primed, sample, rate, test, bits
+
+
+def _known_items(spec: PrimingScores) -> dict[str, pd.DataFrame]:
+    """Items with an unknown word are out, or the two pools would share `<unk>`."""
+    pools = read_pools(spec.stimuli, spec.structures)
+    for folder in spec.compared:
+        if not has_diverged(folder):
+            model = load_model(Path(folder))
+            pools = {name: pool[_is_known(model, pool)] for name, pool in pools.items()}
+    for name, pool in pools.items():
+        if len(pool) < spec.sizes[0]:
+            raise SimreaderError(
+                f"{spec.stimuli.file.path}: all models know all words of {len(pool)} items in the "
+                f"pool `{name}`, and `primes` is {spec.sizes[0]}. Lower it, or add `extra_words`."
+            )
+    return pools
+
+
+def _is_known(model: Model, pool: pd.DataFrame) -> pd.Series:
+    return pool.map(lambda text: not unknown_tokens(model, align(model, text.split()).tokens)).all(
+        axis=1
+    )
+
+
+def _fillers(spec: PrimingScores, random: np.random.RandomState) -> list[str]:
+    """Sentences from the training part of a text."""
+    folder, wanted = Path(spec.fillers), spec.sizes[1]
+    stream, words = load_streams(folder)["train"], Vocabulary.load(folder).words
+    if (count := int((stream == 0).sum())) < wanted:
+        raise SimreaderError(
+            f"{folder} has {count} training sentences, and `filler_sentences` is {wanted}."
+        )
+    chosen = as_sentences(select(stream, random.permutation(count)[:wanted]))
+    return [" ".join(words[token] for token in sentence) for sentence in chosen]

@@ -1,0 +1,32 @@
+"""The job that sets a priming experiment's results against those without adaptation."""
+
+import numpy as np
+
+from simreader.experiments.design import caveats, model_table, read_scores, write_dropped
+from simreader.study.experiment_specs import MODEL_COLUMNS, PrimingEffects
+from simreader.tables import write_table
+
+PRIMING_COLUMNS = (
+    *MODEL_COLUMNS, "prime", "sample", "rate", "test", "surprisal", "perplexity", "change", "priming",
+)  # fmt: skip
+
+
+def gather_priming(spec: PrimingEffects) -> None:
+    """`surprisal` is in bits a token, and `change` is that minus its value at rate 0.
+
+    `priming` is how much more a test gained than new sentences of the other structure did, which
+    takes out what the fillers and the task itself taught.
+    """
+    scores = read_scores(spec.scores).astype({"surprisal": float})
+    run = ["model", "prime", "sample"]
+    before = scores[scores["rate"] == 0].set_index([*run, "test"])["surprisal"].rename("before")
+    scores["change"] = scores["surprisal"] - scores.join(before, on=[*run, "test"])["before"]
+    control = (
+        scores[scores["test"] == "neither"].set_index([*run, "rate"])["change"].rename("control")
+    )
+    scores["priming"] = scores.join(control, on=[*run, "rate"])["control"] - scores["change"]
+    with np.errstate(over="ignore"):
+        scores["perplexity"] = np.exp2(scores["surprisal"])
+    effects = model_table(spec).merge(scores, on="model")[list(PRIMING_COLUMNS)]
+    write_table(spec.table("effects"), effects, caveats(spec))
+    write_dropped(spec)

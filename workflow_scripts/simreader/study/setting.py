@@ -1,0 +1,109 @@
+"""One experiment of a study, with the planning that all kinds share: sources, fits and figures."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from simreader.study import experiment_schema as schema
+from simreader.study.draft import Draft, PlannedModel, gather_notes
+from simreader.study.experiment_specs import MODEL_COLUMNS, Effects, Figure, Fit, Sheet
+from simreader.study.formula import formula_columns
+from simreader.study.inputs import Found
+from simreader.study.load import Key
+from simreader.study.specs import Spec, Text
+
+
+@dataclass(frozen=True)
+class Setting:
+    draft: Draft
+    name: str
+    experiment: schema.BaseExperiment
+    models: list[PlannedModel]
+
+    def key(self, *parts: str | int) -> Key:
+        return ("experiments", self.name, *parts)
+
+    def sheet(self, key: Key, table: schema.Table, kind: str) -> tuple[Sheet, Found]:
+        found = self.draft.find_one(key, table.path, kind)
+        columns = tuple(sorted(table.columns.items()))
+        return Sheet(found.files[0], columns, table.sheet, found.files[1:]), found
+
+    def common(self, sources: Iterable[Found | Text]) -> dict[str, Any]:
+        """The fields that every kind of effects has."""
+        return {
+            "study": self.draft.study.name,
+            "name": self.name,
+            "notes": gather_notes([*self.models, *sources]),
+            "models": tuple(model.entry for model in self.models),
+        }
+
+    def default_fit(self, effects: Effects, **fields: Any) -> Fit:
+        place = f"{self.draft.file.path}, experiments.{self.name}.fit"
+        data = str(effects.table("effects"))
+        return Fit(
+            effects.study, f"{self.name}.fit", effects.notes, str(effects.marker), data,
+            **{"formula": None, "where": (), "reference": (), "reml": True, "place": place} | fields,
+        )  # fmt: skip
+
+    def add_fits(
+        self, effects: Effects, main: Fit, others: Mapping[str, Fit] | None = None
+    ) -> dict[str, Fit]:
+        """Plan the experiment's own fits as the study changes them, and the study's further ones."""
+        asked = self.experiment.fit
+        fits = {"": _changed(main, asked)}
+        for name, other in (others or {}).items():
+            # These keep their formulas, and go with the main fit in all else.
+            fits[name] = _changed(other, asked.model_copy(update={"formula": None, "test": None}))
+        for name, fit in self.experiment.fits.items():
+            fits[name] = replace(_changed(main, fit), place=f"{main.place}s.{name}")
+        return {
+            name: self.draft.add(
+                replace(fit, name=f"{main.name}-{name}") if name else fit, [effects]
+            )
+            for name, fit in fits.items()
+        }
+
+    def add_figure(
+        self,
+        kind: type[Figure],
+        effects: Effects,
+        part: str = "",
+        needs: Iterable[Spec] = (),
+        **fields: Any,
+    ) -> None:
+        """Plan a figure of the effects, or of the experiment's table that is called `part`."""
+        figure = kind(
+            study=effects.study,
+            name=f"{self.name}.{part}" if part else self.name,
+            notes=effects.notes,
+            source=str(effects.marker),
+            data=str(effects.table(part or "effects")),
+            title=self.experiment.title or self.name,
+            **fields,
+        )
+        self.draft.add(figure, [effects, *needs])
+
+
+def _where(default: Fit, asked: schema.Fit) -> tuple[tuple[str, tuple[str, ...]], ...]:
+    where = dict(default.where) | {column: tuple(each) for column, each in asked.where.items()}
+    return tuple(sorted(where.items()))
+
+
+def _changed(default: Fit, asked: schema.Fit) -> Fit:
+    """A default fit with what the study says about it."""
+    named = set(formula_columns(asked.formula)) if asked.formula else set()
+    if default.formula is None:  # a contrast
+        by = tuple(asked.by or (() if asked.formula else default.by))
+    else:
+        pooled = named | (set(MODEL_COLUMNS) if named & set(MODEL_COLUMNS) else set())
+        by = tuple(dict.fromkeys([*(c for c in default.by if c not in pooled), *(asked.by or ())]))
+    if asked.formula:
+        default = replace(default, formula=asked.formula, without_readers=None, tests=())
+    return replace(
+        default,
+        by=by,
+        where=_where(default, asked),
+        reference=tuple(sorted(asked.reference.items())),
+        reml=default.reml if asked.reml is None else asked.reml,
+        tests=tuple(asked.test or default.tests),
+    )
