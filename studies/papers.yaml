@@ -27,12 +27,17 @@ texts:
         vakman, vanmiddag, vanmorgen, vanochtend, vergat, verontrustte, verraste, verwarde,
         verwondde, voorman, vreemdeling,
       ]
+  # An open stand-in for the Korean textbooks. With your own: sources: [{path: textbooks/}]
+  learner: {language: en, sources: [onestopenglish, dream, clear], vocabulary: 50000}
+  wikitext: {language: en, sources: [wikitext-2]}
 
 corpora:
   dutch: {mix: {nl: 1}}
   english: {mix: {en: 1}}
   balanced: {mix: {nl: 0.5, en: 0.5}} # shuffled
   unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]} # in turn, in every epoch
+  learner: {mix: {learner: 1}, augment: 0.65} # 5.1M added tokens to 7.9M
+  learner-plain: {mix: {learner: 1}}
 
 # Table 1 of Roslund and Matusevych, which the defaults follow. The rates are those that their search
 # picked. To repeat it, replace a rate with `rate_search: {corpus: english, size: 128}`.
@@ -40,6 +45,7 @@ architectures:
   srn: {type: srn, learning_rate: 2}
   lstm: {type: lstm, learning_rate: 20}
   transformer: {type: transformer, learning_rate: 2}
+  gulordava: {type: lstm, learning_rate: 20, batch_size: 128, epochs: 40}
 
 models:
   grid:
@@ -47,8 +53,12 @@ models:
     architecture: [srn, lstm, transformer]
     size: [32, 64, 128, 256, 512, 1024]
     seed: [1, 2, 3]
+  L1: {weights: gulordava-lstm, vocabulary: gulordava-vocabulary}
+  L2: {corpus: learner, architecture: gulordava, size: 650}
+  L2-unaugmented: {corpus: learner-plain, architecture: gulordava, size: 650}
 
 experiments:
+  # Roslund and Matusevych (2022)
   cognates: # Figure 1
     type: contrast
     title: Cognate effect
@@ -104,3 +114,36 @@ experiments:
         formula: >-
           effect ~ corpus * architecture + architecture:log_size + corpus:architecture:log_size
           + (architecture + log_size | item) + (architecture + log_size | seed)
+
+  # Choi and Park (2022)
+  stories: # Tables 1, 2, 4 and 5
+    type: reading_times
+    title: Natural Stories
+    models: [L1, L2]
+    text: naturalstories
+    times: naturalstories-readers
+    alignment: 2025 # the papers had the earlier one, 2021
+
+  eye-tracking:
+    type: reading_times
+    title: UCL first-pass times
+    models: [L1, L2]
+    text: ucl-sentences
+    times: ucl-eyetracking
+    order: reader
+    # With six second-language readers, the fit on them is exploratory.
+    fit: {by: background}
+
+  relatives: # Figures 1 and 4
+    type: trial_order
+    title: Adapting to reduced relatives
+    models: [L1, L2]
+    stimuli: relatives-en
+
+  datives: # Figures 2, 3, 5 and 6
+    type: priming
+    title: Dative priming
+    models: [L1, L2]
+    stimuli: vanschijndel-datives
+    fillers: {L1: wikitext, L2: learner}
+    samples: 10

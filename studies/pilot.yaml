@@ -19,12 +19,19 @@ texts:
     sentences: 48000
     vocabulary: 6000
     lowercase: true
+  wikipedia: {language: en, sources: [enwiki-sample], vocabulary: 6000, lowercase: true}
+  # An open stand-in for the Korean textbooks. With your own: sources: [{path: textbooks/}]
+  learner: {language: en, sources: [onestopenglish, dream, clear], vocabulary: 6000, lowercase: true}
+  wikitext: {language: en, sources: [wikitext-2]}
 
 corpora:
   dutch: {mix: {nl: 1}}
   english: {mix: {en: 1}}
   balanced: {mix: {nl: 0.5, en: 0.5}} # shuffled
   unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]} # in turn, in every epoch
+  wikipedia: {mix: {wikipedia: 1}}
+  learner: {mix: {learner: 1}, augment: 0.65}
+  learner-plain: {mix: {learner: 1}}
 
 architectures:
   srn: {type: srn, learning_rate: 2, epochs: 3}
@@ -37,8 +44,13 @@ models:
     architecture: [srn, lstm, transformer]
     size: [32, 64]
     seed: [1, 2]
+  # Choi and Park's Table 3 is these models' rows of tables/models.tsv.
+  L1: {corpus: wikipedia, architecture: lstm, size: 64}
+  L2: {corpus: learner, architecture: lstm, size: 64}
+  L2-unaugmented: {corpus: learner-plain, architecture: lstm, size: 64}
 
 experiments:
+  # Roslund and Matusevych (2022)
   cognates: # Figure 1
     type: contrast
     title: Cognate effect
@@ -94,3 +106,35 @@ experiments:
         formula: >-
           effect ~ corpus * architecture + architecture:log_size + corpus:architecture:log_size
           + (architecture + log_size | item) + (architecture + log_size | seed)
+
+  # Choi and Park (2022)
+  stories: # Tables 1, 2, 4 and 5
+    type: reading_times
+    title: Natural Stories
+    models: [L1, L2]
+    text: naturalstories
+    times: naturalstories-means
+
+  eye-tracking:
+    type: reading_times
+    title: UCL first-pass times
+    models: [L1, L2]
+    text: ucl-sentences
+    times: ucl-eyetracking
+    order: reader
+    # With six second-language readers, the fit on them is exploratory.
+    fit: {by: background}
+
+  relatives: # Figures 1 and 4
+    type: trial_order
+    title: Adapting to reduced relatives
+    models: [L1, L2]
+    stimuli: relatives-en
+
+  datives: # Figures 2, 3, 5 and 6
+    type: priming
+    title: Dative priming
+    models: [L1, L2]
+    stimuli: vanschijndel-datives
+    fillers: {L1: wikitext, L2: learner}
+    samples: 3

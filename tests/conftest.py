@@ -34,3 +34,28 @@ def tiny_model(tmp_path_factory):
     with working_in(folder):
         run_study(tiny_study(experiments={}), "download", "text", "corpus", "train")
     return next(folder.glob("results/models/lstm-*"))
+
+
+@pytest.fixture(scope="session")
+def story_model(tmp_path_factory):
+    """The folder of an LSTM that has learnt the grammar of `corpora/toy_stories.py`."""
+    folder = tmp_path_factory.mktemp("stories")
+    study = {
+        "name": "stories",
+        "texts": {"en": {"language": "en", "sources": "demo-native"}},
+        "corpora": {"en": {"mix": {"en": 1}}},
+        "architectures": {
+            "lstm": {
+                "type": "lstm",
+                "learning_rate": 10,
+                "bptt": 8,
+                "batch_size": 32,
+                "layers": 1,
+                "epochs": 4,
+            }
+        },
+        "models": {"one": {"corpus": "en", "architecture": "lstm", "size": 32}},
+    }
+    with working_in(folder):
+        run_study(study)
+    return next(folder.glob("results/models/lstm-*"))

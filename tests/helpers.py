@@ -72,6 +72,13 @@ def tiny_study(**changes):
     } | changes
 
 
+def adaptive_study(model, **experiment):
+    """One stored model, and one experiment called `it`."""
+    study = tiny_study(name="study", experiments={"it": {"models": "one", **experiment}})
+    study["texts"]["native"] = {"language": "en", "sources": ["demo-native"]}
+    return study | {"models": {"one": {"folder": str(model)}}}
+
+
 def write_study(study, path="config.yaml"):
     yaml = YAML()
     yaml.dump(study, Path(path))

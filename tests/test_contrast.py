@@ -1,4 +1,5 @@
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -131,16 +132,23 @@ def test_franks_items(shared):
         for name in ("english", "dutch")
     )
     assert len(english) == len(dutch) == 32
-    assert up_to_the_mark(dutch.sentence[9])[-5:] == ["miste", "beschutte", "kookte", "voor", "de"]
-    assert up_to_the_mark(dutch.sentence[10])[-4:] == ["miste", "kookte", "voor", "de"]
+    assert up_to_the_mark(dutch.sentence[10])[-5:] == ["miste", "beschutte", "kookte", "voor", "de"]
+    assert up_to_the_mark(dutch.sentence[11])[-4:] == ["miste", "kookte", "voor", "de"]
     known = set((shared / "data/gulordava-vocab/vocab.txt").read_text().split())
     unreadable = [not known.issuperset(up_to_the_mark(each)) for each in english.sentence]
     assert set(english["item"][unreadable]) == {"7", "13"}
 
 
 def test_our_items_suit_the_pilots_texts(mirror):
-    run_study(ROOT / "studies/pilot.yaml", "download", "text", "corpus")
-    en, nl = (Vocabulary.load(next(Path().glob(f"results/corpora/{n}100-*"))) for n in ("en", "nl"))
+    plan = run_study(ROOT / "studies/pilot.yaml", "download", "text", "corpus")
+    nl, en, _, _, l1, l2, _ = (
+        Vocabulary.load(Path(job.marker).parent) for job in plan.of_rule("corpus")
+    )
+    relatives = tokenise(
+        re.sub(r"[][]|.*\t", "", (RESOURCES / "stimuli/relatives-en.tsv").read_text()),
+        Tokeniser(True),
+    )
+    assert set(relatives) <= set(l1.words) & set(l2.words)
     items = {
         name: read_items(Sheet(InputFile("", str(RESOURCES / f"stimuli/{name}.tsv")))).cells
         for name in ("cognates-en", "illusion-en", "illusion-nl")

@@ -44,7 +44,7 @@ def test_the_planted_preferences_are_recovered(demo, language, planted):
 
 
 def test_every_output_is_made_and_says_that_its_data_are_generated(demo):
-    for name in ("cognates", "illusion"):
+    for name in ("cognates", "illusion", "stories", "stories.perplexity", "relatives", "datives"):
         for suffix in ("pdf", "png", "tsv"):
             assert (demo / f"figures/{name}.{suffix}").stat().st_size > 500
     for path in demo.rglob("*.tsv"):

@@ -1,6 +1,5 @@
 """The job that turns a contrast's scores into an effect for each item and model."""
 
-
 import pandas as pd
 
 from simreader.experiments.design import (

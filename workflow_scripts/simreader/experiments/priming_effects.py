@@ -14,17 +14,18 @@ PRIMING_COLUMNS = (
 def gather_priming(spec: PrimingEffects) -> None:
     """`surprisal` is in bits a token, and `change` is that minus its value at rate 0.
 
-    `priming` is how much more a test gained than new sentences of the other structure did, which
-    takes out what the fillers and the task itself taught.
+    `priming` is how much less surprising new sentences are after primes of their own structure than
+    after the same primes in the other, which takes out what words and fillers taught.
     """
     scores = read_scores(spec.scores).astype({"surprisal": float})
     run = ["model", "prime", "sample"]
     before = scores[scores["rate"] == 0].set_index([*run, "test"])["surprisal"].rename("before")
     scores["change"] = scores["surprisal"] - scores.join(before, on=[*run, "test"])["before"]
-    control = (
-        scores[scores["test"] == "neither"].set_index([*run, "rate"])["change"].rename("control")
-    )
-    scores["priming"] = scores.join(control, on=[*run, "rate"])["control"] - scores["change"]
+    # What is `neither` after one prime is `shared syntax` after the other.
+    swapped = scores["prime"].map(dict(zip(spec.structures, spec.structures[::-1], strict=True)))
+    control = scores.assign(prime=swapped)[scores["test"] == "neither"].set_index([*run, "rate"])
+    unprimed = scores.join(control["surprisal"].rename("unprimed"), on=[*run, "rate"])["unprimed"]
+    scores["priming"] = (unprimed - scores["surprisal"]).where(scores["test"] == "shared syntax")
     with np.errstate(over="ignore"):
         scores["perplexity"] = np.exp2(scores["surprisal"])
     effects = model_table(spec).merge(scores, on="model")[list(PRIMING_COLUMNS)]

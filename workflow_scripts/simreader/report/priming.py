@@ -51,7 +51,7 @@ def draw_priming(spec: PrimingFigure) -> None:
             marker=6,
             ms=5,
             color=look["color"],
-            clip_on=False,
+            in_layout=False,
         )
         axes.set_title(f"{label}, primed with {prime.replace('_', ' ')}")
     grid[0, 0].set_yscale("log")

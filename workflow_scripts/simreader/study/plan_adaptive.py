@@ -192,7 +192,5 @@ def plan_priming(setting: Setting, experiment: schema.Priming) -> None:
         return setting.default_fit(effects, formula=f"{response} ~ 1", by=by, where=where)
 
     change = default("change", "shared words", "shared syntax", "neither")
-    setting.add_fits(
-        effects, change, {"priming": default("priming", "shared words", "shared syntax")}
-    )
+    setting.add_fits(effects, change, {"priming": default("priming", "shared syntax")})
     setting.add_figure(specs.PrimingFigure, effects)

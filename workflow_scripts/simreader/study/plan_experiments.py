@@ -1,6 +1,5 @@
 """Plans an experiment's jobs: scores, effects, fits and figures."""
 
-
 from simreader.study import experiment_schema as schema
 from simreader.study.draft import Draft, PlannedModel, gather_notes
 from simreader.study.effect import condition_weights

@@ -1,0 +1,71 @@
+from pathlib import Path
+from random import Random
+
+import pandas as pd
+import pytest
+
+from helpers import adaptive_study, run_study
+from simreader.corpora import toy_stories
+from simreader.errors import SimreaderError
+from simreader.experiments import toy_items
+from simreader.experiments.pools import read_pools
+from simreader.jobs import spec_of
+from simreader.tables import read_table
+
+
+def table(name):
+    return read_table(Path(f"results/study/tables/it.{name}.tsv"))
+
+
+def study_of(model, stimuli="demo-datives", **settings):
+    sizes = {"primes": 30, "filler_sentences": 20, "samples": 5, "rates": [0.2]}
+    return adaptive_study(
+        model, type="priming", stimuli=stimuli, fillers="native", **sizes | settings
+    )
+
+
+def test_planted_priming_is_found_and_rate_200_gives_a_figure(story_model):
+    run_study(study_of(story_model, rates=[0.2, 200]))
+    effects = table("effects")
+    assert (effects.query("rate == 0").change == 0).all()
+    assert effects.query("rate == 200").change.min() > 3
+    assert (table("fit-priming").query("rate == 0.2").ci_low > 0).tolist() == [True, True]
+    gentle = effects.query("rate == 0.2").groupby("test").change.mean()
+    assert gentle["shared words"] < gentle["neither"]
+    assert Path("results/study/figures/it.png").stat().st_size > 10_000
+
+
+def test_no_priming_is_found_between_structures_that_do_not_differ(story_model):
+    chance = Random(0)
+    rows = pd.DataFrame(toy_items.rows("demo-datives"))
+    rows["sentence"] = [toy_stories.sentence(chance, toy_stories.DOUBLE_OBJECT) for _ in rows.index]
+    rows.to_csv("null.csv", index=False)
+    run_study(study_of(story_model, "null.csv"))
+    assert table("fit-priming").estimate.abs().max() < 0.015
+    assert table("fit-priming").p.min() > 0.01
+
+
+def test_weights_that_are_no_numbers_still_give_tables_and_a_figure(story_model):
+    run_study(study_of(story_model, rates=[1e38], samples=2, primes=5))
+    assert len(table("effects")) == 2 * 2 * 2 * 3
+    assert Path("results/study/figures/it.pdf").exists()
+
+
+def test_only_items_whose_words_are_all_known_are_sampled(story_model):
+    rows = pd.DataFrame(toy_items.rows("demo-datives"))
+    rows.loc[20:, "sentence"] = rows.sentence.str.replace(" to ", " zzqx ")
+    rows.to_csv("items.csv", index=False)
+    with pytest.raises(SimreaderError, match="all words of 10 items in the pool `prime`"):
+        run_study(study_of(story_model, "items.csv"))
+
+
+def test_the_published_pools(mirror, tiny_model):
+    spec = spec_of(
+        run_study(study_of(tiny_model, "vanschijndel-datives"), "download").of_rule("effects")[0]
+    )
+    pools = read_pools(spec.stimuli, spec.structures)
+    assert [len(pool) for pool in pools.values()] == [36288, 34272]
+    assert pools["test"].iloc[0].tolist() == [
+        "A boy took a biker a phone .",
+        "A boy took a phone to a biker .",
+    ]
