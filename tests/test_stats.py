@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from simreader.stats import lme4
 from simreader.stats.default import default_formula
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_model
@@ -127,3 +128,45 @@ def test_a_fit_that_did_not_converge_is_marked():
     )
     assert not fit.converged
     assert "converge" in fit.message
+
+
+@pytest.mark.parametrize("reml", [True, False])
+@pytest.mark.parametrize(
+    "random",
+    [
+        "(1 + x | reader) + (1 | word)",
+        "(x || reader) + (1 | word)",
+        "(1 | word)",
+        "(1 + x | reader)",
+    ],
+)
+def test_the_fit_for_many_rows_is_lmers_own(monkeypatch, random, reml):
+    chance = np.random.default_rng(1)
+    reader, word, x = (
+        chance.integers(15, size=900),
+        chance.integers(60, size=900),
+        chance.normal(size=900),
+    )
+    y = (
+        300
+        + chance.normal(0, 30, 15)[reader]
+        + chance.normal(5, 9, 15)[reader] * x
+        + chance.normal(0, 15, 60)[word]
+    )
+    data = pd.DataFrame(
+        {
+            "reader": reader.astype(str),
+            "word": word.astype(str),
+            "x": x,
+            "a": list("pqr") * 300,
+            "y": y + chance.normal(0, 30, 900),
+        }
+    )
+    plain = fit_model(f"y ~ x + a + {random}", data, reml, ["x", "a"])
+    monkeypatch.setattr(lme4, "LARGE", 0)
+    quick = fit_model(f"y ~ x + a + {random}", data, reml, ["x", "a"])
+    assert len(plain.terms) == 4
+    assert not quick.terms.equals(plain.terms), "both took the same path"
+    pd.testing.assert_frame_equal(quick.terms, plain.terms, rtol=2e-3, atol=1e-8)
+    assert quick.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-5)
+    assert (quick.converged, quick.singular, quick.n) == (plain.converged, plain.singular, 900)

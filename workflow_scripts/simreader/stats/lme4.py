@@ -15,6 +15,7 @@ from simreader.errors import SimreaderError
 from simreader.study.formula import formula_columns
 
 TERM_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "ci_low", "ci_high"]
+LARGE = 5000  # rows, from which the deviance is worked out as in large.R
 _TEST_COLUMNS = ["chisq", "chisq_df", "chisq_p"]
 
 
@@ -40,7 +41,8 @@ def start_r() -> Any:
         from rpy2 import rinterface
 
         rinterface.initr(interactive=False)
-        return rinterface.evalr(Path(__file__).with_name("fit.R").read_text("utf-8"))
+        code = (Path(__file__).with_name(name).read_text("utf-8") for name in ("large.R", "fit.R"))
+        return rinterface.evalr("\n".join(code))
     except Exception as error:
         raise SimreaderError(
             f"R could not be started with lme4 and lmerTest: {str(error).strip()}\n"
@@ -58,7 +60,8 @@ def fit_model(
     fit = start_r()
     from rpy2.rinterface import StrSexpVector
 
-    answer = fit(formula, to_r(data[formula_columns(formula)]), reml, StrSexpVector(list(tests)))
+    columns = to_r(data[formula_columns(formula)])
+    answer = fit(formula, columns, reml, StrSexpVector(list(tests)), len(data) >= LARGE)
     parts = dict(zip(answer.do_slot("names"), answer, strict=True))
     message = " ".join(parts.pop("message")[0].split())
     if not parts:

@@ -1,0 +1,145 @@
+# lme4's likelihood, worked out from cross-products, for fits on many rows.
+#
+# lme4 goes through every row at each of the thousands of evaluations that a fit and its degrees of
+# freedom take. The likelihood depends on the rows only through the cross-products of Z, X and y, so
+# here they are gone through once, and an exact gradient leads to the optimum in far fewer steps. The
+# model at that optimum is then made by lme4, and its table by lmerTest.
+
+MOST_DENSE_COLUMNS <- 3000
+MOST_CROSSED_CELLS <- 5e7
+
+# NULL if this design would not gain by it.
+cross_products <- function(design) {
+  random <- design$reTrms
+  # The random intercept with the most levels has a diagonal block, which is eliminated first.
+  sizes <- diff(random$Gp) * (lengths(random$cnms) == 1)
+  diagonal <- random$Gp[which.max(sizes)] + seq_len(max(sizes))
+  dense <- setdiff(seq_len(nrow(random$Zt)), diagonal)
+  q <- length(dense)
+  if (q > MOST_DENSE_COLUMNS || q * length(diagonal) > MOST_CROSSED_CELLS) return(NULL)
+
+  # Taking the fixed effects out of y changes no likelihood, and keeps the sums of squares small.
+  y <- lm.fit(design$X, model.response(design$fr))$residuals
+  rest <- rbind(random$Zt[dense, , drop = FALSE], t(design$X), y)
+  eliminated <- random$Zt[diagonal, , drop = FALSE]
+  places <- random$Lambdat
+  places@x <- as.numeric(random$Lind)
+  ones <- Matrix::Diagonal(x = rep(length(random$theta) + 1, nrow(rest) - q))
+  list(
+    rows = length(y),
+    random = seq_len(q),
+    fixed = q + seq_len(ncol(design$X)),
+    own = as.matrix(Matrix::tcrossprod(rest)),
+    crossed = as.matrix(Matrix::tcrossprod(eliminated, rest)),
+    counts = Matrix::rowSums(eliminated^2),
+    scale_place = if (length(diagonal)) places[diagonal[1], diagonal[1]] else 1,
+    # Lambda's transpose for the dense columns, then ones. Each entry is a place in c(theta, 1).
+    places = as(Matrix::bdiag(places[dense, dense, drop = FALSE], ones), "generalMatrix")
+  )
+}
+
+# The deviance at theta, and a function for its gradient in c(theta, sigma).
+# Without a sigma, the best one for this theta is taken.
+evaluate <- function(products, theta, reml, sigma = NULL) {
+  scale <- theta[[products$scale_place]]
+  pivots <- scale^2 * products$counts + 1
+  remainder <- products$own - crossprod(products$crossed * (scale / sqrt(pivots)))
+  lambda <- products$places
+  lambda@x <- c(theta, 1)[lambda@x]
+  half <- as.matrix(lambda %*% remainder)
+  system <- as.matrix(lambda %*% t(half))
+  identity <- cbind(products$random, products$random)
+  system[identity] <- system[identity] + 1
+  root <- chol(system)
+
+  last <- nrow(root)
+  counted <- c(products$random, if (reml) products$fixed)
+  free <- products$rows - reml * length(products$fixed)
+  squares <- root[last, last]^2
+  if (is.null(sigma)) sigma <- sqrt(squares / free)
+  determinant <- sum(log(pivots)) + 2 * sum(log(diag(root)[counted]))
+
+  gradient <- function() {
+    # The deviance changes by the trace of `weights` times the change in `system`.
+    residual <- backsolve(root, c(rep(0, last - 1), root[last, last]))
+    weights <- tcrossprod(residual / sigma)
+    if (length(counted)) {
+      weights[counted, counted] <- weights[counted, counted] + chol2inv(root, length(counted))
+    }
+    entries <- Matrix::summary(products$places)
+    by_entry <- 2 * colSums(weights[, entries$i, drop = FALSE] * half[, entries$j, drop = FALSE])
+    by_theta <- vapply(seq_along(theta), function(k) sum(by_entry[entries$x == k]), 0)
+    pulled <- as.matrix(Matrix::crossprod(lambda, weights) %*% lambda)
+    through <- sum(crossprod(products$crossed / pivots) * pulled)
+    by_scale <- 2 * scale * (sum(products$counts / pivots) - through)
+    by_theta[products$scale_place] <- by_theta[products$scale_place] + by_scale
+    c(by_theta, 2 * (free - squares / sigma^2) / sigma)
+  }
+  list(
+    theta = theta,
+    deviance = determinant + squares / sigma^2 + free * log(2 * pi * sigma^2),
+    covariance = sigma^2 * chol2inv(root[products$fixed, products$fixed, drop = FALSE]),
+    gradient = gradient
+  )
+}
+
+# The optimum, or NULL if the design is not suitable.
+optimise_large <- function(formula, data, reml) {
+  design <- lme4::lFormula(formula, data, REML = reml)
+  products <- cross_products(design)
+  if (is.null(products)) return(NULL)
+  latest <- NULL
+  at <- function(theta) {
+    if (!identical(theta, latest$theta)) latest <<- evaluate(products, theta, reml)
+    latest
+  }
+  # Unbounded, since the gradient vanishes on lme4's bounds and would hold the search there.
+  start <- design$reTrms$theta
+  best <- optim(
+    start, function(theta) at(theta)$deviance, function(theta) head(at(theta)$gradient(), -1),
+    method = "BFGS", control = list(maxit = 2000, reltol = 1e-15, parscale = start * 0 + 0.01)
+  )
+  if (best$convergence != 0) warning("the optimiser failed to converge")
+  # Each column of a covariance's factor begins at its diagonal, and its sign makes no difference.
+  is_diagonal <- design$reTrms$lower == 0
+  signs <- ifelse(best$par[is_diagonal] < 0, -1, 1)[cumsum(is_diagonal)]
+  list(theta = best$par * signs, deviance = best$value, products = products)
+}
+
+# What lmerTest::lmer returns, or NULL if the design is not suitable.
+fit_large <- function(formula, data, reml) {
+  best <- optimise_large(formula, data, reml)
+  if (is.null(best)) return(NULL)
+  as_it_is <- lme4::lmerControl(optimizer = NULL, calc.derivs = FALSE)
+  model <- lme4::lmer(formula, data, reml, as_it_is, start = list(theta = best$theta))
+  model@optinfo$conv$opt <- 0
+  stopifnot(abs(best$deviance + 2 * logLik(model)) < 1e-3)
+
+  # Satterthwaite's method needs the covariance of the variance parameters, and how the covariance of
+  # the fixed effects changes with them.
+  estimate <- c(best$theta, sigma(model))
+  last <- length(estimate)
+  changes <- lapply(seq_len(last), function(i) {
+    step <- 1e-5 * max(abs(estimate[i]), if (i < last) 0.1)
+    sides <- lapply(c(step, -step), function(by) {
+      x <- replace(estimate, i, estimate[i] + by)
+      evaluate(best$products, x[-last], reml, x[last])
+    })
+    list(
+      gradient = (sides[[1]]$gradient() - sides[[2]]$gradient()) / (2 * step),
+      covariance = (sides[[1]]$covariance - sides[[2]]$covariance) / (2 * step)
+    )
+  })
+  hessian <- sapply(changes, `[[`, "gradient")
+  curvature <- eigen((hessian + t(hessian)) / 2, symmetric = TRUE)
+  curved <- curvature$values > 1e-8
+  if (!all(curved)) warning("the model may not have converged: it is not at a clear minimum")
+  directions <- curvature$vectors[, curved, drop = FALSE]
+
+  result <- as(model, "lmerModLmerTest")
+  result@sigma <- sigma(model)
+  result@vcov_beta <- as.matrix(vcov(model))
+  result@vcov_varpar <- 2 * directions %*% (t(directions) / curvature$values[curved])
+  result@Jac_list <- lapply(changes, `[[`, "covariance")
+  result
+}
