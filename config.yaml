@@ -78,3 +78,5 @@ experiments:
     primes: 30
     filler_sentences: 50
     samples: 3
+
+compute: {device: cpu} # models this small gain nothing from a GPU

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from simreader.errors import SimreaderError, explain
 from simreader.session import Session
+from simreader.study.work import Work
 
 
 @contextmanager
@@ -31,8 +32,11 @@ wildcard_constraints:
 
 
 def start():
+    markers = [str(job.output[0]) for job in workflow.dag.needrun_jobs() if job.output]
     with plain_errors():
-        SESSION.start([str(job.output[0]) for job in workflow.dag.needrun_jobs() if job.output])
+        SESSION.start(markers, workflow.local_exec)
+    # Queued jobs follow the frozen plan. Snakemake would have them read the study file as well.
+    workflow.config_settings.configfiles = []
 
 
 def inputs(job):
@@ -50,4 +54,27 @@ def needs(marker):
 
 
 def model_threads(wildcards):
-    return PLAN.model_threads(workflow.cores)
+    on_this_machine = workflow.is_main_process and workflow.local_exec
+    return PLAN.model_threads(workflow.cores if on_this_machine else 1)
+
+
+def resources_for(marker, gpu=False):
+    """What a rule asks a cluster for. Memory and time follow the job's size and grow on a retry."""
+    gpu = gpu and PLAN.compute.device != "cpu"
+
+    def work(wildcards):
+        return Work(**PLAN.jobs[marker.format(**wildcards)].work)
+
+    def memory(wildcards, attempt):
+        return work(wildcards).memory_mb * attempt
+
+    def minutes(wildcards, threads, attempt):
+        wanted = work(wildcards).minutes_to_request(threads, gpu) * attempt
+        return min(wanted, config.get("longest_minutes", wanted))
+
+    requests = {"mem_mb": memory, "runtime": minutes}
+    if gpu:
+        requests["gpu"] = 1
+    if gpu and config.get("gpu_partition"):
+        requests["slurm_partition"] = config["gpu_partition"]
+    return requests

@@ -17,6 +17,10 @@ rule text:
         marker="results/texts/{name}/.done",
     log:
         "results/logs/text/{name}.log",
+    group:
+        "corpora"
+    resources:
+        **resources_for("results/texts/{name}/.done"),
     shell:
         RUN_JOB
 
@@ -29,5 +33,9 @@ rule corpus:
         marker="results/corpora/{name}/.done",
     log:
         "results/logs/corpus/{name}.log",
+    group:
+        "corpora"
+    resources:
+        **resources_for("results/corpora/{name}/.done"),
     shell:
         RUN_JOB

@@ -14,5 +14,9 @@ for job in PLAN.of_rule("summary", "effects", "fit", "figure"):
             files=job.outputs[1:],
         log:
             f"results/logs/{PLAN.study}/{job.rule}_{job.name}.log",
+        group:
+            "results"
+        resources:
+            **resources_for(job.marker),
         shell:
             RUN_JOB

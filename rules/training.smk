@@ -11,6 +11,8 @@ rule trial:
     log:
         "results/logs/trial/{name}.log",
     threads: model_threads
+    resources:
+        **resources_for("results/trials/{name}/.done", gpu=True),
     shell:
         RUN_JOB
 
@@ -37,6 +39,8 @@ rule train:
     log:
         "results/logs/train/{name}.log",
     threads: model_threads
+    resources:
+        **resources_for("results/models/{name}/.done", gpu=True),
     shell:
         RUN_JOB
 
@@ -49,5 +53,7 @@ rule import_model:
         marker="results/imported/{name}/.done",
     log:
         "results/logs/import/{name}.log",
+    resources:
+        **resources_for("results/imported/{name}/.done"),
     shell:
         RUN_JOB

@@ -18,6 +18,7 @@ from simreader.study.specs import Schedule, Training
 from simreader.tables import read_table
 from simreader.training.batches import Epoch
 from simreader.training.loop import Trainer
+from simreader.training.output_layer import OutputLayer, ThinOutputLayer
 from simreader.training.progress import Progress
 from simreader.training.step import Step
 
@@ -25,13 +26,17 @@ CPU = torch.device("cpu")
 
 
 @pytest.mark.parametrize("kind", SHAPES)
-@pytest.mark.parametrize("batch", [1, 50], ids=["few rows", "several blocks of rows"])
+@pytest.mark.parametrize(
+    ("batch", "layer"),
+    [(1, OutputLayer), (50, OutputLayer), (2, lambda layer, _: ThinOutputLayer(layer))],
+    ids=["one block of rows", "several blocks", "thin"],
+)
 @pytest.mark.parametrize(("scale", "clip"), [(1, 0.25), (1, 1e3), (300, 0.25)])
-def test_the_lean_step_equals_the_plain_one(kind, batch, scale, clip):
+def test_the_lean_step_equals_the_plain_one(kind, batch, layer, scale, clip):
     lean = random_model(SHAPES[kind], size=2300).network.train()
     lean.output.weight.data *= scale  # at 300, logits run into the thousands
     plain, start = copy.deepcopy(lean), copy.deepcopy(lean)
-    step, states = Step(lean, clip), [lean.initial_state(batch)] * 2
+    step, states = Step(lean, clip, layer(lean.output, 6 * batch)), [lean.initial_state(batch)] * 2
     # Skewed, so that words repeat within a window.
     text = (torch.rand(25, 7, batch) ** 4 * 2300).long()
     rate = 0.5 if clip < 1 else 0.2

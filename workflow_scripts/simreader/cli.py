@@ -35,6 +35,11 @@ def workflow_folder() -> Path:
     return package / "workflow" if (package / "workflow").is_dir() else package.parents[1]
 
 
+def _is_our_profile(argument: str) -> bool:
+    """`--profile profiles/slurm` means the packaged profile in a folder that has none of its own."""
+    return argument == "profiles/slurm" and not Path(argument).exists()
+
+
 @app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     add_help_option=False,
@@ -42,12 +47,15 @@ def workflow_folder() -> Path:
 def run(context: typer.Context) -> None:
     """Run the workflow on this folder's config.yaml. Takes Snakemake's arguments."""
     folder = workflow_folder()
+    is_on_cluster = any(
+        "slurm" in Path(each).name for each in context.args if "." not in Path(each).name
+    )
     command = [
         *(sys.executable, "-m", "snakemake"),
-        *("--cores", "all"),  # a later --cores wins
+        *(() if is_on_cluster else ("--cores", "all")),  # a later --cores wins
         *("--snakefile", str(folder / "Snakefile")),
         *("--workflow-profile", str(folder / "profiles" / "default")),
-        *context.args,
+        *(str(folder / each) if _is_our_profile(each) else each for each in context.args),
     ]
     # rpy2 looks for R on PATH, and the right one lies beside this Python.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
@@ -102,6 +110,49 @@ def score(
     reader = api.load_model(model, device)
     table = api.adapt(reader, sentences, adapt or 0.0, carry_gradients, pretokenized)
     table.to_csv(sys.stdout, sep="\t", index=False, float_format="%.6f", lineterminator="\n")
+
+
+@app.command()
+def check(
+    study: Annotated[Path, typer.Argument(help="The study file.")] = Path("config.yaml"),
+) -> None:
+    """Validate a study, its stimuli, its formulas and R. Say what would run, and at what cost."""
+    from simreader.check import check_study
+
+    for paragraph in check_study(study):
+        print(paragraph, end="\n\n", flush=True)
+
+
+@app.command()
+def models() -> None:
+    """List the models under results/, with their settings and perplexity."""
+    from simreader import shelf
+
+    _show_models(shelf.stored_folders())
+
+
+@app.command()
+def prune(
+    studies: Annotated[list[Path], typer.Argument(help="The studies whose models are to stay.")],
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Show the stored models that none of these studies uses, and offer to remove them."""
+    from simreader import shelf
+    from simreader.session import claim_results
+
+    unused = shelf.unused_folders(studies)
+    _show_models(unused)
+    if unused and (yes or typer.confirm(f"Remove these {len(unused)} models for good?")):
+        with claim_results():
+            for folder in unused:
+                shelf.remove_model(folder)
+        print(f"Removed {len(unused)} models.")
+
+
+def _show_models(folders: list[Path]) -> None:
+    from simreader.shelf import describe_models
+
+    print(describe_models(folders).fillna("").to_string(index=False) if folders else "No models.")
 
 
 def main() -> None:

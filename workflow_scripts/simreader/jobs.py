@@ -6,6 +6,7 @@ Each kind of job imports its own stage and no other, since start-up is most of a
 import gc
 import logging
 import pkgutil
+import re
 import sys
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,8 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from simreader.errors import SimreaderError, explain
-from simreader.files import write_bytes
+from simreader.files import sha256, write_bytes
+from simreader.gpus import gpu_seat
 from simreader.study import experiment_specs, specs
 from simreader.study.plan import Job, Plan
 
@@ -54,21 +56,37 @@ def spec_of(job: Job) -> Any:
 
 def run_job(job: Job) -> None:
     spec, marker = spec_of(job), Path(job.marker)
-    # Importing torch makes a million objects that stay for good, and collecting among them is slow.
-    gc.disable()
-    task = pkgutil.resolve_name(f"simreader.{TASKS[job.kind]}")
-    gc.freeze()
-    gc.enable()
     marker.parent.mkdir(parents=True, exist_ok=True)
     # A killed workflow leaves its jobs running, and the next one must wait for them.
-    with FileLock(marker.with_name(".lock")):
+    with FileLock(marker.with_name(".lock")), gpu_seat(getattr(spec, "compute", None)):
         if isinstance(spec, specs.Named):
             for older in marker.parent.glob("[!.]*"):
                 older.unlink()
         for leftover in marker.parent.glob(".*.partial"):
             leftover.unlink()
-        task(spec)
+        _check_inputs(job.spec)
+        _task(job.kind)(spec)
         write_bytes(marker, b"")
+
+
+def _task(kind: str) -> Any:
+    # Importing torch makes a million objects that stay for good, and collecting among them is slow.
+    gc.disable()
+    task = pkgutil.resolve_name(f"simreader.{TASKS[kind]}")
+    gc.freeze()
+    gc.enable()
+    return task
+
+
+def _check_inputs(value: Any) -> None:
+    """A file that was edited while its job waited would be stored under the hash of its old content."""
+    if isinstance(value, dict) and re.fullmatch("[0-9a-f]{64}", str(value.get("identity"))):
+        path = Path(value["path"])
+        if not path.is_relative_to(specs.DOWNLOADS) and sha256(path) != value["identity"]:
+            raise SimreaderError(f"{path} has changed since this run began. Run the command again.")
+    elif isinstance(value, dict | list | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            _check_inputs(each)
 
 
 def main(plan: str, marker: str, log_file: str) -> int:

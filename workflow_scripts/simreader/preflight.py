@@ -11,12 +11,14 @@ from simreader.study.formula import formula_columns
 from simreader.study.plan import Plan
 
 
-def preflight(plan: Plan, rules: Collection[str]) -> None:
-    """Check what the jobs of these rules rely on."""
+def preflight(plan: Plan, rules: Collection[str]) -> list[str]:
+    """Check what the jobs of these rules rely on. Returns the experiments that must wait for a download."""
+    unchecked = []
     if {"score", "effects", "fit"} & set(rules):
         from simreader.experiments.columns import foresee_columns
 
         columns = {job.marker: foresee_columns(spec_of(job)) for job in plan.of_rule("effects")}
+        unchecked = [plan.jobs[marker].name for marker, known in columns.items() if known is None]
         for job in plan.of_rule("fit"):
             fit = spec_of(job)
             if (known := columns[fit.source]) is not None:
@@ -25,6 +27,7 @@ def preflight(plan: Plan, rules: Collection[str]) -> None:
         from simreader.stats.lme4 import start_r
 
         start_r()
+    return unchecked
 
 
 def _check_fit(fit: Fit, columns: Mapping[str, set[str] | None]) -> None:

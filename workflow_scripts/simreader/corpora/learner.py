@@ -12,7 +12,7 @@ from simreader.study.inputs import is_clutter
 
 def onestop_articles(path: Path) -> Iterator[list[str]]:
     """An article's three rewrites count as one, or a split would leak them into each other."""
-    articles = defaultdict(list)
+    articles: dict[str, list[str]] = defaultdict(list)
     with zipfile.ZipFile(path) as archive:
         for name in sorted(archive.namelist()):
             if name.endswith(".txt") and not is_clutter(Path(name)):

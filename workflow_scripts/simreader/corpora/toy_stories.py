@@ -70,8 +70,8 @@ def stories() -> Iterator[tuple[int, list[tuple[str, float]]]]:
     """Each sentence of four stories, with its story's number."""
     random = Random(3)
     for story in range(1, 5):
-        favouring = {
-            slot: [*SLOTS[slot], *SLOTS[slot][2 * story : 2 * story + 2] * 12]
+        favouring: dict[str, Sequence[str]] = {
+            slot: [*SLOTS[slot], *list(SLOTS[slot][2 * story : 2 * story + 2]) * 12]
             for slot in ("PERSON", "THING")
         }
         for _ in range(30):

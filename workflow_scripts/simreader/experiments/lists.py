@@ -65,7 +65,8 @@ def _built(table: UserTable, spec: Lists) -> pd.DataFrame:
     cells = table.cells.set_index(["item", "condition"])
     items = table.cells.loc[table.cells["condition"] == spec.conditions[0], "item"].to_numpy()
     fillers = table.cells.loc[table.cells["condition"] == FILLER, "item"].to_numpy()
-    random, lists = np.random.RandomState(spec.seed), []
+    random = np.random.RandomState(spec.seed)
+    lists: list[pd.DataFrame] = []
     for _ in range(spec.orders):
         # Each critical item goes somewhere in a block of its own, and each two in a row differ in
         # condition, so that neither items nor conditions bunch up.

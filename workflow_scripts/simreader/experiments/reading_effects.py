@@ -42,7 +42,8 @@ def gather_reading_times(spec: ReadingEffects) -> None:
     if spec.regression.frequency:
         words["frequency"] = _log_frequencies(Path(spec.regression.frequency), words)
 
-    perplexities, word_tables, effects, dropped = [], [], [], []
+    perplexities, word_tables, effects = [], [], []
+    dropped: list[tuple[str, str]] = []
     for number, model in models.iterrows():
         found = _perplexities(scores[number], words, unknown, spec.average)
         perplexities += [{**model, **row} for row in found]

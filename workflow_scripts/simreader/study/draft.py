@@ -7,6 +7,7 @@ from simreader.study.inputs import Checksums, Found, find
 from simreader.study.load import Key, StudyFile
 from simreader.study.plan import Job
 from simreader.study.specs import Compute, ModelEntry, Spec, Text
+from simreader.study.work import Work
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,7 @@ class PlannedModel:
     spec: Spec
     languages: frozenset[str] | None  # not known for an imported model, which reads all items
     notes: tuple[str, ...]
+    parameters: int
 
     def reads(self, language: str | None) -> bool:
         return language is None or self.languages is None or language in self.languages
@@ -29,10 +31,12 @@ class Draft:
         self.texts: dict[str, Text] = {}
         self._checksums = checksums
 
-    def add[S: Spec](self, spec: S, needs: Iterable[Spec | None] = ()) -> S:
+    def add[S: Spec](
+        self, spec: S, needs: Iterable[Spec | None] = (), work: Work | None = None
+    ) -> S:
         if str(spec.marker) not in self.jobs:
             markers = dict.fromkeys(str(need.marker) for need in needs if need)
-            self.jobs[str(spec.marker)] = Job.of(spec, list(markers))
+            self.jobs[str(spec.marker)] = Job.of(spec, list(markers), work or Work())
         return spec
 
     def find(self, key: Key, name: str, kind: str, format: str = "auto") -> Found:

@@ -19,6 +19,7 @@ class Found:
     files: tuple[InputFile, ...]
     download: Download | None = None
     notes: tuple[str, ...] = ()
+    tokens: float = 0  # roughly, for estimates of a job's size
 
 
 class Checksums:
@@ -58,7 +59,8 @@ def find(
         return replace(found, files=tuple(replace(each, format=format) for each in found.files))
     place = file.path.parent / Path(name).expanduser()
     if paths := _files_at(place, file.path.parent, name):
-        return Found(tuple(InputFile(checksums.of(path), str(path), format) for path in paths))
+        files = tuple(InputFile(checksums.of(path), str(path), format) for path in paths)
+        return Found(files, tokens=sum(path.stat().st_size for path in paths) / 5)
     message = f"no file was found at {place}. Paths are relative to the study file."
     if "." not in name and "/" not in name:
         names = [each for each, entry in registry().items() if entry.kind == kind]
@@ -74,12 +76,14 @@ def _registered(name: str) -> Found:
         return Found((InputFile(sha256(path), str(path), entry.format),), notes=notes)
     if entry.generator_version:
         identity = f"{name} {entry.generator_version}"
-        return Found((InputFile(identity, name, "generated"),), notes=notes)
+        return Found((InputFile(identity, name, "generated"),), notes=notes, tokens=entry.tokens)
     files = tuple(
         InputFile(remote.sha256 or remote.url, str(DOWNLOADS / remote.path), entry.format)
         for remote in entry.remotes
     )
-    return Found(files, Download(name, entry.remotes, entry.licence, entry.credit), notes)
+    return Found(
+        files, Download(name, entry.remotes, entry.licence, entry.credit), notes, entry.tokens
+    )
 
 
 def _files_at(place: Path, base: Path, name: str) -> list[Path]:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from simreader.files import read_json, write_json
 from simreader.study.specs import RESULTS, Compute, Import, Named, Spec, Summary, Training, Trial
+from simreader.study.work import Work
 
 PLANS = RESULTS / ".plans"
 
@@ -24,9 +25,10 @@ class Job:
     outputs: list[str]  # the first is its marker, by which other jobs know it
     needs: list[str]
     spec: dict[str, Any]
+    work: dict[str, Any]  # the fields of a `Work`
 
     @classmethod
-    def of(cls, spec: Spec, needs: list[str]) -> Self:
+    def of(cls, spec: Spec, needs: list[str], work: Work) -> Self:
         return cls(
             rule="trial" if isinstance(spec, Trial) else spec.stage,
             kind=type(spec).__name__,
@@ -34,6 +36,7 @@ class Job:
             outputs=[str(path) for path in spec.outputs],
             needs=needs,
             spec=dataclasses.asdict(spec),
+            work=vars(work),
         )
 
     @property
@@ -66,6 +69,20 @@ class Plan:
     @property
     def targets(self) -> list[str]:
         return self.outputs(Training.stage, Import.stage, Summary.stage, "effects", "fit", "figure")
+
+    def pending(self) -> list[Job]:
+        """The jobs that a run would start."""
+        found: set[str] = set()
+        wanted = set(self.targets)
+        for marker, job in reversed(self.jobs.items()):
+            is_done = (
+                all(Path(path).exists() for path in job.outputs)
+                and marker not in self.awaiting_models
+            )
+            if marker in wanted and not is_done:
+                found.add(marker)
+                wanted.update(() if job.has_model else job.needs)
+        return [job for marker, job in self.jobs.items() if marker in found]
 
     def model_threads(self, cores: int) -> int:
         """One thread for each of several jobs beats several threads for one.

@@ -8,6 +8,7 @@ from simreader.study.draft import gather_notes
 from simreader.study.load import Key
 from simreader.study.setting import Setting
 from simreader.study.specs import Text
+from simreader.study.work import Work, scoring
 
 
 def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> None:
@@ -33,6 +34,7 @@ def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> Non
                 trials,
             ),
             [model.spec, *downloads],
+            scoring(model.parameters, 10_000 if trials else 1500, True),
         )
         for model in setting.models
     ]
@@ -52,6 +54,10 @@ def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> Non
         shortest=experiment.exclude.shorter_than,
         longest=experiment.exclude.longer_than,
     )
+    # Natural Stories by reader is 50 MB of times, and the largest table that is known to be used.
+    is_large = experiment.times.path == "naturalstories-readers"
+    share = len(setting.models) * max(0.1, 1.0 if is_large else times_source.tokens / 1e7)
+    work = Work(round(2000 + 3000 * share), 150 * share, 20 + 400 * share)
     effects = specs.ReadingEffects(
         **setting.common(sources),
         materials=materials,
@@ -59,7 +65,7 @@ def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> Non
         regression=regression,
         average=experiment.average,
     )
-    draft.add(effects, [*scores, counted, *downloads])
+    draft.add(effects, [*scores, counted, *downloads], work)
 
     def default(surprisals: list[str]) -> specs.Fit:
         fixed = " + ".join([*regression.baseline, *surprisals])
@@ -75,7 +81,10 @@ def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> Non
 
     plain, adaptive = regression.lagged("surprisal"), regression.lagged("adaptive")
     fits = setting.add_fits(
-        effects, default(plain + adaptive), {"without-adaptive": default(plain)}
+        effects,
+        default(plain + adaptive),
+        {"without-adaptive": default(plain)},
+        replace(work, disk_mb=0),
     )
     shown = {
         "without adaptive surprisal": fits["without-adaptive"],
@@ -128,6 +137,7 @@ def plan_trial_order(setting: Setting, experiment: schema.TrialOrder) -> None:
                 draft.compute, gather_notes([model, source]), model.entry.folder, lists, adaptation
             ),
             [model.spec, source.download],
+            scoring(model.parameters, 480 * experiment.orders, True),
         )
         for model in setting.models
     ]
@@ -177,7 +187,8 @@ def plan_priming(setting: Setting, experiment: schema.Priming) -> None:
                 seed=experiment.seed,
             )
             needs = [*(each.spec for each in setting.models), fillers, source.download]
-            scores.append(draft.add(spec, needs))
+            sentences = sum(spec.sizes) * len(experiment.rates) * experiment.samples
+            scores.append(draft.add(spec, needs, scoring(model.parameters, sentences, True)))
     effects = specs.PrimingEffects(
         **setting.common([source, *texts]),
         stimuli=sheet,

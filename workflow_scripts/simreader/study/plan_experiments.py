@@ -1,5 +1,7 @@
 """Plans an experiment's jobs: scores, effects, fits and figures."""
 
+from dataclasses import replace
+
 from simreader.study import experiment_schema as schema
 from simreader.study.draft import Draft, PlannedModel, gather_notes
 from simreader.study.effect import condition_weights
@@ -11,6 +13,7 @@ from simreader.study.experiment_specs import (
 )
 from simreader.study.plan_adaptive import plan_priming, plan_reading_times, plan_trial_order
 from simreader.study.setting import Setting
+from simreader.study.work import scoring
 
 
 def plan_experiment(draft: Draft, name: str, groups: dict[str, list[PlannedModel]]) -> None:
@@ -32,6 +35,8 @@ def plan_experiment(draft: Draft, name: str, groups: dict[str, list[PlannedModel
 
 def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
     draft = setting.draft
+    # A few items do not need a GPU, and on a cluster do not get one.
+    compute = replace(draft.compute, device=draft.compute.device.replace("cuda", "auto"))
     sets, sources, all_scores = [], [], []
     for index, table in enumerate(contrast.stimuli):
         key = setting.key("stimuli", index)
@@ -44,8 +49,11 @@ def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
         for corpus in dict.fromkeys(model.entry.corpus for model in readers):
             models = [model for model in readers if model.entry.corpus == corpus]
             folders = tuple(sorted({model.entry.folder for model in models}))
-            spec = ContrastScores(draft.compute, gather_notes([*models, found]), sheet, folders)
-            scores.append(draft.add(spec, [found.download, *(model.spec for model in models)]))
+            spec = ContrastScores(compute, gather_notes([*models, found]), sheet, folders)
+            work = scoring(max(model.parameters for model in models), 200 * len(models), False)
+            scores.append(
+                draft.add(spec, [found.download, *(model.spec for model in models)], work)
+            )
         tables = tuple(dict.fromkeys(str(spec.table) for spec in scores))
         sets.append(StimulusSet(table.language or "", sheet, tables))
         sources.append(found)

@@ -1,5 +1,6 @@
 """Plans the jobs that lead to models: texts, corpora, rate searches and training."""
 
+import math
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -23,6 +24,14 @@ from simreader.study.specs import (
     Training,
     Trial,
 )
+from simreader.study.work import (
+    IMPORTED_PARAMETERS,
+    TOKENS_IN_A_SENTENCE,
+    Work,
+    parameters,
+    preparation,
+    training_work,
+)
 
 
 class ModelPlanner:
@@ -34,6 +43,7 @@ class ModelPlanner:
             name: schema.Architecture.model_validate({"type": name})
             for name in schema.PAPER_DEFAULTS
         } | draft.study.architectures
+        self._tokens: dict[Text | Corpus, float] = {}  # in each one's training part, roughly
         self._texts = draft.texts = {name: self._text(name) for name in draft.study.texts}
         self._corpora = {name: self._corpus(name) for name in draft.study.corpora}
 
@@ -58,7 +68,7 @@ class ModelPlanner:
                 search=str(search.folder) if search else None,
                 compute=self._draft.compute,
             )
-            self._draft.add(training, [self._corpora[corpus], search])
+            work = self._add_training(training, self._corpora[corpus], search)
             texts = [self._texts[text] for text in self._study.corpora[corpus].mix]
             models.append(
                 PlannedModel(
@@ -66,6 +76,7 @@ class ModelPlanner:
                     training,
                     frozenset(text.language for text in texts),
                     tuple(note for text in texts for note in text.notes),
+                    parameters(training.shape, work.words),
                 )
             )
         return models
@@ -90,7 +101,11 @@ class ModelPlanner:
             spec = Import(weights, vocabulary, group.lowercase, group.nonlinearity, notes)
         draft.add(spec, [each.download for each in found])
         return PlannedModel(
-            ModelEntry(str(spec.folder), name, name, name, None, 0), spec, None, notes
+            ModelEntry(str(spec.folder), name, name, name, None, 0),
+            spec,
+            None,
+            notes,
+            IMPORTED_PARAMETERS,
         )
 
     def _text(self, name: str) -> Text:
@@ -109,7 +124,11 @@ class ModelPlanner:
             seed=text.seed,
             notes=gather_notes(found),
         )
-        return self._draft.add(spec, [each.download for each in found])
+        tokens = min(
+            sum(each.tokens for each in found), (text.sentences or math.inf) * TOKENS_IN_A_SENTENCE
+        )
+        self._tokens[spec] = 0.8 * tokens
+        return self._draft.add(spec, [each.download for each in found], preparation(tokens))
 
     def _corpus(self, name: str) -> Corpus:
         corpus, key = self._study.corpora[name], ("corpora", name, "mix")
@@ -135,7 +154,18 @@ class ModelPlanner:
         spec = Corpus(
             tuple(parts), presentation, corpus.shares, corpus.seed, corpus.fraction, corpus.augment
         )
-        return self._draft.add(spec, [self._texts[text] for text in sorted(corpus.mix)])
+        texts = [self._texts[text] for text in sorted(corpus.mix)]
+        available = [self._tokens[text] for text in texts]
+        self._tokens[spec] = sum(available) / len(texts) * corpus.fraction * (1 + corpus.augment)
+        return self._draft.add(spec, texts, preparation(sum(available) + self._tokens[spec]))
+
+    def _add_training(self, spec: Training, corpus: Corpus, search: Pick | None = None) -> Work:
+        tokens = self._tokens[corpus]
+        # Real text has about this many types at most, by Heaps' law.
+        words = round(sum(min(part.vocabulary, 60 * tokens**0.5 + 2) for part in corpus.parts))
+        work = training_work(spec.shape, spec.schedule, tokens, words)
+        self._draft.add(spec, [corpus, search], work)
+        return work
 
     def _shape(self, kind: str, size: int, key: Key) -> Shape:
         architecture = self._architectures[kind]
@@ -174,6 +204,6 @@ class ModelPlanner:
             for rate in sorted(search.rates)
         ]
         for trial in trials:
-            self._draft.add(trial, [corpus])
+            self._add_training(trial, corpus)
         pick = Pick(architecture.type, tuple(str(trial.folder) for trial in trials))
         return self._draft.add(pick, trials)

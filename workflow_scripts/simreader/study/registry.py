@@ -18,6 +18,7 @@ class Entry:
     credit: str
     format: str = "auto"
     note: str | None = None  # printed on every output that rests on this source
+    tokens: float = 0  # roughly
     remotes: tuple[RemoteFile, ...] = ()
     bundled: str | None = None  # a file under resources/
     generator_version: int | None = None

@@ -199,6 +199,16 @@ class Compute(Section):
         None, description="Threads for each model. By default the cores are shared out."
     )
     checkpoint_minutes: Positive = Field(10.0, description="Time between checkpoints.")
+    models_per_gpu: Count = Field(1, description="Jobs that share a card, outside a cluster.")
+    cuda_graphs: bool = Field(
+        False, description="On a GPU, replay each step as one graph. Unmeasured."
+    )
+    mixed_precision: bool = Field(
+        False, description="On a GPU, train in bfloat16. Scoring stays float32. Unmeasured."
+    )
+    fused_loss: bool = Field(
+        False, description="With `mixed_precision`, compile the loss. Unmeasured."
+    )
 
 
 class Study(Section):

@@ -11,6 +11,7 @@ from simreader.study.formula import formula_columns
 from simreader.study.inputs import Found
 from simreader.study.load import Key
 from simreader.study.specs import Spec, Text
+from simreader.study.work import Work
 
 
 @dataclass(frozen=True)
@@ -40,13 +41,16 @@ class Setting:
     def default_fit(self, effects: Effects, **fields: Any) -> Fit:
         place = f"{self.draft.file.path}, experiments.{self.name}.fit"
         data = str(effects.table("effects"))
-        return Fit(
-            effects.study, f"{self.name}.fit", effects.notes, str(effects.marker), data,
-            **{"formula": None, "where": (), "reference": (), "reml": True, "place": place} | fields,
-        )  # fmt: skip
+        name, source = f"{self.name}.fit", str(effects.marker)
+        plain = Fit(effects.study, name, effects.notes, source, data, None, (), (), (), True, place)
+        return replace(plain, **fields)
 
     def add_fits(
-        self, effects: Effects, main: Fit, others: Mapping[str, Fit] | None = None
+        self,
+        effects: Effects,
+        main: Fit,
+        others: Mapping[str, Fit] | None = None,
+        work: Work | None = None,
     ) -> dict[str, Fit]:
         """Plan the experiment's own fits as the study changes them, and the study's further ones."""
         asked = self.experiment.fit
@@ -58,7 +62,9 @@ class Setting:
             fits[name] = replace(_changed(main, fit), place=f"{main.place}s.{name}")
         return {
             name: self.draft.add(
-                replace(fit, name=f"{main.name}-{name}") if name else fit, [effects]
+                replace(fit, name=f"{main.name}-{name}") if name else fit,
+                [effects],
+                work or Work(seconds=60),
             )
             for name, fit in fits.items()
         }

@@ -199,6 +199,10 @@ class Compute:
 
     device: str = "auto"
     checkpoint_minutes: float = 10.0
+    models_per_gpu: int = 1
+    cuda_graphs: bool = False
+    mixed_precision: bool = False
+    fused_loss: bool = False
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ from simreader.training.checkpoint import (
     set_random_states,
 )
 from simreader.training.progress import Progress
-from simreader.training.step import Step
+from simreader.training.tuning import tuned_step
 
 # Looking at the loss makes a GPU wait, so it is done only this often.
 _STEPS_BETWEEN_LOOKS = 50
@@ -44,7 +44,7 @@ class Trainer:
         self._state = network.initial_state(spec.schedule.batch_size)
         if checkpoint := latest_checkpoint(self._folder):
             self._restore(checkpoint)
-        self._step = Step(network, spec.schedule.clip)
+        self._step = tuned_step(network, spec.schedule, spec.compute)
         self._saved_at = time.monotonic()
 
     def run(self, validate: Callable[[], float]) -> Progress:
@@ -53,9 +53,9 @@ class Trainer:
         done = (progress.epoch - 1) * len(self._epoch) + progress.window
         total = schedule.epochs * len(self._epoch)
         bar = tqdm(desc=self._folder.name, total=total, initial=done, disable=None, leave=False)
-        with bar:
+        with bar, _deferred_signals() as received:
             while progress.epoch <= schedule.epochs and math.isfinite(progress.bits):
-                self._run_epoch(bar)
+                self._run_epoch(bar, received)
                 if math.isfinite(progress.bits):
                     if progress.finish_epoch(self._epoch.tokens, validate(), schedule):
                         self._best = copy_weights(self._network)
@@ -66,38 +66,37 @@ class Trainer:
             set_weights(self._network, self._best)
         return progress
 
-    def _run_epoch(self, bar: tqdm) -> None:
+    def _run_epoch(self, bar: tqdm, received: list[signal.Signals]) -> None:
         progress, network = self._progress, self._network
         network.train()
         bits = torch.tensor(progress.bits, dtype=torch.float64, device=network.device)
         start = time.monotonic() - progress.seconds
-        with _deferred_signals() as received:
-            for window in self._epoch.windows(progress.window):
-                if window.starts_phase:
-                    self._state = network.initial_state(self._spec.schedule.batch_size)
-                surprisal, self._state = self._step(
-                    window.inputs, window.targets, self._state, progress.rate
+        for window in self._epoch.windows(progress.window):
+            if window.starts_phase:
+                self._state = network.initial_state(self._spec.schedule.batch_size)
+            surprisal, self._state = self._step(
+                window.inputs, window.targets, self._state, progress.rate
+            )
+            bits += surprisal.sum()
+            progress.window += 1
+            bar.update()
+            now = time.monotonic()
+            # Validation takes long and cannot be resumed, so a run that is long enough to have
+            # checkpoints at all takes one before it.
+            is_last = progress.window == len(self._epoch)
+            wait = 60 * self._spec.compute.checkpoint_minutes / (10 if is_last else 1)
+            must_save = bool(received) or now - self._saved_at > wait
+            if must_save or is_last or progress.window % _STEPS_BETWEEN_LOOKS == 0:
+                progress.bits, progress.seconds = bits.item(), now - start
+                if not math.isfinite(progress.bits):
+                    return
+            if must_save:
+                self._save()
+            if received:
+                raise SimreaderError(
+                    f"{self._folder.name} was stopped by {received[0].name} in epoch "
+                    f"{progress.epoch}, and saved. Run the same command to carry on."
                 )
-                bits += surprisal.sum()
-                progress.window += 1
-                bar.update()
-                now = time.monotonic()
-                # Validation takes long and cannot be resumed, so a run that is long enough to have
-                # checkpoints at all takes one before it.
-                is_last = progress.window == len(self._epoch)
-                wait = 60 * self._spec.compute.checkpoint_minutes / (10 if is_last else 1)
-                must_save = bool(received) or now - self._saved_at > wait
-                if must_save or is_last or progress.window % _STEPS_BETWEEN_LOOKS == 0:
-                    progress.bits, progress.seconds = bits.item(), now - start
-                    if not math.isfinite(progress.bits):
-                        return
-                if must_save:
-                    self._save()
-                if received:
-                    raise SimreaderError(
-                        f"{self._folder.name} was stopped by {received[0].name} in epoch "
-                        f"{progress.epoch}, and saved. Run the same command to carry on."
-                    )
 
     def _save(self) -> None:
         weights, states = copy_weights(self._network), random_states(self._network.device)

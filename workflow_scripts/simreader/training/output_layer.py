@@ -4,33 +4,58 @@ With a large vocabulary this layer is nearly all of a step. Here its logits are 
 in one buffer, and each is exponentiated once, while it is still in the cache.
 """
 
+import math
+from typing import Protocol
+
 import torch
 from torch import Tensor, nn
 
 from simreader.models.predict import LOG2_E, tile_shape
 
 
-class OutputLayer:
+class Output(Protocol):
+    def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Each row's surprisal in bits, and the mean loss's gradient for `hidden`."""
+
+    def squared_norm(self) -> Tensor:
+        """Of the layer's own gradient, as of the last `backward`."""
+
+    def descend(self, distance: Tensor) -> None:
+        """Take that gradient, times `distance`, from the weights."""
+
+
+class DenseGradient:
+    """A layer with room for its gradient, which `backward` is to fill."""
+
     def __init__(self, layer: nn.Linear) -> None:
         self._weight, self._bias = layer.weight.detach(), layer.bias.detach()
-        self._rows, self._width = tile_shape(self._weight.device)
         self._weight_gradient = torch.empty_like(self._weight)
         self._bias_gradient = torch.empty_like(self._bias)
-        self._buffer = self._weight.new_empty(0)
+
+    def squared_norm(self) -> Tensor:
+        return squared_norm(self._weight_gradient) + squared_norm(self._bias_gradient)
+
+    def descend(self, distance: Tensor) -> None:
+        self._weight.addcmul_(self._weight_gradient, distance, value=-1)
+        self._bias.addcmul_(self._bias_gradient, distance, value=-1)
+
+
+class OutputLayer(DenseGradient):
+    def __init__(self, layer: nn.Linear, rows: int) -> None:
+        """`rows` is the size of a whole window, which is cut into blocks of equal size."""
+        super().__init__(layer)
+        most, self._width = tile_shape(self._weight.device)
+        self._rows = math.ceil(rows / math.ceil(rows / most))
+        self._buffer = self._weight.new_empty(self._rows * len(self._weight))
 
     def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's surprisal in bits, and the mean loss's gradient for `hidden`.
-
-        The layer's own gradient is kept for `squared_norm` and `descend`.
-        """
         count = len(hidden)
-        blocks = -(-count // self._rows)
         hidden_gradient = self._weight[targets] / -count
         chosen = ((hidden * self._weight[targets]).sum(1) + self._bias[targets]) * LOG2_E
         normalisers = [
             self._expectation(rows, gradient, count, is_first=number == 0)
             for number, (rows, gradient) in enumerate(
-                zip(hidden.chunk(blocks), hidden_gradient.chunk(blocks), strict=True)
+                zip(hidden.split(self._rows), hidden_gradient.split(self._rows), strict=True)
             )
         ]
         self._weight_gradient.index_add_(0, targets, hidden, alpha=-1 / count)
@@ -40,8 +65,6 @@ class OutputLayer:
     def _expectation(self, hidden: Tensor, gradient: Tensor, count: int, is_first: bool) -> Tensor:
         """Add the softmax's part of each gradient for some rows. Returns their log2 normalisers."""
         rows, words = len(hidden), len(self._weight)
-        if len(self._buffer) < rows * words:
-            self._buffer = hidden.new_empty(rows * words)
         tiles = [
             each.view(rows, -1) for each in self._buffer[: rows * words].split(rows * self._width)
         ]
@@ -72,13 +95,6 @@ class OutputLayer:
             weight_gradient.addmm_(tile.T, hidden * scale, beta=keep)
             bias_gradient.addmv_(tile.T, scale[:, 0], beta=keep)
         return (highest + normaliser.log2()).squeeze(1)
-
-    def squared_norm(self) -> Tensor:
-        return squared_norm(self._weight_gradient) + squared_norm(self._bias_gradient)
-
-    def descend(self, distance: Tensor) -> None:
-        self._weight.addcmul_(self._weight_gradient, distance, value=-1)
-        self._bias.addcmul_(self._bias_gradient, distance, value=-1)
 
 
 class ThinOutputLayer:

@@ -1,37 +1,48 @@
 """One step of SGD with a clipped gradient. `tests/plain.py` has the textbook version."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor
 
 from simreader.models.networks import Network, State
-from simreader.training.output_layer import OutputLayer, ThinOutputLayer, squared_norm
+from simreader.training.output_layer import Output, squared_norm
 
 
 class Step:
     """Updates a network in place. Nothing here waits for a GPU."""
 
-    def __init__(
-        self, network: Network, clip: float, output: OutputLayer | ThinOutputLayer | None = None
-    ) -> None:
+    def __init__(self, network: Network, clip: float, output: Output, mixed: bool = False) -> None:
         assert not network.shape.tied, "the two ends' gradients are kept apart"
         self._network = network
         self._clip = clip
         self._embedding = network.embedding.weight.detach()
         self._body = network.body_parameters()
-        self._output = output or OutputLayer(network.output)
+        self._output = output
+        # Recurrent layers stay in float32: their rounding would add up over a window.
+        self._is_mixed = mixed and network.shape.type == "transformer"
 
     def __call__(
-        self, inputs: Tensor, targets: Tensor, state: State | None, rate: float
+        self, inputs: Tensor, targets: Tensor, state: State | None, rate: float | Tensor
     ) -> tuple[Tensor, State]:
         """Learn from a (time, batch) window. Returns each target's surprisal before the update.
 
         Without a state, the inputs are whole sentences of any length.
         """
         embedded = self._embedding[inputs].requires_grad_()
-        hidden, state = (
-            (self._network.read(embedded), ()) if state is None else self._network(embedded, state)
+        # A cache of cast weights would outlive a CUDA graph's recording.
+        mixed = (
+            torch.autocast(inputs.device.type, torch.bfloat16, cache_enabled=False)
+            if self._is_mixed
+            else nullcontext()
         )
-        hidden = hidden.flatten(0, 1)
+        with mixed:
+            hidden, state = (
+                (self._network.read(embedded), ())
+                if state is None
+                else self._network(embedded, state)
+            )
+        hidden = hidden.flatten(0, 1).float()
         surprisal, hidden_gradient = self._output.backward(hidden.detach(), targets.flatten())
         # The same as passing `hidden_gradient` to autograd, which would take half a second to
         # import sympy.

@@ -69,6 +69,7 @@ def _train(spec: Training) -> None:
         evaluation=evaluation,
         corpus={key: corpus[key] for key in ("settings", "texts", "languages")},
         device=torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
+        mixed_precision=device.type == "cuda" and spec.compute.mixed_precision,
         threads=torch.get_num_threads(),
     )
 

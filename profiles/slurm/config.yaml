@@ -1,0 +1,22 @@
+# ./run --profile profiles/slurm --configfile studies/papers.yaml
+
+# Your cluster. Whatever is left out takes the cluster's own default.
+default-resources:
+  # slurm_account: my-project
+  # slurm_partition: cpu
+  tmpdir: system_tmpdir
+config:
+  # gpu_partition: gpu
+  longest_minutes: 1440 # a longer training goes on from its checkpoint, in a retry
+# On a cluster without accounting:
+# slurm-no-account: true
+# slurm-status-command: squeue
+
+executor: slurm
+jobs: 100
+local-cores: 2
+latency-wait: 60
+keep-going: true
+# A retry gets more memory and time, and loses no training.
+retries: 4
+slurm-requeue: true

@@ -1,0 +1,288 @@
+"""Whatever stops a run, nothing is lost and the same command carries on.
+
+`./run test -m slow` has the long versions.
+"""
+
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from helpers import (
+    ITEMS,
+    ROOT,
+    SHAPES,
+    plan_of,
+    run_study,
+    simreader,
+    tiny_study,
+    working_in,
+    write_study,
+)
+from simreader import api, files
+from simreader.errors import SimreaderError, explain
+from simreader.gpus import SHARE_GPUS
+from simreader.jobs import run_job
+from simreader.training import loop
+from simreader.training.checkpoint import read_checkpoint
+
+ONE_THREAD = {"OMP_NUM_THREADS": "1"}
+FORMAT_1 = ROOT / "tests/fixtures/format-1"
+
+
+def one_model(kind="lstm", epochs=3, checkpoint_minutes=0.002):
+    """With dropout, two phases, and a rate that can fall: all that a checkpoint must hold."""
+    study = tiny_study(
+        experiments={},
+        compute={"checkpoint_minutes": checkpoint_minutes, "threads": 1, "device": "cpu"},
+    )
+    study["corpora"]["both"]["order"] = ["nl", "en"]
+    layers = 1 if kind == "srn" else 2
+    study["architectures"] = {
+        "it": {
+            "type": kind,
+            "layers": layers,
+            "epochs": epochs,
+            "bptt": 5,
+            "batch_size": 8,
+            "patience": 1,
+            "learning_rate": 3,
+        }
+    }
+    study["models"]["grid"]["architecture"] = "it"
+    return study
+
+
+def weights():
+    return next(Path().glob("results/models/*/weights.safetensors")).read_bytes()
+
+
+def unbroken(study):
+    Path("unbroken").mkdir()
+    with working_in("unbroken"):
+        run_study(study)
+        return weights()
+
+
+def checkpoints():
+    return sorted(Path().glob("results/models/*/checkpoint-*.safetensors"))
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert process.poll() is None, process.stdout.read()
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def start(*arguments, **environment):
+    return subprocess.Popen(
+        [sys.executable, "-m", *map(str, arguments)],
+        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+        env=os.environ | ONE_THREAD | environment, start_new_session=True,
+    )  # fmt: skip
+
+
+def start_training(study):
+    """The training job alone, as Snakemake would start it. Returns once it has saved something new."""
+    plan, before = run_study(study, "text", "corpus"), checkpoints()[-1:]
+    plan.freeze()
+    process = start("simreader.jobs", plan.path, plan.of_rule("train")[0].marker, "log")
+    wait_for(lambda: checkpoints()[-1:] > before, process)
+    return process
+
+
+@pytest.mark.parametrize("kind", SHAPES)
+@pytest.mark.parametrize("kills", [2, pytest.param(10, marks=pytest.mark.slow)])
+def test_training_that_is_killed_at_random_ends_with_the_same_weights(kind, kills):
+    study = one_model(kind, epochs={"srn": 10, "lstm": 6, "transformer": 2}[kind] * kills)
+    chance = random.Random(kills)
+    for _ in range(kills):
+        process = start_training(study)
+        time.sleep(chance.uniform(0, 0.2))
+        process.kill()
+        assert process.wait() == -signal.SIGKILL
+    run_study(study)
+    assert weights() == unbroken(study)
+    assert not checkpoints()
+    assert not list(Path().glob("results/models/*/.*.partial"))
+
+
+def test_sigterm_saves_the_step_it_is_in():
+    study = one_model(epochs=8, checkpoint_minutes=60)
+    plan = run_study(study, "text", "corpus")
+    plan.freeze()
+    process = start("simreader.jobs", plan.path, plan.of_rule("train")[0].marker, "log")
+    wait_for(lambda: list(Path().glob("results/models/*/curve.tsv")), process)
+    process.terminate()
+    assert "stopped by SIGTERM" in process.communicate()[0]
+    assert len(checkpoints()) == 1
+    run_study(study)
+    assert weights() == unbroken(study)
+
+
+def interrupt(study, monkeypatch, saves):
+    """Train in this process, and stop it dead after some checkpoints."""
+    real, count = loop.save_checkpoint, iter(range(1, saves + 1))
+
+    def save(*arguments):
+        real(*arguments)
+        if next(count) == saves:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as context, pytest.raises(KeyboardInterrupt):
+        context.setattr(loop, "save_checkpoint", save)
+        run_study(study)
+
+
+@pytest.mark.parametrize(
+    "tear", [lambda b: b[: len(b) // 2], lambda b: b[:-9] + bytes(range(9)), lambda b: b""]
+)
+def test_a_torn_checkpoint_is_set_aside_for_the_one_before(tear, monkeypatch, caplog):
+    study = one_model(checkpoint_minutes=1e-9)
+    interrupt(study, monkeypatch, saves=170)
+    torn = checkpoints()[-1]
+    torn.write_bytes(tear(torn.read_bytes()))
+    caplog.set_level("INFO")
+    study["compute"]["checkpoint_minutes"] = 1
+    run_study(study)
+    assert f"{torn} is damaged" in caplog.text
+    assert "Resuming in epoch 2" in caplog.text
+    assert weights() == unbroken(study)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    "name", ["weights.safetensors", "model.json", "checkpoint-00002-0000000009.safetensors"]
+)
+def test_a_full_disk_is_named_and_loses_nothing(name, monkeypatch):
+    study, real = one_model(epochs=2, checkpoint_minutes=1e-9), Path.write_bytes
+    with monkeypatch.context() as context, pytest.raises(OSError) as error:
+        context.setattr(
+            Path,
+            "write_bytes",
+            lambda path, data: real(Path("/dev/full") if name in path.name else path, data),
+        )
+        run_study(study)
+    assert f"The disk is full, so {checkpoints()[0].with_name(name)} was not written" in explain(
+        error.value
+    )
+    run_study(study)
+    assert weights() == unbroken(study)
+
+
+def test_a_file_appears_whole_or_not_at_all():
+    Path("file").write_text("old")
+    with pytest.raises(ZeroDivisionError), files.writing(Path("file")) as partial:
+        partial.write_text(f"half of the new {1 / 0}")
+    assert {path.name: path.read_text() for path in Path().iterdir()} == {"file": "old"}
+
+
+@pytest.mark.parametrize("how", ["Ctrl-C", "SIGKILL of Snakemake"])
+def test_a_stopped_workflow_carries_on_and_admits_no_second_one(how):
+    study = one_model(epochs=30)
+    write_study(study)
+    first = start("simreader", "run")
+    wait_for(checkpoints, first)
+    os.killpg(first.pid, signal.SIGSTOP)  # so that it cannot finish meanwhile
+    second = simreader("run", check=False)
+    os.killpg(first.pid, signal.SIGCONT)
+    assert (second.returncode, "Another run is at work" in second.stdout) == (1, True)
+    if how == "Ctrl-C":
+        os.killpg(first.pid, signal.SIGINT)
+        assert "Run the same command to carry on" in first.communicate()[0]
+    else:
+        first.kill()  # its job lives on, and the next run must wait for it
+        first.wait()
+    simreader("run")
+    assert Path("results/tiny/tables/models.tsv").exists()
+    assert weights() == unbroken(study)
+
+
+def test_two_fresh_runs_give_identical_tables():
+    tables = []
+    for folder in ("first", "second"):
+        Path(folder).mkdir()
+        with working_in(folder):
+            write_study(tiny_study())
+            simreader("run", env={"PYTHONHASHSEED": str(len(folder))})
+            tables.append({path: path.read_bytes() for path in Path("results/tiny").rglob("*.tsv")})
+    assert len(tables[0]) == 7
+    assert tables[0] == tables[1]
+
+
+def test_a_file_that_is_edited_while_its_job_waits_is_not_stored_under_the_old_hash():
+    Path("items.tsv").write_text(ITEMS)
+    study = tiny_study()
+    study["experiments"]["cognates"]["stimuli"] = "items.tsv"
+    (job,) = plan_of(study).of_rule("score")
+    Path("items.tsv").write_text(ITEMS.replace("king", "queen"))
+    with pytest.raises(SimreaderError, match=r"items\.tsv has changed since this run began"):
+        run_job(job)
+
+
+SEATED = """
+import os, sys
+from simreader.gpus import gpu_seat
+from simreader.study.specs import Compute
+with gpu_seat(Compute(models_per_gpu=int(sys.argv[1]))):
+    print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
+    sys.stdin.read()
+"""
+
+
+@pytest.mark.parametrize("seats", [1, 2])
+def test_three_jobs_spread_over_two_gpus(seats):
+    def job():
+        environment = os.environ | {SHARE_GPUS: "1", "CUDA_VISIBLE_DEVICES": "3,5"}
+        return subprocess.Popen(
+            [sys.executable, "-c", SEATED, str(seats)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=environment,
+        )
+
+    assert (first := job()).stdout.readline() == "3\n"
+    assert (second := job()).stdout.readline() == "5\n"
+    third = job()
+    if seats == 1:
+        second.kill()  # the third has no seat until one is free
+    assert third.stdout.readline() == ("5\n" if seats == 1 else "3\n")
+    for process in (first, second, third):
+        process.communicate()
+
+
+def test_a_model_of_format_1_opens_whole():
+    expected = json.loads((FORMAT_1 / "expected.json").read_text())
+    scores = api.score(api.load_model(FORMAT_1 / "model"), expected["sentence"])
+    assert list(scores.surprisal) == pytest.approx(expected["surprisal"], abs=1e-4)
+
+
+def test_a_checkpoint_of_format_1_is_resumed(caplog):
+    plan = run_study(FORMAT_1 / "study.yaml", "text", "corpus")
+    folder = Path(plan.of_rule("train")[0].marker).parent
+    shutil.copytree(FORMAT_1 / folder.name, folder)
+    caplog.set_level("INFO")
+    run_study(FORMAT_1 / "study.yaml")
+    assert "Resuming in epoch 2" in caplog.text
+    resumed, stored = (
+        api.score(api.load_model(each), "the king sold the lamp")
+        for each in (folder, FORMAT_1 / "model")
+    )
+    assert list(resumed.surprisal) == pytest.approx(list(stored.surprisal), abs=0.01)
+
+
+def test_a_checkpoint_of_a_newer_format_is_refused_by_name():
+    content = next(FORMAT_1.glob("*/checkpoint-*")).read_bytes()
+    Path("newer").write_bytes(content.replace(b'"format":"1"', b'"format":"2"'))
+    with pytest.raises(SimreaderError, match="newer has format version 2"):
+        read_checkpoint(Path("newer"))
