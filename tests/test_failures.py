@@ -251,8 +251,10 @@ def test_three_jobs_spread_over_two_gpus(seats):
             env=environment,
         )
 
-    assert (first := job()).stdout.readline() == "3\n"
-    assert (second := job()).stdout.readline() == "5\n"
+    first = job()
+    assert first.stdout.readline() == "3\n"
+    second = job()
+    assert second.stdout.readline() == "5\n"
     third = job()
     if seats == 1:
         second.kill()  # the third has no seat until one is free

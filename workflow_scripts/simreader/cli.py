@@ -47,12 +47,11 @@ def _is_our_profile(argument: str) -> bool:
 def run(context: typer.Context) -> None:
     """Run the workflow on this folder's config.yaml. Takes Snakemake's arguments."""
     folder = workflow_folder()
-    is_on_cluster = any(
-        "slurm" in Path(each).name for each in context.args if "." not in Path(each).name
-    )
+    # On a cluster, this machine's cores must not limit the jobs.
+    has_say = {"--profile", "--executor", "--jobs", "-j"} & {each.partition("=")[0] for each in context.args}
     command = [
         *(sys.executable, "-m", "snakemake"),
-        *(() if is_on_cluster else ("--cores", "all")),  # a later --cores wins
+        *(() if has_say else ("--cores", "all")),  # a later --cores wins
         *("--snakefile", str(folder / "Snakefile")),
         *("--workflow-profile", str(folder / "profiles" / "default")),
         *(str(folder / each) if _is_our_profile(each) else each for each in context.args),
