@@ -31,6 +31,12 @@ rule models:
         PLAN.outputs("summary"),
 
 
+rule corpora:
+    """Every corpus, which is all that the stimulus audit of `simreader check` needs."""
+    input:
+        PLAN.outputs("corpus"),
+
+
 rule fetch:
     """Every download, so that the rest can run without internet."""
     input:

@@ -18,7 +18,7 @@ rule text:
     log:
         "results/logs/text/{name}.log",
     group:
-        "corpora"
+        "preparation"
     resources:
         **resources_for("results/texts/{name}/.done"),
     shell:
@@ -34,7 +34,7 @@ rule corpus:
     log:
         "results/logs/corpus/{name}.log",
     group:
-        "corpora"
+        "preparation"
     resources:
         **resources_for("results/corpora/{name}/.done"),
     shell:

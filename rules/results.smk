@@ -1,8 +1,8 @@
 # Tables and figures have plain names, so each job also writes a key file that is named by its hash.
-# No wildcard could match both, hence one rule for each job: summary_models, effects_<experiment>,
-# fit_<experiment>.fit, figure_<experiment>.
+# No wildcard could match both, hence one rule for each job: summary_models, audit_<experiment>,
+# effects_<experiment>, fit_<experiment>.fit, figure_<experiment>.
 
-for job in PLAN.of_rule("summary", "effects", "fit", "figure"):
+for job in PLAN.of_rule("summary", "audit", "effects", "fit", "figure"):
 
     rule:
         name:

@@ -12,16 +12,24 @@ from simreader.files import read_text
 from simreader.limits import check_sentence_length
 from simreader.models import store
 from simreader.models.device import choose_device
+from simreader.models.huggingface import Pretrained
 from simreader.models.store import Model
 from simreader.scoring.adaptation import AdaptiveReader
 from simreader.scoring.words import word_table
 
-__all__ = ["Model", "adapt", "load_model", "read_sentences", "score"]
+__all__ = ["Model", "adapt", "load_huggingface", "load_model", "read_sentences", "score"]
 
 
 def load_model(folder: str | Path, device: str = "auto") -> Model:
     """Load a model from its folder, onto `auto`, `cpu` or `cuda`."""
     return store.load_model(Path(folder), choose_device(device))
+
+
+def load_huggingface(
+    name: str | Path, space_correction: bool = False, device: str = "auto"
+) -> Model:
+    """Load a causal model from Hugging Face, or from a folder in its format."""
+    return store.as_model(Pretrained(name, space_correction), choose_device(device))
 
 
 def read_sentences(path: str | Path) -> list[str]:

@@ -9,20 +9,27 @@ from pathlib import Path
 import pandas as pd
 
 from simreader.estimate import Stopwatch
-from simreader.jobs import spec_of
+from simreader.experiments.audit import audit
+from simreader.jobs import run_job, spec_of
+from simreader.models.record import RECORD
 from simreader.preflight import preflight
+from simreader.study.experiment_specs import Audit
 from simreader.study.plan import Job, Plan
 from simreader.study.planner import plan_study
 from simreader.study.work import Work
 
+_SECONDS_OF_PREPARATION = 120
+
 
 def check_study(path: Path) -> Iterator[str]:
-    """The report, a paragraph at a time. Raises at the first fault. Writes nothing."""
+    """The report, a paragraph at a time. Raises at the first fault."""
     plan = plan_study(path)
     unchecked = preflight(plan, {job.rule for job in plan.jobs.values()})
     yield f"{path} is sound: its keys, files, items and formulas, and R with lme4."
     if unchecked:
         yield f"Not checked until their downloads are there (`simreader run fetch`): {', '.join(unchecked)}."
+    for job in plan.of_rule("audit"):
+        yield f"Audit of {job.name}:\n{_audit(plan, spec_of(job))}"
     if pending := plan.pending():
         yield _costs(plan, pending)
     else:
@@ -49,4 +56,48 @@ def _costs(plan: Plan, pending: list[Job]) -> str:
         f"{table.astype({'jobs': int}).reset_index().to_string(index=False, float_format='%.2f')}\n\n"
         f"Hours are for one job at a time on {where}, estimated from a short measurement.\n"
         f"Downloads are not counted. {free:.0f} GB of disk are free."
+    )
+
+
+def _audit(plan: Plan, spec: Audit) -> str:
+    """The audit needs vocabularies. Corpora that are quick to prepare are prepared, and kept."""
+    folders = [
+        corpus.folder
+        for stimuli in spec.sets
+        for corpus in stimuli.corpora
+        if not Path(corpus.model, RECORD).exists()
+    ]
+    downloads = [
+        need for need in plan.jobs[str(spec.marker)].needs if plan.jobs[need].kind == "Download"
+    ]
+    jobs = plan.pending([*downloads, *(str(Path(folder, ".done")) for folder in folders)])
+    if sum(job.work["seconds"] for job in jobs) > _SECONDS_OF_PREPARATION or not all(
+        map(_is_offline, jobs)
+    ):
+        return "  It needs the corpora and items first: `simreader run fetch corpora`, then check again."
+    for job in jobs:
+        run_job(job)
+    findings, counts = audit(spec)
+    lines = [f"  {kind}, {where}: {details}" for kind, where, details in findings.to_numpy()]
+    if len(counts):
+        for title, word, prefix in (
+            ("measured words", "word", "count_"),
+            ("words before them", "rarest_before", "rarest_count_"),
+        ):
+            columns = [name for name in counts if name.startswith(prefix)]
+            rarest = counts.loc[
+                counts[columns].sum(axis=1).sort_values(kind="stable").index
+            ].drop_duplicates(word)
+            shown = (
+                f"{row[word]} ({row['corpus']}: {', '.join(f'{row[c]:.0f} in {c.removeprefix(prefix)}' for c in columns if pd.notna(row[c]))})"
+                for row in rarest[rarest[word] != ""].head(3).to_dict("records")
+            )
+            lines.append(f"  rarest {title}: {'; '.join(shown)}")
+    return "\n".join(lines) or "  Nothing to report."
+
+
+def _is_offline(job: Job) -> bool:
+    mirror = os.environ.get("SIMREADER_MIRROR")
+    return all(
+        mirror and Path(mirror, each["path"]).exists() for each in job.spec.get("remotes", ())
     )

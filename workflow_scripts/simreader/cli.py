@@ -48,7 +48,9 @@ def run(context: typer.Context) -> None:
     """Run the workflow on this folder's config.yaml. Takes Snakemake's arguments."""
     folder = workflow_folder()
     # On a cluster, this machine's cores must not limit the jobs.
-    has_say = {"--profile", "--executor", "--jobs", "-j"} & {each.partition("=")[0] for each in context.args}
+    has_say = {"--profile", "--executor", "--jobs", "-j"} & {
+        each.partition("=")[0] for each in context.args
+    }
     command = [
         *(sys.executable, "-m", "snakemake"),
         *(() if has_say else ("--cores", "all")),  # a later --cores wins
@@ -75,15 +77,18 @@ def import_model(
 ) -> None:
     """Turn another tool's LSTM, GRU or Elman model into one of ours. Runs no code from the file."""
     from simreader.models import importing
+    from simreader.models.record import read_record
 
     model = importing.import_model(weights, vocab, out_dir, lowercase, nonlinearity)
-    shape = model.network.shape
-    print(f"{out_dir}: {shape.type}, {shape.layers} x {shape.size}, {len(model.vocabulary)} words")
+    shape = read_record(out_dir)["shape"]
+    print(
+        f"{out_dir}: {shape['type']}, {shape['layers']} x {shape['size']}, {len(model.vocabulary)} words"
+    )
 
 
 @app.command()
 def score(
-    model: Annotated[Path, typer.Argument(help="A model's folder.")],
+    model: Annotated[Path, typer.Argument(help="A model's folder, or hf:NAME for Hugging Face.")],
     file: Annotated[Path, typer.Argument(help="One sentence a line, in UTF-8.")],
     adapt: Annotated[
         float | None,
@@ -98,6 +103,10 @@ def score(
     pretokenized: Annotated[
         bool, typer.Option("--pretokenized", help="Take each word as one token, as it stands.")
     ] = False,
+    space_correction: Annotated[
+        bool,
+        typer.Option("--space-correction", help="With hf:NAME, count a word's end with that word."),
+    ] = False,
     device: Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where to run.")] = "auto",
 ) -> None:
     """Print each word's surprisal, entropy and entropy reduction as TSV, in bits."""
@@ -106,9 +115,28 @@ def score(
     from simreader import api
 
     sentences = api.read_sentences(file)
-    reader = api.load_model(model, device)
+    if (name := str(model).removeprefix("hf:")) != str(model):
+        reader = api.load_huggingface(name, space_correction, device)
+    elif space_correction:
+        raise SimreaderError("--space-correction is for a model given as hf:NAME.")
+    else:
+        reader = api.load_model(model, device)
     table = api.adapt(reader, sentences, adapt or 0.0, carry_gradients, pretokenized)
     table.to_csv(sys.stdout, sep="\t", index=False, float_format="%.6f", lineterminator="\n")
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(help="Where to put it.", metavar="DIR")]) -> None:
+    """Make a commented study, with example items, that runs as it is."""
+    from simreader.study.registry import RESOURCES
+
+    files = {folder / each.name: each for each in sorted((RESOURCES / "template").iterdir())}
+    for target in filter(Path.exists, files):
+        raise SimreaderError(f"{target} exists already, and was left as it is.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for target, source in files.items():
+        target.write_bytes(source.read_bytes())
+    print(f"Made {' and '.join(map(str, files))}. In that folder, try `simreader run`.")
 
 
 @app.command()

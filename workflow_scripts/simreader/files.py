@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from simreader.errors import SimreaderError
+from simreader.limits import WHOLE_FILE_BYTES, check_size
 
 FORMAT_VERSION = 1
 
@@ -60,8 +61,9 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = WHOLE_FILE_BYTES) -> str:
     """Read a user's text file."""
+    check_size(path, path.stat().st_size, limit)
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:

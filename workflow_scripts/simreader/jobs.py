@@ -22,6 +22,7 @@ from simreader.study.plan import Job, Plan
 
 TASKS = {
     "Download": "corpora.download:download",
+    "HuggingFace": "models.huggingface:fetch_model",
     "Text": "corpora.text:prepare_text",
     "Corpus": "corpora.mix:mix_corpus",
     "Trial": "training.train:train_model",
@@ -38,12 +39,17 @@ TASKS = {
     "TrialEffects": "experiments.trial_effects:gather_trials",
     "PrimingScores": "experiments.priming:score_priming",
     "PrimingEffects": "experiments.priming_effects:gather_priming",
+    "SuiteScores": "experiments.suites:score_suites",
+    "SuiteEffects": "experiments.suite_effects:gather_suites",
+    "Audit": "experiments.audit:write_audit",
+    "Comparison": "stats.comparison:compare_models",
     "Fit": "stats.fits:fit_table",
     "ContrastFigure": "report.contrast:draw_contrast",
     "PerplexityFigure": "report.reading:draw_perplexity",
     "ReadingFigure": "report.reading:draw_coefficients",
     "TrialFigure": "report.trial_order:draw_trials",
     "PrimingFigure": "report.priming:draw_priming",
+    "SuiteFigure": "report.suites:draw_suites",
 }
 
 log = logging.getLogger("simreader")

@@ -21,7 +21,7 @@ def preflight(plan: Plan, rules: Collection[str]) -> list[str]:
         unchecked = [plan.jobs[marker].name for marker, known in columns.items() if known is None]
         for job in plan.of_rule("fit"):
             fit = spec_of(job)
-            if (known := columns[fit.source]) is not None:
+            if isinstance(fit, Fit) and (known := columns[fit.source]) is not None:
                 _check_fit(fit, known)
     if "fit" in rules:
         from simreader.stats.lme4 import start_r

@@ -11,7 +11,7 @@ from simreader.files import writing
 # Columns that hold words and labels, however much they look like numbers
 _TEXT = (
     "label", "group", "corpus", "architecture", "seed", "model", "language", "item", "condition", "region",
-    "unknown_words", "word", "reader", "story", "list",
+    "unknown_words", "suite", "words", "word", "reader", "story", "list",
 )  # fmt: skip
 
 # A spreadsheet would run these cells. An apostrophe before them keeps them text, and cells that

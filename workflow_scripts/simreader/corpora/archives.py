@@ -4,6 +4,7 @@ Files are told apart by content and not by name, since a text's hash covers cont
 """
 
 import bz2
+import copy
 import gzip
 import io
 import lzma
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from simreader.errors import SimreaderError
-from simreader.limits import ARCHIVE_NESTING
+from simreader.limits import ARCHIVE_ALLOWANCE, ARCHIVE_EXPANSION, ARCHIVE_NESTING
 from simreader.study.inputs import is_clutter
 
 DAMAGE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
@@ -36,29 +37,67 @@ class Member:
     stream: io.BufferedReader
 
 
+class _Allowance:
+    """How much more one file may unpack to."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._limit = self._left = max(ARCHIVE_ALLOWANCE, ARCHIVE_EXPANSION * path.stat().st_size)
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0:
+            raise SimreaderError(
+                f"{self._path} unpacks to more than {self._limit / 1e6:,.0f} MB, which is over "
+                f"{ARCHIVE_EXPANSION} times its size. No real text does."
+            )
+
+
+class _Metered(io.BufferedReader):
+    def __init__(self, file: Any, allowance: _Allowance) -> None:
+        super().__init__(file, _HEAD)
+        self._allowance = allowance
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is None or size < 0:
+            return b"".join(iter(lambda: self.read(2**24), b""))
+        content = super().read(size)
+        self._allowance.spend(len(content))
+        return content
+
+    def read1(self, size: int = -1, /) -> bytes:
+        content = super().read1(size)
+        self._allowance.spend(len(content))
+        return content
+
+
 def members(path: Path) -> Iterator[Member]:
     with path.open("rb") as file:
-        yield from _unpack(str(path), file, 0)
+        yield from _unpack(str(path), file, 0, _Allowance(path))
 
 
-def _unpack(name: str, file: Any, depth: int) -> Iterator[Member]:
+def _unpack(name: str, file: Any, depth: int, allowance: _Allowance) -> Iterator[Member]:
     if depth > ARCHIVE_NESTING:
         raise SimreaderError(f"{name}: archives can be nested at most {ARCHIVE_NESTING} deep.")
-    stream = io.BufferedReader(file, _HEAD)
+    stream = _Metered(file, allowance)
     head = stream.peek(_HEAD)
     if opener := next((o for magic, o in _COMPRESSIONS.items() if re.match(magic, head)), None):
-        yield from _unpack(name, opener(stream), depth + 1)
+        yield from _unpack(name, opener(stream), depth + 1, allowance)
     elif head.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(stream) as archive:
             if "[Content_Types].xml" in archive.namelist():
                 raise SimreaderError(f"{name} is a Word or Excel file. Save it as plain text.")
+            # Refused at once if it says that it is too large, and else when it turns out to be.
+            copy.copy(allowance).spend(sum(each.file_size for each in archive.infolist()))
             for inner in sorted(archive.namelist()):
                 if not inner.endswith("/") and not is_clutter(Path(inner)):
-                    yield from _unpack(f"{name}/{inner}", archive.open(inner), depth + 1)
+                    yield from _unpack(f"{name}/{inner}", archive.open(inner), depth + 1, allowance)
     elif head[257:262] == b"ustar":
         with tarfile.open(fileobj=stream, mode="r:") as tar:
             for entry in tar:
                 if entry.isfile() and not is_clutter(Path(entry.name)):
-                    yield from _unpack(f"{name}/{entry.name}", tar.extractfile(entry), depth + 1)
+                    yield from _unpack(
+                        f"{name}/{entry.name}", tar.extractfile(entry), depth + 1, allowance
+                    )
     else:
         yield Member(name, head, stream)

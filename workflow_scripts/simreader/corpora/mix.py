@@ -1,7 +1,7 @@
 """Mixes prepared texts into the corpus that models are trained on."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,15 @@ import numpy as np
 
 from simreader.corpora.augment import augment
 from simreader.corpora.special import EOS, UNK
-from simreader.corpora.streams import Stream, load_streams, save_streams, select, sentence_lengths
+from simreader.corpora.streams import (
+    Stream,
+    gather,
+    load_streams,
+    save_streams,
+    select,
+    sentence_lengths,
+)
+from simreader.corpora.subwords import WORD_START, learn_pieces, split_token
 from simreader.corpora.tokenise import tokenise_words
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.errors import SimreaderError
@@ -28,11 +36,20 @@ class _Text:
 
 def mix_corpus(spec: Corpus) -> None:
     texts = [_load(part) for part in spec.parts]
-    known = sorted({word for text in texts for word in _known_words(text)} - {EOS, UNK})
-    vocabulary = Vocabulary([EOS, UNK, *known])
+    tokeniser = Tokeniser(**texts[0].record["tokeniser"] | {"subwords": spec.subwords})
+    known = {word for text in texts for word in _known_words(text, tokeniser)}
+    known |= set(_inherited(Path(spec.inherits), tokeniser)) if spec.inherits else set()
+    vocabulary = Vocabulary([EOS, UNK, *sorted(known - {EOS, UNK})])
     for text in texts:
-        renumbering = vocabulary.encode(text.types)
-        text.streams.update({split: renumbering[each] for split, each in text.streams.items()})
+        tokens = [
+            split_token(each, vocabulary.index) if spec.subwords else [each] for each in text.types
+        ]
+        numbers = vocabulary.encode(token for each in tokens for token in each)
+        lengths = np.array([len(each) for each in tokens])
+        for split, stream in text.streams.items():
+            text.streams[split] = (
+                gather(numbers, lengths, stream) if spec.subwords else numbers[stream]
+            )
 
     train = _draw(spec, texts, "train", spec.fraction)
     if spec.augment:
@@ -57,7 +74,7 @@ def mix_corpus(spec: Corpus) -> None:
         {
             "settings": essence(spec),
             "texts": [text.record["settings"] for text in texts],
-            "tokeniser": texts[0].record["tokeniser"],
+            "tokeniser": vars(tokeniser),
             "notes": sorted({note for text in texts for note in text.record["notes"]}),
             "languages": {
                 language: {"sentences": int(each[0]), "tokens": int(each[1:].sum())}
@@ -73,15 +90,27 @@ def _load(part: Part) -> _Text:
     return _Text(part, record, Vocabulary.load(folder).words, load_streams(folder))
 
 
-def _known_words(text: _Text) -> list[str]:
-    """The most frequent words of the training part, ties going by spelling, and the extra words."""
+def _known_words(text: _Text, tokeniser: Tokeniser) -> list[str]:
+    """The training part's most frequent words, ties going by spelling, or its subwords; and the extra."""
     counts = np.bincount(text.streams["train"], minlength=len(text.types)).tolist()
     ranked = sorted((-n, word) for word, n in zip(text.types[2:], counts[2:], strict=True) if n)
     words = " ".join(text.part.extra_words).split()
-    extra = tokenise_words(words, Tokeniser(**text.record["tokeniser"]))
-    return [word for _, word in ranked[: text.part.vocabulary]] + [
-        t for each in extra for t in each
-    ]
+    extra = [token for each in tokenise_words(words, tokeniser) for token in each]
+    if tokeniser.subwords:
+        pieces = learn_pieces(((word, -n) for n, word in ranked), text.part.vocabulary)
+        return pieces + [WORD_START + token for token in extra]
+    return [word for _, word in ranked[: text.part.vocabulary]] + extra
+
+
+def _inherited(folder: Path, tokeniser: Tokeniser) -> list[str]:
+    record = next(path for path in (folder / "corpus.json", folder / "model.json") if path.exists())
+    earlier = Tokeniser(**read_json(record)["tokeniser"])
+    if replace(earlier, trust_vocabulary=False) != tokeniser:
+        raise SimreaderError(
+            f"A stage must agree on `lowercase` and `subwords` with the one that it comes `after`. "
+            f"{folder} has lowercase: {earlier.lowercase} and subwords: {earlier.subwords}."
+        )
+    return Vocabulary.load(folder).words
 
 
 def _draw(spec: Corpus, texts: list[_Text], split: str, fraction: float) -> list[Stream]:

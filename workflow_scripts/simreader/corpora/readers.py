@@ -15,6 +15,7 @@ from simreader.corpora.special import EOS
 from simreader.corpora.tokenise import split_sentences
 from simreader.errors import SimreaderError
 from simreader.files import not_utf8
+from simreader.limits import LINE_CHARACTERS
 from simreader.study.specs import InputFile
 
 
@@ -74,7 +75,13 @@ def _detect(member: Member) -> str:
 def _lines(member: Member) -> Iterator[str]:
     if b"\0" in member.head:
         raise not_utf8(member.name)
-    yield from io.TextIOWrapper(member.stream, encoding="utf-8-sig")
+    text = io.TextIOWrapper(member.stream, encoding="utf-8-sig")
+    for number, line in enumerate(iter(lambda: text.readline(LINE_CHARACTERS), ""), 1):
+        if len(line) == LINE_CHARACTERS:
+            raise SimreaderError(
+                f"{member.name}, line {number}: a line can have {LINE_CHARACTERS:,} characters."
+            )
+        yield line
 
 
 def _paragraphs(member: Member) -> Iterator[str]:

@@ -18,7 +18,11 @@ def sentence_lengths(stream: Stream) -> NDArray[np.int64]:
 
 def select(stream: Stream, chosen: NDArray[np.integer]) -> Stream:
     """The stream of the chosen sentences, in the order given."""
-    lengths = sentence_lengths(stream)
+    return gather(stream, sentence_lengths(stream), chosen)
+
+
+def gather(stream: Stream, lengths: NDArray[np.int64], chosen: NDArray[np.integer]) -> Stream:
+    """The chosen stretches of a stream that is made of stretches of these lengths."""
     starts = (np.cumsum(lengths) - lengths)[chosen]
     lengths = lengths[chosen]
     places = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)

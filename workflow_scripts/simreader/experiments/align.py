@@ -2,26 +2,32 @@
 
 from collections.abc import Sequence
 
-from simreader.corpora.special import EOS, UNK
-from simreader.corpora.tokenise import tokenise_words
+from simreader.corpora.special import EOS
+from simreader.corpora.tokenise import split_sentences
+from simreader.experiments.lexicon import Lexicon
+from simreader.models.huggingface import Pretrained
 from simreader.models.store import Model
 from simreader.scoring.words import Sentence
 
 
-def align(model: Model, words: list[str], pretokenized: bool = False) -> Sentence:
-    cased = [word.lower() for word in words] if model.tokeniser.lowercase else words
-    if pretokenized:
-        return Sentence(words, [(word,) for word in cased])
-    # A word of invisible characters has no tokens, and still needs its row.
-    tokens = [each or (UNK,) for each in tokenise_words(words, model.tokeniser)]
-    if model.tokeniser.trust_vocabulary:
-        for place, word in enumerate(cased):
-            ends_sentence = place == len(words) - 1 and word.endswith(".")
-            if word in model.vocabulary.index and word != EOS and not ends_sentence:
-                tokens[place] = (word,)
-    return Sentence(words, tokens)
+def align(
+    model: Model,
+    words: list[str],
+    pretokenized: bool = False,
+    spaced: Sequence[bool] | None = None,
+    context: str = "",
+) -> Sentence:
+    """`spaced` says which words were typed with a space before them: by default all.
 
-
-def unknown_tokens(model: Model, words: Sequence[Sequence[str]]) -> list[str]:
-    known = model.vocabulary.index
-    return [token for word in words for token in word if token not in known or token == UNK]
+    A context is read first, and its words come first in the result.
+    """
+    if isinstance(model.network, Pretrained):
+        gaps = [True] * len(context.split()) + [True, *spaced[1:]] if spaced else None
+        words = context.split() + words
+        return Sentence(words, model.network.tokens_of(words, gaps or [True] * len(words)))
+    lexicon, tokens = Lexicon(model.vocabulary, model.tokeniser), []
+    for sentence in split_sentences(context):
+        *first, last = lexicon.tokens_of(sentence.split(), pretokenized)
+        tokens += [*first, [*last, EOS]]  # as between sentences in training
+    before = [word for sentence in split_sentences(context) for word in sentence.split()]
+    return Sentence(before + words, tokens + lexicon.tokens_of(words, pretokenized))

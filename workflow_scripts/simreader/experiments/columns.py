@@ -8,6 +8,8 @@ from simreader.experiments.passages import read_times, read_words
 from simreader.experiments.pools import read_pools
 from simreader.experiments.priming_effects import PRIMING_COLUMNS
 from simreader.experiments.reading_effects import own_columns
+from simreader.experiments.suite_effects import SUITE_COLUMNS
+from simreader.experiments.suite_files import read_suites
 from simreader.experiments.trial_effects import TRIAL_COLUMNS
 from simreader.study import experiment_specs as specs
 from simreader.study.specs import DOWNLOADS
@@ -34,6 +36,9 @@ def foresee_columns(spec: specs.Effects) -> Levels | None:
             if is_at_hand(spec.stimuli):
                 read_pools(spec.stimuli, spec.structures)
             columns = dict.fromkeys(PRIMING_COLUMNS) | {"prime": set(spec.structures)}
+        case specs.SuiteEffects():
+            read_suites([file for file in spec.suites if is_at_hand(specs.Sheet(file))], None)
+            columns = dict.fromkeys(SUITE_COLUMNS)
     for name in ("group", "corpus", "architecture", "seed"):
         columns[name] = {str(getattr(entry, name)) for entry in spec.models}
     return columns

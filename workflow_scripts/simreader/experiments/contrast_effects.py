@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from simreader.errors import SimreaderError
 from simreader.experiments.design import (
     caveats,
     drop_unknown,
@@ -9,20 +10,36 @@ from simreader.experiments.design import (
     read_scores,
     write_dropped,
 )
-from simreader.experiments.stimuli import item_columns, read_items, require_conditions
+from simreader.experiments.stimuli import (
+    item_columns,
+    lacking_conditions,
+    read_items,
+    require_conditions,
+)
 from simreader.study.experiment_specs import MODEL_COLUMNS, ContrastEffects, StimulusSet
 from simreader.tables import write_table
 
 
 def effect_columns(spec: ContrastEffects) -> list[str]:
     """Our own columns. They go before a user's of the same name."""
-    return [*(["language"] if spec.sets[0].language else []), *MODEL_COLUMNS, "item", "effect"]
+    return [
+        *(["language"] if spec.sets[0].language else []),
+        *MODEL_COLUMNS,
+        "item",
+        "region",
+        "effect",
+    ]
 
 
 def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> pd.DataFrame:
     """Check one table of items against the effect. Returns the user's columns for each item."""
     table = read_items(stimuli.stimuli)
-    require_conditions(table, [condition for condition, _ in spec.weights])
+    require_conditions(table, list(dict(spec.weights)), in_every_item=False)
+    regions = table.cells["sentence"].iloc[0].count("[")
+    if spec.regions and len(spec.regions) != regions:
+        raise SimreaderError(
+            f"{table.name} marks {regions} regions in a sentence, and `regions` names {len(spec.regions)}."
+        )
     columns = item_columns(table)
     return columns.drop(columns=list({*effect_columns(spec), "data"} - {"item"}), errors="ignore")
 
@@ -37,16 +54,24 @@ def gather_effects(spec: ContrastEffects) -> None:
         prefix = f"{stimuli.language}-" if len(spec.sets) > 1 else ""
         items = read_set(spec, stimuli)
         scores["item"], items["item"] = prefix + scores["item"], prefix + items["item"]
+        scores["region"] = scores["region"].replace(
+            {str(n): name for n, name in enumerate(spec.regions, 1)}
+        )
         language = {"language": stimuli.language} if stimuli.language else {}
         described = pd.DataFrame({**language, **models}, index=models.index)
         surprisals.append(described.merge(scores, on="model"))
 
         scores = scores[scores["condition"].isin(weights)]
+        lacking = lacking_conditions(scores, list(weights))
+        dropped += [(f"item {item}", f"it lacks the condition '{each}'") for item, each in lacking]
+        scores = scores[~scores["item"].isin(dict(lacking))]
         if not spec.keep_unknown:
             scores, unreadable = drop_unknown(scores)
             dropped += unreadable
         weighted = scores.assign(effect=scores["surprisal"] * scores["condition"].map(weights))
-        summed = weighted.groupby(["model", "item"], sort=False)["effect"].sum(skipna=False)
+        summed = weighted.groupby(["model", "item", "region"], sort=False)["effect"].sum(
+            skipna=False
+        )
         effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))
 
     notes = caveats(spec)

@@ -9,7 +9,8 @@ import pandas as pd
 from simreader.corpora.streams import Stream, as_sentences, load_streams, select
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.errors import SimreaderError
-from simreader.experiments.align import align, unknown_tokens
+from simreader.experiments.align import align
+from simreader.experiments.lexicon import unknown_tokens
 from simreader.experiments.pools import read_pools
 from simreader.models.device import choose_device
 from simreader.models.predict import predict
@@ -73,9 +74,9 @@ def _known_items(spec: PrimingScores) -> dict[str, pd.DataFrame]:
 
 
 def _is_known(model: Model, pool: pd.DataFrame) -> pd.Series:
-    return pool.map(lambda text: not unknown_tokens(model, align(model, text.split()).tokens)).all(
-        axis=1
-    )
+    return pool.map(
+        lambda text: not unknown_tokens(model.vocabulary, align(model, text.split()).tokens)
+    ).all(axis=1)
 
 
 def _fillers(spec: PrimingScores, random: np.random.RandomState) -> list[str]:

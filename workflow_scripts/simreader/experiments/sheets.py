@@ -14,6 +14,7 @@ import pandas as pd
 
 from simreader.errors import SimreaderError, suggestion
 from simreader.files import read_text
+from simreader.limits import WHOLE_FILE_BYTES, check_size
 from simreader.study.experiment_specs import Sheet
 
 type Rows = Iterator[tuple[int, list[str]]]  # with their numbers in the file
@@ -194,6 +195,8 @@ def _misquoted(lines: list[str], separator: str) -> bool:
 def _workbook(path: Path, sheet: str | None) -> list[tuple[str, Callable[[], Rows]]]:
     import openpyxl
 
+    with zipfile.ZipFile(path) as archive:
+        check_size(path, sum(each.file_size for each in archive.infolist()), WHOLE_FILE_BYTES)
     try:
         book = openpyxl.load_workbook(path.open("rb"), read_only=True, data_only=True)
     except (KeyError, OSError, zipfile.BadZipFile) as error:

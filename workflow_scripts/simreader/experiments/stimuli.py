@@ -1,7 +1,9 @@
 """Items: sentences in several conditions, with the measured words in [brackets]."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import pandas as pd
 
@@ -21,7 +23,8 @@ class Marked:
     """A sentence's words. What stands outside a bracket, as in `[drama].`, is a word of its own."""
 
     words: list[str]
-    measured: list[bool]
+    spaced: list[bool]  # whether each has a space before it
+    regions: list[slice]  # one for each pair of brackets
 
 
 def parse_marks(sentence: str) -> Marked:
@@ -33,8 +36,15 @@ def parse_marks(sentence: str) -> Marked:
         raise ValueError("the brackets do not pair up.")
     if not all(piece.strip() for piece in pieces[1::2]):
         raise ValueError("there is nothing between the brackets.")
-    words = [(word, n % 2 == 1) for n, piece in enumerate(pieces) for word in piece.split()]
-    marked = Marked([word for word, _ in words], [inside for _, inside in words])
+    marked, before = Marked([], [], []), " "
+    for number, piece in enumerate(pieces):
+        start = len(marked.words)
+        for word in re.finditer(r"\S+", piece):
+            marked.words.append(word[0])
+            marked.spaced.append(word.start() > 0 or before[-1].isspace())
+        before += piece
+        if number % 2:
+            marked.regions.append(slice(start, len(marked.words)))
     if tokenise(" ".join(marked.words), Tokeniser()) != tokenise("".join(pieces), Tokeniser()):
         raise ValueError("a bracket stands inside a word. Put the whole word in brackets.")
     return marked
@@ -42,8 +52,15 @@ def parse_marks(sentence: str) -> Marked:
 
 def read_items(sheet: Sheet) -> UserTable:
     """One row for each item and condition. Conditions come in lower case."""
-    table = read_materials(sheet, COLUMNS)
+    table = read_materials(sheet, COLUMNS, ["context"])
     check_items(table, within=[], unmarked=[])
+    regions = table.cells["sentence"].str.count(r"\[")
+    usual = regions.mode()[0]
+    table.refuse(
+        regions != usual, f"most sentences have {usual} regions in [brackets], and this has not."
+    )
+    for row, context in table.cells.get("context", {}).items():
+        check_sentence_length(context, f"{table.name}, row {row}")
     return table
 
 
@@ -61,7 +78,7 @@ def check_items(table: UserTable, within: list[str], unmarked: list[str] | None)
         try:
             if (
                 unmarked is not None
-                and not any(parse_marks(sentence).measured)
+                and not parse_marks(sentence).regions
                 and condition not in unmarked
             ):
                 raise ValueError("no word is marked. Put the measured words in [brackets].")
@@ -69,24 +86,36 @@ def check_items(table: UserTable, within: list[str], unmarked: list[str] | None)
             raise table.error(row, str(error)) from error
 
 
-def require_conditions(table: UserTable, conditions: list[str]) -> None:
-    """Check that every item which has one of these conditions has them all."""
+def require_conditions(
+    table: UserTable, conditions: Sequence[str], in_every_item: bool = True
+) -> None:
     cells = table.cells
     for condition in conditions:
         if condition not in set(cells["condition"]):
             advice = suggestion(condition, cells["condition"].unique())
             raise SimreaderError(f"{table.name}: no row has the condition '{condition}'. {advice}")
+    lacking = lacking_conditions(cells, conditions)
+    complete = set(cells.loc[cells["condition"].isin(conditions), "item"]) - {
+        item for item, _ in lacking
+    }
+    for item, condition in lacking if in_every_item or not complete else ():
+        row = (cells["item"] == item).idxmax()
+        raise table.error(row, f"item {item} lacks the condition '{condition}'.")
+
+
+def lacking_conditions(cells: pd.DataFrame, conditions: Sequence[str]) -> list[tuple[str, str]]:
+    """Each item that has some of these conditions, with each that it lacks."""
     used = cells[cells["condition"].isin(conditions)]
-    for condition in conditions:
-        lacking = ~used["item"].isin(used.loc[used["condition"] == condition, "item"])
-        if lacking.any():
-            row = lacking.idxmax()
-            raise table.error(row, f"item {used['item'][row]} lacks the condition '{condition}'.")
+    present = set(zip(used["item"], used["condition"], strict=True))
+    return [pair for pair in product(used["item"].unique(), conditions) if pair not in present]
 
 
 def item_columns(table: UserTable) -> pd.DataFrame:
     """The user's other columns, where they have one value for each item."""
     cells = table.cells
-    columns = {name: table.values(name) for name in cells.columns.drop(list(COLUMNS))}
+    columns = {
+        name: table.values(name)
+        for name in cells.columns.drop([*COLUMNS, "context"], errors="ignore")
+    }
     by_item = pd.DataFrame(columns, index=cells.index).groupby(cells["item"], sort=False)
     return by_item.first().loc[:, by_item.nunique().max() <= 1].reset_index()

@@ -17,7 +17,7 @@ from simreader.study.experiment_specs import MODEL_COLUMNS, TrialEffects
 from simreader.tables import write_table
 
 TRIAL_COLUMNS = (
-    *MODEL_COLUMNS, "list", "trial", "order", "item", "condition", "region", "surprisal",
+    *MODEL_COLUMNS, "list", "trial", "order", "item", "condition", "words", "surprisal",
     "residual", "ambiguity", "log_order",
 )  # fmt: skip
 

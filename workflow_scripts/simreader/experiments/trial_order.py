@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from simreader.experiments.align import align, unknown_tokens
+from simreader.experiments.align import align
+from simreader.experiments.lexicon import unknown_tokens
 from simreader.experiments.lists import read_lists, region_of
 from simreader.models.device import choose_device
 from simreader.models.record import has_diverged
@@ -22,7 +23,7 @@ _COLUMNS = [
     "order",
     "item",
     "condition",
-    "region",
+    "words",
     "surprisal",
     "unknown_words",
 ]
@@ -47,9 +48,9 @@ def _critical_trials(spec: TrialScores) -> Iterator[dict[str, object]]:
             if trial["order"]:
                 yield trial | {
                     "model": Path(spec.model).name,
-                    "region": " ".join(words["word"].iloc[region]),
+                    "words": " ".join(words["word"].iloc[region]),
                     "surprisal": words["surprisal"].iloc[region].mean(skipna=False),
                     "unknown_words": " ".join(
-                        unknown_tokens(model, sentence.tokens[: region[-1] + 1])
+                        unknown_tokens(model.vocabulary, sentence.tokens[: region[-1] + 1])
                     ),
                 }

@@ -1,7 +1,7 @@
 """A network's predictions for whole sentences, many at a time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from simreader.corpora.streams import Stream
+from simreader.models.batching import batches, padded
+from simreader.models.huggingface import Pretrained
 from simreader.models.networks import Network
 
 LOG2_E = 1 / math.log(2)
@@ -33,18 +35,18 @@ def tile_shape(device: torch.device) -> tuple[int, int]:
 
 @torch.no_grad()
 def predict(
-    network: Network, sentences: Sequence[Stream], eos: int, entropy: bool = False
+    network: Network | Pretrained, sentences: Sequence[Stream], eos: int, entropy: bool = False
 ) -> list[Prediction]:
     """Score each sentence as `<eos> tokens <eos>` from a zero state. Leaves dropout off."""
     network.eval()
     found: dict[int, Prediction] = {}
-    for batch in _batches(sentences):
+    if isinstance(network, Pretrained):
+        for each, scores in network.predict(sentences, entropy):
+            found[each] = Prediction(*scores.double().cpu().numpy())
+        return [found[each] for each in range(len(sentences))]
+    for batch in batches(sentences, _TOKENS_IN_A_BATCH):
         lengths = np.array([len(sentences[each]) + 1 for each in batch])
-        # Padding comes after a sentence, where a causal network cannot see it.
-        padded = np.full((len(batch), lengths.max() + 1), eos, dtype=np.int64)
-        for row, each in enumerate(batch):
-            padded[row, 1 : lengths[row]] = sentences[each]
-        tokens = torch.from_numpy(padded).to(network.device)
+        tokens = torch.from_numpy(padded(sentences, batch, eos)).to(network.device)
         real = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None]).to(network.device)
         hidden = network.read(network.embedding(tokens[:, :-1].T)).transpose(0, 1)[real]
         targets = tokens[:, 1:][real]
@@ -62,17 +64,6 @@ def perplexity(surprisals: Sequence[NDArray[np.float64]]) -> float:
     """Weighted by token. Infinite where that overflows."""
     with np.errstate(over="ignore"):
         return float(np.exp2(np.concatenate(surprisals).mean()))
-
-
-def _batches(sentences: Sequence[Stream]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    for each in sorted(range(len(sentences)), key=lambda each: len(sentences[each])):
-        if batch and (len(batch) + 1) * (len(sentences[each]) + 1) > _TOKENS_IN_A_BATCH:
-            yield batch
-            batch = []
-        batch.append(each)
-    if batch:
-        yield batch
 
 
 def _bits(output: nn.Linear, hidden: Tensor, targets: Tensor, entropy: bool) -> Tensor:

@@ -15,6 +15,7 @@ import simreader
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.errors import SimreaderError
 from simreader.files import write_bytes, write_json
+from simreader.models.huggingface import Pretrained
 from simreader.models.networks import Network, build_network
 from simreader.models.record import RECORD, read_record
 from simreader.study.specs import Shape, Tokeniser
@@ -24,7 +25,7 @@ WEIGHTS = "weights.safetensors"
 
 @dataclass(frozen=True)
 class Model:
-    network: Network
+    network: Network | Pretrained
     vocabulary: Vocabulary
     tokeniser: Tokeniser
 
@@ -44,6 +45,7 @@ def set_weights(network: Network, weights: dict[str, Tensor]) -> None:
 
 def save_model(folder: Path, model: Model, status: str, **details: Any) -> None:
     """Write a model. Its record comes last, and says that the folder is whole."""
+    assert isinstance(model.network, Network)
     write_bytes(folder / WEIGHTS, safetensors.torch.save(copy_weights(model.network)))
     model.vocabulary.save(folder)
     software = {
@@ -65,10 +67,16 @@ def save_model(folder: Path, model: Model, status: str, **details: Any) -> None:
     )
 
 
+def as_model(pretrained: Pretrained, device: torch.device | str) -> Model:
+    return Model(pretrained.to(device).eval(), pretrained.vocabulary, Tokeniser())
+
+
 def load_model(folder: Path, device: torch.device | str = "cpu") -> Model:
     record = read_record(folder)
     if record["status"] == "diverged":
         raise SimreaderError(f"The model {folder} diverged in training, so it cannot be used.")
+    if "huggingface" in record:
+        return as_model(Pretrained(folder / "pretrained", record["space_correction"]), device)
     vocabulary = Vocabulary.load(folder)
     with torch.random.fork_rng(devices=[]):
         network = build_network(Shape(**record["shape"]), len(vocabulary))

@@ -15,7 +15,9 @@ _CAPTION = "Means over items, after averaging over seeds, ± one standard error 
 
 
 def summarise_effects(effects: pd.DataFrame) -> pd.DataFrame:
-    cell = [each for each in ("language", "corpus", "architecture", "size") if each in effects]
+    cell = [
+        each for each in ("language", "region", "corpus", "architecture", "size") if each in effects
+    ]
     by_item = effects.groupby([*cell, "item"], sort=False)["effect"].agg(
         effect="mean", seeds="size"
     )
@@ -37,34 +39,38 @@ def draw_contrast(spec: ContrastFigure) -> None:
     if means.empty:
         return style.save_empty(spec, means, notes)
     styles = style.line_styles(means["architecture"].unique())
-    languages = (
-        list(means.groupby("language", sort=False)) if "language" in means else [("", means)]
-    )
-    if len(languages) == 1:
-        languages = [("", means)]
-    draw = _against_size if means["size"].nunique() > 1 else _against_corpus
-    canvas = draw(languages, styles)
+    names = {"language": "{} items", "region": "region {}"}
+    varying = [name for name in names if name in means and means[name].nunique() > 1]
+    titles = [
+        ", ".join(map(str.format, map(names.__getitem__, varying), row))
+        for row in means[varying].to_numpy()
+    ]
+    columns = list(means.groupby(pd.Series(titles), sort=False))
+    draw = _against_size if means.groupby("corpus")["size"].nunique().max() > 1 else _against_corpus
+    canvas = draw(columns, styles)
     canvas.supylabel(textwrap.fill(f"{spec.effect.replace(' - ', ' − ')} (bits)", 45))
     style.add_legend(canvas, styles)
     return style.save(spec, canvas, means, _CAPTION, notes)
 
 
-def _against_size(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
-    rows = max(means["corpus"].nunique() for _, means in languages)
-    sizes = sorted({size for _, means in languages for size in means["size"]})
-    canvas, grid = style.panels(rows, len(languages), sharex=True, sharey=True)
-    for column, (language, means) in zip(grid.T, languages, strict=True):
+def _against_size(columns: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
+    rows = max(means["corpus"].nunique() for _, means in columns)
+    sizes = sorted({size for _, means in columns for size in means["size"]})
+    canvas, grid = style.panels(rows, len(columns), sharex=True, sharey=True)
+    for column, (title, means) in zip(grid.T, columns, strict=True):
         corpora = list(means.groupby("corpus", sort=False))
         for axes, (corpus, panel) in zip(column, corpora, strict=False):
             axes.axhline(0, **style.ZERO)
             for architecture, line in panel.groupby("architecture", sort=False):
                 size, effect, se = line.sort_values("size")[["size", "effect", "se"]].to_numpy().T
                 look = styles[architecture]
+                if len(size) == 1:
+                    axes.errorbar(size, effect, se, capsize=2, **look)
                 axes.plot(size, effect, **look)
                 axes.fill_between(
                     size, effect - se, effect + se, color=look["color"], alpha=0.18, lw=0
                 )
-            axes.set_title(f"{corpus} models, {language} items" if language else f"{corpus} models")
+            axes.set_title(f"{corpus} models, {title}" if title else f"{corpus} models")
             axes.set_xscale("log", base=2)
             axes.set_xticks(sizes, [str(size) for size in sizes])
             axes.minorticks_off()
@@ -75,11 +81,11 @@ def _against_size(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, A
     return canvas
 
 
-def _against_corpus(languages: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
+def _against_corpus(columns: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
     """With one size there is no line to draw."""
-    canvas, grid = style.panels(1, len(languages), height=1.9, sharey=True)
+    canvas, grid = style.panels(1, len(columns), height=1.9, sharey=True)
     offsets = style.offsets(styles)
-    for axes, (language, means) in zip(grid[0], languages, strict=True):
+    for axes, (title, means) in zip(grid[0], columns, strict=True):
         corpora = list(means["corpus"].unique())
         axes.axhline(0, **style.ZERO)
         for architecture, points in means.groupby("architecture", sort=False):
@@ -89,5 +95,5 @@ def _against_corpus(languages: list[tuple[str, pd.DataFrame]], styles: dict[str,
             )
         axes.set_xticks(range(len(corpora)), corpora, rotation=30 if len(corpora) > 3 else 0)
         axes.set(xlim=(-0.5, len(corpora) - 0.5), xlabel="Training corpus")
-        axes.set_title(f"{language} items" if language else "")
+        axes.set_title(title)
     return canvas

@@ -40,9 +40,11 @@ matplotlib.rcParams.update(
 )
 
 
-def panels(rows: int, columns: int, height: float = 1.7, **sharing: Any) -> tuple[Canvas, Any]:
+def panels(
+    rows: int, columns: int, height: float = 1.7, width: float | None = None, **sharing: Any
+) -> tuple[Canvas, Any]:
     """A grid of axes, one or two columns of a page wide."""
-    size = (min(7.0, 1.8 + 2.6 * columns), 1.1 + height * rows)
+    size = (width or min(7.0, 1.8 + 2.6 * columns), 1.1 + height * rows)
     canvas = Canvas(figsize=size, layout="constrained")
     return canvas, canvas.subplots(rows, columns, squeeze=False, **sharing)
 

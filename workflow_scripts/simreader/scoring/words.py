@@ -15,7 +15,7 @@ from simreader.models.store import Model
 @dataclass(frozen=True)
 class Sentence:
     words: Sequence[str]  # as they were typed
-    tokens: Sequence[Sequence[str]]  # at least one for each word
+    tokens: Sequence[Sequence[str]]  # for each word
 
     def encode(self, vocabulary: Vocabulary) -> Stream:
         return vocabulary.encode(token for word in self.tokens for token in word)
@@ -45,8 +45,8 @@ def word_table(
             "sentence": numbers + 1,
             "position": np.arange(len(lengths)) - np.repeat(np.cumsum(counts) - counts, counts) + 1,
             "word": [word for sentence in sentences for word in sentence.words],
-            "unknown": (np.bincount(owner, tokens == vocabulary.unk) > 0).astype(int),
-            "surprisal": np.bincount(owner, surprisal),
+            "unknown": (np.bincount(owner, tokens == vocabulary.unk, len(lengths)) > 0).astype(int),
+            "surprisal": np.bincount(owner, surprisal, len(lengths)),
             "entropy": entropy[first],
             "entropy_reduction": np.maximum(entropy[first] - entropy[first + lengths], 0),
         }

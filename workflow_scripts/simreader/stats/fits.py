@@ -32,10 +32,14 @@ def fit_table(spec: Fit) -> None:
     for column, values in spec.where:
         labels = data[column].map(lambda each: f"{each:.10g}" if isinstance(each, float) else each)
         data = data[labels.astype(str).str.casefold().isin([each.casefold() for each in values])]
-    groups = list(data.groupby(list(spec.by), sort=False, dropna=False)) if spec.by else []
+    by = list(spec.by)
+    # A contrast's regions are different measures, and are pooled only by a formula that names them.
+    if {"effect", "region"} <= set(data) and "region" not in named and data["region"].nunique() > 1:
+        by.append("region")
+    groups = list(data.groupby(by, sort=False, dropna=False)) if by else []
     tables = []
     for levels, rows in groups or [((), data)]:
-        group = dict(zip(spec.by, levels, strict=False))
+        group = dict(zip(by, levels, strict=False))
         formula = spec.formula_for(rows.columns) or default_formula(rows)
         fitted = _fit(spec, formula, rows)
         if fitted.terms.empty:

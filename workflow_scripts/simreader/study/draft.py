@@ -6,17 +6,19 @@ from dataclasses import dataclass
 from simreader.study.inputs import Checksums, Found, find
 from simreader.study.load import Key, StudyFile
 from simreader.study.plan import Job
-from simreader.study.specs import Compute, ModelEntry, Spec, Text
+from simreader.study.specs import Compute, Corpus, Keyed, ModelEntry, Spec, Text
 from simreader.study.work import Work
 
 
 @dataclass(frozen=True)
 class PlannedModel:
     entry: ModelEntry
-    spec: Spec
+    spec: Keyed
     languages: frozenset[str] | None  # not known for an imported model, which reads all items
     notes: tuple[str, ...]
     parameters: int
+    corpus: Corpus | None = None
+    texts: tuple[tuple[str, str], ...] = ()  # each one's name in the study, and its language
 
     def reads(self, language: str | None) -> bool:
         return language is None or self.languages is None or language in self.languages

@@ -97,7 +97,10 @@ class Contrast(BaseExperiment):
     type: Literal["contrast"] = Field(description="The kind of experiment.")
     stimuli: Listed[Annotated[Stimuli, expand("path")]] = Field(
         description="Columns `item`, `condition` and `sentence`, with the measured words in "
-        "[brackets]. One table, or one for each language."
+        "[brackets], and optionally a `context` that is read first. One table, or one for each language."
+    )
+    regions: Listed[Level] | None = Field(
+        None, description="Names for a sentence's bracketed regions, in order. By default, numbers."
     )
     effect: Annotated[str, AfterValidator(_valid_effect)] = Field(
         description="A sum of conditions, such as `control - cognate` or `(a - b) - (c - d)`. "
@@ -230,6 +233,17 @@ class Priming(Adaptive):
     seed: Seed = Field(1, description="Decides the samples.")
 
 
+class Suites(BaseExperiment):
+    """SyntaxGym suites and BLiMP's minimal pairs, as they are published."""
+
+    type: Literal["suites"] = Field(description="The kind of experiment.")
+    suites: Listed[str] = Field(description="Names in the registry, or files, folders or archives.")
+    items: Count | None = Field(None, description="Take only each suite's first items.")
+    unknown: Unknown = Field(
+        "keep", description="What to do with an item that has an unknown word."
+    )
+
+
 def _fold_type(content: Any) -> Any:
     if isinstance(content, dict) and isinstance(content.get("type"), str):
         return content | {"type": content["type"].lower()}
@@ -237,7 +251,7 @@ def _fold_type(content: Any) -> Any:
 
 
 Experiment = Annotated[
-    Contrast | ReadingTimes | TrialOrder | Priming,
+    Contrast | ReadingTimes | TrialOrder | Priming | Suites,
     Field(discriminator="type"),
     BeforeValidator(_fold_type),
 ]

@@ -70,6 +70,7 @@ class ContrastEffects(Effects):
     sets: tuple[StimulusSet, ...]
     weights: tuple[tuple[str, float], ...]  # each condition's weight in the effect
     keep_unknown: bool
+    regions: tuple[str, ...] = ()
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -272,3 +273,70 @@ class PrimingEffects(Effects):
 @dataclass(frozen=True)
 class PrimingFigure(Figure):
     pass
+
+
+@dataclass(frozen=True)
+class Comparison(Named):
+    stage = "fit"
+
+    source: str
+    data: str
+    response: str
+    baseline: tuple[str, ...]
+    candidates: tuple[tuple[str, ...], ...]  # the sets of predictors that are each added to it
+    by: tuple[str, ...]
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.table(),)
+
+
+@dataclass(frozen=True)
+class SuiteScores(Scores):
+    model: str
+    suites: tuple[InputFile, ...]
+    items: int | None
+
+    @property
+    def label(self) -> str:
+        return "suites"
+
+
+@dataclass(frozen=True)
+class SuiteEffects(Effects):
+    suites: tuple[InputFile, ...]
+    scores: tuple[str, ...]
+    keep_unknown: bool
+
+
+@dataclass(frozen=True)
+class SuiteFigure(Figure):
+    pass
+
+
+@dataclass(frozen=True)
+class AuditedCorpus:
+    name: str
+    model: str  # one that was trained on it
+    folder: str
+    texts: tuple[tuple[str, str], ...]  # each one's name in the study, and its language
+
+
+@dataclass(frozen=True)
+class AuditedItems:
+    language: str
+    sheet: Sheet
+    corpora: tuple[AuditedCorpus, ...]
+
+
+@dataclass(frozen=True)
+class Audit(Named):
+    stage = "audit"
+
+    sets: tuple[AuditedItems, ...]
+    conditions: tuple[str, ...]
+    has_fillers: bool
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return (self.table("audit"), self.table("counts"))

@@ -18,6 +18,7 @@ METHOD_VERSIONS = {
     "score": 1,
     "effects": 1,
     "summary": 1,
+    "audit": 1,
     "fit": 1,
     "figure": 1,
 }

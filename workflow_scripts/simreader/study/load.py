@@ -1,7 +1,8 @@
 """Reads a study file as strict YAML 1.2, with errors that name the line and the key."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from simreader.errors import SimreaderError, suggestion
 from simreader.files import read_text
+from simreader.limits import STUDY_BYTES, STUDY_VALUES
 from simreader.study.schema import Study
 
 type Key = Sequence[str | int]
@@ -36,21 +38,35 @@ class StudyFile:
 def load_study(path: Path) -> StudyFile:
     if not path.is_file():
         raise SimreaderError(f"There is no study file {path}.")
-    text = read_text(path)
+    text = read_text(path, STUDY_BYTES)
     try:
         content = YAML(typ="safe", pure=True).load(text)
     except MarkedYAMLError as error:
         reason = str(error.problem).split(" with value")[0]
         raise SimreaderError(f"{path}, line {error.problem_mark.line + 1}: {reason}") from error
-    except YAMLError as error:
+    except (YAMLError, ValueError, RecursionError) as error:
         raise SimreaderError(f"{path}: {error}") from error
     if not isinstance(content, dict):
         raise SimreaderError(f"{path}: a study has keys such as `name:` and `models:`.")
+    if next(islice(_values(content), STUDY_VALUES, None), False):
+        raise SimreaderError(
+            f"{path} has over {STUDY_VALUES:,} values, with its aliases written out."
+        )
     try:
         return StudyFile(path, text, Study.model_validate(content))
     except ValidationError as error:
         lines = [_describe(path, text, details) for details in error.errors()]
         raise SimreaderError("\n".join(dict.fromkeys(lines))) from error
+
+
+def _values(content: object) -> Iterator[bool]:
+    waiting = [content]
+    while waiting:
+        yield True
+        value = waiting.pop()
+        waiting += (
+            value.values() if isinstance(value, dict) else value if isinstance(value, list) else []
+        )
 
 
 def _describe(path: Path, text: str, details: ErrorDetails) -> str:

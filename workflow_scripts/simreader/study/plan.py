@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -68,12 +69,14 @@ class Plan:
 
     @property
     def targets(self) -> list[str]:
-        return self.outputs(Training.stage, Import.stage, Summary.stage, "effects", "fit", "figure")
+        return self.outputs(
+            Training.stage, Import.stage, Summary.stage, "audit", "effects", "fit", "figure"
+        )
 
-    def pending(self) -> list[Job]:
-        """The jobs that a run would start."""
+    def pending(self, targets: Iterable[str] | None = None) -> list[Job]:
+        """The jobs that a run would start, for these markers or for the whole study."""
         found: set[str] = set()
-        wanted = set(self.targets)
+        wanted = set(self.targets if targets is None else targets)
         for marker, job in reversed(self.jobs.items()):
             is_done = (
                 all(Path(path).exists() for path in job.outputs)

@@ -90,6 +90,18 @@ def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> Non
         "without adaptive surprisal": fits["without-adaptive"],
         "with adaptive surprisal": fits[""],
     }
+    comparison = specs.Comparison(
+        effects.study,
+        f"{setting.name}.comparison",
+        effects.notes,
+        source=str(effects.marker),
+        data=str(effects.table("effects")),
+        response=regression.response,
+        baseline=tuple(regression.baseline),
+        candidates=(tuple(plain), tuple(adaptive)),
+        by=tuple(name for name in fits[""].by if name not in specs.MODEL_COLUMNS),
+    )
+    draft.add(comparison, [effects], replace(work, disk_mb=0))
     setting.add_figure(specs.PerplexityFigure, effects, "perplexity")
     setting.add_figure(
         specs.ReadingFigure,
@@ -155,6 +167,7 @@ def plan_trial_order(setting: Setting, experiment: schema.TrialOrder) -> None:
 
     slopes = default("0 + condition + condition:log_order")
     setting.add_fits(effects, default("ambiguity * log_order"), {"slopes": slopes})
+    setting.add_audit([("", sheet, source)], lists.conditions, has_fillers=True)
     setting.add_figure(specs.TrialFigure, effects)
 
 

@@ -10,6 +10,9 @@ from simreader.study.experiment_specs import (
     ContrastFigure,
     ContrastScores,
     StimulusSet,
+    SuiteEffects,
+    SuiteFigure,
+    SuiteScores,
 )
 from simreader.study.plan_adaptive import plan_priming, plan_reading_times, plan_trial_order
 from simreader.study.setting import Setting
@@ -31,6 +34,8 @@ def plan_experiment(draft: Draft, name: str, groups: dict[str, list[PlannedModel
             plan_trial_order(setting, experiment)
         case schema.Priming():
             plan_priming(setting, experiment)
+        case schema.Suites():
+            _plan_suites(setting, experiment)
 
 
 def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
@@ -63,8 +68,49 @@ def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
         sets=tuple(sets),
         weights=tuple(condition_weights(contrast.effect).items()),
         keep_unknown=contrast.unknown == "keep",
+        regions=tuple(contrast.regions or ()),
     )
     draft.add(effects, [*all_scores, *(found.download for found in sources)])
-    by = ("language", "corpus") if sets[0].language else ("corpus",)
+    audited = [
+        (each.language, each.stimuli, found) for each, found in zip(sets, sources, strict=True)
+    ]
+    setting.add_audit(audited, dict(effects.weights))
+    by = (*(["language"] if sets[0].language else []), "corpus")
     setting.add_fits(effects, setting.default_fit(effects, by=by))
     setting.add_figure(ContrastFigure, effects, effect=contrast.effect)
+
+
+def _plan_suites(setting: Setting, experiment: schema.Suites) -> None:
+    draft = setting.draft
+    sources = [
+        draft.find(setting.key("suites", index), name, "suites")
+        for index, name in enumerate(experiment.suites)
+    ]
+    files = tuple(file for source in sources for file in source.files)
+    scores = [
+        draft.add(
+            SuiteScores(
+                draft.compute,
+                gather_notes([model, *sources]),
+                model.entry.folder,
+                files,
+                experiment.items,
+            ),
+            [model.spec, *(source.download for source in sources)],
+            scoring(
+                model.parameters, 140 * (experiment.items or 1000), False
+            ),  # as if all of BLiMP
+        )
+        for model in setting.models
+    ]
+    effects = SuiteEffects(
+        **setting.common(sources),
+        suites=files,
+        scores=tuple(str(each.table) for each in scores),
+        keep_unknown=experiment.unknown == "keep",
+    )
+    draft.add(effects, scores)
+    setting.add_fits(
+        effects, setting.default_fit(effects, formula="correct ~ 1", by=("label", "model", "suite"))
+    )
+    setting.add_figure(SuiteFigure, effects)

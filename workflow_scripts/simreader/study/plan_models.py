@@ -3,29 +3,27 @@
 import math
 from dataclasses import replace
 from itertools import product
-from pathlib import Path
 
-from simreader.files import read_json
+from simreader.limits import MODELS
 from simreader.study import schema
 from simreader.study.draft import Draft, PlannedModel, gather_notes
 from simreader.study.load import Key
+from simreader.study.plan_imports import plan_import
 from simreader.study.specs import (
-    MODEL_FILES,
-    Copy,
     Corpus,
-    Import,
+    HuggingFace,
     ModelEntry,
     Part,
     Pick,
     Schedule,
     Shape,
+    Spec,
     Text,
     Tokeniser,
     Training,
     Trial,
 )
 from simreader.study.work import (
-    IMPORTED_PARAMETERS,
     TOKENS_IN_A_SENTENCE,
     Work,
     parameters,
@@ -47,66 +45,79 @@ class ModelPlanner:
         self._texts = draft.texts = {name: self._text(name) for name in draft.study.texts}
         self._corpora = {name: self._corpus(name) for name in draft.study.corpora}
 
-    def group(self, name: str) -> list[PlannedModel]:
+    def group(self, name: str, later: tuple[str, ...] = ()) -> list[PlannedModel]:
+        """`later` holds the stages that are waiting for this one."""
         grid, key = self._study.models[name], ("models", name)
         if not isinstance(grid, schema.Grid):
-            return [self._imported(name, grid)]
+            return [plan_import(self._draft, name, grid)]
         for corpus in grid.corpus:
             self._file.require((*key, "corpus"), corpus, self._corpora, "corpus")
         for kind in grid.architecture:
             self._file.require((*key, "architecture"), kind, self._architectures, "architecture")
-        models = []
-        for corpus, kind, size, seed in product(
-            grid.corpus, grid.architecture, grid.size, grid.seed
-        ):
-            search = self._search(kind)
-            training = Training(
-                corpus=str(self._corpora[corpus].folder),
-                shape=self._shape(kind, size, (*key, "size")),
-                schedule=self._schedule(kind),
-                seed=seed,
-                search=str(search.folder) if search else None,
-                compute=self._draft.compute,
-            )
-            work = self._add_training(training, self._corpora[corpus], search)
-            texts = [self._texts[text] for text in self._study.corpora[corpus].mix]
-            models.append(
-                PlannedModel(
-                    ModelEntry(str(training.folder), name, corpus, kind, size, seed),
-                    training,
-                    frozenset(text.language for text in texts),
-                    tuple(note for text in texts for note in text.notes),
-                    parameters(training.shape, work.words),
-                )
-            )
-        return models
+        cells = (grid.corpus, grid.architecture, grid.size, grid.seed)
+        if len(grid.corpus) * len(grid.architecture) * len(grid.size) * len(grid.seed) > MODELS:
+            raise self._file.error(key, f"a group can have {MODELS:,} models")
+        earlier = []
+        if grid.after is not None:
+            self._file.require((*key, "after"), grid.after, self._study.models, "group of models")
+            if grid.after in (name, *later):
+                raise self._file.error((*key, "after"), "the stages go round in a circle")
+            earlier = self.group(grid.after, (name, *later))
+        return [self._model(ModelEntry("", name, *cell), earlier) for cell in product(*cells)]
 
-    def _imported(self, name: str, group: schema.Imported | schema.Stored) -> PlannedModel:
-        draft, key = self._draft, ("models", name)
-        spec: Import | Copy
-        if isinstance(group, schema.Stored):
-            found = [
-                draft.find_one((*key, "folder"), f"{group.folder}/{file}", "model")
-                for file in MODEL_FILES
-            ]
-            spec = Copy(tuple(each.files[0] for each in found))
-            notes = tuple(read_json(Path(spec.files[-1].path)).get("notes", ()))
-        else:
-            found = [
-                draft.find_one((*key, part), getattr(group, part), part)
-                for part in ("weights", "vocabulary")
-            ]
-            notes = gather_notes(found)
-            weights, vocabulary = (each.files[0] for each in found)
-            spec = Import(weights, vocabulary, group.lowercase, group.nonlinearity, notes)
-        draft.add(spec, [each.download for each in found])
-        return PlannedModel(
-            ModelEntry(str(spec.folder), name, name, name, None, 0),
-            spec,
-            None,
-            notes,
-            IMPORTED_PARAMETERS,
+    def _model(self, entry: ModelEntry, earlier: list[PlannedModel]) -> PlannedModel:
+        assert entry.size
+        kind, key = entry.architecture, ("models", entry.group)
+        shape, search = self._shape(kind, entry.size, (*key, "size")), self._search(kind)
+        start = self._start(earlier, shape, entry.seed, (*key, "after")) if earlier else None
+        corpus = self._corpus(entry.corpus, start) if start else self._corpora[entry.corpus]
+        training = Training(
+            corpus=str(corpus.folder),
+            shape=shape,
+            schedule=self._schedule(kind),
+            seed=entry.seed,
+            search=str(search.folder) if search else None,
+            start=start.entry.folder if start else None,
+            compute=self._draft.compute,
         )
+        work = self._add_training(training, corpus, search, start.spec if start else None)
+        texts = {name: self._texts[name] for name in self._study.corpora[entry.corpus].mix}
+        languages = frozenset(text.language for text in texts.values())
+        return PlannedModel(
+            replace(entry, folder=str(training.folder)),
+            training,
+            start.languages and start.languages | languages if start else languages,
+            gather_notes([*texts.values(), *([start] if start else [])]),
+            parameters(shape, work.words),
+            corpus,
+            (
+                *((name, texts[name].language) for name in sorted(texts)),
+                *(start.texts if start else ()),
+            ),
+        )
+
+    def _start(
+        self, earlier: list[PlannedModel], shape: Shape, seed: int, key: Key
+    ) -> PlannedModel:
+        """A model from elsewhere is checked against the shape when it is opened."""
+        if isinstance(earlier[0].spec, HuggingFace):
+            raise self._file.error(key, "a Hugging Face model cannot be trained further")
+        fitting = [
+            model
+            for model in earlier
+            if not isinstance(model.spec, Training)
+            or (
+                model.spec.shape.layout == shape.layout
+                and (model.spec.seed == seed or len(earlier) == 1)
+            )
+        ]
+        if len(fitting) != 1:
+            raise self._file.error(
+                key,
+                f"that group must have one {shape.type} of {shape.layers} x {shape.size} with seed "
+                f"{seed} to start from, and has {len(fitting)}",
+            )
+        return fitting[0]
 
     def _text(self, name: str) -> Text:
         text = self._study.texts[name]
@@ -130,12 +141,22 @@ class ModelPlanner:
         self._tokens[spec] = 0.8 * tokens
         return self._draft.add(spec, [each.download for each in found], preparation(tokens))
 
-    def _corpus(self, name: str) -> Corpus:
+    def _corpus(self, name: str, start: PlannedModel | None = None) -> Corpus:
         corpus, key = self._study.corpora[name], ("corpora", name, "mix")
         for text in corpus.mix:
             self._file.require((*key, text), text, self._texts, "text")
-        if len({self._texts[text].tokeniser for text in corpus.mix}) > 1:
-            raise self._file.error(key, "the texts of one corpus must agree on `lowercase`")
+        if (
+            len(
+                ways := {
+                    (t.lowercase, t.subwords)
+                    for t in map(self._study.texts.__getitem__, corpus.mix)
+                }
+            )
+            > 1
+        ):
+            raise self._file.error(
+                key, "the texts of one corpus must agree on `lowercase` and `subwords`"
+            )
         total = sum(corpus.mix.values())
         parts = [
             Part(
@@ -154,17 +175,24 @@ class ModelPlanner:
         spec = Corpus(
             tuple(parts), presentation, corpus.shares, corpus.seed, corpus.fraction, corpus.augment
         )
+        # All the models of one corpus have its vocabulary, so their next stages can share theirs.
+        inherited = (start.corpus or start.spec) if start else None
+        spec = replace(
+            spec, subwords=ways.pop()[1], inherits=str(inherited.folder) if inherited else None
+        )
         texts = [self._texts[text] for text in sorted(corpus.mix)]
         available = [self._tokens[text] for text in texts]
         self._tokens[spec] = sum(available) / len(texts) * corpus.fraction * (1 + corpus.augment)
-        return self._draft.add(spec, texts, preparation(sum(available) + self._tokens[spec]))
+        return self._draft.add(
+            spec, [*texts, inherited], preparation(sum(available) + self._tokens[spec])
+        )
 
-    def _add_training(self, spec: Training, corpus: Corpus, search: Pick | None = None) -> Work:
+    def _add_training(self, spec: Training, corpus: Corpus, *others: Spec | None) -> Work:
         tokens = self._tokens[corpus]
         # Real text has about this many types at most, by Heaps' law.
         words = round(sum(min(part.vocabulary, 60 * tokens**0.5 + 2) for part in corpus.parts))
         work = training_work(spec.shape, spec.schedule, tokens, words)
-        self._draft.add(spec, [corpus, search], work)
+        self._draft.add(spec, [corpus, *others], work)
         return work
 
     def _shape(self, kind: str, size: int, key: Key) -> Shape:

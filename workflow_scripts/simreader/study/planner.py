@@ -37,5 +37,10 @@ def plan_study(path: Path, checksums: Checksums | None = None) -> Plan:
         [model.spec for model in models],
     )
     for name in study.experiments:
+        if (
+            name.lower() == "models"
+            or [each.lower() for each in study.experiments].count(name.lower()) > 1
+        ):
+            raise draft.file.error(["experiments", name], "other tables have this name already")
         plan_experiment(draft, name, groups)
     return Plan(study.name, draft.jobs, draft.compute, study.compute.threads)

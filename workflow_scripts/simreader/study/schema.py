@@ -54,6 +54,10 @@ class Text(Section):
         None, description="Distinct sentences to take, before the split. By default, all."
     )
     vocabulary: Count = Field(50000, description="How many of the most frequent words are known.")
+    subwords: bool = Field(
+        False,
+        description="Make `vocabulary` that many subwords, for languages that words do not suit.",
+    )
     extra_words: list[str] = Field([], description="Words that are known whatever their frequency.")
     lowercase: bool = Field(False, description="Lower-case the text, and later the stimuli.")
     max_sentence_tokens: Count = Field(200, description="Longer sentences are left out.")
@@ -155,6 +159,11 @@ class Grid(Section):
     )
     size: Listed[Count] = Field(description="Embedding and hidden sizes.")
     seed: Listed[Seed] = Field([1], description="Random initialisations.")
+    after: str | None = Field(
+        None,
+        description="An earlier stage: a group whose one model, or whose model of the same "
+        "architecture, size and seed, each of these starts from.",
+    )
 
 
 class Imported(Section):
@@ -174,17 +183,31 @@ class Stored(Section):
     folder: str = Field(description="The model's folder.")
 
 
+class Pretrained(Section):
+    """A group of one causal model from Hugging Face."""
+
+    huggingface: str = Field(description="Its name, such as `distilbert/distilgpt2`, or a folder.")
+    revision: str = Field("main", description="A branch, tag or commit.")
+    space_correction: bool = Field(
+        False,
+        description="Count the [end of a word](method.md#hugging-face-models) with that word.",
+    )
+
+
 def _kind_of_group(content: Any) -> str:
-    keys = set(content) if isinstance(content, dict) else set()
-    return (
-        "Stored" if "folder" in keys else "Imported" if keys & {"weights", "vocabulary"} else "Grid"
+    kinds = {"folder": "Stored", "huggingface": "Pretrained"} | dict.fromkeys(
+        ["weights", "vocabulary"], "Imported"
+    )
+    return next(
+        (kinds[key] for key in kinds if isinstance(content, dict) and key in content), "Grid"
     )
 
 
 Group = Annotated[
     Annotated[Grid, Tag("Grid")]
     | Annotated[Imported, Tag("Imported")]
-    | Annotated[Stored, Tag("Stored")],
+    | Annotated[Stored, Tag("Stored")]
+    | Annotated[Pretrained, Tag("Pretrained")],
     Discriminator(_kind_of_group),
 ]
 

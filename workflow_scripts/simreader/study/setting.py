@@ -6,11 +6,20 @@ from typing import Any
 
 from simreader.study import experiment_schema as schema
 from simreader.study.draft import Draft, PlannedModel, gather_notes
-from simreader.study.experiment_specs import MODEL_COLUMNS, Effects, Figure, Fit, Sheet
+from simreader.study.experiment_specs import (
+    MODEL_COLUMNS,
+    Audit,
+    AuditedCorpus,
+    AuditedItems,
+    Effects,
+    Figure,
+    Fit,
+    Sheet,
+)
 from simreader.study.formula import formula_columns
 from simreader.study.inputs import Found
 from simreader.study.load import Key
-from simreader.study.specs import Spec, Text
+from simreader.study.specs import HuggingFace, Spec, Text
 from simreader.study.work import Work
 
 
@@ -68,6 +77,36 @@ class Setting:
             )
             for name, fit in fits.items()
         }
+
+    def add_audit(
+        self,
+        sets: Iterable[tuple[str, Sheet, Found]],
+        conditions: Iterable[str],
+        has_fillers: bool = False,
+    ) -> None:
+        """`sets` holds each table of items, with its language if it has one."""
+        # One model speaks for all those of its corpus. Hugging Face models know every word.
+        models = {
+            m.corpus or m.spec: m
+            for m in reversed(self.models)
+            if not isinstance(m.spec, HuggingFace)
+        }
+        audited, sources = [], []
+        for language, sheet, source in sets:
+            corpora = (
+                AuditedCorpus(
+                    model.entry.corpus, model.entry.folder, str(holder.folder), model.texts
+                )
+                for holder, model in reversed(models.items())
+                if model.reads(language or None)
+            )
+            audited.append(AuditedItems(language, sheet, tuple(corpora)))
+            sources.append(source)
+        notes = gather_notes([*self.models, *sources])
+        spec = Audit(
+            self.draft.study.name, self.name, notes, tuple(audited), tuple(conditions), has_fillers
+        )
+        self.draft.add(spec, [*(m.spec for m in models.values()), *(s.download for s in sources)])
 
     def add_figure(
         self,

@@ -118,6 +118,7 @@ class Tokeniser:
     lowercase: bool = False
     # Take a word as typed if the vocabulary has it: another tool may have split its text otherwise.
     trust_vocabulary: bool = False
+    subwords: bool = False
 
 
 @dataclass(frozen=True)
@@ -161,6 +162,8 @@ class Corpus(Keyed):
     seed: int
     fraction: float = 1.0
     augment: float = 0.0
+    subwords: bool = False
+    inherits: str | None = None  # the earlier stage's corpus or model, whose words stay known
 
     @property
     def label(self) -> str:
@@ -180,6 +183,11 @@ class Shape:
     window: int | None = None
     embedding_size: int | None = None
     tied: bool = False
+
+    @property
+    def layout(self) -> tuple[object, ...]:
+        """What two networks must share for one to take over the other's weights."""
+        return self.type, self.size, self.layers, self.heads, self.embedding_size or self.size
 
 
 @dataclass(frozen=True)
@@ -215,12 +223,14 @@ class Training(Keyed):
     schedule: Schedule
     seed: int
     search: str | None = None
+    start: str | None = None  # the earlier stage's model
     compute: Compute = field(default=Compute(), compare=False)
 
     @property
     def label(self) -> str:
         mix = Path(self.corpus).name.rpartition("-")[0]
-        return f"{self.shape.type}-{self.shape.size}-{mix}-seed{self.seed}"
+        stage = "-continued" if self.start else ""
+        return f"{self.shape.type}-{self.shape.size}-{mix}{stage}-seed{self.seed}"
 
 
 @dataclass(frozen=True)
@@ -271,6 +281,21 @@ class Copy(Keyed):
     @property
     def label(self) -> str:
         return "copied"
+
+
+@dataclass(frozen=True)
+class HuggingFace(Keyed):
+    stage = "download"
+    shelf = "downloads/.sources"
+
+    identity: tuple[str, ...]  # its name, or the checksums of a folder's files
+    source: str = field(compare=False)
+    revision: str
+    space_correction: bool
+
+    @property
+    def label(self) -> str:
+        return self.source.rpartition("/")[2] if self.identity == (self.source,) else "pretrained"
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,15 @@ from simreader.files import read_json
 from simreader.models.device import choose_device
 from simreader.models.networks import build_network
 from simreader.models.predict import perplexity, predict
-from simreader.models.record import RECORD
+from simreader.models.record import RECORD, has_diverged, read_record
 from simreader.models.store import Model, save_model
 from simreader.study.specs import Tokeniser, Training
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import remove_checkpoints
 from simreader.training.loop import Trainer
+from simreader.training.progress import Progress
 from simreader.training.search import picked_rate
+from simreader.training.stages import take_over
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +43,17 @@ def _train(spec: Training) -> None:
 
     torch.manual_seed(spec.seed)
     network = build_network(spec.shape, len(vocabulary)).to(device)
+    # What starts from a model that diverged has diverged too.
+    is_lost = spec.start is not None and has_diverged(spec.start)
+    if spec.start and not is_lost:
+        vocabulary = take_over(network, vocabulary, Path(spec.start))
     model = Model(network, vocabulary, Tokeniser(**corpus["tokeniser"]))
     valid = streams.pop("valid")
-    progress = Trainer(spec, network, epoch, rate).run(lambda: _perplexity(model, valid))
+    progress = (
+        Progress(rate)
+        if is_lost
+        else Trainer(spec, network, epoch, rate).run(lambda: _perplexity(model, valid))
+    )
 
     # Guessing blindly gives a perplexity of the vocabulary's size.
     diverged = not math.isfinite(progress.bits) or progress.best_perplexity > len(vocabulary)
@@ -61,7 +71,10 @@ def _train(spec: Training) -> None:
         spec.folder,
         model,
         "diverged" if diverged else "trained",
-        notes=corpus["notes"],
+        notes=sorted(
+            {*corpus["notes"], *(read_record(Path(spec.start))["notes"] if spec.start else ())}
+        ),
+        after=spec.start and Path(spec.start).name,
         seed=spec.seed,
         schedule=asdict(schedule) | {"learning_rate": rate},
         best_epoch=progress.best_epoch,

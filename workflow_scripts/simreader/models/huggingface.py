@@ -1,0 +1,179 @@
+"""Causal models from Hugging Face, which read beside ours. They need the optional `transformers`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from simreader.corpora.special import EOS, UNK
+from simreader.corpora.streams import Stream
+from simreader.corpora.vocabulary import Vocabulary
+from simreader.errors import SimreaderError
+from simreader.files import write_json
+from simreader.models.batching import batches, padded
+from simreader.models.record import RECORD
+from simreader.study.specs import HuggingFace
+
+_TOKENS_IN_A_BATCH = 1024
+_SPACES = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a leading space
+
+
+class Pretrained(nn.Module):
+    """A model with its tokeniser.
+
+    These models put a word's leading space in its first token, so plain sums charge the next word for
+    this one's having ended. `space_correction` moves that cost back (Oh and Schuler, 2024; Pimentel
+    and Meister, 2024).
+    """
+
+    word_starts: Tensor
+
+    def __init__(self, source: str | Path, space_correction: bool, revision: str = "main") -> None:
+        super().__init__()
+        self.tokenizer, self.model = _load(str(source), revision)
+        self.space_correction = space_correction
+        config, tokenizer = self.model.config.get_text_config(), self.tokenizer
+        self.window: int = getattr(config, "max_position_embeddings", None) or 1024
+        self._first = (
+            tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        )
+        width = self.model.get_output_embeddings().weight.shape[0]
+        self._names = [
+            *tokenizer.convert_ids_to_tokens(list(range(min(width, len(tokenizer))))),
+            UNK,
+        ]
+        self._names[tokenizer.eos_token_id] = EOS
+        if tokenizer.unk_token_id not in (None, tokenizer.eos_token_id):
+            self._names[tokenizer.unk_token_id] = UNK
+            self._names.pop()
+        starts = [
+            n for n, name in enumerate(self._names) if name.startswith(_SPACES)
+        ]
+        if space_correction and not starts:
+            raise SimreaderError(
+                f"{source} marks no leading spaces, so there is nothing to correct."
+            )
+        self.register_buffer(
+            "word_starts",
+            torch.zeros(width, dtype=torch.bool).index_fill_(0, torch.tensor(starts, dtype=torch.long), True),
+        )
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._names)
+
+    @property
+    def device(self) -> torch.device:
+        return self.word_starts.device
+
+    def tokens_of(self, words: Sequence[str], spaced: Sequence[bool]) -> list[list[str]]:
+        """Each word's subwords. `spaced` says which words have a space before them."""
+        pieces = [
+            f" {word}" if gap and n else word
+            for n, (word, gap) in enumerate(zip(words, spaced, strict=True))
+        ]
+        encoded = self.tokenizer(
+            "".join(pieces),
+            add_special_tokens=False,
+            return_offsets_mapping=True,
+            split_special_tokens=True,
+            verbose=False,
+        )
+        starts = [start for start, _ in encoded["offset_mapping"]]
+        owners = np.searchsorted(list(accumulate(map(len, pieces))), starts, side="right")
+        tokens: list[list[str]] = [[] for _ in words]
+        for owner, number in zip(owners, encoded["input_ids"], strict=True):
+            tokens[owner].append(self._names[number])
+        return tokens
+
+    def log_probabilities(self, tokens: Tensor) -> Iterator[Tensor]:
+        """For (batch, time) tokens, in stretches of time. A long input is read in windows that
+        overlap by half, so that every token has at least half a window before it."""
+        tokens = torch.cat([torch.full_like(tokens[:, :1], self._first), tokens[:, 1:]], dim=1)
+        done = 0
+        while done < tokens.shape[1]:
+            start = max(0, done - self.window // 2)
+            logits = self.model(tokens[:, start : start + self.window], use_cache=False).logits
+            yield logits[:, done - start :].float().log_softmax(2)
+            done = start + self.window
+
+    def bits(self, tokens: Tensor, entropy: bool) -> tuple[Tensor, Tensor]:
+        """For rows of `<eos> tokens <eos>`: the plain surprisals, and the reported ones with entropy."""
+        done, parts = 1, []
+        for logs in self.log_probabilities(tokens[:, :-1]):
+            chosen = logs.gather(2, tokens[:, done : done + logs.shape[1], None])[..., 0]
+            done, logs = done + logs.shape[1], logs.detach()
+            spread = (
+                torch.linalg.vecdot(logs.exp(), logs) if entropy else chosen.detach() * math.nan
+            )
+            ending = (
+                logs[..., self.word_starts].logsumexp(2)
+                if self.space_correction
+                else chosen.detach() * 0
+            )
+            parts.append(torch.stack([chosen, spread, ending]))
+        plain, spread, ending = torch.cat(parts, dim=2) / -math.log(2)
+        is_closing = tokens[:, 1:] == self.tokenizer.eos_token_id
+        moved = ending * (self.word_starts[tokens[:, 1:]] | is_closing)
+        moved[:, 0] = 0  # no word ends before the first
+        reported = plain - moved + nn.functional.pad(moved[:, 1:], (0, 1))
+        # Padding must not move anything onto a closing <eos>.
+        reported = torch.where(is_closing, plain - moved, reported)
+        return plain, torch.stack([reported, spread]).detach()
+
+    def predict(self, sentences: Sequence[Stream], entropy: bool) -> Iterator[tuple[int, Tensor]]:
+        eos = self.tokenizer.eos_token_id
+        for batch in batches(sentences, _TOKENS_IN_A_BATCH):
+            tokens = torch.from_numpy(padded(sentences, batch, eos)).to(self.device)
+            scores = self.bits(tokens, entropy)[1]
+            for row, each in enumerate(batch):
+                yield each, scores[:, row, : len(sentences[each]) + 1]
+
+
+def _load(source: str, revision: str) -> tuple[Any, Any]:
+    try:
+        import transformers
+    except ImportError as error:
+        raise SimreaderError(
+            "Hugging Face models need the package `transformers`: install simreader's extra `huggingface`."
+        ) from error
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    options = {"revision": revision, "trust_remote_code": False}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **options)
+        model = transformers.AutoModelForCausalLM.from_pretrained(
+            source, dtype=torch.float32, **options
+        )
+    except (OSError, ValueError) as error:
+        reason = str(error).partition("\n")[0]
+        raise SimreaderError(f"The model {source} could not be loaded: {reason}") from error
+    # BERT and its like also load as causal models, and would then see the future.
+    probe = model.eval()(torch.tensor([[5, 6], [5, 7]])).logits[:, 0]
+    if tokenizer.eos_token_id is None or not torch.allclose(probe[0], probe[1], atol=1e-3):
+        raise SimreaderError(f"{source} is not a causal language model.")
+    return tokenizer, model
+
+
+def fetch_model(spec: HuggingFace) -> None:
+    """Keep a copy with the results, for machines without internet and against later changes."""
+    pretrained = Pretrained(spec.source, spec.space_correction, spec.revision)
+    pretrained.model.save_pretrained(spec.folder / "pretrained")
+    pretrained.tokenizer.save_pretrained(spec.folder / "pretrained")
+    config = pretrained.model.config
+    record = {
+        "status": "trained",
+        "huggingface": {
+            "name": Path(spec.source).name,
+            "commit": getattr(config, "_commit_hash", None),
+        },
+        "space_correction": spec.space_correction,
+        "shape": {"type": config.model_type, "size": config.get_text_config().hidden_size},
+        "vocabulary_size": len(pretrained.tokenizer),
+    }
+    write_json(spec.folder / RECORD, record)
