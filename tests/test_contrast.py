@@ -85,7 +85,7 @@ def test_labels_stay_text_and_users_columns_reach_formulas():
         ("[lamp]", "[lamp", "row 4: the brackets do not pair up"),
         ("[lamp]", "[lamp]s", "row 4: a bracket stands inside a word"),
         ("2\tcontrol", "1\tcontrol", "row 5: item 1 is there twice as 'control'"),
-        ("2\tcontrol", "2\tcontorl", "row 4: item 2 lacks the condition 'control'"),
+        ("the [lamp]", "[the] [lamp]", "row 4: most sentences have 1 regions"),
         ("control", "controls", "no row has the condition 'control'. Did you mean 'controls'"),
     ],
 )
@@ -117,7 +117,7 @@ def test_bands_are_standard_errors_over_items_after_averaging_seeds():
 
 def up_to_the_mark(sentence):
     marked = parse_marks(sentence)
-    return marked.words[: marked.measured.index(True) + 1]
+    return marked.words[: marked.regions[0].stop]
 
 
 def test_franks_items(shared):

@@ -59,7 +59,13 @@ def test_a_hyperparameter_retrains_its_models_only_and_changing_it_back_none():
     changed = study()
     changed["architectures"]["lstm"]["learning_rate"] = 4
     write_study(changed)
-    assert jobs_in(simreader("run").stdout) == {"train": 1, "score": 1, "summary": 1, **RESULTS}
+    assert jobs_in(simreader("run").stdout) == {
+        "train": 1,
+        "score": 1,
+        "summary": 1,
+        "audit": 1,
+        **RESULTS,
+    }
     assert figure.read_text() != first
     write_study(study())
     # The models that the figure now needs are older than it is.
@@ -95,7 +101,7 @@ def test_renamed_keys_and_rescaled_shares_only_relabel_the_results():
     renamed["experiments"]["cognates"] |= {"models": "all", "stimuli": "renamed.tsv"}
     Path("items.tsv").rename("renamed.tsv")
     write_study(renamed)
-    assert pending() == {"summary": 1, **RESULTS}
+    assert pending() == {"summary": 1, "audit": 1, **RESULTS}
 
 
 def test_touched_files_change_nothing():
@@ -138,7 +144,7 @@ def test_no_trained_model_is_overwritten_even_by_force():
 
 def test_editing_stimuli_rescores_and_refits():
     Path("items.tsv").write_text(ITEMS.replace("baker", "singer"))
-    assert pending() == {"score": 1, **RESULTS}
+    assert pending() == {"score": 1, "audit": 1, **RESULTS}
 
 
 def test_editing_a_formula_only_refits():

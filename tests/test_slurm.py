@@ -130,7 +130,7 @@ def test_a_cancelled_job_resumes_and_the_numbers_are_those_of_a_local_run(cluste
     ]
     assert all((partition == "cards") == ("train" in name) for name, partition, _, _ in jobs)
     assert len({(memory, limit) for name, _, memory, limit in jobs if "lstm" in name}) == 2
-    assert len(jobs) < 11, "short jobs are grouped"
+    assert len(jobs) < 12, "short jobs are grouped"
 
     def tables():
         return {path: path.read_text() for path in Path("results/demo").rglob("*.tsv")}

@@ -51,16 +51,16 @@ class Pretrained(nn.Module):
         if tokenizer.unk_token_id not in (None, tokenizer.eos_token_id):
             self._names[tokenizer.unk_token_id] = UNK
             self._names.pop()
-        starts = [
-            n for n, name in enumerate(self._names) if name.startswith(_SPACES)
-        ]
+        starts = [n for n, name in enumerate(self._names) if name.startswith(_SPACES)]
         if space_correction and not starts:
             raise SimreaderError(
                 f"{source} marks no leading spaces, so there is nothing to correct."
             )
         self.register_buffer(
             "word_starts",
-            torch.zeros(width, dtype=torch.bool).index_fill_(0, torch.tensor(starts, dtype=torch.long), True),
+            torch.zeros(width, dtype=torch.bool).index_fill_(
+                0, torch.tensor(starts, dtype=torch.long), True
+            ),
         )
 
     @property

@@ -1,0 +1,100 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from helpers import adaptive_study, plan_of, run_study
+from simreader.errors import SimreaderError
+from simreader.experiments.predictions import Prediction
+from simreader.preflight import preflight
+from simreader.tables import read_table
+
+ITEM = {"a": {1: 1.0, 2: 5.0}, "b-c": {1: 2.0, 2: 3.0}}
+
+
+@pytest.mark.parametrize(
+    ("formula", "holds"),
+    [
+        ("(2;%a%) > (2;%b-c%)", True),
+        ("[ (1;%a%) + (2;%a%) ] < [ (1;%b-c%) + (2;%b-c%) ]", False),
+        ("(*;%a%) - 1.0001 = (*;%b-c%)", True),
+        ("[(1;%a%) > 0] & [(2;%a%) - (1;%a%) - 3 > 2]", False),
+        ("((1;%a%) > 9) | ((1;%a%) > -1)", True),
+    ],
+)
+def test_predictions(formula, holds):
+    assert Prediction(formula).holds(ITEM) is holds
+
+
+@pytest.mark.parametrize(
+    "formula", ["", "(1;%a%)", "(1;%a%) >", "open('x') > 1", "r0 > 1", "1 < 2 < 3", "[" * 900 + "1"]
+)
+def test_what_is_no_prediction_is_refused(formula):
+    with pytest.raises(ValueError, match="cannot be read"):
+        Prediction(formula)
+
+
+def suite(formula):
+    def condition(name, *contents):
+        return {
+            "condition_name": name,
+            "regions": [{"region_number": n, "content": c} for n, c in enumerate(contents, 1)],
+        }
+
+    conditions = [
+        condition("good", "the king", "", " sold the", "lamp"),
+        condition("bad", "the king", "", "the sold", "lamp"),
+    ]
+    return json.dumps(
+        {
+            "meta": {"name": formula},
+            "predictions": [{"formula": formula}],
+            "items": [{"item_number": 1, "conditions": conditions}],
+        }
+    )
+
+
+def test_suites_and_pairs_are_judged_by_surprisal(tiny_model):
+    Path("suites").mkdir()
+    for number, formula in enumerate(
+        ["(3;%good%) < (3;%bad%)", "(3;%good%) > (3;%bad%)", "(1;%good%) + (2;%bad%) = (1;%bad%)"]
+    ):
+        Path(f"suites/{number}.json").write_text(suite(formula))
+    good, bad = "The king sold the lamp.", "King the the sold lamp."
+    pairs = [
+        {"sentence_good": good, "sentence_bad": bad},
+        {"sentence_good": bad, "sentence_bad": good},
+    ]
+    Path("suites/pairs.jsonl").write_text("\n".join(map(json.dumps, pairs)))
+    run_study(adaptive_study(tiny_model, type="suites", suites="suites"))
+    assert list(read_table(Path("results/study/tables/it.effects.tsv")).correct) == [1, 0, 1, 1, 0]
+    assert list(read_table(Path("results/study/figures/it.tsv")).accuracy) == [1, 0, 1, 0.5]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (suite("(9;%good%) > 0"), "item 1 lacks the condition or region 9"),
+        ("{}", "'meta' is missing"),
+        ("[" * 10**5, "cannot be read"),
+    ],
+    ids=["region", "empty", "nested"],
+)
+def test_a_faulty_suite_is_found_before_training(tiny_model, content, message):
+    Path("mine.json").write_text(content)
+    with pytest.raises(SimreaderError, match=f"mine.json.*{message}"):
+        preflight(plan_of(adaptive_study(tiny_model, type="suites", suites="mine.json")), ["score"])
+
+
+def test_the_published_suites_run(mirror, tiny_model):
+    run_study(
+        adaptive_study(tiny_model, type="suites", suites=["syntaxgym-sample", "blimp"], items=30),
+        "download",
+        "import",
+        "score",
+        "effects",
+    )
+    sizes = (
+        read_table(Path("results/study/tables/it.effects.tsv")).groupby("suite", sort=False).size()
+    )
+    assert list(sizes) == [28, 24, 28, 24, 19] + [30] * 67
