@@ -1,13 +1,17 @@
 """The demo, as a new user runs it. `corpora/toy.py` says what is planted in its grammar."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from helpers import ROOT, simreader, working_in
+from simreader.jobs import spec_of
+from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_model
-from simreader.tables import read_table
+from simreader.study.planner import plan_study
+from simreader.tables import read_table, write_table
 
 
 @pytest.fixture(scope="module")
@@ -51,3 +55,17 @@ def test_every_output_is_made_and_says_that_its_data_are_generated(demo):
         table = read_table(path)
         assert table.data.map(lambda note: "Generated data" in note).all(), path
         assert "estimate" not in table or table.estimate.notna().all(), path
+
+
+def test_the_pilots_formulas_can_be_fitted_to_a_design_like_its_own(demo):
+    """The demo has the pilot's corpora and architectures, and as many sizes and seeds."""
+    for job in plan_study(ROOT / "studies/pilot.yaml").of_rule("fit"):
+        if job.name.startswith(("cognates", "illusion")):
+            data = demo / "tables" / Path(job.spec["data"]).name
+            rows = read_table(data).query("language == 'en'").drop(columns="data")
+            write_table(
+                Path("effects.tsv"),
+                rows if "three-way" in job.name else rows.query("corpus != 'english'"),
+            )
+            fit_table(replace(spec_of(job), data="effects.tsv"))
+            assert read_table(Path(job.outputs[1])).estimate.notna().all(), job.name

@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+import unicodedata
 from pathlib import Path
 
 import pandas as pd
@@ -48,6 +49,8 @@ VARIANTS = {
     "header case": saved([["Item", "CONDITION", "Sentence", "Rating"], *ROWS]),
     "R row names": saved([[n, *row] for n, row in zip(["", "1", "2"], CLEAN, strict=True)], quoting=csv.QUOTE_ALL),
     "empty last columns": saved([[*row, "", ""] for row in CLEAN]),
+    "decomposed accents": unicodedata.normalize("NFD", saved(CLEAN)),
+    "items from pandas": saved([HEADER, ["1.0", *ROWS[0][1:]], ROWS[1]]),
     "header twice": saved([HEADER, ROWS[0], HEADER, ROWS[1]]),
 }  # fmt: skip
 

@@ -116,6 +116,11 @@ def test_a_fit_that_cannot_be_made_says_why_and_spares_the_others():
     assert list(table.estimate.notna()) == [False, False, True]
 
 
+def test_a_stray_word_does_not_turn_numbers_into_a_factor():
+    data = null_data(0).assign(rating=lambda data: data["item"].replace("3", "#DIV/0!"))
+    assert "mostly numbers, but also '#DIV/0!'" in fitted(data, "effect ~ rating").message[0]
+
+
 def test_where_selects_rows():
     assert set(fitted(null_data(0), "effect ~ 1", where=(("seed", ("1", "3")),)).n) == {120}
 

@@ -122,7 +122,7 @@ def score(
     else:
         reader = api.load_model(model, device)
     table = api.adapt(reader, sentences, adapt or 0.0, carry_gradients, pretokenized)
-    table.to_csv(sys.stdout, sep="\t", index=False, float_format="%.6f", lineterminator="\n")
+    table.to_csv(sys.stdout.buffer, sep="\t", index=False, float_format="%.6f", lineterminator="\n")
 
 
 @app.command()

@@ -9,7 +9,7 @@ import pandas as pd
 from simreader.files import writing
 
 # Columns that hold words and labels, however much they look like numbers
-_TEXT = (
+TEXT_COLUMNS = (
     "label", "group", "corpus", "architecture", "seed", "model", "language", "item", "condition", "region",
     "unknown_words", "suite", "words", "word", "reader", "story", "list",
 )  # fmt: skip
@@ -50,7 +50,7 @@ def read_table(path: Path) -> pd.DataFrame:
         sep="\t",
         keep_default_na=False,
         na_values=[""],
-        dtype=dict.fromkeys(_TEXT, str),
+        dtype=dict.fromkeys(TEXT_COLUMNS, str),
         low_memory=False,
     )
     return _replaced(table, _GUARDED, "")

@@ -21,6 +21,7 @@ type Rows = Iterator[tuple[int, list[str]]]  # with their numbers in the file
 
 MISSING = ("", "na", "nan", "n/a", "#n/a", "null", ".", "-")  # in a column of numbers
 
+_LABELS = ("item", "condition", "reader", "list", "story")
 _ROWS_ABOVE_HEADER = 50
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
@@ -95,6 +96,12 @@ def read_sheet(sheet: Sheet, required: Sequence[str], optional: Sequence[str] = 
     table = UserTable(name, _body(name, header, columns, rows))
     if table.cells.empty:
         raise SimreaderError(f"{name} has no rows under its header.")
+    for column in table.cells:
+        # pandas writes 1.0 for 1, and macOS an accent as a character of its own.
+        cells = table.cells[column].str.normalize("NFC")
+        table.cells[column] = (
+            cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True) if column in _LABELS else cells
+        )
     for column in required:
         table.refuse(table.cells[column] == "", f"`{column}` is empty.")
     return table

@@ -1,6 +1,7 @@
 """The job that makes one table of fits."""
 
 import logging
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ from simreader.stats.default import default_formula
 from simreader.stats.lme4 import Fitted, fit_model
 from simreader.study.experiment_specs import Fit
 from simreader.study.formula import formula_columns
-from simreader.tables import read_noted_table, write_table
+from simreader.tables import TEXT_COLUMNS, read_noted_table, write_table
 
 log = logging.getLogger(__name__)
 
@@ -70,6 +71,11 @@ def _fit(spec: Fit, formula: str, rows: pd.DataFrame) -> Fitted:
         levels = list(data[name].dropna().unique())
         if len(levels) == 1:
             return Fitted(f"`{name}` is always '{levels[0]}' here, so it cannot be in the formula")
+        odd = [each for each in levels if not re.fullmatch(r"[+-]?[\d.,]+", str(each))]
+        if name not in TEXT_COLUMNS and 0 < len(odd) < len(levels) / 2:
+            return Fitted(
+                f"`{name}` holds mostly numbers, but also '{odd[0]}'. Correct or empty that cell"
+            )
         if name in reference:
             first = [each for each in levels if str(each).casefold() == reference[name].casefold()]
             if not first:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 _OPERAND = re.compile(r"""[*/]\s*[\d.]+|[\d.]+\s*\*|"([^"]+)"|'([^']+)'|([\w.]+)""")
+_DASHES = str.maketrans("−–", "--")
 _ADVICE = "write a sum of conditions, such as `control - cognate` or `(a + b) / 2 - c`"
 
 
@@ -21,7 +22,7 @@ def condition_weights(effect: str) -> dict[str, float]:
         return f" c{len(names) - 1} "
 
     try:
-        tree = ast.parse(_OPERAND.sub(placeholder, effect).replace("−", "-").strip(), mode="eval")
+        tree = ast.parse(_OPERAND.sub(placeholder, effect).translate(_DASHES).strip(), mode="eval")
     except SyntaxError as error:
         raise ValueError(_ADVICE) from error
     weights: dict[str, float] = defaultdict(float)
