@@ -85,7 +85,7 @@ def transfer(options: Options) -> Iterator[Row]:
 
 
 def regression(options: Options) -> Iterator[Row]:
-    """Both fits are lmerTest's whole table. The given times are real, and those at full size simulated."""
+    """Each fit is a whole table. The given times are real, and those at full size simulated."""
     if options.times is None:
         raise SimreaderError(
             "it needs --times, the effects.tsv of a reading-time experiment by reader"
@@ -108,8 +108,9 @@ def regression(options: Options) -> Iterator[Row]:
     yield fit("ours", data, 0)
     default = fit("default lmer", data, len(data) + 1)
     ours, theirs = fits["ours"].terms, fits["default lmer"].terms
+    difference = ((ours.estimate - theirs.estimate) / theirs.se).abs().max()
     yield default | {
-        "largest difference in SEs": f"{((ours.estimate - theirs.estimate) / theirs.se).abs().max():.4f}",
+        "largest difference in SEs": f"{difference:.4f}",
         "and in df": f"{(ours.df / theirs.df - 1).abs().max():.2%}",
     }
     yield fit("ours, simulated at full size", _simulated_times(*_FULL_SIZE), 0)

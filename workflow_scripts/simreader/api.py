@@ -56,7 +56,7 @@ def adapt(
     carry_gradients: bool = False,
     pretokenized: bool = False,
 ) -> pd.DataFrame:
-    """Like `score`, but learn from each sentence after scoring it. `model` itself is not changed."""
+    """Like `score`, but learn from each sentence after scoring it. `model` is not changed."""
     if not 0 <= rate < math.inf:
         raise SimreaderError(f"The learning rate should be 0 or more, not {rate}.")
     aligned = []

@@ -27,7 +27,7 @@ def check_study(path: Path) -> Iterator[str]:
     unchecked = preflight(plan, {job.rule for job in plan.jobs.values()})
     yield f"{path} is sound: its keys, files, items and formulas, and R with lme4."
     if unchecked:
-        yield f"Not checked until their downloads are there (`simreader run fetch`): {', '.join(unchecked)}."
+        yield f"Not checked until after `simreader run fetch`: {', '.join(unchecked)}."
     for job in plan.of_rule("audit"):
         yield f"Audit of {job.name}:\n{_audit(plan, spec_of(job))}"
     if pending := plan.pending():
@@ -52,8 +52,9 @@ def _costs(plan: Plan, pending: list[Job]) -> str:
     table.loc["in all"] = table.sum()
     where = "this GPU" if watch.device.type == "cuda" else f"this CPU, {threads} thread(s) a job"
     free = shutil.disk_usage(".").free / 1e9
+    table = table.astype({"jobs": int}).reset_index()
     return (
-        f"{table.astype({'jobs': int}).reset_index().to_string(index=False, float_format='%.2f')}\n\n"
+        f"{table.to_string(index=False, float_format='%.2f')}\n\n"
         f"Hours are for one job at a time on {where}, estimated from a short measurement.\n"
         f"Downloads are not counted. {free:.0f} GB of disk are free."
     )
@@ -74,26 +75,27 @@ def _audit(plan: Plan, spec: Audit) -> str:
     if sum(job.work["seconds"] for job in jobs) > _SECONDS_OF_PREPARATION or not all(
         map(_is_offline, jobs)
     ):
-        return "  It needs the corpora and items first: `simreader run fetch corpora`, then check again."
+        return "  It needs the corpora and items. Check again after `simreader run fetch corpora`."
     for job in jobs:
         run_job(job)
     findings, counts = audit(spec)
     lines = [f"  {kind}, {where}: {details}" for kind, where, details in findings.to_numpy()]
     if len(counts):
-        for title, word, prefix in (
-            ("measured words", "word", "count_"),
-            ("words before them", "rarest_before", "rarest_count_"),
-        ):
-            columns = [name for name in counts if name.startswith(prefix)]
-            rarest = counts.loc[
-                counts[columns].sum(axis=1).sort_values(kind="stable").index
-            ].drop_duplicates(word)
-            shown = (
-                f"{row[word]} ({row['corpus']}: {', '.join(f'{row[c]:.0f} in {c.removeprefix(prefix)}' for c in columns if pd.notna(row[c]))})"
-                for row in rarest[rarest[word] != ""].head(3).to_dict("records")
-            )
-            lines.append(f"  rarest {title}: {'; '.join(shown)}")
+        lines.append(f"  rarest measured words: {_rarest(counts, 'word', 'count_')}")
+        lines.append(f"  rarest before them: {_rarest(counts, 'rarest_before', 'rarest_count_')}")
     return "\n".join(lines) or "  Nothing to report."
+
+
+def _rarest(counts: pd.DataFrame, word: str, prefix: str) -> str:
+    columns = [name for name in counts if name.startswith(prefix)]
+    rows = counts.assign(total=counts[columns].sum(axis=1))[counts[word] != ""]
+    shown = []
+    for row in (
+        rows.sort_values("total", kind="stable").drop_duplicates(word)[:3].to_dict("records")
+    ):
+        met = [f"{row[c]:.0f} in {c.removeprefix(prefix)}" for c in columns if pd.notna(row[c])]
+        shown.append(f"{row[word]} ({row['corpus']}: {', '.join(met)})")
+    return "; ".join(shown)
 
 
 def _is_offline(job: Job) -> bool:

@@ -36,7 +36,7 @@ def workflow_folder() -> Path:
 
 
 def _is_our_profile(argument: str) -> bool:
-    """`--profile profiles/slurm` means the packaged profile in a folder that has none of its own."""
+    """`--profile profiles/slurm` is the packaged profile, unless this folder has its own."""
     return argument == "profiles/slurm" and not Path(argument).exists()
 
 
@@ -80,10 +80,8 @@ def import_model(
     from simreader.models.record import read_record
 
     model = importing.import_model(weights, vocab, out_dir, lowercase, nonlinearity)
-    shape = read_record(out_dir)["shape"]
-    print(
-        f"{out_dir}: {shape['type']}, {shape['layers']} x {shape['size']}, {len(model.vocabulary)} words"
-    )
+    shape, words = read_record(out_dir)["shape"], len(model.vocabulary)
+    print(f"{out_dir}: {shape['type']}, {shape['layers']} x {shape['size']}, {words} words")
 
 
 @app.command()

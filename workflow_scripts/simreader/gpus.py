@@ -30,7 +30,7 @@ def visible_cards() -> list[str]:
 
 @contextmanager
 def gpu_seat(compute: Compute | None) -> Iterator[None]:
-    """Wait for a seat on a card, and hide the other cards. A seat is a lock, which dies with its job."""
+    """Wait for a seat on a card, and hide the others. A seat is a lock that dies with its job."""
     wants_one = compute is not None and compute.device != "cpu" and SHARE_GPUS in os.environ
     if compute is None or not (cards := visible_cards() if wants_one else []):
         yield

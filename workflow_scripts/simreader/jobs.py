@@ -85,7 +85,7 @@ def _task(kind: str) -> Any:
 
 
 def _check_inputs(value: Any) -> None:
-    """A file that was edited while its job waited would be stored under the hash of its old content."""
+    """A file that was edited while its job waited must not be read under its old hash."""
     if isinstance(value, dict) and re.fullmatch("[0-9a-f]{64}", str(value.get("identity"))):
         path = Path(value["path"])
         if not path.is_relative_to(specs.DOWNLOADS) and sha256(path) != value["identity"]:

@@ -1,4 +1,4 @@
-"""Finds before any training what would fail after it: `python -m simreader.preflight PLAN RULE...`."""
+"""Finds early what would fail after training: `python -m simreader.preflight PLAN RULE...`."""
 
 import sys
 from collections.abc import Collection, Mapping
@@ -12,7 +12,7 @@ from simreader.study.plan import Plan
 
 
 def preflight(plan: Plan, rules: Collection[str]) -> list[str]:
-    """Check what the jobs of these rules rely on. Returns the experiments that must wait for a download."""
+    """Check what these rules' jobs rely on. Returns the experiments that await a download."""
     unchecked = []
     if {"score", "effects", "fit"} & set(rules):
         from simreader.experiments.columns import foresee_columns

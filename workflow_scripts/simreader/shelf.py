@@ -1,4 +1,4 @@
-"""The models that are stored under results/: listing them, and removing those that no study uses."""
+"""The models under results/: listing them, and removing those that no study uses."""
 
 import shutil
 from collections.abc import Iterable

@@ -10,8 +10,8 @@ from simreader.files import writing
 
 # Columns that hold words and labels, however much they look like numbers
 TEXT_COLUMNS = (
-    "label", "group", "corpus", "architecture", "seed", "model", "language", "item", "condition", "region",
-    "unknown_words", "suite", "words", "word", "reader", "story", "list",
+    "label", "group", "corpus", "architecture", "seed", "model", "language", "item",
+    "condition", "region", "unknown_words", "suite", "words", "word", "reader", "story", "list",
 )  # fmt: skip
 
 # A spreadsheet would run these cells. An apostrophe before them keeps them text, and cells that

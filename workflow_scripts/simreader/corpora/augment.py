@@ -1,8 +1,8 @@
 """Augments training text with copies of its sentences in which some words are swapped.
 
-A word is swapped for one of the same class and frequency band. No tagger is needed for the class: two
-words share one if the text has both between the same two neighbours, as in `the _ of`. Only words
-outside the commonest are swapped, so a copy keeps its sentence's structure.
+A word is swapped for one of the same class and frequency band. No tagger is needed for the class:
+two words share one if the text has both between the same two neighbours, as in `the _ of`. Only
+words outside the commonest are swapped, so a copy keeps its sentence's structure.
 """
 
 import numpy as np

@@ -91,7 +91,7 @@ def _load(part: Part) -> _Text:
 
 
 def _known_words(text: _Text, tokeniser: Tokeniser) -> list[str]:
-    """The training part's most frequent words, ties going by spelling, or its subwords; and the extra."""
+    """The commonest training words (ties go by spelling) or subwords, and the extra words."""
     counts = np.bincount(text.streams["train"], minlength=len(text.types)).tolist()
     ranked = sorted((-n, word) for word, n in zip(text.types[2:], counts[2:], strict=True) if n)
     words = " ".join(text.part.extra_words).split()

@@ -1,7 +1,8 @@
 """Subword vocabularies, for languages whose words have too many forms to list.
 
 The pieces are learnt by byte-pair encoding. A word is then split by longest match against whatever
-vocabulary a model has, so that the vocabularies of two languages or two stages can simply be joined.
+vocabulary a model has, so that the vocabularies of two languages or two stages can simply be
+joined.
 """
 
 import io

@@ -101,8 +101,8 @@ def _check(found: _Collection) -> None:
     if found.left_out["tokens_in_long_sentences"] > len(found.tokens) / 4:
         raise SimreaderError(
             f"{name} would lose over a fifth of its words in sentences of more than "
-            f"{spec.max_sentence_tokens} tokens. If it lacks capitals or stops, put one sentence on "
-            "each line. Otherwise raise `max_sentence_tokens`."
+            f"{spec.max_sentence_tokens} tokens. If it lacks capitals or stops, put one sentence "
+            "on each line. Otherwise raise `max_sentence_tokens`."
         )
     if spec.sentences and not found.is_full:
         raise SimreaderError(

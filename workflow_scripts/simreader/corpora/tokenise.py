@@ -1,8 +1,8 @@
 """Words to tokens, and paragraphs to sentences.
 
-One set of rules serves every language, because a bilingual model reads both of its languages with one
-vocabulary. The rules leave their own output unchanged, so raw and already tokenised text come out
-alike. A stored model must see the same tokens in every release: a change of rules needs a new
+One set of rules serves every language, because a bilingual model reads both of its languages with
+one vocabulary. The rules leave their own output unchanged, so raw and already tokenised text come
+out alike. A stored model must see the same tokens in every release: a change of rules needs a new
 field in `Tokeniser`.
 """
 

@@ -1,4 +1,4 @@
-"""The stimulus audit: what about a set of items could mislead, found from the vocabularies alone."""
+"""The stimulus audit: what in a set of items could mislead, judged by the vocabularies."""
 
 import json
 import math
@@ -52,7 +52,7 @@ def audit(spec: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
         findings += _differences("length", name, lengths, spec.conditions, "letters")
         findings += _vocabulary_findings(stimuli, items, spec.conditions, counts_into=counts)
     table = pd.DataFrame(findings, columns=["finding", "where", "details"])
-    return table, pd.concat(counts) if counts else pd.DataFrame()
+    return table, pd.concat(counts, ignore_index=True) if counts else pd.DataFrame()
 
 
 def _design_faults(name: str, items: pd.DataFrame, conditions: Sequence[str]) -> Iterator[Finding]:

@@ -38,7 +38,7 @@ def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> pd.DataFrame:
     regions = table.cells["sentence"].iloc[0].count("[")
     if spec.regions and len(spec.regions) != regions:
         raise SimreaderError(
-            f"{table.name} marks {regions} regions in a sentence, and `regions` names {len(spec.regions)}."
+            f"{table.name} marks {regions} regions, and `regions` names {len(spec.regions)}."
         )
     columns = item_columns(table)
     return columns.drop(columns=list({*effect_columns(spec), "data"} - {"item"}), errors="ignore")

@@ -51,7 +51,7 @@ def _diverged(spec: Effects) -> list[str]:
 
 
 def write_dropped(spec: Effects, items: Dropped = (), exclusions: Dropped = ()) -> None:
-    """List what is missing from the effects. Exclusions that the study asked for need no warning."""
+    """List what the effects lack. Exclusions that the study asked for need no warning."""
     lost = [*((f"model {name}", "diverged in training") for name in _diverged(spec)), *items]
     path = spec.table("dropped")
     write_table(path, pd.DataFrame([*lost, *exclusions], columns=["what", "why"]), spec.notes)

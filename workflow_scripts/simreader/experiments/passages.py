@@ -18,7 +18,7 @@ _RESPELLINGS = {"peaked": "peeked"}
 
 
 def read_words(sheet: Sheet) -> pd.DataFrame:
-    """A row for each word. `zone` and `region` count within an item, `position` within a sentence."""
+    """A row for each word. `zone` and `region` count in an item, `position` in a sentence."""
     table = read_materials(sheet, ["item", "sentence"], ["condition", "story", "genre"])
     defaults = {"condition": "", "story": "1", "genre": ""}
     cells = table.cells.assign(
@@ -101,7 +101,8 @@ def _check_words(table: UserTable, shown: pd.Series, place: str) -> None:
         if letters(given) != letters(expected):
             raise table.error(
                 row,
-                f"the word is '{given}', but the text has '{expected}' there. Are the times shifted?",
+                f"the word is '{given}', but the text has '{expected}' there. "
+                "Are the times shifted?",
             )
 
 

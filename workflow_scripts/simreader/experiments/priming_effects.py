@@ -7,7 +7,8 @@ from simreader.study.experiment_specs import MODEL_COLUMNS, PrimingEffects
 from simreader.tables import write_table
 
 PRIMING_COLUMNS = (
-    *MODEL_COLUMNS, "prime", "sample", "rate", "test", "surprisal", "perplexity", "change", "priming",
+    *MODEL_COLUMNS, "prime", "sample", "rate", "test", "surprisal", "perplexity", "change",
+    "priming",
 )  # fmt: skip
 
 

@@ -43,7 +43,7 @@ def _tsv(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
 
 
 def _omitted_verb(path: Path) -> pd.DataFrame:
-    """Frank's lists: brackets mark the verb to omit, and underscores join a verb to its particle."""
+    """Frank's lists: brackets mark the verb to omit, and underscores join words."""
     rows = []
     for item, line in enumerate(filter(str.strip, read_text(path).splitlines()), 1):
         parts = re.fullmatch(r"(.+) \[(\S+)\] (\S+) (\S+) (.+)", line.strip())

@@ -102,7 +102,7 @@ def _perplexities(
 
 
 def _scored_words(scores: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
-    """Each word with both surprisals, in bits. Once for each reader, if their orders were followed."""
+    """Each word with both surprisals, in bits. Once for each reader, if in their orders."""
     plain = scores.loc[scores["regime"] == "plain", [*_WORD, "unknown", "surprisal"]]
     adaptive = scores.loc[
         scores["regime"].isin(["story", "reader"]), ["reader", *_WORD, "surprisal"]

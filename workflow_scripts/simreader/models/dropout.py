@@ -7,7 +7,7 @@ _LEVELS = 2**16
 
 
 class Dropout(nn.Dropout):
-    """PyTorch's draws a random number for each value, which is a fifth of a small Transformer's step.
+    """PyTorch's draws a random number for each value, which slows a small Transformer.
 
     This cuts each 64-bit draw into four, so the rate is exact to 1 in 65,536.
     """

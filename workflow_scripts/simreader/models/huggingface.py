@@ -1,4 +1,4 @@
-"""Causal models from Hugging Face, which read beside ours. They need the optional `transformers`."""
+"""Causal models from Hugging Face. They need the optional `transformers`."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,9 +26,9 @@ _SPACES = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a
 class Pretrained(nn.Module):
     """A model with its tokeniser.
 
-    These models put a word's leading space in its first token, so plain sums charge the next word for
-    this one's having ended. `space_correction` moves that cost back (Oh and Schuler, 2024; Pimentel
-    and Meister, 2024).
+    These models put a word's leading space in its first token, so plain sums charge the next word
+    for this one's having ended. `space_correction` moves that cost back (Oh and Schuler, 2024;
+    Pimentel and Meister, 2024).
     """
 
     word_starts: Tensor
@@ -103,7 +103,7 @@ class Pretrained(nn.Module):
             done = start + self.window
 
     def bits(self, tokens: Tensor, entropy: bool) -> tuple[Tensor, Tensor]:
-        """For rows of `<eos> tokens <eos>`: the plain surprisals, and the reported ones with entropy."""
+        """For rows of `<eos> tokens <eos>`: plain surprisal, and the reported one with entropy."""
         done, parts = 1, []
         for logs in self.log_probabilities(tokens[:, :-1]):
             chosen = logs.gather(2, tokens[:, done : done + logs.shape[1], None])[..., 0]
@@ -140,7 +140,7 @@ def _load(source: str, revision: str) -> tuple[Any, Any]:
         import transformers
     except ImportError as error:
         raise SimreaderError(
-            "Hugging Face models need the package `transformers`: install simreader's extra `huggingface`."
+            "Hugging Face models need `transformers`: install simreader's extra `huggingface`."
         ) from error
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()

@@ -1,4 +1,4 @@
-"""The networks. Each is an embedding, a body that reads, and an output layer over the vocabulary."""
+"""The networks. Each is an embedding, a body that reads, and an output layer."""
 
 import math
 

@@ -1,8 +1,8 @@
 """Reads the tensors in a file that `torch.save` wrote, in any release, without running its code.
 
-A pickle names functions and classes to call. None is imported here: each name gets an inert stand-in
-that only remembers its arguments. PyTorch's own safe mode cannot do this job, since it refuses whole
-modules and the files of old releases.
+A pickle names functions and classes to call. None is imported here: each name gets an inert
+stand-in that only remembers its arguments. PyTorch's own safe mode cannot do this job, since it
+refuses whole modules and the files of old releases.
 """
 
 import pickle

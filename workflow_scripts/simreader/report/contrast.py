@@ -1,4 +1,4 @@
-"""A contrast's figure: the effect against layer size, for each architecture, corpus and language."""
+"""A contrast's figure: the effect against layer size, by architecture, corpus and language."""
 
 import textwrap
 from pathlib import Path

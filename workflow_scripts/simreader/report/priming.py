@@ -10,8 +10,8 @@ from simreader.tables import read_noted_table
 
 _CAPTION = (
     "Geometric means over samples, ± one standard error. Shared words: the primes in the other "
-    "structure. Shared syntax: new sentences in the primed one. Neither: new sentences in the other. "
-    "Arrowheads at the top mark rates at which adaptation diverged off the scale."
+    "structure. Shared syntax: new sentences in the primed one. Neither: new sentences in the "
+    "other. Arrowheads at the top mark rates at which adaptation diverged off the scale."
 )
 _HEADROOM = 3.0  # bits above the worst test without adaptation
 

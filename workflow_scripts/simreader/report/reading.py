@@ -36,7 +36,10 @@ def draw_perplexity(spec: PerplexityFigure) -> None:
     style.add_legend(
         canvas, {key: {"color": look["color"], "lw": 6} for key, look in styles.items()}
     )
-    caption = "Adaptation runs on through all texts, or through one genre. An unknown word counts as one token, <unk>."
+    caption = (
+        "Adaptation runs on through all texts, or through one genre. "
+        "An unknown word counts as one token, <unk>."
+    )
     wide = style.side_by_side(means, ["texts", "reading"], "label", measures)
     return style.save(spec, canvas, wide, caption, notes)
 

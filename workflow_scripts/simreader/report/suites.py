@@ -39,5 +39,8 @@ def draw_suites(spec: SuiteFigure) -> None:
     )
     axes.grid(axis="x", color="0.9")
     style.add_legend(canvas, styles)
-    caption = f"± one standard error over items. In {effects['unknown'].mean():.0%} of the answers, the item has a word that the model does not know."
+    caption = (
+        f"± one standard error over items. In {effects['unknown'].mean():.0%} of the answers, "
+        "the item has a word that the model does not know."
+    )
     return style.save(spec, canvas, means, caption, notes)

@@ -1,4 +1,4 @@
-"""Adaptation: score a sentence, then take one step of SGD on it (van Schijndel and Linzen, 2018)."""
+"""Adaptation: score a sentence, then take an SGD step on it (van Schijndel and Linzen, 2018)."""
 
 import copy
 import math

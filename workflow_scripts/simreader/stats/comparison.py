@@ -41,7 +41,7 @@ def compare_models(spec: Comparison) -> None:
 
 
 def _ranking(spec: Comparison, data: pd.DataFrame) -> pd.DataFrame:
-    """Best first. Gains are in nats, and standard errors take sentences as the independent units."""
+    """Best first. Gains are in nats, and standard errors take sentences as their units."""
     gains, count = {}, 0
     for (label, model), rows in data.groupby(["label", "model"], sort=False):
         baseline, count = _held_out(rows, spec.response, list(spec.baseline)), len(rows)

@@ -46,7 +46,7 @@ def start_r() -> Any:
     except Exception as error:
         raise SimreaderError(
             f"R could not be started with lme4 and lmerTest: {str(error).strip()}\n"
-            "./run builds an environment that has them. Elsewhere, install R 4.5 with both packages."
+            "./run builds an environment that has them. Elsewhere, install R 4.5 with both."
         ) from error
 
 
@@ -55,7 +55,7 @@ def fit_model(
 ) -> Fitted:
     """Categorical columns become factors, whose first level is the reference.
 
-    Each of `tests` is a fixed effect whose rows get a likelihood-ratio test against the fit without it.
+    Each of `tests` is a fixed effect to test by likelihood ratio against the fit without it.
     """
     fit = start_r()
     from rpy2.rinterface import StrSexpVector
@@ -72,7 +72,7 @@ def fit_model(
 
 
 def to_r(data: pd.DataFrame) -> Any:
-    """A table as a list of R vectors. Whole arrays are copied, since `pandas2ri` goes cell by cell."""
+    """A table as a list of R vectors, copied as whole arrays: `pandas2ri` goes cell by cell."""
     start_r()
     from rpy2 import rinterface as r
 

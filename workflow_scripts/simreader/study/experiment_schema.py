@@ -97,7 +97,8 @@ class Contrast(BaseExperiment):
     type: Literal["contrast"] = Field(description="The kind of experiment.")
     stimuli: Listed[Annotated[Stimuli, expand("path")]] = Field(
         description="Columns `item`, `condition` and `sentence`, with the measured words in "
-        "[brackets], and optionally a `context` that is read first. One table, or one for each language."
+        "[brackets], and optionally a `context` that is read first. One table, or one for each "
+        "language."
     )
     regions: Listed[Level] | None = Field(
         None, description="Names for a sentence's bracketed regions, in order. By default, numbers."
@@ -147,7 +148,8 @@ class ReadingTimes(Adaptive):
 
     type: Literal["reading_times"] = Field(description="The kind of experiment.")
     text: Annotated[Table, expand("path")] = Field(
-        description="What was read: columns `item` and `sentence`, and optionally `story` and `genre`."
+        description="What was read: columns `item` and `sentence`, and optionally `condition`, "
+        "`story` and `genre`."
     )
     times: Annotated[Times, expand("path")] = Field(description="How long it took.")
     measure: str = Field(

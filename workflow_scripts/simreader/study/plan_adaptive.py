@@ -115,7 +115,7 @@ def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> Non
 
 
 def _shift(setting: Setting, experiment: schema.ReadingTimes) -> int:
-    """A time at zone z in Natural Stories' earlier alignment belongs to zone z + 1 in that of 2025."""
+    """A time at zone z in Natural Stories' alignment of 2021 is at z + 1 in that of 2025."""
     if experiment.text.path != "naturalstories":
         if "alignment" in experiment.model_fields_set or experiment.times.alignment:
             raise setting.draft.file.error(

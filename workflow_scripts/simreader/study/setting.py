@@ -61,7 +61,7 @@ class Setting:
         others: Mapping[str, Fit] | None = None,
         work: Work | None = None,
     ) -> dict[str, Fit]:
-        """Plan the experiment's own fits as the study changes them, and the study's further ones."""
+        """Plan the experiment's own fits as the study changes them, and any further ones."""
         asked = self.experiment.fit
         fits = {"": _changed(main, asked)}
         for name, other in (others or {}).items():

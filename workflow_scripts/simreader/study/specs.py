@@ -271,7 +271,7 @@ class Import(Keyed):
 
 @dataclass(frozen=True)
 class Copy(Keyed):
-    """A model of ours from elsewhere, kept with the results so that they do not depend on its place."""
+    """A model of ours from elsewhere, copied so that the results do not depend on its place."""
 
     stage = "import"
     shelf = "imported"

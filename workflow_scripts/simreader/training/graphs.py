@@ -17,7 +17,8 @@ _STEPS_BEFORE_RECORDING = 3
 class GraphedStep:
     """A graph reads and writes fixed addresses, so each window is copied into the same tensors.
 
-    What a call returns is overwritten by the next. A window of another size takes the ordinary step.
+    What a call returns is overwritten by the next. A window of another size takes the ordinary
+    step.
     """
 
     def __init__(

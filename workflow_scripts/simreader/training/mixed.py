@@ -34,7 +34,7 @@ class MixedOutputLayer(DenseGradient):
 
 
 def _loss(logits: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-    """Surprisals, and their gradient for the logits. Compiled, no float32 copy of them is stored."""
+    """Surprisals, and their gradient for the logits. Compiled, it stores no float32 copy."""
     logs = logits.float().log_softmax(1)
     is_target = torch.arange(logits.shape[1], device=logits.device) == targets[:, None]
     surprisal = logs.gather(1, targets[:, None])[:, 0] * -LOG2_E

@@ -1,7 +1,7 @@
 """The output layer's loss and gradients, without ever holding a whole batch's logits.
 
-With a large vocabulary this layer is nearly all of a step. Here its logits are made a tile at a time
-in one buffer, and each is exponentiated once, while it is still in the cache.
+With a large vocabulary this layer is nearly all of a step. Here its logits are made a tile at a
+time in one buffer, and each is exponentiated once, while it is still in the cache.
 """
 
 import math
@@ -100,8 +100,8 @@ class OutputLayer(DenseGradient):
 class ThinOutputLayer:
     """The same for a few rows, such as one sentence, where the cost is that of moving the weights.
 
-    The layer's gradient is the product of two thin matrices, and is never formed: its norm comes from
-    their Gram matrices, and the update is one product added in place.
+    The layer's gradient is the product of two thin matrices, and is never formed: its norm comes
+    from their Gram matrices, and the update is one product added in place.
     """
 
     def __init__(self, layer: nn.Linear) -> None:

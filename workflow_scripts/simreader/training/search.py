@@ -17,7 +17,7 @@ def pick_rate(spec: Pick) -> None:
     if not (usable := [trial for trial in trials if trial["perplexity"] is not None]):
         rates = ", ".join(f"{trial['learning_rate']:g}" for trial in trials)
         raise SimreaderError(
-            f"The {spec.type} diverged at every rate of its `rate_search` ({rates}). Try lower ones."
+            f"The {spec.type} diverged at every rate of its search ({rates}). Try lower ones."
         )
     best = min(usable, key=lambda trial: trial["perplexity"])
     write_json(spec.folder / "search.json", {"picked": best["learning_rate"], "trials": trials})

@@ -12,7 +12,7 @@ from simreader.models.store import load_model
 
 @torch.no_grad()
 def take_over(network: Network, vocabulary: Vocabulary, folder: Path) -> Vocabulary:
-    """Give a fresh network the earlier one's weights. Returns the vocabulary, with both stages' counts.
+    """Give a fresh network the earlier one's weights. The vocabulary gets its counts too.
 
     New words keep their random rows, and start as unlikely as the least likely old one.
     """
