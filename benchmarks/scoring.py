@@ -36,7 +36,7 @@ def _sentences(count: int) -> list[Stream]:
 def scoring(options: Options) -> Iterator[Row]:
     network, sentences = (
         build_network(SHAPE, len(VOCABULARY)).to(options.device),
-        _sentences(24 if options.quick else 96),
+        _sentences(24 if options.quick else 480),
     )
     yield _compare(options, False, len(sentences), lambda: predict(network, sentences, 0, True))
 

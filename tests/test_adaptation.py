@@ -2,6 +2,7 @@ import copy
 import io
 import subprocess
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +13,14 @@ import torch
 from helpers import SHAPES, random_model, random_sentences, simreader
 from simreader import api
 from simreader.errors import SimreaderError
+from simreader.models.networks import Network
 from simreader.models.predict import predict
 from simreader.scoring.adaptation import AdaptiveReader
 
-KINDS = SHAPES | {"tied": replace(SHAPES["lstm"], tied=True)}
+KINDS = SHAPES | {
+    "tied": replace(SHAPES["lstm"], tied=True),
+    "large": replace(SHAPES["lstm"], size=256),
+}
 
 
 def textbook(network, sentences, rate, carry):
@@ -25,7 +30,9 @@ def textbook(network, sentences, rate, carry):
         tokens = torch.tensor([0, *sentence, 0])
         if not carry:
             network.zero_grad()
-        logits = network.output(network.read(network.embedding(tokens[:-1, None]))[:, 0])
+        # The base class reads with PyTorch's own recurrent layers.
+        read = network.read if network.shape.window else partial(Network.read, network)
+        logits = network.output(read(network.embedding(tokens[:-1, None]))[:, 0])
         torch.nn.functional.cross_entropy(logits, tokens[1:]).backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.25)
         for parameter in network.parameters():
@@ -36,7 +43,7 @@ def textbook(network, sentences, rate, carry):
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(("rate", "carry"), [(0, False), (1e-12, False), (2, False), (2, True)])
 def test_adaptation_is_the_textbook_one_and_leaves_the_model_alone(kind, rate, carry):
-    model = random_model(KINDS[kind], size=1500)
+    model = random_model(KINDS[kind], size=2500)
     before = copy.deepcopy(model.network.state_dict())
     sentences = random_sentences([5, 0, 12, 1, 9, 30], size=20)
     ours = AdaptiveReader(model, rate, carry).read(sentences, entropy=True)

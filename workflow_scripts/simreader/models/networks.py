@@ -7,11 +7,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from simreader.models.dropout import Dropout
+from simreader.models.single_lstm import read_one
 from simreader.study.specs import Shape
 
 type State = tuple[Tensor, ...]
 
 _WINDOWS_AT_ONCE = 256
+_LARGE_LSTM = 256  # below this size, a loop in Python costs more than it saves
 
 
 class Network(nn.Module):
@@ -73,6 +75,13 @@ class Recurrent(Network):
     def forward(self, embedded: Tensor, state: State) -> tuple[Tensor, State]:
         hidden, after = self.rnn(self.dropout(embedded), state if len(state) == 2 else state[0])
         return self.dropout(hidden), after if isinstance(after, tuple) else (after,)
+
+    def read(self, embedded: Tensor) -> Tensor:
+        is_adapting = embedded.shape[1] == 1 and embedded.requires_grad and self.dropout.p == 0
+        is_large = self.shape.size >= _LARGE_LSTM and embedded.is_cpu
+        if isinstance(self.rnn, nn.LSTM) and is_adapting and is_large:
+            return read_one(self.rnn, embedded[:, 0])[:, None]
+        return super().read(embedded)
 
 
 class Block(nn.Module):

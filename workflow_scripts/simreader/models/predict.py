@@ -50,7 +50,8 @@ def predict(
         real = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None]).to(network.device)
         hidden = network.read(network.embedding(tokens[:, :-1].T)).transpose(0, 1)[real]
         targets = tokens[:, 1:][real]
-        rows = tile_shape(network.device)[0]
+        # With a wide layer the products dominate, and are quicker on more rows.
+        rows = max(tile_shape(network.device)[0], 2 * network.shape.size)
         bits = [
             _bits(network.output, *block, entropy)
             for block in zip(hidden.split(rows), targets.split(rows), strict=True)

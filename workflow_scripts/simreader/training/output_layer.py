@@ -110,7 +110,9 @@ class ThinOutputLayer:
         self.wants_entropy = False
 
     def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        logs = torch.addmm(self._bias, hidden, self._weight.T).log_softmax(1)
+        # With few rows, BLAS is quickest with the words along the long side, a tile at a time.
+        tiles = self._weight.split(2 * tile_shape(hidden.device)[1])
+        logs = torch.cat([(tile @ hidden.T).T for tile in tiles], 1).add_(self._bias).log_softmax(1)
         surprisal = logs.gather(1, targets[:, None])[:, 0] * -LOG2_E
         errors = logs.exp()
         if self.wants_entropy:
@@ -125,7 +127,11 @@ class ThinOutputLayer:
         return (self._errors @ self._errors.T).mul_(inputs).sum().clamp_(min=0)
 
     def descend(self, distance: Tensor) -> None:
-        self._weight.addmm_(self._errors.T, self._hidden * -distance)
+        width, step = 2 * tile_shape(self._weight.device)[1], self._hidden * -distance
+        for tile, errors in zip(
+            self._weight.split(width), self._errors.split(width, 1), strict=True
+        ):
+            tile.addmm_(errors.T, step)
         self._bias.addcmul_(self._errors.sum(0), distance, value=-1)
 
 
