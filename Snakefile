@@ -1,8 +1,7 @@
-"""simreader: from a study file to models, mixed-model tables and figures.
-
-The study is planned in Python (workflow_scripts/simreader/study). The rules hand its jobs to
-Snakemake, and each runs one command.
-"""
+# simreader: from a study file to models, mixed-model tables and figures.
+#
+# The study is planned in Python (workflow_scripts/simreader/study). The rules hand its jobs to
+# Snakemake, and each runs one command.
 
 from snakemake.utils import min_version
 

@@ -1,4 +1,4 @@
-"""Loads the plan, and holds what the rules share."""
+# Loads the plan, and holds what the rules share.
 
 import shlex
 import sys

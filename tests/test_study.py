@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -158,3 +159,15 @@ def test_stages_import_only_what_they_use(modules, unwanted):
     code = f"import sys, {names}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not set(unwanted.split()) & set(loaded)
+
+
+@pytest.mark.parametrize("study", ["config.yaml", "studies/pilot.yaml", "studies/papers.yaml"])
+def test_a_job_comes_after_every_product_that_it_names(study):
+    jobs, earlier = plan_study(ROOT / study).jobs, {}
+    makers = {path: marker for marker, job in jobs.items() for path in job.outputs}
+    for marker, job in jobs.items():
+        earlier[marker] = set(job.needs).union(*(earlier[need] for need in job.needs))
+        for path in re.findall(r"'(results/[^']+)'", str(job.spec)):
+            if not path.startswith("results/downloads"):
+                candidates = (path, f"{path}/.done", f"{Path(path).parent}/.done")
+                assert next(makers[each] for each in candidates if each in makers) in earlier[marker], path

@@ -34,7 +34,7 @@ class _Recurrence(torch.autograd.Function):
         return hidden[1:].clone()
 
     @staticmethod
-    def backward(context: Any, outer: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+    def backward(context: Any, outer: Tensor) -> tuple[Tensor, Tensor]:
         gates, hidden, cells, weight = context.saved_tensors
         admit, keep, candidate, emit = gates.chunk(4, dim=1)
         squashed = cells[1:].tanh()

@@ -39,7 +39,9 @@ def plan_experiment(draft: Draft, name: str, groups: dict[str, list[PlannedModel
 
 
 def _plan_contrast(setting: Setting, contrast: schema.Contrast) -> None:
-    draft = setting.draft
+    draft, languages = setting.draft, [table.language for table in contrast.stimuli]
+    # A model that knows none of the items' languages takes no part.
+    setting = replace(setting, models=[m for m in setting.models if any(map(m.reads, languages))])
     # A few items do not need a GPU, and on a cluster do not get one.
     compute = replace(draft.compute, device=draft.compute.device.replace("cuda", "auto"))
     sets, sources, all_scores = [], [], []
