@@ -38,7 +38,9 @@ def test_prune_shows_and_asks_before_it_removes():
     assert (
         len(
             re.findall(
-                r"trained +(lstm|srn) .* \d+\.\d+$", simreader("models").stdout, re.MULTILINE
+                r"trained +(lstm|srn) .* \d+\.\d+ +Generated data",
+                simreader("models").stdout,
+                re.MULTILINE,
             )
         )
         == 2

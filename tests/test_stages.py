@@ -125,3 +125,14 @@ def test_a_subword_model_reads_new_forms_as_its_corpus_would():
     ):
         typed = "".join(model.vocabulary.words[n] for n in sentence).replace("▁", " ").split()
         assert align(model, typed).encode(model.vocabulary).tolist() == sentence.tolist()
+
+
+def test_results_keep_a_stage_apart_from_models_of_the_same_corpus_alone():
+    study = staged()
+    study["models"]["native"] = {"corpus": "en", "architecture": "still", "size": 8, "seed": 2}
+    models = plan_of(study).of_rule("summary")[0].spec["models"]
+    assert {each["group"]: each["corpus"] for each in models} == {
+        "child": "nl",
+        "native": "en",
+        "pupil": "nl + en",
+    }

@@ -170,4 +170,6 @@ def test_a_job_comes_after_every_product_that_it_names(study):
         for path in re.findall(r"'(results/[^']+)'", str(job.spec)):
             if not path.startswith("results/downloads"):
                 candidates = (path, f"{path}/.done", f"{Path(path).parent}/.done")
-                assert next(makers[each] for each in candidates if each in makers) in earlier[marker], path
+                assert (
+                    next(makers[each] for each in candidates if each in makers) in earlier[marker]
+                ), path

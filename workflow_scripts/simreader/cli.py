@@ -111,6 +111,7 @@ def score(
     if carry_gradients and adapt is None:
         raise SimreaderError("--carry-gradients needs --adapt RATE.")
     from simreader import api
+    from simreader.models.record import read_record
 
     sentences = api.read_sentences(file)
     if (name := str(model).removeprefix("hf:")) != str(model):
@@ -119,6 +120,8 @@ def score(
         raise SimreaderError("--space-correction is for a model given as hf:NAME.")
     else:
         reader = api.load_model(model, device)
+        for note in read_record(model).get("notes", ()):
+            print(f"simreader: about this model's training: {note}", file=sys.stderr)
     table = api.adapt(reader, sentences, adapt or 0.0, carry_gradients, pretokenized)
     table.to_csv(sys.stdout.buffer, sep="\t", index=False, float_format="%.6f", lineterminator="\n")
 

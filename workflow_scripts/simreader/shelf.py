@@ -50,6 +50,7 @@ def _row(folder: Path) -> dict[str, Any]:
         **{key: settings[key] for key in shown if key in settings},
         "vocabulary": record["vocabulary_size"],
         "valid_perplexity": round(perplexity, 2) if perplexity else None,
+        "data": "; ".join(record.get("notes", ())),
     }
 
 

@@ -33,6 +33,8 @@ def _fetch(remote: RemoteFile, expected: str | None) -> str:
     if mirror and not Path(mirror).is_dir():
         raise SimreaderError(f"SIMREADER_MIRROR names {mirror}, which is not a folder.")
     copy = Path(mirror, remote.path) if mirror else None
+    for leftover in target.parent.glob(f".{target.name}.*.partial"):  # of a job that was killed
+        leftover.unlink()
     with writing(target) as partial:
         if copy and copy.is_file():
             origin = str(copy)

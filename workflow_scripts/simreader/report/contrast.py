@@ -70,7 +70,8 @@ def _against_size(columns: list[tuple[str, pd.DataFrame]], styles: dict[str, Any
                 axes.fill_between(
                     size, effect - se, effect + se, color=look["color"], alpha=0.18, lw=0
                 )
-            axes.set_title(f"{corpus} models, {title}" if title else f"{corpus} models")
+            models = f"{corpus[:1].upper()}{corpus[1:]} models"
+            axes.set_title(f"{models}, {title}" if title else models)
             axes.set_xscale("log", base=2)
             axes.set_xticks(sizes, [str(size) for size in sizes])
             axes.minorticks_off()

@@ -18,6 +18,7 @@ from simreader.tables import write_table
 # Okabe and Ito's colours, with markers so that lines stay apart in grey print too
 _COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 _MARKERS = "os^Dv<>PX"
+_IN_PRINT = {"srn": "SRN", "lstm": "LSTM", "transformer": "Transformer"}
 _CHARACTERS_AN_INCH = 20
 ZERO = {"color": "0.55", "linewidth": 0.6, "linestyle": (0, (4, 3))}  # the line at no effect
 
@@ -78,7 +79,9 @@ def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
 
 def add_legend(canvas: Canvas, styles: dict[str, dict[str, Any]]) -> None:
     handles = [Line2D([], [], **style) for style in styles.values()]
-    canvas.legend(handles, list(styles), loc="outside right center")
+    canvas.legend(
+        handles, [_IN_PRINT.get(each, each) for each in styles], loc="outside right center"
+    )
 
 
 def save(

@@ -83,8 +83,10 @@ class ModelPlanner:
         work = self._add_training(training, corpus, search, start.spec if start else None)
         texts = {name: self._texts[name] for name in self._study.corpora[entry.corpus].mix}
         languages = frozenset(text.language for text in texts.values())
+        # Results go by corpus, and must not pool a stage with models that had no earlier one.
+        history = f"{start.entry.corpus} + {entry.corpus}" if start else entry.corpus
         return PlannedModel(
-            replace(entry, folder=str(training.folder)),
+            replace(entry, folder=str(training.folder), corpus=history),
             training,
             start.languages and start.languages | languages if start else languages,
             gather_notes([*texts.values(), *([start] if start else [])]),
