@@ -91,7 +91,7 @@ def save(
     notes = notes or spec.notes
     width, height = canvas.get_size_inches()
     text = " ".join([caption, *(f"{note.rstrip('.')}." for note in notes)])
-    lines = textwrap.wrap(text, int(width * _CHARACTERS_AN_INCH))
+    lines = textwrap.wrap(text, int(width * _CHARACTERS_AN_INCH), break_on_hyphens=False)
     foot = 0.08 + 0.11 * len(lines)
     canvas.set_size_inches(width, height + foot)
     share = foot / (height + foot)

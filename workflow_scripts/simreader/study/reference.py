@@ -38,7 +38,7 @@ def _row(key: str, field: FieldInfo) -> str:
     else:
         default = f"`{str(value).lower() if isinstance(value, bool) else value}`"
     literals = [part for part in _parts(field.annotation) if get_origin(part) is Literal]
-    kinds = [f"`{choice}`" for literal in literals for choice in get_args(literal)]
+    kinds = [f"`{choice}`" for literal in literals for choice in sorted(get_args(literal))]
     kinds += [f"[{each.__name__}](#{each.__name__.lower()})" for each in _sections(field)]
     meaning = str(field.description).replace("|", "\\|")
     return f"| `{key}` | {default} | {meaning}{' (' + ', '.join(kinds) + ')' if kinds else ''} |"
