@@ -58,7 +58,7 @@ SAVERS = {
 
 
 def imported(words=WORDS, **options):
-    Path("vocab").write_text("\n".join(words) + "\n")
+    Path("vocab").write_text("\n".join(words) + "\n  \n")
     import_model(Path("weights"), Path("vocab"), Path("out"), **options)
     return api.load_model("out")
 

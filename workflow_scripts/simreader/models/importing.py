@@ -57,7 +57,7 @@ def import_model(
 
 def _read_vocabulary(path: Path) -> list[str]:
     """One word a line, in the order of the weights' rows."""
-    words = [line.strip(" \t") for line in read_text(path).rstrip("\n").split("\n")]
+    words = [line.strip(" \t") for line in read_text(path).rstrip(" \t\n").split("\n")]
     for number, word in enumerate(words, 1):
         if not word or re.search("[ \t]", word):
             raise SimreaderError(f"{path}, line {number}: a vocabulary has one word on each line.")
