@@ -58,8 +58,6 @@ def run(context: typer.Context) -> None:
         *("--workflow-profile", str(folder / "profiles" / "default")),
         *(str(folder / each) if _is_our_profile(each) else each for each in context.args),
     ]
-    # rpy2 looks for R on PATH, and the right one lies beside this Python.
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     os.execv(sys.executable, command)
 
 

@@ -26,8 +26,9 @@ def align(
         words = context.split() + words
         return Sentence(words, model.network.tokens_of(words, gaps or [True] * len(words)))
     lexicon, tokens = Lexicon(model.vocabulary, model.tokeniser), []
-    for sentence in split_sentences(context):
-        *first, last = lexicon.tokens_of(sentence.split(), pretokenized)
+    earlier = [sentence.split() for sentence in split_sentences(context)]
+    for sentence in earlier:
+        *first, last = lexicon.tokens_of(sentence, pretokenized)
         tokens += [*first, [*last, EOS]]  # as between sentences in training
-    before = [word for sentence in split_sentences(context) for word in sentence.split()]
+    before = [word for sentence in earlier for word in sentence]
     return Sentence(before + words, tokens + lexicon.tokens_of(words, pretokenized))

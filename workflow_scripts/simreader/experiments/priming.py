@@ -1,6 +1,6 @@
 """The job in which one model adapts to one structure, at each rate, and is then tested."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +31,7 @@ def score_priming(spec: PrimingScores) -> None:
 def _measurements(spec: PrimingScores) -> Iterator[tuple[object, ...]]:
     model = load_model(Path(spec.model), choose_device(spec.compute.device))
     primed, other = spec.structures
-    pools = _known_items(spec)
+    pools, draw_fillers = _known_items(spec), _fillers(spec)
 
     def encode(sentences: pd.Series | list[str]) -> list[Stream]:
         return [align(model, each.split()).encode(model.vocabulary) for each in sentences]
@@ -41,7 +41,7 @@ def _measurements(spec: PrimingScores) -> Iterator[tuple[object, ...]]:
         random = np.random.RandomState([spec.seed, sample])
         old, new = (pool.sample(spec.sizes[0], random_state=random) for pool in pools.values())
         order = random.permutation(sum(spec.sizes))
-        reading = encode(old[primed]) + encode(_fillers(spec, random))
+        reading = encode(old[primed]) + encode(draw_fillers(random))
         tests = {
             "shared words": encode(old[other]),
             "shared syntax": encode(new[primed]),
@@ -79,13 +79,17 @@ def _is_known(model: Model, pool: pd.DataFrame) -> pd.Series:
     ).all(axis=1)
 
 
-def _fillers(spec: PrimingScores, random: np.random.RandomState) -> list[str]:
-    """Sentences from the training part of a text."""
+def _fillers(spec: PrimingScores) -> Callable[[np.random.RandomState], list[str]]:
+    """A function that draws sentences from the training part of a text."""
     folder, wanted = Path(spec.fillers), spec.sizes[1]
     stream, words = load_streams(folder)["train"], Vocabulary.load(folder).words
     if (count := int((stream == 0).sum())) < wanted:
         raise SimreaderError(
             f"{folder} has {count} training sentences, and `filler_sentences` is {wanted}."
         )
-    chosen = as_sentences(select(stream, random.permutation(count)[:wanted]))
-    return [" ".join(words[token] for token in sentence) for sentence in chosen]
+
+    def draw(random: np.random.RandomState) -> list[str]:
+        chosen = as_sentences(select(stream, random.permutation(count)[:wanted]))
+        return [" ".join(words[token] for token in sentence) for sentence in chosen]
+
+    return draw
