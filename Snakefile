@@ -12,7 +12,7 @@ include: "rules/common.smk"
 
 
 rule all:
-    """Every model, table and figure of the study."""
+    """Every model, table and figure of the study, and its report."""
     default_target: True
     input:
         PLAN.targets,

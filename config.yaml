@@ -9,6 +9,7 @@ texts:
   nl: {language: nl, sources: [demo-dutch], sentences: 4000}
   native: {language: en, sources: [demo-native]}
   learner: {language: en, sources: [demo-learner]}
+  native-nl: {language: nl, sources: [demo-dutch-stories]}
 
 corpora:
   dutch: {mix: {nl: 1}}
@@ -17,6 +18,7 @@ corpora:
   unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]}
   native: {mix: {native: 1}}
   learner: {mix: {learner: 1}, augment: 0.65}
+  two-natives: {mix: {native: 0.5, native-nl: 0.5}, fraction: 2}
 
 architectures:
   srn: {type: srn, learning_rate: 2, bptt: 3, batch_size: 64, dropout: 0.1, epochs: 4}
@@ -30,8 +32,10 @@ models:
     architecture: [srn, lstm, transformer]
     size: [16, 32]
     seed: [1, 2]
+    snapshots: 2
   L1: {corpus: native, architecture: lstm, size: 32}
   L2: {corpus: learner, architecture: lstm, size: 32}
+  bilingual: {corpus: two-natives, architecture: lstm, size: 32}
 
 experiments:
   cognates:
@@ -40,6 +44,8 @@ experiments:
     models: grid
     stimuli: {path: demo-cognates, language: en}
     effect: control - cognate
+    frequency: true
+    snapshots: true
 
   illusion:
     type: contrast
@@ -49,9 +55,19 @@ experiments:
       - {path: demo-illusion-nl, language: nl}
       - {path: demo-illusion-en, language: en}
     effect: ungrammatical - grammatical
+    people:
+      - {path: demo-people-nl, language: nl, label: simulated readers}
+      - {path: demo-people-en, language: en, label: simulated readers}
     fit:
       by: [language, corpus]
       formula: effect ~ 0 + architecture + architecture:log_size + (1 | item) + (1 | model)
+
+  separation:
+    type: separation
+    title: Separation of the two languages
+    models: grid
+    texts: [nl, en]
+    effects: cognates
 
   stories:
     type: reading_times
@@ -78,5 +94,19 @@ experiments:
     primes: 30
     filler_sentences: 50
     samples: 3
+
+  across:
+    type: priming
+    title: Priming from Dutch to English
+    models: bilingual
+    stimuli: {path: demo-datives-nl, language: nl}
+    targets: {path: demo-datives, language: en}
+    fillers: native-nl
+    primes: 30
+    filler_sentences: 30
+    rates: [0.02, 0.2, 2]
+    samples: 3
+
+scorecard: [roslund-2022, choi-2022] # generated data get no verdict
 
 compute: {device: cpu} # models this small gain nothing from a GPU

@@ -1,5 +1,5 @@
 rule score:
-    """Have all the models of one corpus read a contrast's items."""
+    """Have all the models of one corpus read a contrast's items, or two languages' text."""
     input:
         needs("results/scores/{name}/.done"),
     output:
@@ -7,7 +7,7 @@ rule score:
     log:
         "results/logs/score/{name}.log",
     wildcard_constraints:
-        name="contrast-[a-z0-9]+",
+        name="(contrast|separation)-[a-z0-9]+",
     threads: model_threads
     resources:
         **resources_for("results/scores/{name}/.done"),
@@ -24,7 +24,7 @@ rule adapt:
     log:
         "results/logs/adapt/{name}.log",
     wildcard_constraints:
-        name="(?!contrast)[a-z0-9-]+",
+        name="(?!contrast|separation)[a-z0-9-]+",
     threads: model_threads
     resources:
         **resources_for("results/scores/{name}/.done", gpu=True),

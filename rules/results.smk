@@ -1,8 +1,10 @@
 # Tables and figures have plain names, so each job also writes a key file that is named by its hash.
 # No wildcard could match both, hence one rule for each job: summary_models, audit_<experiment>,
-# effects_<experiment>, fit_<experiment>.fit, figure_<experiment>.
+# effects_<experiment>, fit_<experiment>.fit, figure_<experiment>, and so on.
 
-for job in PLAN.of_rule("summary", "audit", "effects", "fit", "figure"):
+from simreader.study.plan import NAMED_RULES
+
+for job in PLAN.of_rule(*NAMED_RULES):
 
     rule:
         name:

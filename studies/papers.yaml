@@ -75,9 +75,24 @@ experiments:
           + (architecture + log_size | item) + (architecture + log_size | seed)
         reference: {architecture: srn}
       paper-unbalanced:
+        by: corpus
         where: {corpus: unbalanced}
         formula: *differences
         reference: {architecture: transformer}
+      unbalanced:
+        where: {corpus: unbalanced}
+        reference: {architecture: transformer}
+      # Each architecture against zero
+      paper-each:
+        by: corpus
+        formula: &paper-each >-
+          effect ~ 0 + architecture + architecture:log_size
+          + (architecture + log_size | item) + (architecture + log_size | seed)
+      each:
+        by: corpus
+        formula: &each >-
+          effect ~ 0 + architecture + architecture:log_size
+          + (architecture + log_size | item) + (1 | model)
       each-size: &each-size
         by: [language, corpus, size]
         formula: effect ~ 0 + architecture + (1 | item) + (1 | model)
@@ -90,18 +105,14 @@ experiments:
       - {path: frank2016-dutch, language: nl}
       - {path: frank2016-english, language: en}
     effect: ungrammatical - grammatical
+    people:
+      - {path: frank2016-dutch-in-dutch, language: nl, label: Dutch readers}
+      - {path: frank2016-dutch-in-english, language: en, label: Dutch readers}
+      - {path: frank2016-german-in-english, language: en, label: German readers}
     # As in the paper, each architecture is tested against zero.
-    fit:
-      by: [language, corpus]
-      formula: >-
-        effect ~ 0 + architecture + architecture:log_size
-        + (architecture + log_size | item) + (1 | model)
+    fit: {by: [language, corpus], formula: *each}
     fits:
-      paper:
-        by: [language, corpus]
-        formula: >-
-          effect ~ 0 + architecture + architecture:log_size
-          + (architecture + log_size | item) + (architecture + log_size | seed)
+      paper: {by: [language, corpus], formula: *paper-each}
       each-size: *each-size
       # The reference is each language's monolingual corpus, which the grid lists first.
       three-way:
@@ -147,3 +158,5 @@ experiments:
     stimuli: vanschijndel-datives
     fillers: {L1: wikitext, L2: learner}
     samples: 10
+
+scorecard: [roslund-2022, choi-2022]

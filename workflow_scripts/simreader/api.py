@@ -20,9 +20,12 @@ from simreader.scoring.words import word_table
 __all__ = ["Model", "adapt", "load_huggingface", "load_model", "read_sentences", "score"]
 
 
-def load_model(folder: str | Path, device: str = "auto") -> Model:
-    """Load a model from its folder, onto `auto`, `cpu` or `cuda`."""
-    return store.load_model(Path(folder), choose_device(device))
+def load_model(folder: str | Path, device: str = "auto", language: str | None = None) -> Model:
+    """Load a model from its folder, onto `auto`, `cpu` or `cuda`.
+
+    A model with `entries: separate` needs the `language` of what it will read.
+    """
+    return store.load_model(Path(folder), choose_device(device), language and language.lower())
 
 
 def load_huggingface(

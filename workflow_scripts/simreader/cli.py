@@ -104,6 +104,9 @@ def score(
         typer.Option("--space-correction", help="With hf:NAME, count a word's end with that word."),
     ] = False,
     device: Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where to run.")] = "auto",
+    language: Annotated[
+        str | None, typer.Option(help="The file's language, for a model with separate entries.")
+    ] = None,
 ) -> None:
     """Print each word's surprisal, entropy and entropy reduction as TSV, in bits."""
     if carry_gradients and adapt is None:
@@ -117,7 +120,7 @@ def score(
     elif space_correction:
         raise SimreaderError("--space-correction is for a model given as hf:NAME.")
     else:
-        reader = api.load_model(model, device)
+        reader = api.load_model(model, device, language)
         for note in read_record(model).get("notes", ()):
             print(f"simreader: about this model's training: {note}", file=sys.stderr)
     table = api.adapt(reader, sentences, adapt or 0.0, carry_gradients, pretokenized)

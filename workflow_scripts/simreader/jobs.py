@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from simreader.errors import SimreaderError, explain
 from simreader.files import sha256, write_bytes
 from simreader.gpus import gpu_seat
-from simreader.study import experiment_specs, specs
+from simreader.study import analysis_specs, experiment_specs, report_specs, specs
 from simreader.study.plan import Job, Plan
 
 TASKS = {
@@ -41,6 +41,9 @@ TASKS = {
     "PrimingEffects": "experiments.priming_effects:gather_priming",
     "SuiteScores": "experiments.suites:score_suites",
     "SuiteEffects": "experiments.suite_effects:gather_suites",
+    "SeparationScores": "experiments.separation:score_separation",
+    "SeparationEffects": "experiments.separation_effects:gather_separation",
+    "PeopleEffects": "experiments.people:gather_people",
     "Audit": "experiments.audit:write_audit",
     "Comparison": "stats.comparison:compare_models",
     "Fit": "stats.fits:fit_table",
@@ -50,14 +53,22 @@ TASKS = {
     "TrialFigure": "report.trial_order:draw_trials",
     "PrimingFigure": "report.priming:draw_priming",
     "SuiteFigure": "report.suites:draw_suites",
+    "SeparationFigure": "report.separation:draw_separation",
+    "FrequencyFigure": "report.frequency:draw_frequency",
+    "ExposureFigure": "report.exposure:draw_exposure",
+    "PeopleFigure": "report.people:draw_people",
+    "TransferFigure": "report.priming:draw_transfer",
+    "CurvesFigure": "report.curves:draw_curves",
+    "Scorecard": "report.scorecard:write_scorecard",
+    "Report": "report.page:write_report",
 }
 
 log = logging.getLogger("simreader")
 
 
 def spec_of(job: Job) -> Any:
-    kind = (vars(specs) | vars(experiment_specs))[job.kind]
-    return TypeAdapter(kind).validate_python(job.spec)
+    kinds = vars(specs) | vars(experiment_specs) | vars(analysis_specs) | vars(report_specs)
+    return TypeAdapter(kinds[job.kind]).validate_python(job.spec)
 
 
 def run_job(job: Job) -> None:

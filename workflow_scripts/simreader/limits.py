@@ -10,6 +10,7 @@ WHOLE_FILE_BYTES = 1_000_000_000  # of a table or other file that is read at onc
 STUDY_BYTES = 1_000_000
 STUDY_VALUES = 200_000  # with aliases written out
 MODELS = 10_000
+CLAIM_CASES = 1000
 ARCHIVE_NESTING = 4
 # An archive can unpack to this many times its size, or to the allowance if that is more.
 ARCHIVE_EXPANSION, ARCHIVE_ALLOWANCE = 200, 100_000_000

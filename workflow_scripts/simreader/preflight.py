@@ -23,6 +23,11 @@ def preflight(plan: Plan, rules: Collection[str]) -> list[str]:
             fit = spec_of(job)
             if isinstance(fit, Fit) and (known := columns[fit.source]) is not None:
                 _check_fit(fit, known)
+    if "scorecard" in rules:
+        from simreader.report.claims import read_claims
+
+        for job in plan.of_rule("scorecard"):
+            read_claims(spec_of(job).claims)
     if "fit" in rules:
         from simreader.stats.lme4 import start_r
 

@@ -41,7 +41,7 @@ def write_table(path: Path, table: pd.DataFrame, notes: Iterable[str] = ()) -> N
         )
 
 
-def read_table(path: Path) -> pd.DataFrame:
+def read_table(path: Path, as_text: bool = False) -> pd.DataFrame:
     """Read a table of ours. Only empty cells are missing, so `NA` and `null` stay words."""
     if path.stat().st_size <= 1:  # not even a column
         return pd.DataFrame()
@@ -50,7 +50,7 @@ def read_table(path: Path) -> pd.DataFrame:
         sep="\t",
         keep_default_na=False,
         na_values=[""],
-        dtype=dict.fromkeys(TEXT_COLUMNS, str),
+        dtype=str if as_text else dict.fromkeys(TEXT_COLUMNS, str),
         low_memory=False,
     )
     return _replaced(table, _GUARDED, "")

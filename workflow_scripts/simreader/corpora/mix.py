@@ -19,7 +19,7 @@ from simreader.corpora.streams import (
 )
 from simreader.corpora.subwords import WORD_START, learn_pieces, split_token
 from simreader.corpora.tokenise import tokenise_words
-from simreader.corpora.vocabulary import Vocabulary
+from simreader.corpora.vocabulary import Vocabulary, entry
 from simreader.errors import SimreaderError
 from simreader.files import read_json, write_json
 from simreader.study.keys import essence
@@ -37,14 +37,17 @@ class _Text:
 def mix_corpus(spec: Corpus) -> None:
     texts = [_load(part) for part in spec.parts]
     tokeniser = Tokeniser(**texts[0].record["tokeniser"] | {"subwords": spec.subwords})
-    known = {word for text in texts for word in _known_words(text, tokeniser)}
+    known = {
+        entry(word, text.part.language) if spec.separate else word
+        for text in texts
+        for word in _known_words(text, tokeniser)
+    }
     known |= set(_inherited(Path(spec.inherits), tokeniser)) if spec.inherits else set()
-    vocabulary = Vocabulary([EOS, UNK, *sorted(known - {EOS, UNK})])
+    vocabulary = Vocabulary([EOS, UNK, *sorted(known - {EOS, UNK})], separate=spec.separate)
     for text in texts:
-        tokens = [
-            split_token(each, vocabulary.index) if spec.subwords else [each] for each in text.types
-        ]
-        numbers = vocabulary.encode(token for each in tokens for token in each)
+        own = vocabulary.in_language(text.part.language)
+        tokens = [split_token(each, own.index) if spec.subwords else [each] for each in text.types]
+        numbers = own.encode(token for each in tokens for token in each)
         lengths = np.array([len(each) for each in tokens])
         for split, stream in text.streams.items():
             text.streams[split] = (
@@ -66,9 +69,8 @@ def mix_corpus(spec: Corpus) -> None:
     streams |= {name: np.concatenate(each) for name, each in by_language.items()}
 
     save_streams(spec.folder, streams)
-    Vocabulary(vocabulary.words, {key: each.tolist() for key, each in counts.items()}).save(
-        spec.folder
-    )
+    counted = {language: each.tolist() for language, each in counts.items()}
+    replace(vocabulary, counts=counted).save(spec.folder)
     write_json(
         spec.folder / "corpus.json",
         {

@@ -8,10 +8,11 @@ A change to what is generated needs a new `generator_version` in the registry.
 """
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from random import Random
 
-from simreader.corpora.toy import ENGLISH, PAIRS, pick
+from simreader.corpora.toy import DUTCH, ENGLISH, PAIRS, pick
 
 PEOPLE = ENGLISH.people
 THINGS = [control for _, control in PAIRS]
@@ -40,6 +41,21 @@ SLOTS: dict[str, Sequence[str]] = {
     "HANDLING": ENGLISH.handling,
     "ADVERB": ENGLISH.adverbs,
 }
+_DUTCH_TEXT = "demo-dutch-stories"
+_DUTCH = dict(
+    zip(
+        [word for words in SLOTS.values() for word in words] + "the to for who was home".split(),
+        [
+            *DUTCH.people,
+            *"stoel munt touw bureau kom huis mes auto nota brood sleutel wiel".split(),
+            *"gaf reikte toonde leende betaalde stuurde bood diende verliet rende ging".split(),
+            *DUTCH.handling,
+            *DUTCH.adverbs,
+            *"de aan voor die werd thuis".split(),
+        ],
+        strict=True,
+    )
+)
 
 
 def fill(random: Random, pattern: str, slots: dict[str, Sequence[str]]) -> list[tuple[str, float]]:
@@ -56,11 +72,18 @@ def sentence(random: Random, pattern: str) -> str:
     return " ".join(word for word, _ in fill(random, pattern, SLOTS))
 
 
+def in_dutch(sentence: str) -> str:
+    """Word for word, so that the two languages share their structures and no word."""
+    return re.sub(r"\w+", lambda word: _DUTCH[word[0]], sentence)
+
+
 def is_text(name: str) -> bool:
-    return name in _TEXTS
+    return name in (*_TEXTS, _DUTCH_TEXT)
 
 
 def sentences(name: str) -> Iterator[str]:
+    if name == _DUTCH_TEXT:
+        return map(in_dutch, sentences("demo-native"))
     patterns, count = _TEXTS[name]
     random = Random(count)
     return (sentence(random, pick(random, patterns)) for _ in range(count))

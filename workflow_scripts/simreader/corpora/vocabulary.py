@@ -10,6 +10,7 @@ import numpy as np
 
 from simreader.corpora.special import EOS, UNK
 from simreader.corpora.streams import Stream
+from simreader.errors import SimreaderError
 from simreader.files import read_json, write_json
 
 
@@ -17,6 +18,7 @@ from simreader.files import read_json, write_json
 class Vocabulary:
     words: list[str]
     counts: dict[str, list[int]] = field(default_factory=dict)  # by language
+    separate: bool = False  # if so, a word's entry is as `entry` gives it
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -37,10 +39,33 @@ class Vocabulary:
         index, unk = self.index, self.unk
         return np.array([index.get(token, unk) for token in tokens], dtype=np.int32)
 
+    def in_language(self, language: str) -> Self:
+        """The same entries, under the spellings by which this language's sentences find them."""
+        if not self.separate:
+            return self
+        words = [word.removeprefix(entry("", language)) for word in self.words]
+        return type(self)(words, self.counts)
+
     def save(self, folder: Path) -> None:
-        content = {"words": self.words, "counts": self.counts}
+        content: dict[str, object] = {"words": self.words, "counts": self.counts}
+        content |= {"separate": True} if self.separate else {}
         write_json(folder / "vocabulary.json", content, indent=None)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         return cls(**read_json(folder / "vocabulary.json"))
+
+    @classmethod
+    def for_reading(cls, folder: Path, language: str | None) -> Self:
+        vocabulary = cls.load(folder)
+        if vocabulary.separate and language not in vocabulary.counts:
+            raise SimreaderError(
+                f"{folder} has separate entries for each of its languages, so it must be given the "
+                f"`language` of what it reads: {' or '.join(vocabulary.counts)}."
+            )
+        return vocabulary.in_language(language or "")
+
+
+def entry(word: str, language: str) -> str:
+    """A word in a vocabulary whose languages share none. No token has a space, so none clashes."""
+    return word if word in (EOS, UNK) else f"{language} {word}"

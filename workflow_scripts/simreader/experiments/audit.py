@@ -80,11 +80,12 @@ def _differences(
             yield f"conditions differ in {kind}", where, f"{first} - {second}: {size}"
 
 
-def _lexicon(corpus: AuditedCorpus) -> Lexicon:
+def _lexicon(corpus: AuditedCorpus, language: str) -> Lexicon:
     """A model's, or before training its corpus's, which is the same."""
     record = Path(corpus.model, RECORD)
     record = record if record.exists() else Path(corpus.folder, "corpus.json")
-    return Lexicon(Vocabulary.load(record.parent), Tokeniser(**read_json(record)["tokeniser"]))
+    vocabulary = Vocabulary.for_reading(record.parent, language)
+    return Lexicon(vocabulary, Tokeniser(**read_json(record)["tokeniser"]))
 
 
 def _vocabulary_findings(
@@ -95,7 +96,7 @@ def _vocabulary_findings(
 ) -> Iterator[Finding]:
     unknown: dict[str, set[str]] = {}
     for corpus in stimuli.corpora:
-        lexicon = _lexicon(corpus)
+        lexicon = _lexicon(corpus, stimuli.language)
         text = [*items["sentence"], *items.get("context", [])]
         tokens = [
             lexicon.tokens_of(each.replace("[", "").replace("]", "").split()) for each in text

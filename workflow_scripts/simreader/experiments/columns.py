@@ -3,8 +3,10 @@
 from pathlib import Path
 
 from simreader.experiments.contrast_effects import effect_columns, read_set
+from simreader.experiments.distance import MEASURES
 from simreader.experiments.lists import read_lists
 from simreader.experiments.passages import read_times, read_words
+from simreader.experiments.people import read_trials
 from simreader.experiments.pools import read_pools
 from simreader.experiments.priming_effects import PRIMING_COLUMNS
 from simreader.experiments.reading_effects import own_columns
@@ -12,6 +14,7 @@ from simreader.experiments.suite_effects import SUITE_COLUMNS
 from simreader.experiments.suite_files import read_suites
 from simreader.experiments.trial_effects import TRIAL_COLUMNS
 from simreader.study import experiment_specs as specs
+from simreader.study.analysis_specs import PeopleEffects, SeparationEffects
 from simreader.study.specs import DOWNLOADS
 
 type Levels = dict[str, set[str] | None]  # each column's values, where they are known ahead
@@ -35,7 +38,17 @@ def foresee_columns(spec: specs.Effects) -> Levels | None:
         case specs.PrimingEffects():
             if is_at_hand(spec.stimuli):
                 read_pools(spec.stimuli, spec.structures)
+            if spec.targets and is_at_hand(spec.targets):
+                read_pools(spec.targets, spec.structures, ["test"])
             columns = dict.fromkeys(PRIMING_COLUMNS) | {"prime": set(spec.structures)}
+        case SeparationEffects():
+            related = (each.column for each in spec.related)
+            columns = dict.fromkeys([*specs.MODEL_COLUMNS, *MEASURES, *related])
+        case PeopleEffects():
+            if not all(is_at_hand(group.times) for group in spec.groups):
+                return None
+            trials = (read_trials(group, dict(spec.weights)) for group in spec.groups)
+            return dict.fromkeys(["log_rt", *(name for each in trials for name in each)])
         case specs.SuiteEffects():
             read_suites([file for file in spec.suites if is_at_hand(specs.Sheet(file))], None)
             columns = dict.fromkeys(SUITE_COLUMNS)

@@ -16,7 +16,13 @@ from simreader.experiments.stimuli import (
     read_items,
     require_conditions,
 )
-from simreader.study.experiment_specs import MODEL_COLUMNS, ContrastEffects, StimulusSet
+from simreader.study.experiment_specs import (
+    MODEL_COLUMNS,
+    SNAPSHOT_COLUMNS,
+    ContrastEffects,
+    StimulusSet,
+    frequency_columns,
+)
 from simreader.tables import write_table
 
 
@@ -27,7 +33,9 @@ def effect_columns(spec: ContrastEffects) -> list[str]:
         *MODEL_COLUMNS,
         "item",
         "region",
+        *SNAPSHOT_COLUMNS * spec.snapshots,
         "effect",
+        *frequency_columns(spec.counted),
     ]
 
 
@@ -46,6 +54,8 @@ def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> pd.DataFrame:
 
 def gather_effects(spec: ContrastEffects) -> None:
     models, weights = model_table(spec), dict(spec.weights)
+    unit = ["model", "item", "region", *SNAPSHOT_COLUMNS * spec.snapshots]
+    measured = ["effect", *frequency_columns(spec.counted)]
     surprisals, effects = [], []
     dropped: list[tuple[str, str]] = []
     for stimuli in spec.sets:
@@ -68,10 +78,9 @@ def gather_effects(spec: ContrastEffects) -> None:
         if not spec.keep_unknown:
             scores, unreadable = drop_unknown(scores)
             dropped += unreadable
-        weighted = scores.assign(effect=scores["surprisal"] * scores["condition"].map(weights))
-        summed = weighted.groupby(["model", "item", "region"], sort=False)["effect"].sum(
-            skipna=False
-        )
+        measures = scores.rename(columns={"surprisal": "effect"})[measured]
+        weighted = measures.mul(scores["condition"].map(weights), axis=0)
+        summed = weighted.groupby([scores[name] for name in unit], sort=False).sum(skipna=False)
         effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))
 
     notes = caveats(spec)

@@ -1,5 +1,7 @@
 """The items of a priming experiment: pairs of structures, in two pools."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from simreader.errors import SimreaderError
@@ -10,7 +12,9 @@ from simreader.study.experiment_specs import Sheet
 POOLS = ("prime", "test")
 
 
-def read_pools(sheet: Sheet, structures: tuple[str, str]) -> dict[str, pd.DataFrame]:
+def read_pools(
+    sheet: Sheet, structures: tuple[str, str], wanted: Sequence[str] = POOLS
+) -> dict[str, pd.DataFrame]:
     """Each pool's items, with a column of sentences for each structure."""
     table = read_materials(sheet, [*COLUMNS, "pool"])
     cells = table.cells
@@ -20,7 +24,7 @@ def read_pools(sheet: Sheet, structures: tuple[str, str]) -> dict[str, pd.DataFr
     cells["item"] = cells["item"] + " of the pool " + cells["pool"]
     require_conditions(table, list(structures))
     pools = {}
-    for pool in POOLS:
+    for pool in wanted:
         rows = cells[(cells["pool"] == pool) & cells["condition"].isin(structures)]
         if rows.empty:
             raise SimreaderError(f"{table.name} has no items in the pool `{pool}`.")

@@ -1,6 +1,6 @@
 """The job in which one model adapts to one structure, at each rate, and is then tested."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +11,13 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.errors import SimreaderError
 from simreader.experiments.align import align
 from simreader.experiments.lexicon import unknown_tokens
-from simreader.experiments.pools import read_pools
+from simreader.experiments.pools import POOLS, read_pools
 from simreader.models.device import choose_device
 from simreader.models.predict import predict
 from simreader.models.record import has_diverged
 from simreader.models.store import Model, load_model
 from simreader.scoring.adaptation import AdaptiveReader
-from simreader.study.experiment_specs import PrimingScores
+from simreader.study.experiment_specs import PrimingScores, Sheet
 from simreader.tables import write_table
 
 _COLUMNS = ["model", "prime", "sample", "rate", "test", "surprisal"]
@@ -29,11 +29,15 @@ def score_priming(spec: PrimingScores) -> None:
 
 
 def _measurements(spec: PrimingScores) -> Iterator[tuple[object, ...]]:
-    model = load_model(Path(spec.model), choose_device(spec.compute.device))
+    language, target_language = spec.languages
+    model = load_model(Path(spec.model), choose_device(spec.compute.device), language)
     primed, other = spec.structures
-    pools, draw_fillers = _known_items(spec), _fillers(spec)
+    pools, draw_fillers = _known_items(spec, spec.stimuli, language, POOLS), _fillers(spec)
+    if spec.targets:
+        targets = _known_items(spec, spec.targets, target_language, ["test"])["test"]
+        abroad = load_model(Path(spec.model), language=target_language)
 
-    def encode(sentences: pd.Series | list[str]) -> list[Stream]:
+    def encode(sentences: pd.Series | list[str], model: Model = model) -> list[Stream]:
         return [align(model, each.split()).encode(model.vocabulary) for each in sentences]
 
     for sample in range(1, spec.samples + 1):
@@ -47,6 +51,10 @@ def _measurements(spec: PrimingScores) -> Iterator[tuple[object, ...]]:
             "shared syntax": encode(new[primed]),
             "neither": encode(new[other]),
         }
+        if spec.targets:
+            drawn = targets.sample(spec.sizes[0], random_state=random)
+            tests["target syntax"] = encode(drawn[primed], abroad)
+            tests["target neither"] = encode(drawn[other], abroad)
         for rate in spec.rates:
             reader = AdaptiveReader(model, rate, spec.carry_gradients)
             if rate:
@@ -57,17 +65,19 @@ def _measurements(spec: PrimingScores) -> Iterator[tuple[object, ...]]:
                 yield Path(spec.model).name, primed, sample, rate, test, bits
 
 
-def _known_items(spec: PrimingScores) -> dict[str, pd.DataFrame]:
+def _known_items(
+    spec: PrimingScores, sheet: Sheet, language: str | None, wanted: Sequence[str]
+) -> dict[str, pd.DataFrame]:
     """Items with an unknown word are out, or the two pools would share `<unk>`."""
-    pools = read_pools(spec.stimuli, spec.structures)
+    pools = read_pools(sheet, spec.structures, wanted)
     for folder in spec.compared:
         if not has_diverged(folder):
-            model = load_model(Path(folder))
+            model = load_model(Path(folder), language=language)
             pools = {name: pool[_is_known(model, pool)] for name, pool in pools.items()}
     for name, pool in pools.items():
         if len(pool) < spec.sizes[0]:
             raise SimreaderError(
-                f"{spec.stimuli.file.path}: all models know all words of {len(pool)} items in the "
+                f"{sheet.file.path}: all models know all words of {len(pool)} items in the "
                 f"pool `{name}`, and `primes` is {spec.sizes[0]}. Lower it, or add `extra_words`."
             )
     return pools

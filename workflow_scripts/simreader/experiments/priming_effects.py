@@ -10,6 +10,7 @@ PRIMING_COLUMNS = (
     *MODEL_COLUMNS, "prime", "sample", "rate", "test", "surprisal", "perplexity", "change",
     "priming",
 )  # fmt: skip
+_CONTROLLED = {"neither": "shared syntax", "target neither": "target syntax"}
 
 
 def gather_priming(spec: PrimingEffects) -> None:
@@ -24,9 +25,12 @@ def gather_priming(spec: PrimingEffects) -> None:
     scores["change"] = scores["surprisal"] - scores.join(before, on=[*run, "test"])["before"]
     # What is `neither` after one prime is `shared syntax` after the other.
     swapped = scores["prime"].map(dict(zip(spec.structures, spec.structures[::-1], strict=True)))
-    control = scores.assign(prime=swapped)[scores["test"] == "neither"].set_index([*run, "rate"])
-    unprimed = scores.join(control["surprisal"].rename("unprimed"), on=[*run, "rate"])["unprimed"]
-    scores["priming"] = (unprimed - scores["surprisal"]).where(scores["test"] == "shared syntax")
+    control = scores.assign(prime=swapped, test=scores["test"].map(_CONTROLLED)).dropna(
+        subset="test"
+    )
+    cell = [*run, "rate", "test"]
+    unprimed = scores.join(control.set_index(cell)["surprisal"].rename("unprimed"), on=cell)
+    scores["priming"] = unprimed["unprimed"] - scores["surprisal"]
     with np.errstate(over="ignore"):
         scores["perplexity"] = np.exp2(scores["surprisal"])
     effects = model_table(spec).merge(scores, on="model")[list(PRIMING_COLUMNS)]

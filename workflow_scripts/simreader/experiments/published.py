@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from simreader.errors import SimreaderError
@@ -85,6 +86,20 @@ def _ucl(path: Path, readers: Path | None = None) -> pd.DataFrame:
     )
 
 
+def _frank_times(path: Path) -> pd.DataFrame:
+    """Log times at the determiner after the verbs, where `condition` is 1 for grammatical."""
+    table = pd.read_csv(path, skipinitialspace=True)
+    conditions = table["condition"].map({1: "grammatical", -1: "ungrammatical"})
+    return pd.DataFrame(
+        {
+            "reader": table["subject"],
+            "item": table["item"],
+            "condition": conditions,
+            "rt": np.exp(table["NP1"]).astype(object).fillna(""),
+        }
+    )
+
+
 def _prasad(path: Path) -> pd.DataFrame:
     conditions = {"RRC": "ambiguous", "URC": "unambiguous", "Filler": "filler"}
     rows = []
@@ -119,6 +134,7 @@ _FORMATS: dict[str, Callable[..., pd.DataFrame]] = {
     "naturalstories": _natural_stories,
     "naturalstories-means": _natural_stories_means,
     "ucl": _ucl,
+    "frank-times": _frank_times,
     "prasad": _prasad,
     "vanschijndel": _datives,
 }

@@ -90,14 +90,16 @@ def _perplexities(
         ("all", words["sentence"], "continuous"),
         *((genre, numbers, "genre") for genre, numbers in genres),
     ]:
+        read = scores[scores["sentence"].isin(numbers)]
         for regime in ("plain", adaptive):
-            rows = scores[(scores["regime"] == regime) & scores["sentence"].isin(numbers)]
+            rows = read[read["regime"] == regime]
             yield {
                 "texts": texts,
                 "reading": "non-adaptive" if regime == "plain" else "adaptive",
                 "perplexity": perplexity(rows),
                 "perplexity_known_to_all": perplexity(rows[~rows["unknown_to_any"]]),
                 "share_unknown": rows.loc[rows["position"] > 0, "unknown"].mean(),
+                "ratio": perplexity(rows) / perplexity(read[read["regime"] == "plain"]),
             }
 
 

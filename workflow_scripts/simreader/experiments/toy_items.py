@@ -1,5 +1,6 @@
 """The demo's items, stories and reading times, generated from the grammars in `corpora/`."""
 
+import math
 from collections import Counter
 from random import Random
 from statistics import NormalDist
@@ -23,6 +24,13 @@ def rows(name: str) -> Rows:
             return _relatives(random)
         case "demo-datives":
             return _datives(random)
+        case "demo-datives-nl":
+            english = _datives(random)
+            return [r | {"sentence": toy_stories.in_dutch(str(r["sentence"]))} for r in english]
+        case "demo-people-en":
+            return _trials(random, -0.1)
+        case "demo-people-nl":
+            return _trials(Random(3), 0.1)
         case "demo-stories":
             return _stories()
     return _times(random)
@@ -89,18 +97,31 @@ def _stories() -> Rows:
     ]
 
 
+def _noise(random: Random, spread: float) -> float:
+    return NormalDist(0, spread).inv_cdf(random.random())
+
+
+def _trials(random: Random, preference: float) -> Rows:
+    """Planted: `preference` more log milliseconds without the middle verb."""
+    found: Rows = []
+    for reader in range(1, 3 * _READERS + 1):
+        pace = 6 + _noise(random, 0.2)
+        for item in range(1, _ITEMS + 1):
+            lacks_verb = (reader + item) % 2
+            time = round(math.exp(pace + preference * lacks_verb + _noise(random, 0.15)))
+            condition = "ungrammatical" if lacks_verb else "grammatical"
+            found.append({"reader": reader, "item": item, "condition": condition, "rt": time})
+    return found
+
+
 def _times(random: Random) -> Rows:
     """Planted: 5 ms a letter, and 10 ms a bit of the word's true surprisal within its story."""
-
-    def noise(spread: float) -> float:
-        return NormalDist(0, spread).inv_cdf(random.random())
-
     found: Rows = []
     for reader in range(1, _READERS + 1):
-        pace, read = 300 + noise(30), Counter[int]()
+        pace, read = 300 + _noise(random, 30), Counter[int]()
         for story, words in toy_stories.stories():
             for word, bits in words:
                 read[story] += 1
-                time = round(pace + 5 * len(word) + 10 * bits + noise(30))
+                time = round(pace + 5 * len(word) + 10 * bits + _noise(random, 30))
                 found.append({"reader": reader, "item": story, "position": read[story], "rt": time})
     return found

@@ -71,13 +71,16 @@ def as_model(pretrained: Pretrained, device: torch.device | str) -> Model:
     return Model(pretrained.to(device).eval(), pretrained.vocabulary, Tokeniser())
 
 
-def load_model(folder: Path, device: torch.device | str = "cpu") -> Model:
+def load_model(
+    folder: Path, device: torch.device | str = "cpu", language: str | None = None
+) -> Model:
+    """`language` is that of what it will read, which a model with separate entries must know."""
     record = read_record(folder)
     if record["status"] == "diverged":
         raise SimreaderError(f"The model {folder} diverged in training, so it cannot be used.")
     if "huggingface" in record:
         return as_model(Pretrained(folder / "pretrained", record["space_correction"]), device)
-    vocabulary = Vocabulary.load(folder)
+    vocabulary = Vocabulary.for_reading(folder, language)
     with torch.random.fork_rng(devices=[]):
         network = build_network(Shape(**record["shape"]), len(vocabulary))
     try:

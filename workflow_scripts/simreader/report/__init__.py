@@ -1,1 +1,1 @@
-"""Figures and summary tables."""
+"""Figures, summary tables, the scorecard and the HTML page."""

@@ -1,6 +1,7 @@
 """A contrast's figure: the effect against layer size, by architecture, corpus and language."""
 
 import textwrap
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,14 @@ from simreader.report import style
 from simreader.study.experiment_specs import ContrastFigure
 from simreader.tables import read_noted_table
 
-_CAPTION = "Means over items, after averaging over seeds, ± one standard error over items."
+type Columns = list[tuple[str, pd.DataFrame]]  # each column of panels, with its title
+
+MEANS = "Means over items, after averaging over seeds, ± one standard error over items."
+_MOST_ROWS = 4  # of panels
 
 
-def summarise_effects(effects: pd.DataFrame) -> pd.DataFrame:
-    cell = [
-        each for each in ("language", "region", "corpus", "architecture", "size") if each in effects
-    ]
+def summarise_effects(effects: pd.DataFrame, within: Sequence[str] = ("size",)) -> pd.DataFrame:
+    cell = [n for n in ("language", "region", "corpus", "architecture", *within) if n in effects]
     by_item = effects.groupby([*cell, "item"], sort=False)["effect"].agg(
         effect="mean", seeds="size"
     )
@@ -33,68 +35,78 @@ def summarise_effects(effects: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def by_items(table: pd.DataFrame) -> Columns:
+    """One part for each language and region."""
+    names = {"language": "{} items", "region": "region {}"}
+    varying = [name for name in names if name in table and table[name].nunique() > 1]
+    titles = [
+        ", ".join(map(str.format, map(names.__getitem__, varying), row))
+        for row in table[varying].to_numpy()
+    ]
+    return list(table.groupby(pd.Series(titles, table.index), sort=False))
+
+
+def label_effect(canvas: Canvas, spec: ContrastFigure) -> None:
+    canvas.supylabel(textwrap.fill(f"{style.effect_name(spec.effect)} (bits)", 45))
+
+
 def draw_contrast(spec: ContrastFigure) -> None:
     effects, notes = read_noted_table(Path(spec.data))
     means = summarise_effects(effects)
     if means.empty:
         return style.save_empty(spec, means, notes)
-    styles = style.line_styles(means["architecture"].unique())
-    names = {"language": "{} items", "region": "region {}"}
-    varying = [name for name in names if name in means and means[name].nunique() > 1]
-    titles = [
-        ", ".join(map(str.format, map(names.__getitem__, varying), row))
-        for row in means[varying].to_numpy()
-    ]
-    columns = list(means.groupby(pd.Series(titles), sort=False))
-    draw = _against_size if means.groupby("corpus")["size"].nunique().max() > 1 else _against_corpus
-    canvas = draw(columns, styles)
-    canvas.supylabel(textwrap.fill(f"{spec.effect.replace(' - ', ' − ')} (bits)", 45))
+    styles, sizes = style.line_styles(means["architecture"].unique()), means["size"]
+
+    def against_size(axes: Any, panel: pd.DataFrame) -> None:
+        for architecture, line in panel.groupby("architecture", sort=False):
+            style.draw_band(axes, line, "size", styles[architecture])
+        style.size_axis(axes, sizes)
+
+    if means.groupby("corpus")["size"].nunique().max() > 1:
+        canvas = corpus_panels(by_items(means), against_size, "Layer size")
+    else:  # there is no line to draw
+        canvas, grid = style.panels(1, len(by_items(means)), height=1.9, sharey=True)
+        for axes, (title, panel) in zip(grid[0], by_items(means), strict=True):
+            against_corpus(axes, panel, styles)
+            axes.set_title(title)
+    label_effect(canvas, spec)
     style.add_legend(canvas, styles)
-    return style.save(spec, canvas, means, _CAPTION, notes)
+    caption = f"Surprisal of the marked words, as {style.effect_name(spec.effect)}. {MEANS}"
+    return style.save(spec, canvas, means, caption, notes)
 
 
-def _against_size(columns: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
-    rows = max(means["corpus"].nunique() for _, means in columns)
-    sizes = sorted({size for _, means in columns for size in means["size"]})
-    canvas, grid = style.panels(rows, len(columns), sharex=True, sharey=True)
-    for column, (title, means) in zip(grid.T, columns, strict=True):
-        corpora = list(means.groupby("corpus", sort=False))
-        for axes, (corpus, panel) in zip(column, corpora, strict=False):
+def corpus_panels(
+    columns: Columns, draw: Callable[[Any, pd.DataFrame], None], label: str
+) -> Canvas:
+    """A panel for each corpus in each column. A single long column is folded."""
+    stacks = [
+        [(corpus, title, panel) for corpus, panel in rows.groupby("corpus", sort=False)]
+        for title, rows in columns
+    ]
+    if len(stacks) == 1:
+        across = -(-len(stacks[0]) // _MOST_ROWS)
+        stacks = [stacks[0][first::across] for first in range(across)]
+    canvas, grid = style.panels(max(map(len, stacks)), len(stacks), sharex=True, sharey=True)
+    for column, stack in zip(grid.T, stacks, strict=True):
+        for axes, (corpus, title, panel) in zip(column, stack, strict=False):
             axes.axhline(0, **style.ZERO)
-            for architecture, line in panel.groupby("architecture", sort=False):
-                size, effect, se = line.sort_values("size")[["size", "effect", "se"]].to_numpy().T
-                look = styles[architecture]
-                if len(size) == 1:
-                    axes.errorbar(size, effect, se, capsize=2, **look)
-                axes.plot(size, effect, **look)
-                axes.fill_between(
-                    size, effect - se, effect + se, color=look["color"], alpha=0.18, lw=0
-                )
+            draw(axes, panel)
             models = f"{corpus[:1].upper()}{corpus[1:]} models"
             axes.set_title(f"{models}, {title}" if title else models)
-            axes.set_xscale("log", base=2)
-            axes.set_xticks(sizes, [str(size) for size in sizes])
-            axes.minorticks_off()
-        for unused in column[len(corpora) :]:
+        for unused in column[len(stack) :]:
             unused.set_axis_off()
-        column[len(corpora) - 1].set_xlabel("Layer size")
-        column[len(corpora) - 1].tick_params(labelbottom=True)
+        column[len(stack) - 1].set_xlabel(label)
+        column[len(stack) - 1].tick_params(labelbottom=True)
     return canvas
 
 
-def _against_corpus(columns: list[tuple[str, pd.DataFrame]], styles: dict[str, Any]) -> Canvas:
-    """With one size there is no line to draw."""
-    canvas, grid = style.panels(1, len(columns), height=1.9, sharey=True)
-    offsets = style.offsets(styles)
-    for axes, (title, means) in zip(grid[0], columns, strict=True):
-        corpora = list(means["corpus"].unique())
-        axes.axhline(0, **style.ZERO)
-        for architecture, points in means.groupby("architecture", sort=False):
-            places = points["corpus"].map(corpora.index) + offsets[architecture]
-            axes.errorbar(
-                places, points["effect"], points["se"], ls="", capsize=2, **styles[architecture]
-            )
-        axes.set_xticks(range(len(corpora)), corpora, rotation=30 if len(corpora) > 3 else 0)
-        axes.set(xlim=(-0.5, len(corpora) - 0.5), xlabel="Training corpus")
-        axes.set_title(title)
-    return canvas
+def against_corpus(axes: Any, means: pd.DataFrame, styles: dict[str, Any]) -> None:
+    corpora, offsets = list(means["corpus"].unique()), style.offsets(styles)
+    axes.axhline(0, **style.ZERO)
+    for architecture, points in means.groupby("architecture", sort=False):
+        places = points["corpus"].map(corpora.index) + offsets[architecture]
+        axes.errorbar(
+            places, points["effect"], points["se"], ls="", capsize=2, **styles[architecture]
+        )
+    axes.set_xticks(range(len(corpora)), corpora, rotation=30 if len(corpora) > 3 else 0)
+    axes.set(xlim=(-0.5, len(corpora) - 0.5), xlabel="Training corpus")

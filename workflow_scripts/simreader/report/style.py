@@ -11,7 +11,7 @@ from matplotlib import ticker
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
-from simreader.files import writing
+from simreader.files import write_bytes, writing
 from simreader.study.experiment_specs import Figure
 from simreader.tables import write_table
 
@@ -36,6 +36,7 @@ matplotlib.rcParams.update(
         "lines.markersize": 3.5,
         "legend.frameon": False,
         "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+        "svg.hashsalt": "simreader",  # or each run would name the shapes anew
         "savefig.dpi": 300,
     }
 )
@@ -50,9 +51,8 @@ def panels(
     return canvas, canvas.subplots(rows, columns, squeeze=False, **sharing)
 
 
-def wrapped_panels(count: int, **sharing: Any) -> tuple[Canvas, list[Any]]:
-    """So many axes, two to a row."""
-    canvas, grid = panels(-(-count // 2), min(count, 2), **sharing)
+def wrapped_panels(count: int, across: int = 2, **sharing: Any) -> tuple[Canvas, list[Any]]:
+    canvas, grid = panels(-(-count // across), min(count, across), **sharing)
     for unused in grid.flat[count:]:
         unused.set_axis_off()
     return canvas, list(grid.flat[:count])
@@ -72,40 +72,74 @@ def plain_log_ticks(axis: Any) -> None:
     axis.set_minor_locator(ticker.NullLocator())
 
 
+def size_axis(axes: Any, sizes: Iterable[int]) -> None:
+    ticks = sorted(set(sizes))
+    axes.set_xscale("log", base=2)
+    axes.set_xticks(ticks, [str(size) for size in ticks])
+    axes.minorticks_off()
+
+
+def draw_band(axes: Any, line: pd.DataFrame, along: str, look: dict[str, Any]) -> None:
+    """`effect` with a band of one `se`, or with an error bar if there is one point."""
+    place, effect, se = line.sort_values(along)[[along, "effect", "se"]].to_numpy(float).T
+    if len(place) == 1:
+        axes.errorbar(place, effect, se, capsize=2, **look)
+    axes.plot(place, effect, **look)
+    axes.fill_between(place, effect - se, effect + se, color=look["color"], alpha=0.18, lw=0)
+
+
+def effect_name(effect: str) -> str:
+    return effect.replace(" - ", " − ")
+
+
 def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
-    looks = zip(labels, cycle(_COLOURS), cycle(_MARKERS), strict=False)
-    return {label: {"color": colour, "marker": marker} for label, colour, marker in looks}
+    """The usual architectures have the same look in every figure."""
+    labels = list(labels)
+    order = dict.fromkeys([*(_IN_PRINT if set(labels) & set(_IN_PRINT) else ()), *labels])
+    looks = zip(order, cycle(_COLOURS), cycle(_MARKERS), strict=False)
+    styles = {label: {"color": colour, "marker": marker} for label, colour, marker in looks}
+    return {label: look for label, look in styles.items() if label in labels}
+
+
+def in_print(label: str) -> str:
+    return " ".join(_IN_PRINT.get(word, word) for word in label.split(" "))
 
 
 def add_legend(canvas: Canvas, styles: dict[str, dict[str, Any]]) -> None:
     handles = [Line2D([], [], **style) for style in styles.values()]
-    canvas.legend(
-        handles, [_IN_PRINT.get(each, each) for each in styles], loc="outside right center"
-    )
+    canvas.legend(handles, [in_print(each) for each in styles], loc="outside right center")
 
 
 def save(
     spec: Figure, canvas: Canvas, data: pd.DataFrame, caption: str, notes: Sequence[str]
 ) -> None:
-    """Write the figure as PDF and PNG, and what it shows as TSV."""
+    """Write the figure, what it shows as TSV, and its title and caption as text.
+
+    The PDF and the PNG stand alone. The SVG is for a page that sets the title and caption itself.
+    """
     notes = notes or spec.notes
-    width, height = canvas.get_size_inches()
-    text = " ".join([caption, *(f"{note.rstrip('.')}." for note in notes)])
-    lines = textwrap.wrap(text, int(width * _CHARACTERS_AN_INCH), break_on_hyphens=False)
-    foot = 0.08 + 0.11 * len(lines)
-    canvas.set_size_inches(width, height + foot)
-    share = foot / (height + foot)
-    canvas.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-    canvas.text(
-        0.06 / width, 0.05 / height, "\n".join(lines), fontsize=6.3, color="0.3", va="bottom"
-    )
-    canvas.suptitle(textwrap.fill(spec.title, int(width * 12)), fontweight="bold")
-    pdf, png, tsv = spec.files[:3]
-    with writing(pdf) as partial:
-        canvas.savefig(partial, format="pdf", metadata={"CreationDate": None})
-    with writing(png) as partial:
-        canvas.savefig(partial, format="png")
-    write_table(tsv, data, notes)
+    origin = [f"{note.rstrip('.')}." for note in notes]
+    size, footnote = canvas.get_size_inches(), canvas.text(0, 0, "", fontsize=6.3, color="0.3")
+
+    def write(suffix: str, text: list[str], **options: Any) -> None:
+        lines = textwrap.wrap(
+            " ".join(text), int(size[0] * _CHARACTERS_AN_INCH), break_on_hyphens=False
+        )
+        foot = 0.08 + 0.11 * len(lines)
+        canvas.set_size_inches(size[0], size[1] + foot)
+        share = foot / (size[1] + foot)
+        canvas.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
+        footnote.set(text="\n".join(lines), position=(0.06 / size[0], 0.05 / size[1]), va="bottom")
+        with writing(spec.file(suffix)) as partial:
+            canvas.savefig(partial, format=suffix, **options)
+
+    write("svg", origin, metadata={"Date": None})
+    canvas.suptitle(textwrap.fill(spec.title, int(size[0] * 12)), fontweight="bold")
+    write("pdf", [caption, *origin], metadata={"CreationDate": None})
+    write("png", [caption, *origin])
+    write_table(spec.file("tsv"), data, notes)
+    text = f"{' '.join(spec.title.split())}\n{' '.join([caption, *origin]).strip()}\n"
+    write_bytes(spec.file("txt"), text.encode())
 
 
 def save_empty(spec: Figure, data: pd.DataFrame, notes: Sequence[str]) -> None:

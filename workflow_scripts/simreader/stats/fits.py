@@ -41,7 +41,7 @@ def fit_table(spec: Fit) -> None:
     tables = []
     for levels, rows in groups or [((), data)]:
         group = dict(zip(by, levels, strict=False))
-        formula = spec.formula_for(rows.columns) or default_formula(rows)
+        formula = spec.formula_for(rows.columns) or default_formula(rows, spec.covariates)
         fitted = _fit(spec, formula, rows)
         if fitted.terms.empty:
             log.warning("%s %s could not be fitted: %s", spec.name, group or "", fitted.message)

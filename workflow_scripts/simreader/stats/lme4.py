@@ -50,6 +50,14 @@ def start_r() -> Any:
         ) from error
 
 
+def r_versions() -> dict[str, str]:
+    start_r()
+    from rpy2.rinterface import evalr
+
+    calls = {"R": "getRversion()"} | {p: f'packageVersion("{p}")' for p in ("lme4", "lmerTest")}
+    return {name: evalr(f"format({call})")[0] for name, call in calls.items()}
+
+
 def fit_model(
     formula: str, data: pd.DataFrame, reml: bool = True, tests: Sequence[str] = ()
 ) -> Fitted:

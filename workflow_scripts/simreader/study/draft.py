@@ -3,10 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from simreader.study.experiment_schema import Table
+from simreader.study.experiment_specs import Sheet
 from simreader.study.inputs import Checksums, Found, find
 from simreader.study.load import Key, StudyFile
 from simreader.study.plan import Job
-from simreader.study.specs import Compute, Corpus, Keyed, ModelEntry, Spec, Text
+from simreader.study.registry import registry
+from simreader.study.specs import Compute, Corpus, Keyed, ModelEntry, Named, Spec, Text
 from simreader.study.work import Work
 
 
@@ -20,6 +23,11 @@ class PlannedModel:
     corpus: Corpus | None = None
     texts: tuple[tuple[str, str], ...] = ()  # each one's name in the study, and its language
 
+    @property
+    def needs_language(self) -> bool:
+        """Whether it must be told which language's entries a sentence is made of."""
+        return self.corpus is not None and self.corpus.separate
+
     def reads(self, language: str | None) -> bool:
         return language is None or self.languages is None or language in self.languages
 
@@ -31,6 +39,8 @@ class Draft:
         self.compute = Compute(**file.study.compute.model_dump(exclude={"threads"}))
         self.jobs: dict[str, Job] = {}
         self.texts: dict[str, Text] = {}
+        self.named: list[Named] = []
+        self.sources: set[str] = set()  # those of the registry that the study names
         self._checksums = checksums
 
     def add[S: Spec](
@@ -39,11 +49,15 @@ class Draft:
         if str(spec.marker) not in self.jobs:
             markers = dict.fromkeys(str(need.marker) for need in needs if need)
             self.jobs[str(spec.marker)] = Job.of(spec, list(markers), work or Work())
+            if isinstance(spec, Named):
+                self.named.append(spec)
         return spec
 
     def find(self, key: Key, name: str, kind: str, format: str = "auto") -> Found:
         """Find a source's files, and plan their download if they need one."""
         found = find(self.file, key, name, kind, self._checksums, format)
+        if name in registry():
+            self.sources.add(name)
         if found.download:
             self.add(found.download)
         return found
@@ -54,6 +68,15 @@ class Draft:
         if len(found.files) > 1 and not found.download:
             raise self.file.error(key, f"{name} should be one file, not several")
         return found
+
+    def sheet(self, key: Key, table: Table, kind: str) -> tuple[Sheet, Found]:
+        found = self.find_one(key, table.path, kind)
+        columns = tuple(sorted(table.columns.items()))
+        return Sheet(found.files[0], columns, table.sheet, found.files[1:]), found
+
+    def text(self, key: Key, name: str) -> Text:
+        self.file.require(key, name, self.texts, "text")
+        return self.texts[name]
 
 
 def gather_notes(holders: Iterable[PlannedModel | Found | Text]) -> tuple[str, ...]:

@@ -82,6 +82,13 @@ class Fit(Section):
     )
 
 
+class People(Stimuli):
+    """People's times at a contrast's region: columns `reader`, `item`, `condition` and `rt`."""
+
+    language: Language | None = Field(None, description="The language that they read.")
+    label: str = Field("people", description="Who they are, for the figure.")
+
+
 class BaseExperiment(Section):
     """The keys that every experiment has."""
 
@@ -108,6 +115,27 @@ class Contrast(BaseExperiment):
         'Quote a name that has a hyphen or a space: `"non-cognate" - cognate`.'
     )
     unknown: Unknown = Field("drop", description=_UNKNOWN)
+    frequency: bool = Field(
+        False,
+        description="Also fit and draw the effect against the measured words' "
+        "[training frequency](method.md#frequency).",
+    )
+    snapshots: bool = Field(
+        False, description="Also draw the effect against exposure, for models with `snapshots`."
+    )
+    people: Listed[Annotated[People, expand("path")]] | None = Field(
+        None, description="Human reading times for the same contrast, to set beside the models."
+    )
+    people_fit: Fit = Field(Fit(), description="[Their fit](method.md#people).")
+
+    @model_validator(mode="after")
+    def _people_differ(self) -> Self:
+        groups = [(each.label, each.language) for each in self.people or ()]
+        if len(set(groups)) < len(groups):
+            raise problem("people", "each table needs a `label` or `language` of its own")
+        if groups and abs(sum(condition_weights(self.effect).values())) > 1e-9:
+            raise problem("people", "the `effect` must be a difference between conditions")
+        return self
 
     @model_validator(mode="after")
     def _one_table_a_language(self) -> Self:
@@ -215,9 +243,14 @@ class Priming(Adaptive):
     """What adapting to one structure does to sentences that share its words or its syntax."""
 
     type: Literal["priming"] = Field(description="The kind of experiment.")
-    stimuli: Annotated[Table, expand("path")] = Field(
+    stimuli: Annotated[Stimuli, expand("path")] = Field(
         description="Columns `item`, `condition`, `sentence` and `pool`. Items of the pool `prime` "
         "are adapted to. Those of the pool `test` share no content words with them."
+    )
+    targets: Annotated[Stimuli, expand("path")] | None = Field(
+        None,
+        description="Such a table in another language, whose pool `test` is read after the same "
+        "primes.",
     )
     conditions: Pair = Field(
         ["double_object", "prepositional"],
@@ -246,6 +279,25 @@ class Suites(BaseExperiment):
     )
 
 
+class Separation(BaseExperiment):
+    """How far apart a model's hidden states lie in two languages."""
+
+    type: Literal["separation"] = Field(description="The kind of experiment.")
+    texts: Listed[str] = Field(
+        description="Two of the study's `texts`. Models of both languages read their test parts."
+    )
+    sentences: int = Field(1000, ge=10, description="The most to read of each.")
+    effects: Listed[str] | None = Field(
+        None, description="Contrast experiments, whose effects are set against the separation."
+    )
+
+    @model_validator(mode="after")
+    def _two_texts(self) -> Self:
+        if len(self.texts) != 2:
+            raise problem("texts", "should be two texts")
+        return self
+
+
 def _fold_type(content: Any) -> Any:
     if isinstance(content, dict) and isinstance(content.get("type"), str):
         return content | {"type": content["type"].lower()}
@@ -253,7 +305,7 @@ def _fold_type(content: Any) -> Any:
 
 
 Experiment = Annotated[
-    Contrast | ReadingTimes | TrialOrder | Priming | Suites,
+    Contrast | ReadingTimes | TrialOrder | Priming | Suites | Separation,
     Field(discriminator="type"),
     BeforeValidator(_fold_type),
 ]

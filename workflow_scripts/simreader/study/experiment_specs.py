@@ -1,6 +1,6 @@
 """What the jobs of an experiment are told. The rules of `specs.py` hold here too."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,6 +8,15 @@ from simreader.study.specs import RESULTS, Compute, InputFile, Keyed, ModelEntry
 
 # The columns that describe a model in every experiment's table.
 MODEL_COLUMNS = ("label", "group", "corpus", "architecture", "size", "log_size", "seed", "model")
+
+
+SNAPSHOT_COLUMNS = ("tokens", "epoch", "phase")
+
+
+def frequency_columns(languages: Sequence[str]) -> list[str]:
+    """That of the count in all training text, and then in each language."""
+    each = (f"frequency_{language.replace('-', '_')}" for language in languages)
+    return ["frequency", *each] if languages else []
 
 
 @dataclass(frozen=True)
@@ -52,6 +61,9 @@ class Effects(Named):
 class ContrastScores(Scores):
     stimuli: Sheet
     models: tuple[str, ...]
+    language: str | None = None  # given only where a model needs it
+    counted: tuple[str, ...] = ()  # the languages in which to look up the words' frequency
+    snapshots: bool = False
 
     @property
     def label(self) -> str:
@@ -71,6 +83,8 @@ class ContrastEffects(Effects):
     weights: tuple[tuple[str, float], ...]  # each condition's weight in the effect
     keep_unknown: bool
     regions: tuple[str, ...] = ()
+    counted: tuple[str, ...] = ()
+    snapshots: bool = False
 
     @property
     def files(self) -> tuple[Path, ...]:
@@ -91,6 +105,7 @@ class Fit(Named):
     place: str = field(compare=False)  # in the study file, for messages
     tests: tuple[str, ...] = ()  # fixed effects to test by likelihood ratio
     without_readers: str | None = None  # the formula to use if the times turn out to be word means
+    covariates: tuple[str, ...] = ()  # for a contrast's default formula
 
     def formula_for(self, columns: Container[str]) -> str | None:
         return self.formula if "reader" in columns else self.without_readers or self.formula
@@ -108,10 +123,12 @@ class Figure(Named):
     data: str
     title: str
 
+    def file(self, suffix: str) -> Path:
+        return RESULTS / self.study / "figures" / f"{self.name}.{suffix}"
+
     @property
     def files(self) -> tuple[Path, ...]:
-        folder = RESULTS / self.study / "figures"
-        return tuple(folder / f"{self.name}.{suffix}" for suffix in ("pdf", "png", "tsv"))
+        return tuple(map(self.file, ("pdf", "png", "tsv", "svg", "txt")))
 
 
 @dataclass(frozen=True)
@@ -257,6 +274,8 @@ class PrimingScores(Scores):
     carry_gradients: bool
     samples: int
     seed: int
+    targets: Sheet | None = None
+    languages: tuple[str | None, str | None] = (None, None)  # of `stimuli` and of `targets`
 
     @property
     def label(self) -> str:
@@ -268,6 +287,7 @@ class PrimingEffects(Effects):
     stimuli: Sheet
     structures: tuple[str, str]
     scores: tuple[str, ...]
+    targets: Sheet | None = None
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,13 @@ METHOD_VERSIONS = {
     "pick": 1,
     "import": 1,
     "score": 1,
-    "effects": 1,
+    "effects": 2,
     "summary": 1,
     "audit": 1,
     "fit": 1,
     "figure": 1,
+    "scorecard": 1,
+    "report": 1,
 }
 
 

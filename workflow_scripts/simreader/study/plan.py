@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any, Self
 
 from simreader.files import read_json, write_json
-from simreader.study.specs import RESULTS, Compute, Import, Named, Spec, Summary, Training, Trial
+from simreader.study.specs import RESULTS, Compute, Import, Named, Spec, Training, Trial
 from simreader.study.work import Work
 
 PLANS = RESULTS / ".plans"
+# Those whose products have plain names in the study's folder
+NAMED_RULES = ("summary", "audit", "effects", "fit", "figure", "scorecard", "report")
 
 
 @dataclass(frozen=True)
@@ -69,9 +71,7 @@ class Plan:
 
     @property
     def targets(self) -> list[str]:
-        return self.outputs(
-            Training.stage, Import.stage, Summary.stage, "audit", "effects", "fit", "figure"
-        )
+        return self.outputs(Training.stage, Import.stage, *NAMED_RULES)
 
     def pending(self, targets: Iterable[str] | None = None) -> list[Job]:
         """The jobs that a run would start, for these markers or for the whole study."""

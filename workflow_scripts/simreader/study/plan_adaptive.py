@@ -4,17 +4,16 @@ from dataclasses import replace
 
 from simreader.study import experiment_schema as schema
 from simreader.study import experiment_specs as specs
+from simreader.study.analysis_specs import TransferFigure
 from simreader.study.draft import gather_notes
-from simreader.study.load import Key
 from simreader.study.setting import Setting
-from simreader.study.specs import Text
 from simreader.study.work import Work, scoring
 
 
 def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> None:
     draft = setting.draft
-    text, text_source = setting.sheet(setting.key("text"), experiment.text, "passages")
-    times, times_source = setting.sheet(setting.key("times"), experiment.times, "times")
+    text, text_source = draft.sheet(setting.key("text"), experiment.text, "passages")
+    times, times_source = draft.sheet(setting.key("times"), experiment.times, "times")
     times = replace(
         times, columns=tuple(sorted(({"rt": experiment.measure} | dict(times.columns)).items()))
     )
@@ -39,9 +38,7 @@ def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> Non
         for model in setting.models
     ]
     counted = (
-        _text(setting, setting.key("frequency"), experiment.frequency)
-        if experiment.frequency
-        else None
+        draft.text(setting.key("frequency"), experiment.frequency) if experiment.frequency else None
     )
     regression = specs.Regression(
         spillover=experiment.spillover,
@@ -102,7 +99,9 @@ def plan_reading_times(setting: Setting, experiment: schema.ReadingTimes) -> Non
         by=tuple(name for name in fits[""].by if name not in specs.MODEL_COLUMNS),
     )
     draft.add(comparison, [effects], replace(work, disk_mb=0))
-    setting.add_figure(specs.PerplexityFigure, effects, "perplexity")
+    setting.add_figure(
+        specs.PerplexityFigure, effects, "perplexity", data=str(effects.table("perplexity"))
+    )
     setting.add_figure(
         specs.ReadingFigure,
         effects,
@@ -130,14 +129,9 @@ def _shift(setting: Setting, experiment: schema.ReadingTimes) -> int:
     return (experiment.alignment > given) - (experiment.alignment < given)
 
 
-def _text(setting: Setting, key: Key, name: str) -> Text:
-    setting.draft.file.require(key, name, setting.draft.texts, "text")
-    return setting.draft.texts[name]
-
-
 def plan_trial_order(setting: Setting, experiment: schema.TrialOrder) -> None:
     draft = setting.draft
-    sheet, source = setting.sheet(setting.key("stimuli"), experiment.stimuli, "stimuli")
+    sheet, source = draft.sheet(setting.key("stimuli"), experiment.stimuli, "stimuli")
     ambiguous, other = experiment.conditions
     lists = specs.Lists(
         sheet, (ambiguous, other), experiment.orders, experiment.seed, experiment.region
@@ -173,7 +167,12 @@ def plan_trial_order(setting: Setting, experiment: schema.TrialOrder) -> None:
 
 def plan_priming(setting: Setting, experiment: schema.Priming) -> None:
     draft, key = setting.draft, setting.key("fillers")
-    sheet, source = setting.sheet(setting.key("stimuli"), experiment.stimuli, "datives")
+    sheet, source = draft.sheet(setting.key("stimuli"), experiment.stimuli, "datives")
+    targets, sources, languages = None, [source], [experiment.stimuli.language]
+    if experiment.targets:
+        targets, found = draft.sheet(setting.key("targets"), experiment.targets, "datives")
+        sources, languages = [source, found], [*languages, experiment.targets.language]
+    setting = setting.among_readers_of(setting.key("stimuli"), *languages)
     first, second = experiment.conditions
     for group in experiment.fillers.keys() - {"*"}:
         draft.file.require(
@@ -183,11 +182,11 @@ def plan_priming(setting: Setting, experiment: schema.Priming) -> None:
     for model in setting.models:
         if not (name := experiment.fillers.get(model.entry.group, experiment.fillers.get("*"))):
             raise draft.file.error(key, f"no text is named for the group '{model.entry.group}'")
-        texts.append(fillers := _text(setting, key, name))
+        texts.append(fillers := draft.text(key, name))
         for structures in ((first, second), (second, first)):
             spec = specs.PrimingScores(
                 compute=draft.compute,
-                notes=gather_notes([model, source, fillers]),
+                notes=gather_notes([model, *sources, fillers]),
                 model=model.entry.folder,
                 compared=tuple(sorted({each.entry.folder for each in setting.models})),
                 stimuli=sheet,
@@ -198,13 +197,17 @@ def plan_priming(setting: Setting, experiment: schema.Priming) -> None:
                 carry_gradients=experiment.carry_gradients,
                 samples=experiment.samples,
                 seed=experiment.seed,
+                targets=targets,
+                languages=(languages[0], languages[-1]),
             )
-            needs = [*(each.spec for each in setting.models), fillers, source.download]
+            downloads = (each.download for each in sources)
+            needs = [*(each.spec for each in setting.models), fillers, *downloads]
             sentences = sum(spec.sizes) * len(experiment.rates) * experiment.samples
             scores.append(draft.add(spec, needs, scoring(model.parameters, sentences, True)))
     effects = specs.PrimingEffects(
-        **setting.common([source, *texts]),
+        **setting.common([*sources, *texts]),
         stimuli=sheet,
+        targets=targets,
         structures=(first, second),
         scores=tuple(str(each.table) for each in scores),
     )
@@ -216,5 +219,8 @@ def plan_priming(setting: Setting, experiment: schema.Priming) -> None:
         return setting.default_fit(effects, formula=f"{response} ~ 1", by=by, where=where)
 
     change = default("change", "shared words", "shared syntax", "neither")
-    setting.add_fits(effects, change, {"priming": default("priming", "shared syntax")})
+    primed = default("priming", "shared syntax", *(["target syntax"] if targets else []))
+    setting.add_fits(effects, change, {"priming": primed})
     setting.add_figure(specs.PrimingFigure, effects)
+    if targets:
+        setting.add_figure(TransferFigure, effects, "transfer")

@@ -63,9 +63,12 @@ class ModelPlanner:
             if grid.after in (name, *later):
                 raise self._file.error((*key, "after"), "the stages go round in a circle")
             earlier = self.group(grid.after, (name, *later))
-        return [self._model(ModelEntry("", name, *cell), earlier) for cell in product(*cells)]
+        entries = (ModelEntry("", name, *cell) for cell in product(*cells))
+        return [self._model(entry, earlier, grid.snapshots) for entry in entries]
 
-    def _model(self, entry: ModelEntry, earlier: list[PlannedModel]) -> PlannedModel:
+    def _model(
+        self, entry: ModelEntry, earlier: list[PlannedModel], snapshots: int
+    ) -> PlannedModel:
         assert entry.size
         kind, key = entry.architecture, ("models", entry.group)
         shape, search = self._shape(kind, entry.size, (*key, "size")), self._search(kind)
@@ -79,6 +82,7 @@ class ModelPlanner:
             search=str(search.folder) if search else None,
             start=start.entry.folder if start else None,
             compute=self._draft.compute,
+            snapshots=snapshots,
         )
         work = self._add_training(training, corpus, search, start.spec if start else None)
         texts = {name: self._texts[name] for name in self._study.corpora[entry.corpus].mix}
@@ -147,15 +151,9 @@ class ModelPlanner:
         corpus, key = self._study.corpora[name], ("corpora", name, "mix")
         for text in corpus.mix:
             self._file.require((*key, text), text, self._texts, "text")
-        if (
-            len(
-                ways := {
-                    (t.lowercase, t.subwords)
-                    for t in map(self._study.texts.__getitem__, corpus.mix)
-                }
-            )
-            > 1
-        ):
+        mixed = [self._study.texts[text] for text in corpus.mix]
+        ways = {(text.lowercase, text.subwords) for text in mixed}
+        if len(ways) > 1:
             raise self._file.error(
                 key, "the texts of one corpus must agree on `lowercase` and `subwords`"
             )
@@ -180,8 +178,15 @@ class ModelPlanner:
         # All the models of one corpus have its vocabulary, so their next stages can share theirs.
         inherited = (start.corpus or start.spec) if start else None
         spec = replace(
-            spec, subwords=ways.pop()[1], inherits=str(inherited.folder) if inherited else None
+            spec,
+            subwords=ways.pop()[1],
+            inherits=str(inherited.folder) if inherited else None,
+            separate=corpus.entries == "separate" and len({p.language for p in parts}) > 1,
         )
+        if start and (spec.separate or start.needs_language):
+            raise self._file.error(
+                ("corpora", name), "`entries: separate` cannot be used in training by stages"
+            )
         texts = [self._texts[text] for text in sorted(corpus.mix)]
         available = [self._tokens[text] for text in texts]
         self._tokens[spec] = sum(available) / len(texts) * corpus.fraction * (1 + corpus.augment)
@@ -194,6 +199,9 @@ class ModelPlanner:
         # Real text has about this many types at most, by Heaps' law.
         words = round(sum(min(part.vocabulary, 60 * tokens**0.5 + 2) for part in corpus.parts))
         work = training_work(spec.shape, spec.schedule, tokens, words)
+        kept = spec.schedule.epochs * (spec.snapshots + len(corpus.parts) - 1)
+        if spec.snapshots:
+            work = replace(work, disk_mb=work.disk_mb * (1 + kept))
         self._draft.add(spec, [corpus, *others], work)
         return work
 

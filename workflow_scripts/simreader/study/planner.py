@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from simreader.study.draft import Draft, gather_notes
+from simreader.study.draft import Draft
 from simreader.study.inputs import Checksums
 from simreader.study.load import load_study
 from simreader.study.plan import Plan
 from simreader.study.plan_experiments import plan_experiment
 from simreader.study.plan_models import ModelPlanner
-from simreader.study.specs import Summary
+from simreader.study.plan_report import plan_report, plan_summary
 
 _SHARED_FOLDERS = (
     "corpora",
@@ -31,16 +31,12 @@ def plan_study(path: Path, checksums: Checksums | None = None) -> Plan:
     planner = ModelPlanner(draft)
     groups = {name: planner.group(name) for name in study.models}
     models = [model for name in sorted(groups) for model in groups[name]]
-    entries = tuple(model.entry for model in models)
-    draft.add(
-        Summary(study.name, "models", gather_notes(models), entries),
-        [model.spec for model in models],
-    )
-    for name in study.experiments:
-        if (
-            name.lower() == "models"
-            or [each.lower() for each in study.experiments].count(name.lower()) > 1
-        ):
+    plan_summary(draft, models)
+    taken = ["models", *(name.lower() for name in study.experiments)]
+    # A separation refers to contrasts, so it is planned after them.
+    for name in sorted(study.experiments, key=lambda n: study.experiments[n].type == "separation"):
+        if taken.count(name.lower()) > 1:
             raise draft.file.error(["experiments", name], "other tables have this name already")
         plan_experiment(draft, name, groups)
+    plan_report(draft, models)
     return Plan(study.name, draft.jobs, draft.compute, study.compute.threads)

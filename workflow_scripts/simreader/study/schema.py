@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from simreader.study.experiment_schema import Experiment
+from simreader.study.experiment_schema import Experiment, Table
 from simreader.study.fields import (
     Count,
     Folded,
@@ -81,6 +81,11 @@ class Corpus(Section):
     )
     shares: Annotated[Literal["sentences", "tokens"], Folded] = Field(
         "sentences", description="What the shares and the size count."
+    )
+    entries: Annotated[Literal["shared", "separate"], Folded] = Field(
+        "shared",
+        description="Whether a spelling that two languages have is one vocabulary entry, or one "
+        "in each. Items for `separate` models need a `language`.",
     )
     fraction: Positive = Field(
         1.0, description="The corpus's size, as a fraction of its smallest text's training part."
@@ -164,6 +169,13 @@ class Grid(Section):
         description="An earlier stage: a group whose one model, or whose model of the same "
         "architecture, size and seed, each of these starts from.",
     )
+    snapshots: int = Field(
+        0,
+        ge=0,
+        le=100,
+        description="Keep the weights at this many even steps of each epoch, and after each text "
+        "of an `order`. Models with snapshots are trained and stored apart from those without.",
+    )
 
 
 class Imported(Section):
@@ -246,5 +258,10 @@ class Study(Section):
     models: dict[str, Group] = Field(min_length=1, description="Groups of models, by name.")
     experiments: dict[Name, Experiment] = Field(
         {}, description="Experiments, by the name that their figures and tables get."
+    )
+    scorecard: Listed[Annotated[Table, expand("path")]] | None = Field(
+        None,
+        description="Tables of [published claims](scorecard.md#a-file-of-claims) to judge the "
+        "results by, such as `roslund-2022` and `choi-2022`.",
     )
     compute: Compute = Field(Compute(), description="Devices and threads.")

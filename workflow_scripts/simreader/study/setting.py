@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 from simreader.study import experiment_schema as schema
 from simreader.study.draft import Draft, PlannedModel, gather_notes
@@ -19,7 +19,7 @@ from simreader.study.experiment_specs import (
 from simreader.study.formula import formula_columns
 from simreader.study.inputs import Found
 from simreader.study.load import Key
-from simreader.study.specs import HuggingFace, Spec, Text
+from simreader.study.specs import Compute, HuggingFace, Spec, Text
 from simreader.study.work import Work
 
 
@@ -33,16 +33,40 @@ class Setting:
     def key(self, *parts: str | int) -> Key:
         return ("experiments", self.name, *parts)
 
-    def sheet(self, key: Key, table: schema.Table, kind: str) -> tuple[Sheet, Found]:
-        found = self.draft.find_one(key, table.path, kind)
-        columns = tuple(sorted(table.columns.items()))
-        return Sheet(found.files[0], columns, table.sheet, found.files[1:]), found
+    def among_readers_of(self, key: Key, *languages: str | None) -> Self:
+        """The experiment with only those models that know all these languages."""
+        models = [model for model in self.models if all(map(model.reads, languages))]
+        if not models:
+            wanted = " and ".join(f"'{each}'" for each in languages if each)
+            raise self.draft.file.error(key, f"none of the models is trained on {wanted}")
+        for model in models if None in languages else ():
+            if model.needs_language:
+                raise self.draft.file.error(
+                    key,
+                    f"the corpus '{model.entry.corpus}' has `entries: separate`, so its models can "
+                    "read only a contrast's or a priming experiment's items that have a `language`",
+                )
+        return replace(self, models=models)
 
-    def common(self, sources: Iterable[Found | Text]) -> dict[str, Any]:
+    def by_corpus(self) -> list[list[PlannedModel]]:
+        """One job scores all the models of a corpus, since starting it costs more than one does."""
+        corpora = dict.fromkeys(model.entry.corpus for model in self.models)
+        return [[m for m in self.models if m.entry.corpus == corpus] for corpus in corpora]
+
+    @property
+    def title(self) -> str:
+        return self.experiment.title or self.name
+
+    @property
+    def light_compute(self) -> Compute:
+        """A few sentences do not need a GPU, and on a cluster do not get one."""
+        return replace(self.draft.compute, device=self.draft.compute.device.replace("cuda", "auto"))
+
+    def common(self, sources: Iterable[Found | Text], part: str = "") -> dict[str, Any]:
         """The fields that every kind of effects has."""
         return {
             "study": self.draft.study.name,
-            "name": self.name,
+            "name": f"{self.name}.{part}" if part else self.name,
             "notes": gather_notes([*self.models, *sources]),
             "models": tuple(model.entry for model in self.models),
         }
@@ -50,7 +74,7 @@ class Setting:
     def default_fit(self, effects: Effects, **fields: Any) -> Fit:
         place = f"{self.draft.file.path}, experiments.{self.name}.fit"
         data = str(effects.table("effects"))
-        name, source = f"{self.name}.fit", str(effects.marker)
+        name, source = f"{effects.name}.fit", str(effects.marker)
         plain = Fit(effects.study, name, effects.notes, source, data, None, (), (), (), True, place)
         return replace(plain, **fields)
 
@@ -63,12 +87,13 @@ class Setting:
     ) -> dict[str, Fit]:
         """Plan the experiment's own fits as the study changes them, and any further ones."""
         asked = self.experiment.fit
-        fits = {"": _changed(main, asked)}
+        fits = {"": changed_fit(main, asked)}
         for name, other in (others or {}).items():
             # These keep their formulas, and go with the main fit in all else.
-            fits[name] = _changed(other, asked.model_copy(update={"formula": None, "test": None}))
+            rest = asked.model_copy(update={"formula": None, "test": None})
+            fits[name] = changed_fit(other, rest)
         for name, fit in self.experiment.fits.items():
-            fits[name] = replace(_changed(main, fit), place=f"{main.place}s.{name}")
+            fits[name] = replace(changed_fit(main, fit), place=f"{main.place}s.{name}")
         return {
             name: self.draft.add(
                 replace(fit, name=f"{main.name}-{name}") if name else fit,
@@ -116,17 +141,16 @@ class Setting:
         needs: Iterable[Spec] = (),
         **fields: Any,
     ) -> None:
-        """Plan a figure of the effects, or of the experiment's table that is called `part`."""
-        figure = kind(
-            study=effects.study,
-            name=f"{self.name}.{part}" if part else self.name,
-            notes=effects.notes,
-            source=str(effects.marker),
-            data=str(effects.table(part or "effects")),
-            title=self.experiment.title or self.name,
-            **fields,
-        )
-        self.draft.add(figure, [effects, *needs])
+        """Plan the experiment's main figure, or a further one that is called `part`."""
+        usual: dict[str, Any] = {
+            "study": effects.study,
+            "name": f"{self.name}.{part}" if part else self.name,
+            "notes": effects.notes,
+            "source": str(effects.marker),
+            "data": str(effects.table("effects")),
+            "title": self.title,
+        }
+        self.draft.add(kind(**usual | fields), [effects, *needs])
 
 
 def _where(default: Fit, asked: schema.Fit) -> tuple[tuple[str, tuple[str, ...]], ...]:
@@ -134,7 +158,7 @@ def _where(default: Fit, asked: schema.Fit) -> tuple[tuple[str, tuple[str, ...]]
     return tuple(sorted(where.items()))
 
 
-def _changed(default: Fit, asked: schema.Fit) -> Fit:
+def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
     """A default fit with what the study says about it."""
     named = set(formula_columns(asked.formula)) if asked.formula else set()
     if default.formula is None:  # a contrast

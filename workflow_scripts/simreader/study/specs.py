@@ -164,6 +164,7 @@ class Corpus(Keyed):
     augment: float = 0.0
     subwords: bool = False
     inherits: str | None = None  # the earlier stage's corpus or model, whose words stay known
+    separate: bool = False  # each language has entries of its own
 
     @property
     def label(self) -> str:
@@ -225,6 +226,7 @@ class Training(Keyed):
     search: str | None = None
     start: str | None = None  # the earlier stage's model
     compute: Compute = field(default=Compute(), compare=False)
+    snapshots: int = 0  # in each epoch
 
     @property
     def label(self) -> str:
@@ -322,4 +324,4 @@ class Summary(Named):
 
     @property
     def files(self) -> tuple[Path, ...]:
-        return (self.table(), self.table("corpora"))
+        return (self.table(), self.table("corpora"), self.table("curves"))

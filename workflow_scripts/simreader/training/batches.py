@@ -37,6 +37,20 @@ class Epoch:
     def tokens(self) -> int:
         return sum(grid[1:].numel() for grid in self._grids)
 
+    def stops(self, count: int) -> dict[int, tuple[int, int]]:
+        """The ends of `count` even stretches and of each phase, as numbers of windows.
+
+        With each go the tokens read up to there, and the phase that was read last.
+        """
+        ends = {-(-len(self) * number // count) for number in range(1, count + 1)}
+        found, tokens = {}, 0
+        for done, (phase, start) in enumerate(self._places, 1):
+            length, columns = self._grids[phase].shape
+            tokens += min(self._bptt, length - 1 - start) * columns
+            if done in ends or start + self._bptt >= length - 1:
+                found[done] = tokens, phase
+        return found
+
     def windows(self, first: int = 0) -> Iterator[Window]:
         for phase, start in self._places[first:]:
             rows = self._grids[phase][start : start + self._bptt + 1].long()

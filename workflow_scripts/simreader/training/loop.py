@@ -14,6 +14,7 @@ from tqdm import tqdm
 from simreader.errors import SimreaderError
 from simreader.files import write_bytes
 from simreader.models.networks import Network
+from simreader.models.snapshots import Snapshot, save_snapshot
 from simreader.models.store import copy_weights, set_weights
 from simreader.study.specs import Training
 from simreader.training.batches import Epoch
@@ -46,6 +47,7 @@ class Trainer:
             self._restore(checkpoint)
         self._step = tuned_step(network, spec.schedule, spec.compute)
         self._saved_at = time.monotonic()
+        self._stops = epoch.stops(spec.snapshots) if spec.snapshots else {}
 
     def run(self, validate: Callable[[], float]) -> Progress:
         """Train to the end, or until the loss is no number. The network keeps its best weights."""
@@ -80,6 +82,10 @@ class Trainer:
             bits += surprisal.sum()
             progress.window += 1
             bar.update()
+            if progress.window in self._stops:
+                tokens, phase = self._stops[progress.window]
+                tokens += (progress.epoch - 1) * self._epoch.tokens
+                save_snapshot(self._folder, Snapshot(tokens, progress.epoch, phase + 1), network)
             now = time.monotonic()
             # Validation takes long and cannot be resumed, so a run that is long enough to have
             # checkpoints at all takes one before it.

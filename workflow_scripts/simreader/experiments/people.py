@@ -1,0 +1,61 @@
+"""The job that codes people's reading times so that a fit's coefficient is a contrast's effect."""
+
+import numpy as np
+import pandas as pd
+
+from simreader.errors import SimreaderError, suggestion
+from simreader.experiments.design import write_dropped
+from simreader.experiments.published import read_materials
+from simreader.study.analysis_specs import PeopleEffects, Readers
+from simreader.tables import write_table
+
+_COLUMNS = ["reader", "item", "condition", "rt"]
+
+
+def gather_people(spec: PeopleEffects) -> None:
+    tables, dropped = [], []
+    for group in spec.groups:
+        trials = read_trials(group, dict(spec.weights))
+        timed = trials[trials["rt"] > 0]
+        tables.append(timed.assign(log_rt=np.log(timed["rt"])))
+        if lost := len(trials) - len(timed):
+            dropped.append((f"{lost} of {len(trials)} trials of {group.label}", "no time, or 0"))
+    write_table(spec.table("effects"), pd.concat(tables), spec.notes)
+    write_dropped(spec, exclusions=dropped)
+
+
+def read_trials(group: Readers, weights: dict[str, float]) -> pd.DataFrame:
+    """The trials of the effect's conditions, with their codes and the user's other columns."""
+    table = read_materials(group.times, _COLUMNS[:3], ["rt"])
+    cells = table.cells
+    if "rt" not in cells:
+        raise SimreaderError(f"{table.name} has no column `rt`. Map yours with `columns:`.")
+    cells["condition"] = cells["condition"].str.casefold()
+    for condition in (each for each in weights if each not in set(cells["condition"])):
+        advice = suggestion(condition, cells["condition"].unique())
+        raise SimreaderError(f"{table.name}: no row has the condition '{condition}'. {advice}")
+    table.refuse(
+        cells.duplicated(_COLUMNS[:3]),
+        "reader {reader} has a second time for item {item} as '{condition}'. Keep only the "
+        "measured region's.",
+    )
+    times = table.numbers("rt")
+    table.refuse(times < 0, "the time {rt} is negative.")
+    trials = pd.DataFrame(
+        {"people": group.label, "language": group.language, **cells[_COLUMNS[:3]], "rt": times}
+    ).join(condition_codes(weights), on="condition", how="inner")
+    for name in cells.columns.difference([*trials, "log_rt", "data"], sort=False):
+        trials[name] = table.values(name)
+    return trials
+
+
+def condition_codes(weights: dict[str, float]) -> pd.DataFrame:
+    """Predictors under which the coefficient of `contrast` is the weighted sum of condition means.
+
+    With more than two conditions, `other_1` and so on take up their remaining differences.
+    """
+    wanted = np.array([np.ones(len(weights)), list(weights.values())])
+    others = np.linalg.svd(wanted)[2][2:]
+    codes = np.linalg.pinv(np.vstack([wanted, others]))[:, 1:].round(12)
+    names = ["contrast", *(f"other_{number}" for number in range(1, len(others) + 1))]
+    return pd.DataFrame(codes, list(weights), names)

@@ -1,0 +1,43 @@
+"""The weights that a model had during training, kept in its folder."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+
+from simreader.errors import SimreaderError
+from simreader.files import FORMAT_VERSION, check_format, write_bytes
+from simreader.models.networks import Network
+from simreader.models.store import copy_weights, set_weights
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    tokens: int  # read so far, over all epochs
+    epoch: int
+    phase: int  # which text of an `order` was read last, from 1
+
+
+def save_snapshot(folder: Path, snapshot: Snapshot, network: Network) -> None:
+    header = {"format": str(FORMAT_VERSION), "snapshot": json.dumps(vars(snapshot))}
+    content = safetensors.torch.save(copy_weights(network), header)
+    write_bytes(folder / f"snapshot-{snapshot.tokens:012}.safetensors", content)
+
+
+def replay(folder: Path, network: Network) -> Iterator[Snapshot]:
+    """Give the network the weights of each snapshot in turn, from the earliest."""
+    paths = sorted(folder.glob("snapshot-*.safetensors"))
+    if not paths:
+        raise SimreaderError(f"{folder} has lost its snapshots. Delete it to train it again.")
+    for path in paths:
+        try:
+            with safe_open(path, "pt") as file:
+                header = file.metadata() or {}
+            check_format(int(header["format"]), path)
+            set_weights(network, safetensors.torch.load_file(path))
+        except (SafetensorError, KeyError, ValueError) as error:
+            raise SimreaderError(f"{path} is damaged, or is another model's: {error}") from error
+        yield Snapshot(**json.loads(header["snapshot"]))

@@ -1,0 +1,116 @@
+"""Reads files of published claims, each of which says where in a study's tables to find ours."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+
+from simreader.errors import suggestion
+from simreader.experiments.sheets import UserTable, column_name, read_sheet
+from simreader.limits import CLAIM_CASES
+from simreader.study.experiment_specs import Sheet
+
+type Selection = dict[str, list[str]]  # each column's values, of which each is a case of its own
+
+BY_INTERVAL = ("positive", "negative", "none", "not positive", "not negative")
+BY_DIRECTION = ("higher", "lower")
+UNJUDGED = ("baseline", "scale")
+FINDINGS = (*BY_INTERVAL, *BY_DIRECTION, "all", *UNJUDGED)
+
+_REQUIRED = ("claim", "found")
+_SELECTIONS = ("rows", "against", "beside")
+_OPTIONAL = (
+    "id", "source", "published", "p", "table", "column", *_SELECTIONS, "with_model", "parts",
+    "note",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    source: str
+    claim: str
+    found: str
+    published: str  # as it is to be shown
+    estimate: float  # the same as a number, or NaN
+    p: str
+    table: str
+    column: str
+    rows: Selection
+    against: Selection  # what differs from `rows`, here and in `beside`
+    beside: Selection
+    with_model: str
+    parts: list[str]
+    note: str
+
+
+def cases(selection: Selection) -> list[dict[str, str]]:
+    return [dict(zip(selection, values, strict=True)) for values in product(*selection.values())]
+
+
+def read_claims(sheets: Iterable[Sheet]) -> list[Claim]:
+    claims: dict[str, Claim] = {}
+    for sheet in sheets:
+        table = _checked(read_sheet(sheet, _REQUIRED, _OPTIONAL))
+        is_scale = table.cells["found"] == "scale"
+        estimates = UserTable(table.name, table.cells[~is_scale]).numbers("published")
+        for row, cells in table.cells.iterrows():
+            try:
+                claim = _claim(cells.to_dict(), estimates.get(row, math.nan), claims)
+            except ValueError as error:
+                raise table.error(row, str(error)) from error
+            claims[claim.id or f" {len(claims)}"] = claim
+    return list(claims.values())
+
+
+def _checked(table: UserTable) -> UserTable:
+    for name in table.cells.columns.difference([*_REQUIRED, *_OPTIONAL]):
+        # A column of the user's own is welcome, but a misspelt one of ours would change verdicts.
+        advice = suggestion(name, (each for each in _OPTIONAL if each not in table.cells))
+        if advice.startswith("Did you mean"):
+            raise table.error(table.cells.index[0], f"the column `{name}` is not ours. {advice}")
+    cells = table.cells.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="").astype(str)
+    for name in ("id", "found", "parts"):
+        cells[name] = cells[name].str.casefold().str.split().str.join(" ")
+    return UserTable(table.name, cells)
+
+
+def _claim(cells: dict[str, str], estimate: float, earlier: dict[str, Claim]) -> Claim:
+    found, parts = cells["found"], cells["parts"].replace(",", " ").replace(";", " ").split()
+    if found not in FINDINGS:
+        raise ValueError(f"`found` is '{found}'. {suggestion(found, FINDINGS)}")
+    if cells["id"] in earlier:
+        raise ValueError(f"the id '{cells['id']}' is taken by an earlier claim.")
+    if (found == "all") != bool(parts):
+        raise ValueError("`parts` and `found: all` go together.")
+    judged = [name for name, claim in earlier.items() if claim.found not in UNJUDGED]
+    for part in (each for each in parts if each not in judged):
+        raise ValueError(f"no earlier verdict has the id '{part}'. {suggestion(part, judged)}")
+    if cells["table"] and (found in BY_DIRECTION) != bool(cells["against"]):
+        raise ValueError("`against` goes with `higher` and `lower`, and they need it.")
+    if estimate * {"positive": 1, "negative": -1}.get(found, 0) < 0:
+        raise ValueError(f"`found` is {found}, but `published` is {estimate:g}.")
+    selections = {name: _selection(name, cells[name]) for name in _SELECTIONS}
+    if math.prod(len(each) for s in selections.values() for each in s.values()) > CLAIM_CASES:
+        raise ValueError(f"a claim can have {CLAIM_CASES:,} cases.")
+    return Claim(
+        **{name: cells[name] for name in ("id", "source", "claim", "p", "note")},
+        **{name: cells[name].removesuffix(".tsv") for name in ("table", "with_model")},
+        **selections,
+        found=found,
+        published=cells["published"] if math.isnan(estimate) else f"{estimate:.10g}",
+        estimate=estimate,
+        column=cells["column"].casefold() or "estimate",
+        parts=parts,
+    )
+
+
+def _selection(name: str, text: str) -> Selection:
+    selection = {}
+    for condition in filter(str.strip, text.split(";")):
+        column, _, values = condition.partition("=")
+        column = column_name(column)
+        if not values.strip() or "=" in values or column in selection:
+            raise ValueError(f"`{name}` should read like `corpus=english; size=32`, not '{text}'.")
+        selection[column] = [each.strip() for each in values.split("|")]
+    return selection

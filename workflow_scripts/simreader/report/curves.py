@@ -1,0 +1,39 @@
+"""Training curves: each model's perplexities after each epoch, by corpus."""
+
+from pathlib import Path
+
+import numpy as np
+
+from simreader.report import style
+from simreader.study.report_specs import CurvesFigure
+from simreader.tables import read_noted_table
+
+_CAPTION = (
+    "Validation perplexity after each epoch, with a line for each model and darker lines for "
+    "larger layers. A ring marks the epoch whose weights were kept. Corpora differ in their "
+    "vocabularies, so compare only within a panel."
+)
+
+
+def draw_curves(spec: CurvesFigure) -> None:
+    curves, notes = read_noted_table(Path(spec.data))
+    shown = curves[np.isfinite(curves["valid_perplexity"].astype(float))].copy()
+    if shown.empty:
+        return style.save_empty(spec, curves, notes)
+    styles = style.line_styles(shown["architecture"].unique())
+    sizes = shown.groupby("corpus")["size"].rank(method="dense")
+    shown["shade"] = 0.1 + 0.9 * sizes / sizes.groupby(shown["corpus"]).transform("max")
+    count = shown["corpus"].nunique()
+    canvas, panels = style.wrapped_panels(count, across=2 if count < 5 else 3, height=1.4)
+    for axes, (corpus, rows) in zip(panels, shown.groupby("corpus", sort=False), strict=True):
+        for _, curve in rows.drop_duplicates(["model", "epoch"]).groupby("model", sort=False):
+            look = styles[curve["architecture"].iloc[0]] | {"alpha": curve["shade"].iloc[0]}
+            epochs, perplexities = curve[["epoch", "valid_perplexity"]].to_numpy(float).T
+            axes.plot(epochs, perplexities, lw=0.9, ms=2, **look)
+            best, ring = perplexities.argmin(), look | {"marker": "o", "ms": 5.5, "mfc": "none"}
+            axes.plot(epochs[best], perplexities[best], **ring)
+        axes.set(title=corpus, xlabel="Epoch")
+        axes.locator_params(axis="x", integer=True, min_n_ticks=1)
+    canvas.supylabel("Validation perplexity")
+    style.add_legend(canvas, styles)
+    return style.save(spec, canvas, curves, _CAPTION, notes)

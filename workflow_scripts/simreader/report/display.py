@@ -1,0 +1,159 @@
+"""Turns the tables that are written for programs into tables that people can read."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from simreader.study.formula import formula_columns
+from simreader.tables import read_noted_table, read_table
+
+_TITLES = {
+    "": "Perplexities",
+    "corpora": "Training corpora",
+    "audit": "Stimulus audit",
+    "dropped": "Left out",
+    "perplexity": "Perplexity, with and without adaptation",
+    "comparison": "Held-out gain in log-likelihood",
+    "fit": "Main fit",
+    "people.fit": "People's fit",
+    "people.dropped": "Left out of people's times",
+    "snapshots.dropped": "Left out of the snapshots' effects",
+}
+_MARKS = {"†": "† Singular: a variance or correlation is at its limit.", "‡": "‡ Not converged."}
+_FIT = ("n", "log_likelihood", "formula", "method", "converged", "singular", "message")
+
+
+@dataclass(frozen=True)
+class Display:
+    path: Path
+    title: str
+    cells: pd.DataFrame  # of text
+    numeric: list[bool]  # for each column
+    notes: list[str]  # on where the data come from
+    formulas: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def number(value: float) -> str:
+    """About three digits, with a true minus sign."""
+    size = abs(value)
+    if math.isnan(value):
+        return ""
+    if size >= 1e9 or 0 < size < 1e-4:
+        return f"{value:.2g}".replace("-", "−")
+    decimals = 1 if size >= 100 else 2 if size >= 0.1 or size == 0 else 3 if size >= 0.01 else 4
+    return f"{value:,.{decimals}f}".replace("-", "−")
+
+
+def p_value(value: float) -> str:
+    return "" if math.isnan(value) else "<.001" if value < 0.001 else f"{value:.3f}".lstrip("0")
+
+
+def display(path: Path) -> Display:
+    table, notes = read_noted_table(path)
+    kind = path.stem.partition(".")[2]
+    title = _TITLES.get(kind, f"Fit: {kind.removeprefix('fit-')}")
+    if {"term", *_FIT} <= set(table):
+        return _fit(path, title, table, notes)
+    if path.stem == "scorecard":
+        return _scorecard(path, notes)
+    table = _without_needless_names(table).dropna(axis=1, how="all") if len(table) else table
+    if path.stem == "models":
+        table = table.loc[:, ~table.columns.str.match("test_|model$")]
+    cells = pd.DataFrame({name.replace("_", " "): _texts(table[name]) for name in table})
+    return Display(
+        path, title, cells, list(map(pd.api.types.is_numeric_dtype, table.dtypes)), notes
+    )
+
+
+def _texts(column: pd.Series) -> pd.Series:
+    if pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column):
+        return column.astype(object).fillna("").astype(str)
+    if re.search("share|unknown", str(column.name)) and column.dropna().between(0, 1).all():
+        return column.map("{:.1%}".format, na_action="ignore").fillna("")
+    if str(column.name).endswith("rate") or (column.dropna() % 1 == 0).all():
+        return column.map("{:,.10g}".format, na_action="ignore").fillna("")
+    return column.map(number)
+
+
+def _without_needless_names(table: pd.DataFrame) -> pd.DataFrame:
+    """A label stands for its model's other columns, and for the model if it has only one."""
+    if not {"label", "model"} <= set(table):
+        return table
+    needless = ["group", "corpus", "architecture", "size", "log_size", "seed"] * ("group" in table)
+    needless += ["model"] * bool(table.groupby("label")["model"].nunique().max() == 1)
+    return table.drop(columns=needless, errors="ignore")
+
+
+def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Display:
+    table = _without_needless_names(table)
+    by = table.columns[: table.columns.get_loc("term")]
+    groups = pd.DataFrame({name: _texts(table[name]) for name in by}, table.index)
+    where = pd.Series([", ".join(filter(None, row)) for row in groups.to_numpy()], table.index)
+    estimates = table[["estimate", "se", "df", "t", "p", "ci_low", "ci_high"]].astype(float)
+    marks = table["singular"].eq(True).map({True: " †", False: ""})
+    marks += (table["term"].notna() & table["converged"].eq(False)).map({True: " ‡", False: ""})
+    interval = estimates["ci_low"].map(number) + " to " + estimates["ci_high"].map(number)
+    numbers = {
+        "estimate": estimates["estimate"].map(number),
+        "95% interval": interval.where(estimates["ci_low"].notna(), ""),
+        "SE": estimates["se"].map(number),
+        "df": estimates["df"].map("{:.1f}".format).replace("nan", ""),
+        "t": estimates["t"].map(number),
+        "p": estimates["p"].map(p_value),
+    }
+    if "chisq_p" in table:
+        numbers["p by likelihood ratio"] = table["chisq_p"].astype(float).map(p_value)
+    is_first = where != where.shift()
+    terms = [_term(*row) for row in table[["term", "formula"]].to_numpy()]
+    cells = pd.DataFrame(
+        {
+            **groups.where(is_first, "", axis=0),
+            "term": terms + marks.where(is_first, ""),
+            **numbers,
+            "rows": _texts(table["n"]).where(is_first, ""),
+        }
+    )
+    failed = is_first & (table["term"].isna() | table["converged"].eq(False))
+    return Display(
+        path,
+        title,
+        cells,
+        [False] * (len(by) + 1) + [True] * (len(numbers) + 1),
+        [*(text for mark, text in _MARKS.items() if marks.str.contains(mark).any()), *notes],
+        list(dict.fromkeys(table["formula"].fillna("") + ", by " + table["method"])),
+        [
+            f"{place}: {message}" if place else str(message)
+            for place, message in zip(where[failed], table.loc[failed, "message"], strict=True)
+        ],
+    )
+
+
+def _term(term: object, formula: object) -> str:
+    """R's `corpusdutch:size` as `corpus[dutch] × size`."""
+    if not isinstance(term, str):
+        return "not fitted"
+    columns = sorted(formula_columns(str(formula)), key=len, reverse=True)
+
+    def readable(part: str) -> str:
+        column = next((each for each in columns if part.startswith(each)), part)
+        return part if column == part else f"{column}[{part.removeprefix(column)}]"
+
+    return " × ".join(map(readable, term.split(":")))
+
+
+def _scorecard(path: Path, notes: list[str]) -> Display:
+    text = read_table(path, as_text=True).fillna("")
+    changes = text["changes_with_model"] == "True"
+    found = text["found"].replace({"all": "", "none": "no effect"})
+    cells = {
+        "claim": text["claim"],
+        "published": text["published"].where(text["published"] != "", found),
+        "ours": text["ours"],
+        "verdict": text["verdict"] + changes.map({True: " *", False: ""}),
+    }
+    legend = ["* The verdict changes with (1 | model)."] * bool(changes.any())
+    return Display(path, "Scorecard", pd.DataFrame(cells), [False] * 4, legend + notes)

@@ -1,0 +1,54 @@
+"""A readable table as LaTeX, for a document that loads booktabs and longtable."""
+
+from simreader.report.display import Display
+
+_ESCAPES = str.maketrans(
+    {
+        **{each: f"\\{each}" for each in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': "''",
+        # After the end of a row, these would be read as its options.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+        "−": "$-$",
+        "×": r"$\times$",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
+    }
+)
+_LONG = 45  # characters, from which a column's cells are wrapped
+
+
+def escape(text: str) -> str:
+    return " ".join(text.split()).translate(_ESCAPES)
+
+
+def as_latex(table: Display, caption: str) -> str:
+    cells = table.cells
+    is_long = [bool((cells[name].str.len() > _LONG).any()) for name in cells]
+    wrapped = rf"p{{{0.42 / max(1, sum(is_long)):.2f}\linewidth}}"
+    kinds = (
+        wrapped if long else "r" if numeric else "l"
+        for long, numeric in zip(is_long, table.numeric, strict=True)
+    )
+    header, *rows = (
+        " & ".join(map(escape, row)) + r" \\" for row in [cells.columns, *cells.to_numpy()]
+    )
+    sentences = (f"{each.rstrip('.')}." for each in [caption, *table.formulas, *table.notes])
+    lines = [
+        r"% Needs \usepackage{booktabs,longtable}",
+        rf"\begin{{longtable}}{{{''.join(kinds) or 'l'}}}",
+        rf"\caption{{{escape(' '.join(sentences))}}} \\",
+        *(r"\toprule", header, r"\midrule", r"\endfirsthead"),
+        *(r"\toprule", header, r"\midrule", r"\endhead"),
+        *rows,
+        r"\bottomrule",
+        r"\end{longtable}",
+    ]
+    return "\n".join(lines) + "\n"
