@@ -2,7 +2,7 @@
 #
 #   ./run --configfile studies/analyses.yaml
 #
-# Run pilot.yaml first: the group `grid` is its models, and is not trained again.
+# Run pilot.yaml first. Its models are not trained again.
 name: analyses
 
 texts:
@@ -36,44 +36,68 @@ architectures:
   transformer: {type: transformer, learning_rate: 2, epochs: 3, layers: 2}
 
 models:
-  grid:
-    corpus: [english, balanced, unbalanced]
-    architecture: [srn, lstm, transformer]
-    size: [32, 64]
-    seed: [1, 2]
-  joined: {corpus: joined, architecture: [srn, lstm, transformer], size: [32, 64], seed: [1, 2]}
+  # The pilot's
+  bilingual: {corpus: [balanced, unbalanced], architecture: [srn, lstm, transformer], size: [32, 64], seed: [1, 2]}
+  small: {corpus: [english, balanced], architecture: [srn, lstm], size: 32, seed: [1, 2]}
+  primed: {corpus: balanced, architecture: [srn, lstm, transformer], size: 64}
+  # New ones
+  watched: {corpus: [unbalanced, joined], architecture: [srn, lstm], size: 32, seed: [1, 2], snapshots: 8}
   parted:
     corpus: [shuffled, balanced-in-turn, quarter-english, separate]
     architecture: [srn, lstm]
     size: 32
     seed: [1, 2]
-  watched: {corpus: [unbalanced, joined], architecture: [srn, lstm], size: 32, seed: [1, 2], snapshots: 8}
-  primed: {corpus: balanced, architecture: [srn, lstm, transformer], size: 64}
 
 experiments:
-  # Is the cognate effect only frequency?
-  cognates:
+  # Does a larger layer keep the languages apart?
+  separation:
+    type: separation
+    title: Separation of Dutch and English
+    models: bilingual
+    texts: [nl, en]
+    effects: [cognates-by-size, illusion-by-size]
+
+  cognates-by-size:
     type: contrast
     title: Cognate effect
-    models: [grid, joined, parted]
-    stimuli: {path: cognates-en, language: en}
+    models: bilingual
+    stimuli: &cognates {path: cognates-en, language: en}
+    effect: control - cognate
+
+  illusion-by-size:
+    type: contrast
+    title: Grammaticality preference
+    models: bilingual
+    stimuli: &embeddings
+      - {path: illusion-nl, language: nl}
+      - {path: illusion-en, language: en}
+    effect: ungrammatical - grammatical
+
+  # Is the cognate effect only frequency, and when does it appear?
+  cognates:
+    type: contrast
+    title: Cognate effect by corpus
+    models: [small, watched, parted]
+    stimuli: *cognates
     effect: control - cognate
     frequency: true
+    snapshots: true
     fit: {by: [corpus, architecture]}
-    # The scorecard judges `unbalanced`, the order that the paper describes, with `joined` beside it.
     fits:
-      paper-unbalanced:
+      # The paper's formula, without the size
+      paper:
         by: corpus
         where: {corpus: [unbalanced, joined]}
-        formula: >-
-          effect ~ architecture * log_size
-          + (architecture + log_size | item) + (architecture + log_size | seed)
-        reference: {architecture: transformer}
+        formula: effect ~ 0 + architecture + (architecture | item) + (architecture | seed)
+      each:
+        by: corpus
+        where: {corpus: [unbalanced, joined]}
+        formula: effect ~ 0 + architecture + (architecture | item) + (1 | model)
 
   homographs:
     type: contrast
-    title: Homograph effect
-    models: [grid, joined, parted]
+    title: Homograph effect by corpus
+    models: [small, watched, parted]
     stimuli: {path: homographs-en, language: en}
     effect: control - homograph
     frequency: true
@@ -81,33 +105,7 @@ experiments:
 
   illusion:
     type: contrast
-    title: Grammaticality preference
-    models: [grid, joined]
-    stimuli: &embeddings
-      - {path: illusion-nl, language: nl}
-      - {path: illusion-en, language: en}
-    effect: ungrammatical - grammatical
-
-  # Does a larger layer keep the languages apart?
-  separation:
-    type: separation
-    title: Separation of Dutch and English
-    models: [grid, joined]
-    texts: [nl, en]
-    effects: [cognates, illusion]
-
-  # When does an effect appear?
-  cognates-watched:
-    type: contrast
-    title: Cognate effect
-    models: watched
-    stimuli: {path: cognates-en, language: en}
-    effect: control - cognate
-    snapshots: true
-
-  illusion-watched:
-    type: contrast
-    title: Grammaticality preference
+    title: Grammaticality preference by order
     models: watched
     stimuli: *embeddings
     effect: ungrammatical - grammatical
@@ -137,3 +135,6 @@ experiments:
     filler_sentences: 80
     rates: [0.02, 0.2, 2]
     samples: 8
+
+# The order that the paper describes is judged, and `joined` stands beside it.
+scorecard: orders.tsv

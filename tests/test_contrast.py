@@ -169,3 +169,17 @@ def test_our_items_suit_the_pilots_texts(mirror):
     ratios = np.log2(counts[en.encode(cognates)] / counts[en.encode(controls)])
     assert abs(ratios).max() < 0.45
     assert abs(ratios.mean()) < 0.05
+
+    homographs = read_items(
+        Sheet(InputFile("", str(RESOURCES / "stimuli/homographs-en.tsv")))
+    ).cells
+    words = [up_to_the_mark(sentence)[-1] for sentence in homographs.sentence]
+    assert set(words[::2]) <= set(nl.words)
+    assert not set(words[1::2]) & set(nl.words)
+    assert list(map(len, words[::2])) == list(map(len, words[1::2]))
+    assert abs(np.log2(counts[en.encode(words[::2])] / counts[en.encode(words[1::2])])).max() < 0.45
+    for language, vocabulary in (("en", en), ("nl", nl)):
+        datives = read_table(RESOURCES / f"stimuli/datives-{language}.tsv").groupby("pool").sentence
+        primes, tests = (set(tokenise(" ".join(pool), Tokeniser(True))) for _, pool in datives)
+        assert primes | tests <= set(vocabulary.words)
+        assert primes & tests <= {"the", "a", "to", "de", "een", "aan", "."}

@@ -1,17 +1,25 @@
 """The demo, as a new user runs it. `corpora/toy.py` says what is planted in its grammar."""
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, simreader, working_in
+from browser import open_page
+from helpers import ROOT, jobs_in, simreader, working_in
 from simreader.jobs import spec_of
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_model
 from simreader.study.planner import plan_study
 from simreader.tables import read_table, write_table
+
+FIGURES = (
+    "cognates cognates.frequency cognates.snapshots illusion illusion.people separation stories "
+    "stories.perplexity relatives datives across across.transfer models.curves"
+).split()
+LABEL = "Generated data|Simulated reading times"
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +27,10 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     shutil.copy(ROOT / "config.yaml", folder)
     with working_in(folder):
-        simreader("run")
+        simreader("run", "figures")
+        figures = sorted(folder.glob("results/demo/figures/*"))
+        assert "figure" not in jobs_in(simreader("run").stdout)
+        assert sorted(folder.glob("results/demo/figures/*")) == figures
         assert "Nothing to be done" in simreader("run").stdout
         assert not Path("results/downloads").exists()
     return folder / "results/demo"
@@ -48,19 +59,36 @@ def test_the_planted_preferences_are_recovered(demo, language, planted):
 
 
 def test_every_output_is_made_and_says_that_its_data_are_generated(demo):
-    for name in ("cognates", "illusion", "stories", "stories.perplexity", "relatives", "datives"):
-        for suffix in ("pdf", "png", "tsv"):
+    for name in FIGURES:
+        for suffix in ("pdf", "png", "svg", "tsv"):
             assert (demo / f"figures/{name}.{suffix}").stat().st_size > 500
+    for path in [*demo.rglob("*.txt"), *demo.rglob("*.tex"), *demo.rglob("*.svg")]:
+        assert re.search(LABEL, path.read_text()), path
     for path in demo.rglob("*.tsv"):
         table = read_table(path)
-        assert table.data.map(lambda note: "Generated data" in note).all(), path
-        assert "estimate" not in table or table.estimate.notna().all(), path
+        assert all(re.search(LABEL, note) for note in table.data), path
+        assert "term" not in table or table.estimate.notna().all(), path
+
+
+def test_structure_carries_over_between_grammars_that_differ_only_in_their_words(demo):
+    priming = read_table(demo / "tables/across.fit-priming.tsv").query("rate == 0.2")
+    assert len(priming) == 4
+    assert priming.estimate.min() > 0
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_report_has_no_broken_image_and_asks_for_nothing(demo, width):
+    seen = open_page((demo / "report.html").read_text(), width)
+    assert (seen["images"], seen["overflow"]) == (len(FIGURES), 0)
+    assert seen["broken"] == seen["requests"] == seen["dead_links"] == []
+    assert "No claim gets a verdict" in seen["text"]
+    assert not re.search("agrees|differs|inconclusive", seen["text"])
 
 
 def test_the_pilots_formulas_can_be_fitted_to_a_design_like_its_own(demo):
     """The demo has the pilot's corpora and architectures, and as many sizes and seeds."""
     for job in plan_study(ROOT / "studies/pilot.yaml").of_rule("fit"):
-        if job.name.startswith(("cognates", "illusion")):
+        if job.name.startswith(("cognates.fit", "illusion.fit")):
             data = demo / "tables" / Path(job.spec["data"]).name
             rows = read_table(data).query("language == 'en'").drop(columns="data")
             write_table(

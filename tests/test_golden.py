@@ -50,7 +50,7 @@ def test_a_method_version_reruns_its_stage_and_the_later_ones(monkeypatch):
     changed = {
         job.rule for marker, job in plan_of(tiny_study()).jobs.items() if marker not in before
     }
-    assert changed == {"train", "summary", "audit", "score", "effects", "fit", "figure"}
+    assert changed == {"train", "summary", "audit", "score", "effects", "fit", "figure", "report"}
 
 
 def test_golden_values():

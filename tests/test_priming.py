@@ -69,3 +69,19 @@ def test_the_published_pools(mirror, tiny_model):
         "A boy took a biker a phone .",
         "A boy took a phone to a biker .",
     ]
+
+
+def test_targets_get_priming_of_their_own_and_change_nothing_else(story_model):
+    """Targets with their structures' names swapped must be primed the wrong way."""
+    run_study(study_of(story_model))
+    alone = table("effects")
+    rows = pd.DataFrame(toy_items.rows("demo-datives")).query("pool == 'test'")
+    names = ["double_object", "prepositional"]
+    rows["condition"] = rows.condition.map(dict(zip(names, names[::-1], strict=True)))
+    rows.to_csv("swapped.csv", index=False)
+    run_study(study_of(story_model, targets="swapped.csv"))
+    rest = table("effects").query("~test.str.startswith('target')")
+    pd.testing.assert_frame_equal(rest.reset_index(drop=True), alone)
+    own, swapped = read_table(Path("results/study/figures/it.transfer.tsv")).priming
+    assert own > 0.05
+    assert swapped == pytest.approx(-own, rel=0.2)

@@ -19,7 +19,8 @@ from helpers import (
 )
 from simreader.files import sha256
 
-RESULTS = {"effects": 1, "fit": 1, "figure": 1}
+RESULTS = {"effects": 1, "fit": 1, "figure": 1, "report": 1}
+WITH_MODELS = RESULTS | {"summary": 1, "figure": 2}
 
 
 def study():
@@ -59,17 +60,11 @@ def test_a_hyperparameter_retrains_its_models_only_and_changing_it_back_none():
     changed = study()
     changed["architectures"]["lstm"]["learning_rate"] = 4
     write_study(changed)
-    assert jobs_in(simreader("run").stdout) == {
-        "train": 1,
-        "score": 1,
-        "summary": 1,
-        "audit": 1,
-        **RESULTS,
-    }
+    assert jobs_in(simreader("run").stdout) == {"train": 1, "score": 1, "audit": 1, **WITH_MODELS}
     assert figure.read_text() != first
     write_study(study())
     # The models that the figure now needs are older than it is.
-    assert jobs_in(simreader("run", "figures").stdout) == {"effects": 1, "figure": 1}
+    assert jobs_in(simreader("run", "figures").stdout) == {"effects": 1, "summary": 1, "figure": 2}
     assert figure.read_text() == first
     assert len(weights()) == 3
     assert before.items() < weights().items()
@@ -79,7 +74,8 @@ def test_studies_share_models_and_inherit_nothing():
     other = study() | {"name": "other"}
     del other["experiments"]
     other["models"]["grid"]["seed"] = [1, 2]
-    assert pending("--configfile", write_study(other, "other.yaml")) == {"train": 2, "summary": 1}
+    jobs = pending("--configfile", write_study(other, "other.yaml"))
+    assert jobs == {"train": 2, "summary": 1, "figure": 1, "report": 1}
 
 
 def test_reordered_keys_change_nothing():
@@ -101,7 +97,7 @@ def test_renamed_keys_and_rescaled_shares_only_relabel_the_results():
     renamed["experiments"]["cognates"] |= {"models": "all", "stimuli": "renamed.tsv"}
     Path("items.tsv").rename("renamed.tsv")
     write_study(renamed)
-    assert pending() == {"summary": 1, "audit": 1, **RESULTS}
+    assert pending() == {"audit": 1, **WITH_MODELS}
 
 
 def test_touched_files_change_nothing():
@@ -151,7 +147,7 @@ def test_editing_a_formula_only_refits():
     changed = study()
     changed["experiments"]["cognates"]["fit"] = {"formula": "effect ~ 1 + (1 | item)"}
     write_study(changed)
-    assert pending() == {"fit": 1}
+    assert pending() == {"fit": 1, "report": 1}
 
 
 def test_a_deleted_figure_is_drawn_again():
@@ -161,7 +157,7 @@ def test_a_deleted_figure_is_drawn_again():
 
 def test_a_deleted_model_is_trained_again_and_its_results_follow():
     shutil.rmtree(next(Path().glob("results/models/srn-*")))
-    assert pending() == {"train": 1, "score": 1, "summary": 1, **RESULTS}
+    assert pending() == {"train": 1, "score": 1, **WITH_MODELS}
 
 
 def test_a_rate_search_shows_in_a_dry_run_and_is_not_repeated():

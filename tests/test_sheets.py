@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from simreader.errors import SimreaderError
-from simreader.experiments.sheets import read_sheet
+from simreader.experiments.sheets import UserTable, read_sheet
 from simreader.study.experiment_specs import Sheet
 from simreader.study.specs import InputFile
 from simreader.tables import read_table, write_table
@@ -134,3 +134,16 @@ def test_our_own_tables_keep_text_as_text():
     assert list(read_table(Path("t.tsv")).word) == words
     as_a_spreadsheet_sees_it = pd.read_csv("t.tsv", sep="\t", keep_default_na=False).word
     assert not as_a_spreadsheet_sees_it.str.match(r"[=@].|[+-].*[=a]").any()
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["１２", "３．５", "－４"], [12, 3.5, -4]),
+        (["1 200", "13\u202f000,5", "7"], [1200, 13000.5, 7]),
+        (["−1.5", "2", "−3"], [-1.5, 2, -3]),
+        (["1 2", "3 4", "5"], ["1 2", "3 4", "5"]),
+    ],
+)
+def test_a_users_own_column_of_numbers_is_not_taken_for_text(cells, expected):
+    assert list(UserTable("t", pd.DataFrame({"x": cells})).values("x")) == expected

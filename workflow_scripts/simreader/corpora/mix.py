@@ -23,7 +23,7 @@ from simreader.corpora.vocabulary import Vocabulary, entry
 from simreader.errors import SimreaderError
 from simreader.files import read_json, write_json
 from simreader.study.keys import essence
-from simreader.study.specs import Corpus, Part, Tokeniser
+from simreader.study.specs import RECORD, Corpus, Part, Tokeniser
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ def _known_words(text: _Text, tokeniser: Tokeniser) -> list[str]:
 
 
 def _inherited(folder: Path, tokeniser: Tokeniser) -> list[str]:
-    record = next(path for path in (folder / "corpus.json", folder / "model.json") if path.exists())
+    record = next(path for path in (folder / "corpus.json", folder / RECORD) if path.exists())
     earlier = Tokeniser(**read_json(record)["tokeniser"])
     if replace(earlier, trust_vocabulary=False) != tokeniser:
         raise SimreaderError(

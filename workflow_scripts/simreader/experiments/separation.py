@@ -48,7 +48,7 @@ def hidden_states(model: Model, sentences: Sequence[list[str]]) -> States:
     network, vocabulary = model.network, model.vocabulary
     assert isinstance(network, Network), "planning refuses a Hugging Face model"
     encoded = [align(model, words, pretokenized=True).encode(vocabulary) for words in sentences]
-    found = {}
+    found: dict[int, np.ndarray] = {}
     for batch in batches(encoded, _TOKENS_IN_A_BATCH):
         tokens = torch.from_numpy(padded(encoded, batch, vocabulary.eos)).to(network.device)
         hidden = network.read(network.embedding(tokens.T)).cpu().numpy()

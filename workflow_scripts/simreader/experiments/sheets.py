@@ -24,6 +24,8 @@ MISSING = ("", "na", "nan", "n/a", "#n/a", "null", ".", "-")  # in a column of n
 _LABELS = ("item", "condition", "reader", "list", "story")
 _ROWS_ABOVE_HEADER = 50
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+_ASCII = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
+_SPACED = re.compile(r"[+-]?[1-9]\d{0,2}(?:\s\d{3})+(?:[.,]\d+)?")
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
 
 
@@ -43,7 +45,7 @@ class UserTable:
 
     def values(self, column: str) -> pd.Series:
         """One of the user's own columns: numbers if that is all it holds, and else text."""
-        distinct = pd.Series(self.cells[column].unique()).str.lower()
+        distinct = _as_typed_plainly(pd.Series(self.cells[column].unique(), dtype=str))
         distinct = distinct[~distinct.isin(MISSING)]
         if len(distinct) and distinct.str.fullmatch(_NUMBER).all():
             return self.numbers(column)
@@ -56,7 +58,7 @@ class UserTable:
 
     def numbers(self, column: str) -> pd.Series:
         """A column with decimal points or decimal commas. Refuses what could be read two ways."""
-        text = self.cells[column].str.lower().str.replace("−", "-")
+        text = _as_typed_plainly(self.cells[column])
         text = text[~text.isin(MISSING)]
         cell = f"`{column}` is '{{{column}}}'"
         self.refuse(~text.str.fullmatch(_NUMBER), f"{cell}, which is not a plain number.")
@@ -73,6 +75,16 @@ class UserTable:
                 "with decimal points and no thousands separator, or as .xlsx.",
             )
         return text.str.replace(",", ".").astype(float).reindex(self.cells.index)
+
+
+def _as_typed_plainly(cells: pd.Series) -> pd.Series:
+    """In lower case, with ASCII digits and signs, and without spaces between thousands."""
+
+    def plain(cell: str) -> str:
+        cell = cell.lower().translate(_ASCII)
+        return "".join(cell.split()) if _SPACED.fullmatch(cell) else cell
+
+    return cells.map({cell: plain(cell) for cell in cells.unique()}).astype(str)
 
 
 def column_name(header: str) -> str:

@@ -6,9 +6,7 @@ from typing import Any
 
 from simreader.errors import SimreaderError
 from simreader.files import read_json, writing
-from simreader.study.specs import MODEL_FILES, Copy, ModelEntry
-
-RECORD = "model.json"
+from simreader.study.specs import MODEL_FILES, RECORD, Copy, ModelEntry
 
 
 def read_record(folder: Path) -> dict[str, Any]:

@@ -22,7 +22,8 @@ class Snapshot:
 
 
 def save_snapshot(folder: Path, snapshot: Snapshot, network: Network) -> None:
-    header = {"format": str(FORMAT_VERSION), "snapshot": json.dumps(vars(snapshot))}
+    # One entry, since several would be written in a different order each time.
+    header = {"snapshot": json.dumps({"format": FORMAT_VERSION, **vars(snapshot)})}
     content = safetensors.torch.save(copy_weights(network), header)
     write_bytes(folder / f"snapshot-{snapshot.tokens:012}.safetensors", content)
 
@@ -35,9 +36,9 @@ def replay(folder: Path, network: Network) -> Iterator[Snapshot]:
     for path in paths:
         try:
             with safe_open(path, "pt") as file:
-                header = file.metadata() or {}
-            check_format(int(header["format"]), path)
+                header = json.loads((file.metadata() or {})["snapshot"])
+            check_format(header.pop("format"), path)
             set_weights(network, safetensors.torch.load_file(path))
         except (SafetensorError, KeyError, ValueError) as error:
             raise SimreaderError(f"{path} is damaged, or is another model's: {error}") from error
-        yield Snapshot(**json.loads(header["snapshot"]))
+        yield Snapshot(**header)

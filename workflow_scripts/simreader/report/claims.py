@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 from simreader.errors import suggestion
 from simreader.experiments.sheets import UserTable, column_name, read_sheet
@@ -93,16 +94,19 @@ def _claim(cells: dict[str, str], estimate: float, earlier: dict[str, Claim]) ->
     selections = {name: _selection(name, cells[name]) for name in _SELECTIONS}
     if math.prod(len(each) for s in selections.values() for each in s.values()) > CLAIM_CASES:
         raise ValueError(f"a claim can have {CLAIM_CASES:,} cases.")
-    return Claim(
-        **{name: cells[name] for name in ("id", "source", "claim", "p", "note")},
-        **{name: cells[name].removesuffix(".tsv") for name in ("table", "with_model")},
+    fields: dict[str, Any] = {
+        **cells,
         **selections,
-        found=found,
-        published=cells["published"] if math.isnan(estimate) else f"{estimate:.10g}",
-        estimate=estimate,
-        column=cells["column"].casefold() or "estimate",
-        parts=parts,
-    )
+        **{name: cells[name].casefold().removesuffix(".tsv") for name in ("table", "with_model")},
+        "published": cells["published"] if math.isnan(estimate) else _plain(cells["published"]),
+        "column": cells["column"].casefold() or "estimate",
+        "parts": parts,
+    }
+    return Claim(**fields, estimate=estimate)
+
+
+def _plain(number: str) -> str:
+    return number.replace(",", ".").replace("−", "-")
 
 
 def _selection(name: str, text: str) -> Selection:

@@ -62,11 +62,13 @@ def draw_contrast(spec: ContrastFigure) -> None:
             style.draw_band(axes, line, "size", styles[architecture])
         style.size_axis(axes, sizes)
 
+    columns = by_items(means)
     if means.groupby("corpus")["size"].nunique().max() > 1:
-        canvas = corpus_panels(by_items(means), against_size, "Layer size")
+        canvas = corpus_panels(columns, against_size, "Layer size")
     else:  # there is no line to draw
-        canvas, grid = style.panels(1, len(by_items(means)), height=1.9, sharey=True)
-        for axes, (title, panel) in zip(grid[0], by_items(means), strict=True):
+        width = 7.0 if means["corpus"].nunique() > 4 else None
+        canvas, grid = style.panels(1, len(columns), height=1.9, width=width, sharey=True)
+        for axes, (title, panel) in zip(grid[0], columns, strict=True):
             against_corpus(axes, panel, styles)
             axes.set_title(title)
     label_effect(canvas, spec)
@@ -108,5 +110,6 @@ def against_corpus(axes: Any, means: pd.DataFrame, styles: dict[str, Any]) -> No
         axes.errorbar(
             places, points["effect"], points["se"], ls="", capsize=2, **styles[architecture]
         )
-    axes.set_xticks(range(len(corpora)), corpora, rotation=30 if len(corpora) > 3 else 0)
+    slanted = {"rotation": 25, "ha": "right", "rotation_mode": "anchor"} if len(corpora) > 3 else {}
+    axes.set_xticks(range(len(corpora)), corpora, **slanted)
     axes.set(xlim=(-0.5, len(corpora) - 0.5), xlabel="Training corpus")

@@ -36,6 +36,10 @@ class Display:
     formulas: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
+    @property
+    def is_main(self) -> bool:
+        return self.path.stem.partition(".")[2] in ("", "fit", "perplexity")
+
 
 def number(value: float) -> str:
     """About three digits, with a true minus sign."""

@@ -15,7 +15,7 @@ def listed(values: Iterable[object], last: str = "and") -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def write_methods(study: schema.Study, models: pd.DataFrame) -> list[tuple[str, str]]:

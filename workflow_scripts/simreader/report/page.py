@@ -82,9 +82,9 @@ def _section(chapter: Chapter) -> Section:
     for table in tables:
         caption = ": ".join(dict.fromkeys([chapter.title, table.title]))
         write_bytes(table.path.with_suffix(".tex"), as_latex(table, caption).encode())
-    # The main figure first, and after the fits what qualifies them
+    # The main figure and tables come first, and what qualifies them last.
     figures.sort(key=lambda figure: "." in figure.path.stem)
-    tables.sort(key=lambda table: table.path.stem.endswith((".audit", ".dropped")))
+    tables.sort(key=lambda t: (t.path.stem.endswith((".audit", ".dropped")), not t.is_main))
     return Section(chapter.name, chapter.title, figures, tables)
 
 

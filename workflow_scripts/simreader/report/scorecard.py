@@ -69,8 +69,8 @@ class Judge:
         is_null = claim.found == "none" and verdict == verdicts.AGREES
         why = [f"The interval is {number(high - low)} wide."] * is_null
         why += [] if row.get("converged", True) else ["The fit did not converge."]
-        ours = f"{number(estimate)} [{number(low)}, {number(high)}]"
-        return Outcome(verdict, ours, " ".join(why), estimate, low, high)
+        shown = f"{number(estimate)} [{number(low)}, {number(high)}]"
+        return Outcome(verdict, shown, " ".join(why), estimate, low, high)
 
     def _mean(self, claim: Claim, selection: dict[str, str]) -> float:
         values = self._rows(claim.table, selection, claim.column)[claim.column]
@@ -97,9 +97,9 @@ class Judge:
     def _rows(self, name: str, selection: dict[str, str], *needed: str) -> pd.DataFrame:
         if not name:
             raise _MissingError("No table measures this.")
-        if name.casefold() not in self._paths:
+        if name not in self._paths:
             raise _MissingError(f"The study has no table {name}.")
-        rows = self._read(self._paths[name.casefold()]).rename(columns=str.casefold)
+        rows = self._read(self._paths[name]).rename(columns=str.casefold)
         for column in (each for each in (*selection, *needed) if each not in rows):
             raise _MissingError(f"{name} has no column `{column}`. {suggestion(column, rows)}")
         for column in sorted(selection, key=lambda each: each == "term"):

@@ -79,5 +79,5 @@ class Draft:
         return self.texts[name]
 
 
-def gather_notes(holders: Iterable[PlannedModel | Found | Text]) -> tuple[str, ...]:
+def gather_notes(holders: Iterable[PlannedModel | Found | Text | Named]) -> tuple[str, ...]:
     return tuple(sorted({note for holder in holders for note in holder.notes}))

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from simreader.files import read_json, write_json
-from simreader.study.specs import RESULTS, Compute, Import, Named, Spec, Training, Trial
+from simreader.study.specs import RECORD, RESULTS, Compute, Import, Named, Spec, Training, Trial
 from simreader.study.work import Work
 
 PLANS = RESULTS / ".plans"
@@ -53,7 +53,7 @@ class Job:
     @property
     def has_model(self) -> bool:
         """Whether this job trains a model that is there already, with or without its marker."""
-        return self.trains and Path(self.marker).with_name("model.json").exists()
+        return self.trains and Path(self.marker).with_name(RECORD).exists()
 
 
 @dataclass(frozen=True)

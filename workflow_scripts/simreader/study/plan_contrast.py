@@ -147,7 +147,7 @@ def _add_people(setting: Setting, contrast: schema.Contrast, models: ContrastEff
         models,
         "people",
         [fit],
-        notes=tuple(sorted({*models.notes, *people.notes})),
+        notes=gather_notes([models, people]),
         title=f"{setting.title} in people and in models",
         effect=contrast.effect,
         fit=str(fit.table()),

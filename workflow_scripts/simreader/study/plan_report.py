@@ -26,7 +26,7 @@ def plan_summary(draft: Draft, models: list[PlannedModel]) -> None:
 
 def plan_report(draft: Draft, models: list[PlannedModel]) -> None:
     study, results = draft.study, list(draft.named)
-    notes = tuple(sorted({note for spec in results for note in spec.notes}))
+    notes = gather_notes(results)
     titles = {"models": "Models"} | {n: each.title or n for n, each in study.experiments.items()}
     chapters = [
         _chapter(name, title, [spec for spec in results if spec.name.split(".")[0] == name])

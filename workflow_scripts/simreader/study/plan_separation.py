@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from simreader.study import experiment_schema as schema
 from simreader.study.analysis_specs import (
@@ -39,12 +40,9 @@ def plan_separation(setting: Setting, experiment: schema.Separation) -> None:
     ]
     contrasts = [_contrast(setting, name) for name in experiment.effects or ()]
     related = tuple(each for contrast in contrasts for each in _related(setting, contrast))
-    notes = {*gather_notes([*setting.models, *texts]), *(n for c in contrasts for n in c.notes)}
-    effects = SeparationEffects(
-        **setting.common(texts) | {"notes": tuple(sorted(notes))},
-        scores=tuple(dict.fromkeys(str(each.table) for each in scores)),
-        related=related,
-    )
+    tables = tuple(dict.fromkeys(str(each.table) for each in scores))
+    effects = SeparationEffects(**setting.common(texts), scores=tables, related=related)
+    effects = replace(effects, notes=tuple(sorted({*effects.notes, *gather_notes(contrasts)})))
     draft.add(effects, [*scores, *contrasts])
 
     def varying(*names: str) -> list[str]:

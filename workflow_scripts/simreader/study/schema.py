@@ -207,6 +207,8 @@ class Pretrained(Section):
 
 
 def _kind_of_group(content: Any) -> str:
+    if isinstance(content, Section):
+        return type(content).__name__
     kinds = {"folder": "Stored", "huggingface": "Pretrained"} | dict.fromkeys(
         ["weights", "vocabulary"], "Imported"
     )

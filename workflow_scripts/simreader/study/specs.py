@@ -14,8 +14,9 @@ from simreader.study.keys import METHOD_VERSIONS, digest, slug
 
 RESULTS = Path("results")
 DOWNLOADS = RESULTS / "downloads"
+RECORD = "model.json"
 # All that scoring needs of a model's folder, in the order in which they are written
-MODEL_FILES = ("weights.safetensors", "vocabulary.json", "model.json")
+MODEL_FILES = ("weights.safetensors", "vocabulary.json", RECORD)
 
 
 @dataclass(frozen=True)

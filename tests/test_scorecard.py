@@ -1,0 +1,228 @@
+"""Claims files, and the verdicts that follow from them."""
+
+import math
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from helpers import ROOT, plan_of, tiny_study
+from simreader.errors import SimreaderError
+from simreader.jobs import spec_of
+from simreader.preflight import preflight
+from simreader.report.claims import read_claims
+from simreader.report.scorecard import write_scorecard
+from simreader.report.verdicts import by_interval
+from simreader.study.experiment_specs import Sheet
+from simreader.study.planner import plan_study
+from simreader.study.registry import RESOURCES
+from simreader.study.report_specs import Scorecard
+from simreader.study.specs import InputFile
+from simreader.tables import read_table, write_table
+
+TABLES = {
+    "it.paper": {
+        "corpus": ["in turn", "in turn", "joined"],
+        "term": ["a", "b", "a"],
+        "estimate": [1.0, 0.1, -1.0],
+        "ci_low": [0.5, -0.2, -1.5],
+        "ci_high": [1.5, 0.4, -0.5],
+        "converged": [True, False, True],
+    },
+    "it.model": {
+        "corpus": ["in turn"] * 2,
+        "term": ["a", "b"],
+        "estimate": [1.0, 0.1],
+        "ci_low": [-0.1, -0.3],
+        "ci_high": [2.1, 0.5],
+    },
+    "it.failed": dict.fromkeys(["term", "estimate", "ci_low", "ci_high"], (None,))
+    | {"message": ["too few rows"]},
+    "it.effects": {"rate": [0, 0.2, 0.2, 2, 200], "loss": [5, 3, 4, 3.6, None]},
+}
+
+
+def sheet(path):
+    return Sheet(InputFile("", str(path)))
+
+
+def scorecard_of(path, is_generated=False):
+    for name, columns in TABLES.items():
+        write_table(Path(f"{name}.tsv"), pd.DataFrame(columns))
+    tables = tuple(f"{name}.tsv" for name in TABLES)
+    spec = Scorecard("study", "scorecard", (), (sheet(path),), tables, (), is_generated)
+    write_scorecard(spec)
+    return read_table(spec.table(), as_text=True).fillna("")
+
+
+def judged(*claims, is_generated=False):
+    pd.DataFrame(claims).assign(claim="It is so").to_csv("claims.csv", index=False)
+    return scorecard_of("claims.csv", is_generated)
+
+
+A = {"found": "positive", "published": 1.2, "table": "it.paper", "rows": "corpus=in turn; term=a"}
+B = A | {"rows": "corpus=in turn; term=b"}
+LOSS = {"table": "it.effects", "column": "loss"}
+
+
+@pytest.mark.parametrize(
+    ("found", "published", "low", "high", "verdict"),
+    [
+        ("positive", 2, 0.1, 0.2, "agrees"),
+        ("positive", 2, -3, -0.1, "differs"),
+        ("positive", 2, -3, 0.99, "differs"),
+        ("positive", 2, -0.1, 1.01, "inconclusive"),
+        ("positive", math.nan, -0.1, 0.01, "inconclusive"),
+        ("positive", math.nan, -0.2, -0.1, "differs"),
+        ("none", 0.3, -5, 5, "agrees"),
+        ("none", 0.3, 0.1, 0.5, "differs"),
+        ("none", 0.3, math.nan, math.nan, "inconclusive"),
+        ("not positive", math.nan, -2, -1, "agrees"),
+        ("not positive", math.nan, -1, 2, "agrees"),
+        ("not positive", math.nan, 1, 2, "differs"),
+    ],
+)
+def test_the_rule(found, published, low, high, verdict):
+    assert by_interval(found, published, low, high) == verdict
+
+
+def test_the_rule_is_the_same_in_a_mirror():
+    chance = random.Random(0)
+    for _ in range(500):
+        published, (low, high) = chance.random(), sorted(chance.gauss(0, 1) for _ in range(2))
+        for found in ("positive", "not positive", "none"):
+            mirrored = by_interval(found.replace("positive", "negative"), -published, -high, -low)
+            assert by_interval(found, published, low, high) == mirrored
+
+
+def test_a_verdict_that_changes_with_the_model_term_is_marked():
+    rows = judged(A | {"with_model": "it.model"}, B | {"with_model": "it.model"})
+    assert list(rows.ours) == ["1.00 [0.50, 1.50]", "0.10 [−0.20, 0.40]"]
+    assert list(rows.verdict) == ["agrees", "differs"]
+    assert list(rows.verdict_with_model) == ["inconclusive", "differs"]
+    assert list(rows.changes_with_model) == ["True", "False"]
+    assert list(rows.why) == ["", "The fit did not converge."]
+
+
+def test_the_other_order_is_shown_and_does_not_count():
+    row = judged(A | {"beside": "corpus=joined"}).iloc[0]
+    assert (row.verdict, row.verdict_beside) == ("agrees", "differs")
+    assert row.ours_beside == "−1.00 [−1.50, −0.50]"
+
+
+def test_a_null_that_agrees_gives_the_intervals_width():
+    assert "0.60 wide" in judged(B | {"found": "none"}).why[0]
+
+
+def test_directions_take_means_and_the_hardest_rival():
+    rows = judged(
+        LOSS | {"found": "lower", "rows": "rate=0.2", "against": "rate=0|2|200"},
+        LOSS | {"found": "lower", "rows": "rate=2", "against": "rate=0|0,2"},
+        LOSS | {"found": "higher", "rows": "rate=200", "against": "rate=0"},
+        LOSS | {"found": "lower", "rows": "rate=0.2|2|200", "against": "rate=0"},
+    )
+    assert list(rows.verdict) == ["agrees", "differs", "agrees", "differs"]
+    assert rows.ours[0] == "3.50 against 3.60"
+    assert rows.ours[3] == "3 parts (agrees: 2, differs: 1)"
+
+
+def test_a_claim_of_parts_follows_them():
+    rows = judged(
+        A | {"id": "a", "with_model": "it.model"},
+        B | {"id": "b"},
+        A | {"id": "c", "table": "absent"},
+        *({"found": "all", "parts": parts} for parts in ("a", "a c", "A, b, c")),
+    )
+    assert list(rows.verdict[3:]) == ["agrees", "not run", "differs"]
+    assert rows.verdict_with_model[3] == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("change", "why"),
+    [
+        ({"table": "it.fit"}, "no table it.fit"),
+        ({"table": ""}, "No table measures this"),
+        ({"rows": "corpas=joined"}, "Did you mean 'corpus'"),
+        ({"rows": "corpus=dutch"}, "no row with corpus=dutch"),
+        ({"rows": "term=a"}, "2 rows of it.paper match"),
+        ({"table": "it.failed", "rows": "term=a"}, "too few rows"),
+    ],
+)
+def test_what_cannot_be_judged_is_not_run_and_says_why(change, why):
+    row = judged(A | change).iloc[0]
+    assert row.verdict == "not run"
+    assert why in row.why
+
+
+def test_scale_is_described_and_not_judged():
+    scale = {"found": "scale", "published": "1,000", "table": "it.effects"}
+    rows = judged(scale | {"column": "rate"}, scale | {"column": "count(rate)"})
+    assert rows[["published", "ours", "verdict"]].to_numpy().tolist() == [
+        ["1,000", "0, 0.2, 2, 200", ""],
+        ["1,000", "4", ""],
+    ]
+
+
+def test_generated_data_get_no_verdict():
+    claim = A | {"id": "a", "with_model": "it.model", "beside": "corpus=joined"}
+    rows = judged(claim, {"found": "all", "parts": "a"}, is_generated=True)
+    assert set(rows.verdict) == {"no verdict"}
+    assert not rows.map(lambda cell: "agrees" in cell or "differs" in cell).any(axis=None)
+    assert list(rows.changes_with_model) == ["False", "False"]
+    assert spec_of(plan_of(tiny_study(scorecard="choi-2022")).of_rule("scorecard")[0]).is_generated
+
+
+def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_scorecard():
+    Path("saved.csv").write_text(
+        "\ufeffMy claims;;;;\r\n\r\nClaim;FOUND;Published;Table;Rows\r\n"
+        'It is so; Positive ;1,2;IT.paper.tsv;"Corpus = In Turn;term=A;"\r\n;;;;\r\n'
+    )
+    pd.testing.assert_frame_equal(scorecard_of("saved.csv"), judged(A))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"found": "postive"}, "Did you mean 'positive'"),
+        ({"published": -1}, "`found` is positive, but `published` is -1"),
+        ({"published": "1.2*"}, "not a plain number"),
+        ({"rows": "corpus=a, term=b"}, "should read like"),
+        ({"rows": "corpus"}, "should read like"),
+        ({"found": "lower"}, "they need it"),
+        ({"found": "all", "parts": "z"}, "no earlier verdict has the id 'z'"),
+        ({"id": "a"}, "is taken"),
+        ({"rows": ";".join(f"c{n}=1|2|3|4" for n in range(30))}, "can have 1,000 cases"),
+    ],
+)
+def test_a_faulty_claim_is_named_before_anything_is_trained(change, message):
+    pd.DataFrame([A | {"id": "a"}, A | change]).assign(claim="x").to_csv("c.csv", index=False)
+    with pytest.raises(SimreaderError, match=rf"c\.csv, row 3: .*{message}"):
+        preflight(plan_of(tiny_study(scorecard="c.csv")), ["scorecard"])
+
+
+def test_a_misspelt_column_is_refused():
+    with pytest.raises(SimreaderError, match="Did you mean 'with_model'"):
+        judged(A | {"with models": "it.model"})
+
+
+@pytest.mark.parametrize("study", ["pilot", "papers"])
+def test_the_papers_studies_have_every_table_that_their_claims_name(study):
+    spec = spec_of(plan_study(ROOT / f"studies/{study}.yaml").of_rule("scorecard")[0])
+    named = {name for claim in read_claims(spec.claims) for name in (claim.table, claim.with_model)}
+    assert named - {""} <= {Path(table).stem for table in spec.tables}
+    assert not spec.is_generated
+
+
+@pytest.mark.parametrize(
+    ("claims", "paper", "count"),
+    [("roslund-2022", "roslund-matusevych-2022", 34), ("choi-2022", "choi-park-2022", 28)],
+)
+def test_each_published_number_is_in_its_paper(shared, claims, paper, count):
+    text = (shared / f"papers/{paper}.txt").read_text()
+    rows = read_claims([sheet(RESOURCES / f"claims/{claims}.tsv")])
+    numbers = [claim for claim in rows if not math.isnan(claim.estimate)]
+    assert len(numbers) == count
+    for claim in numbers:
+        assert f"{claim.estimate:.2f}".removesuffix("0") in text, claim.id
+        assert claim.p.lstrip("<") in text, claim.id
