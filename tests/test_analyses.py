@@ -14,6 +14,7 @@ from simreader.errors import SimreaderError
 from simreader.experiments.distance import States, measure_distance
 from simreader.experiments.separation import hidden_states
 from simreader.files import sha256
+from simreader.models.snapshots import replay
 from simreader.study.planner import plan_study
 from simreader.tables import read_table
 from simreader.training import loop
@@ -197,3 +198,12 @@ def test_the_analyses_share_the_pilots_models():
     shared = {model["folder"] for model in analyses if model["group"] not in ("watched", "parted")}
     assert len(shared) == 28
     assert shared < {model["folder"] for model in pilot}
+
+
+def test_a_stored_model_with_separate_entries_and_snapshots_opens():
+    folder = ROOT / "tests/fixtures/format-1/separate"
+    model, found = api.load_model(folder, "cpu", "en"), []
+    for snapshot in replay(folder, model.network):
+        bits = api.score(model, "the king sold the piano").surprisal.sum()
+        found.append((*vars(snapshot).values(), pytest.approx(bits, abs=1e-3)))
+    assert found == [(2976, 1, 1, 45.9882), (5904, 1, 2, 22.8635)]

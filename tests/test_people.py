@@ -50,13 +50,15 @@ def test_the_planted_effect_is_found_also_in_a_users_own_file(tiny_model):
     assert "Simulated reading times" in Path("results/study/figures/it.people.txt").read_text()
 
     rows = pd.DataFrame(toy_items.rows("demo-people-en"))
+    rows.loc[[0, 1], "condition"] = ["grammatical.", "ｕｎｇｒａｍｍａｔｉｃａｌ"]
     rows.loc[len(rows)] = [1, 99, "grammatical", None]
     rows.loc[len(rows)] = [1, 98, "filler", 400]
     rows = rows.assign(condition=rows.condition.str.title()).rename(columns={"rt": "Time (ms)"})
     rows.to_csv("own.csv", sep=";", decimal=",", index=False)
     run_study(study_of(tiny_model, {"path": "own.csv", "columns": {"rt": "Time (ms)"}}))
     pd.testing.assert_frame_equal(fit(), planted)
-    assert read_table(Path("results/study/tables/it.people.dropped.tsv")).what[0].startswith("1 of")
+    dropped = read_table(Path("results/study/tables/it.people.dropped.tsv"))
+    assert list(dropped.why) == ["no time, or 0", "the condition 'filler' is not in the effect"]
 
 
 @pytest.mark.parametrize(

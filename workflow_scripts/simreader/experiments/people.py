@@ -16,21 +16,29 @@ def gather_people(spec: PeopleEffects) -> None:
     tables, dropped = [], []
     for group in spec.groups:
         trials = read_trials(group, dict(spec.weights))
-        timed = trials[trials["rt"] > 0]
-        tables.append(timed.assign(log_rt=np.log(timed["rt"])))
-        if lost := len(trials) - len(timed):
-            dropped.append((f"{lost} of {len(trials)} trials of {group.label}", "no time, or 0"))
+        reasons = ("the condition '" + trials["condition"] + "' is not in the effect").where(
+            trials["contrast"].isna(), np.where(trials["rt"] > 0, "", "no time, or 0")
+        )
+        kept = trials[reasons == ""]
+        tables.append(kept.assign(log_rt=np.log(kept["rt"])))
+        who = " in ".join(filter(None, [group.label, group.language]))
+        dropped += [
+            (f"{count} of {len(trials)} trials of {who}", reason)
+            for reason, count in reasons[reasons != ""].value_counts(sort=False).items()
+        ]
     write_table(spec.table("effects"), pd.concat(tables), spec.notes)
     write_dropped(spec, exclusions=dropped)
 
 
 def read_trials(group: Readers, weights: dict[str, float]) -> pd.DataFrame:
-    """The trials of the effect's conditions, with their codes and the user's other columns."""
+    """The trials with the user's other columns, and codes where their condition has a weight."""
     table = read_materials(group.times, _COLUMNS[:3], ["rt"])
     cells = table.cells
     if "rt" not in cells:
         raise SimreaderError(f"{table.name} has no column `rt`. Map yours with `columns:`.")
-    cells["condition"] = cells["condition"].str.casefold()
+    typed = cells["condition"].str.casefold()
+    tidied = typed.str.normalize("NFKC").str.rstrip(".")
+    cells["condition"] = typed.where(typed.isin(weights) | ~tidied.isin(weights), tidied)
     for condition in (each for each in weights if each not in set(cells["condition"])):
         advice = suggestion(condition, cells["condition"].unique())
         raise SimreaderError(f"{table.name}: no row has the condition '{condition}'. {advice}")
@@ -43,7 +51,7 @@ def read_trials(group: Readers, weights: dict[str, float]) -> pd.DataFrame:
     table.refuse(times < 0, "the time {rt} is negative.")
     trials = pd.DataFrame(
         {"people": group.label, "language": group.language, **cells[_COLUMNS[:3]], "rt": times}
-    ).join(condition_codes(weights), on="condition", how="inner")
+    ).join(condition_codes(weights), on="condition")
     for name in cells.columns.difference([*trials, "log_rt", "data"], sort=False):
         trials[name] = table.values(name)
     return trials

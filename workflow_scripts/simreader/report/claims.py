@@ -116,5 +116,5 @@ def _selection(name: str, text: str) -> Selection:
         column = column_name(column)
         if not values.strip() or "=" in values or column in selection:
             raise ValueError(f"`{name}` should read like `corpus=english; size=32`, not '{text}'.")
-        selection[column] = [each.strip() for each in values.split("|")]
+        selection[column] = [" ".join(each.split()) for each in values.split("|")]
     return selection

@@ -25,9 +25,9 @@ def write_methods(study: schema.Study, models: pd.DataFrame) -> list[tuple[str, 
     texts = dict.fromkeys(text for name in corpora for text in study.corpora[name].mix)
     kinds = dict.fromkeys(name for grid in grids for name in grid.architecture)
     paragraphs = {
-        "Texts": [_text(name, study.texts[name]) for name in texts] + [_SPLIT] * bool(texts),
+        "Texts": _factored([_text(name, study.texts[name]) for name in texts], _SPLIT),
         "Corpora": [_corpus(name, study.corpora[name]) for name in corpora],
-        "Training": [_architecture(name, study, models) for name in kinds] + [_SGD] * bool(kinds),
+        "Training": _factored([_architecture(name, study, models) for name in kinds], _SGD),
         "Models": [_group(name, group, models) for name, group in study.models.items()],
         "Scoring": [_SCORING] * bool(study.experiments),
     }
@@ -40,8 +40,8 @@ def write_methods(study: schema.Study, models: pd.DataFrame) -> list[tuple[str, 
     ]
 
 
-_SPLIT = "Each text was freed of duplicates and split 80:10:10 for training, validation and test."
-_SGD = "All were trained by plain SGD, and kept the weights with the best validation perplexity."
+_SPLIT = "Duplicates were removed before an 80:10:10 split for training, validation and test."
+_SGD = "Training was by plain SGD, and the weights with the best validation perplexity were kept."
 _SCORING = (
     "Sentences were read one at a time from a zero state, without dropout. A word's surprisal is "
     "the sum over its tokens, in bits. Mixed models were fitted with lme4, with Satterthwaite's "
@@ -49,14 +49,22 @@ _SCORING = (
 )
 
 
-def _text(name: str, text: schema.Text) -> str:
-    amount = f"up to {text.sentences:,} sentences" if text.sentences else "all sentences"
+def _factored(descriptions: list[tuple[str, str]], closing: str) -> list[str]:
+    """Each description is a sentence and a further predicate. One that all share is said once."""
+    if len(descriptions) > 1 and len({more for _, more in descriptions}) == 1:
+        return [*(first for first, _ in descriptions), f"Each {descriptions[0][1]}.", closing]
+    return [f"{first} It {more}." for first, more in descriptions] + [closing] * bool(descriptions)
+
+
+def _text(name: str, text: schema.Text) -> tuple[str, str]:
+    amount = f"up to {text.sentences:,} sentences" if text.sentences else "all"
     unit = "subwords" if text.subwords else "most frequent words"
     extra = f" and {len(text.extra_words):,} more" if text.extra_words else ""
+    sources = listed(source.path for source in text.sources)
     return (
-        f"The text “{name}” ({text.language}) is {amount} of "
-        f"{listed(source.path for source in text.sources)}{', in lower case' * text.lowercase}, "
-        f"with a vocabulary of up to {text.vocabulary:,} {unit}{extra}."
+        f"The text “{name}” ({text.language}) is {amount} of {sources}.",
+        f"{'was lower-cased' if text.lowercase else 'kept its case'}, and gave a vocabulary of up "
+        f"to its {text.vocabulary:,} {unit}{extra}",
     )
 
 
@@ -82,7 +90,7 @@ def _corpus(name: str, corpus: schema.Corpus) -> str:
     return f"The corpus “{name}” is {', '.join(clauses)}."
 
 
-def _architecture(name: str, study: schema.Study, models: pd.DataFrame) -> str:
+def _architecture(name: str, study: schema.Study, models: pd.DataFrame) -> tuple[str, str]:
     kind = study.architectures.get(name) or schema.Architecture.model_validate({"type": name})
     rates = models.loc[models["architecture"] == name, "learning_rate"].dropna().unique()
     search = f" (the best of {listed(kind.rate_search.rates)})" if kind.rate_search else ""
@@ -90,10 +98,11 @@ def _architecture(name: str, study: schema.Study, models: pd.DataFrame) -> str:
     called = "" if name == kind.type else f" “{name}”"
     return (
         f"The {in_print(kind.type)}{called} had {counted(kind.setting('layers'), 'layer')}{heads}, "
-        f"and ran for {counted(kind.epochs, 'epoch')} on batches of {kind.batch_size} × "
-        f"{kind.setting('bptt')} tokens, with dropout {kind.dropout:g}, gradients clipped at "
-        f"{kind.clip:g} and a learning rate of {listed(map(float, rates), 'or')}{search}, divided "
-        f"by {kind.decay:g} after {counted(kind.patience, 'epoch')} without gain."
+        f"batches of {kind.batch_size} × {kind.setting('bptt')} tokens and a learning rate of "
+        f"{listed(map(float, rates), 'or')}{search}.",
+        f"ran for {counted(kind.epochs, 'epoch')} with dropout {kind.dropout:g} and gradients "
+        f"clipped at {kind.clip:g}, and had its rate divided by {kind.decay:g} after "
+        f"{counted(kind.patience, 'epoch')} without gain",
     )
 
 

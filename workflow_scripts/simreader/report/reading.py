@@ -37,7 +37,7 @@ def draw_perplexity(spec: PerplexityFigure) -> None:
         canvas, {key: {"color": look["color"], "lw": 6} for key, look in styles.items()}
     )
     caption = (
-        "Adaptation runs on through all texts, or through one genre. "
+        "Perplexity with fixed weights, and while adapting through all texts or one genre. "
         "An unknown word counts as one token, <unk>."
     )
     wide = style.side_by_side(means, ["texts", "reading"], "label", measures)
@@ -84,7 +84,7 @@ def draw_coefficients(spec: ReadingFigure) -> None:
         axes.set_xlabel(f"{spec.unit} for one standard deviation")
     style.add_legend(canvas, styles)
     shown = fits[["label", *others, "fit", "term", "estimate", "ci_low", "ci_high", "converged"]]
-    caption = "Fixed effects with 95% intervals." + (
+    caption = "Fixed effects on reading times, with 95% intervals." + (
         "" if fits["converged"].all() else " Not all fits converged."
     )
     return style.save(spec, canvas, shown, caption, notes)

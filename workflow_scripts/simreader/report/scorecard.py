@@ -114,7 +114,7 @@ class Judge:
 def _equals(column: pd.Series, value: str) -> pd.Series:
     if pd.api.types.is_float_dtype(column) or pd.api.types.is_integer_dtype(column):
         return column == pd.to_numeric(value.replace(",", "."), errors="coerce")
-    return column.astype(str).str.casefold() == value.casefold()
+    return column.astype(str).str.casefold().str.split().str.join(" ") == value.casefold()
 
 
 def _combined(outcomes: Sequence[Outcome]) -> Outcome:
