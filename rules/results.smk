@@ -17,7 +17,8 @@ for job in PLAN.of_rule(*NAMED_RULES):
         log:
             f"results/logs/{PLAN.study}/{job.rule}_{job.name}.log",
         group:
-            "results"
+            # These two need all the rest, and would tie it into a single cluster job.
+            "report" if job.rule in ("scorecard", "report") else "results"
         resources:
             **resources_for(job.marker),
         shell:
