@@ -10,7 +10,7 @@ def test_check_lists_what_would_run_and_trains_nothing():
     write_study(tiny_study())
     output = simreader("check").stdout
     assert re.search(r"train lstm +1 +\d", output)
-    assert re.search(r"in all +8 ", output)
+    assert re.search(r"in all +10 ", output)
     assert not Path("results/models").exists()
     run_study(tiny_study())
     assert "Nothing would run" in simreader("check").stdout

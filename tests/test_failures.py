@@ -215,7 +215,7 @@ def test_two_fresh_runs_give_identical_tables():
             write_study(tiny_study())
             simreader("run", env={"PYTHONHASHSEED": str(len(folder))})
             tables.append({path: path.read_bytes() for path in Path("results/tiny").rglob("*.tsv")})
-    assert len(tables[0]) == 9
+    assert len(tables[0]) == 11
     assert tables[0] == tables[1]
 
 

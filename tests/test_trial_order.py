@@ -118,4 +118,4 @@ def test_changing_the_rate_retrains_nothing():
     before = plan_of(study).jobs
     study["experiments"]["it"]["rate"] = 2
     changed = {job.rule for marker, job in plan_of(study).jobs.items() if marker not in before}
-    assert changed == {"score", "effects", "fit", "figure"}
+    assert changed == {"score", "effects", "fit", "figure", "report"}

@@ -24,7 +24,10 @@ def summarise(spec: Summary) -> None:
 def _curve(entry: ModelEntry) -> list[dict[str, Any]]:
     """A model from elsewhere has none, nor has one that diverged in its first epoch."""
     path, model = Path(entry.folder, "curve.tsv"), describe_entry(entry)
-    return [model | row for row in read_table(path).to_dict("records")] if path.exists() else []
+    if not path.exists():
+        return []
+    # Without times, two runs of a study give the same tables.
+    return [model | row for row in read_table(path).drop(columns="seconds").to_dict("records")]
 
 
 def _model(entry: ModelEntry, record: dict[str, Any]) -> dict[str, Any]:
