@@ -31,9 +31,9 @@ corpora:
   separate: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], entries: separate}
 
 architectures:
-  srn: {type: srn, learning_rate: 2, epochs: 3}
-  lstm: {type: lstm, learning_rate: 20, epochs: 3}
-  transformer: {type: transformer, learning_rate: 2, epochs: 3, layers: 2}
+  srn: {type: srn, learning_rate: 2, epochs: 2}
+  lstm: {type: lstm, learning_rate: 20, epochs: 2}
+  transformer: {type: transformer, learning_rate: 2, epochs: 2, layers: 2}
 
 models:
   # The pilot's

@@ -34,9 +34,9 @@ corpora:
   learner-plain: {mix: {learner: 1}}
 
 architectures:
-  srn: {type: srn, learning_rate: 2, epochs: 3}
-  lstm: {type: lstm, learning_rate: 20, epochs: 3}
-  transformer: {type: transformer, learning_rate: 2, epochs: 3, layers: 2}
+  srn: {type: srn, learning_rate: 2, epochs: 2}
+  lstm: {type: lstm, learning_rate: 20, epochs: 2}
+  transformer: {type: transformer, learning_rate: 2, epochs: 2, layers: 2}
 
 models:
   grid:
