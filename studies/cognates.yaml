@@ -2,7 +2,7 @@
 #
 #   ./run --configfile studies/cognates.yaml
 #
-# It downloads 35 MB. Its models are among those of pilot.yaml, which reuses them.
+# It downloads 35 MB.
 name: cognates
 
 texts:
