@@ -173,7 +173,7 @@ def test_our_items_suit_the_pilots_texts(mirror):
     homographs = read_items(
         Sheet(InputFile("", str(RESOURCES / "stimuli/homographs-en.tsv")))
     ).cells
-    words = [up_to_the_mark(sentence)[-1] for sentence in homographs.sentence]
+    words = [up_to_the_mark(sentence)[-1].lower() for sentence in homographs.sentence]
     assert set(words[::2]) <= set(nl.words)
     assert not set(words[1::2]) & set(nl.words)
     assert list(map(len, words[::2])) == list(map(len, words[1::2]))

@@ -35,6 +35,7 @@ class Display:
     notes: list[str]  # on where the data come from
     formulas: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    legend: list[str] = field(default_factory=list)  # of the marks in its cells
 
     @property
     def is_main(self) -> bool:
@@ -127,12 +128,13 @@ def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Displ
         title,
         cells,
         [False] * (len(by) + 1) + [True] * (len(numbers) + 1),
-        [*(text for mark, text in _MARKS.items() if marks.str.contains(mark).any()), *notes],
+        notes,
         list(dict.fromkeys(table["formula"].fillna("") + ", by " + table["method"])),
         [
             f"{place}: {message}" if place else str(message)
             for place, message in zip(where[failed], table.loc[failed, "message"], strict=True)
         ],
+        [text for mark, text in _MARKS.items() if marks.str.contains(mark).any()],
     )
 
 
@@ -160,4 +162,4 @@ def _scorecard(path: Path, notes: list[str]) -> Display:
         "verdict": text["verdict"] + changes.map({True: " *", False: ""}),
     }
     legend = ["* The verdict changes with (1 | model)."] * bool(changes.any())
-    return Display(path, "Scorecard", pd.DataFrame(cells), [False] * 4, legend + notes)
+    return Display(path, "Scorecard", pd.DataFrame(cells), [False] * 4, notes, legend=legend)

@@ -40,7 +40,8 @@ def as_latex(table: Display, caption: str) -> str:
     header, *rows = (
         " & ".join(map(escape, row)) + r" \\" for row in [cells.columns, *cells.to_numpy()]
     )
-    sentences = (f"{each.rstrip('.')}." for each in [caption, *table.formulas, *table.notes])
+    remarks = [caption, *table.formulas, *table.legend, *table.notes]
+    sentences = (f"{each.rstrip('.')}." for each in remarks)
     lines = [
         r"% Needs \usepackage{booktabs,longtable}",
         rf"\begin{{longtable}}{{{''.join(kinds) or 'l'}}}",

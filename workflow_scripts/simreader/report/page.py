@@ -4,7 +4,7 @@ import base64
 import platform
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,9 @@ def _section(chapter: Chapter) -> Section:
         title, caption = path.with_suffix(".txt").read_text("utf-8").split("\n", 1)
         figures.append(Picture(path, title, caption.strip()))
     tables = [display(Path(path)) for path in chapter.tables]
+    # Notes stand in a table's rows, so an empty one takes those of the others.
+    notes = list(dict.fromkeys(note for table in tables for note in table.notes))
+    tables = [replace(table, notes=notes) if table.cells.empty else table for table in tables]
     for table in tables:
         caption = ": ".join(dict.fromkeys([chapter.title, table.title]))
         write_bytes(table.path.with_suffix(".tex"), as_latex(table, caption).encode())
