@@ -47,11 +47,11 @@ def sheet(path):
     return Sheet(InputFile("", str(path)))
 
 
-def scorecard_of(path, is_generated=False):
-    for name, columns in TABLES.items():
+def scorecard_of(path, is_generated=False, tables=TABLES):
+    for name, columns in tables.items():
         write_table(Path(f"{name}.tsv"), pd.DataFrame(columns))
-    tables = tuple(f"{name}.tsv" for name in TABLES)
-    spec = Scorecard("study", "scorecard", (), (sheet(path),), tables, (), is_generated)
+    files = tuple(f"{name}.tsv" for name in tables)
+    spec = Scorecard("study", "scorecard", (), (sheet(path),), files, (), is_generated)
     write_scorecard(spec)
     return read_table(spec.table(), as_text=True).fillna("")
 
@@ -212,6 +212,26 @@ def test_the_papers_studies_have_every_table_that_their_claims_name(study):
     named = {name for claim in read_claims(spec.claims) for name in (claim.table, claim.with_model)}
     assert named - {""} <= {Path(table).stem for table in spec.tables}
     assert not spec.is_generated
+
+
+@pytest.mark.parametrize(
+    ("claim", "column", "better", "worse"),
+    [
+        ("ppl-size", "size", 64, 32),
+        ("ppl-lstm", "architecture", "lstm", "srn"),
+        ("ppl-transformer", "architecture", "transformer", "srn"),
+    ],
+)
+@pytest.mark.parametrize(("elsewhere", "verdict"), [(90, "agrees"), (110, "differs")])
+def test_one_corpus_cannot_outweigh_the_others(claim, column, better, worse, elsewhere, verdict):
+    models = {
+        "group": ["grid"] * 8,
+        "corpus": ["dutch", "english", "balanced", "unbalanced"] * 2,
+        column: [better] * 4 + [worse] * 4,
+        "valid_perplexity": [elsewhere] * 3 + [400] + [100] * 3 + [600],
+    }
+    card = scorecard_of(RESOURCES / "claims/roslund-2022.tsv", tables={"models": models})
+    assert card.set_index("id").verdict[claim] == verdict
 
 
 @pytest.mark.parametrize(
