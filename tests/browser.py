@@ -18,6 +18,8 @@ _FRAME = """<iframe src="/page" width="WIDTH" height="800" style="border: 0"></i
 onload = () => {
   const frame = frames[0], page = frame.document;
   page.querySelectorAll("details").forEach(each => each.open = true);
+  const isCut = cell => cell.getBoundingClientRect().right
+    > cell.closest(".scroll").getBoundingClientRect().right + 1;
   const links = [...page.querySelectorAll("a")].map(each => each.getAttribute("href"));
   document.querySelector("pre").textContent = JSON.stringify({
     images: page.images.length,
@@ -25,6 +27,7 @@ onload = () => {
     requests: frame.performance.getEntriesByType("resource").map(each => each.name),
     dead_links: links.filter(to => !to.startsWith("data:") && !page.getElementById(to.slice(1))),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
+    cut_columns: [...page.querySelectorAll(".fit th")].filter(isCut).map(each => each.textContent),
     scripts: page.scripts.length,
     text: page.body.innerText,
   });

@@ -43,6 +43,9 @@ def test_users_text_stays_text_in_a_browser(results, width):
     assert (seen["images"], seen["scripts"], seen["overflow"]) == (2, 0, 0)
     assert seen["broken"] == seen["requests"] == seen["dead_links"] == []
     assert f"Figure 1. {ODD}." in seen["text"]
+    assert f"corpus {ODD}" in seen["text"]
+    assert not {"estimate", "95% interval"} & set(seen["cut_columns"])
+    assert bool(seen["cut_columns"]) == (width == 360)
 
 
 def test_the_browser_check_sees_what_it_looks_for():

@@ -36,6 +36,7 @@ class Display:
     formulas: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     legend: list[str] = field(default_factory=list)  # of the marks in its cells
+    groups: int | None = None  # in a fit's table, how many first columns say which fit it is
 
     @property
     def is_main(self) -> bool:
@@ -135,6 +136,7 @@ def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Displ
             for place, message in zip(where[failed], table.loc[failed, "message"], strict=True)
         ],
         [text for mark, text in _MARKS.items() if marks.str.contains(mark).any()],
+        len(by),
     )
 
 
