@@ -4,13 +4,17 @@ import base64
 import re
 import shutil
 import subprocess
+from itertools import pairwise
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from browser import open_page
 from helpers import ITEMS, adaptive_study, run_study, tiny_study, working_in
+from simreader.report import style
 from simreader.report.display import display, number, p_value
+from simreader.study.experiment_specs import Figure
 from simreader.tables import read_table
 
 ODD = r"<script>alert(1)</script> $x_1$ & 5% \input{a} [b]"
@@ -117,3 +121,17 @@ def test_a_study_of_one_stored_model_has_a_page_too(tiny_model):
     page = Path("results/study/report.html").read_text()
     assert "1 model and 0 experiments" in page
     assert "is the stored model" in page
+
+
+@pytest.mark.parametrize("columns", [2, 3])
+def test_long_panel_titles_keep_apart(columns):
+    canvas, grid = style.panels(1, columns, sharey=True)
+    for axes in grid.flat:
+        axes.set_title("Late bilingual Transformer, primed with double object")
+    style.add_legend(canvas, style.line_styles(["transformer"]))
+    spec = Figure("study", "figure", (), "", "", "Title")
+    style.save(spec, canvas, pd.DataFrame({"effect": [0]}), "Caption", [])
+    canvas.draw_without_rendering()
+    boxes = [axes.title.get_window_extent() for axes in grid.flat]
+    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
+    assert grid[0, 0].get_title().split()[-2:] == ["double", "object"]

@@ -110,6 +110,16 @@ def add_legend(canvas: Canvas, styles: dict[str, dict[str, Any]]) -> None:
     canvas.legend(handles, [in_print(each) for each in styles], loc="outside right center")
 
 
+def _wrap_titles(canvas: Canvas) -> None:
+    """Panels' titles hold users' names, and a long one would run into its neighbour."""
+    room = canvas.get_figwidth() - 1.6  # less the legend and the vertical axis
+    for axes in canvas.axes:
+        columns = place.get_gridspec().ncols if (place := axes.get_subplotspec()) else 1
+        width = max(10, int(15 * room / columns))
+        lines = axes.get_title().splitlines()
+        axes.title.set_text("\n".join(textwrap.fill(line, width) for line in lines))
+
+
 def save(
     spec: Figure, canvas: Canvas, data: pd.DataFrame, caption: str, notes: Sequence[str]
 ) -> None:
@@ -117,6 +127,7 @@ def save(
 
     The PDF and the PNG stand alone. The SVG is for a page that sets the title and caption itself.
     """
+    _wrap_titles(canvas)
     notes = notes or spec.notes
     origin = [f"{note.rstrip('.')}." for note in notes]
     size, footnote = canvas.get_size_inches(), canvas.text(0, 0, "", fontsize=6.3, color="0.3")
