@@ -42,6 +42,10 @@ class Display:
     def is_main(self) -> bool:
         return self.path.stem.partition(".")[2] in ("", "fit", "perplexity")
 
+    @property
+    def has_one_term_each(self) -> bool:
+        return bool(self.cells.iloc[:, : self.groups].ne("").any(axis=1).all())
+
 
 def number(value: float) -> str:
     """About three digits, with a true minus sign."""
