@@ -67,7 +67,10 @@ def test_every_output_is_made_and_says_that_its_data_are_generated(demo):
     for path in demo.rglob("*.tsv"):
         table = read_table(path)
         assert all(re.search(LABEL, note) for note in table.data), path
-        assert "term" not in table or table.estimate.notna().all(), path
+        if "term" in table:
+            estimates = table.filter(regex="estimate$")
+            assert estimates.size, path
+            assert estimates.notna().all(axis=None), path
 
 
 def test_structure_carries_over_between_grammars_that_differ_only_in_their_words(demo):
