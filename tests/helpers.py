@@ -9,6 +9,7 @@ from contextlib import chdir as working_in
 from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 from ruamel.yaml import YAML
 
@@ -27,6 +28,9 @@ SHAPES = {
     "lstm": Shape("lstm", 16, 2, 0.2),
     "transformer": Shape("transformer", 16, 2, 0.2, heads=4, window=6),
 }
+# A null test fails by chance this often, whatever its seed. Planted effects lie far beyond it.
+BY_CHANCE = 1e-4
+NULL_SEEDS = [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 12))]
 ITEMS = """item\tcondition\tsentence
 1\tcognate\tThe king bought the [piano].
 1\tcontrol\tThe king bought the [chair].

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from browser import open_page
-from helpers import ROOT, jobs_in, simreader, working_in
+from helpers import BY_CHANCE, ROOT, jobs_in, simreader, working_in
 from simreader.jobs import spec_of
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_model
@@ -42,9 +42,10 @@ def overall(demo, experiment, rows):
 
 
 def test_the_planted_null_is_recovered(demo):
-    effect = overall(demo, "cognates", "corpus == 'english'")
-    assert effect.ci_low < 0 < effect.ci_high
-    assert abs(effect.estimate) < 0.3
+    """A 95% interval misses 0 for one seed in twenty, so the null is judged by its size."""
+    null, planted = (overall(demo, "cognates", f"corpus == '{c}'") for c in ("english", "balanced"))
+    assert abs(null.estimate) < planted.estimate / 2
+    assert null.p > BY_CHANCE
 
 
 def test_the_planted_cognate_effect_is_recovered(demo):

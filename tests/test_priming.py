@@ -4,7 +4,7 @@ from random import Random
 import pandas as pd
 import pytest
 
-from helpers import adaptive_study, run_study
+from helpers import NULL_SEEDS, adaptive_study, run_study
 from simreader.corpora import toy_stories
 from simreader.errors import SimreaderError
 from simreader.experiments import toy_items
@@ -35,14 +35,17 @@ def test_planted_priming_is_found_and_rate_200_gives_a_figure(story_model):
     assert Path("results/study/figures/it.png").stat().st_size > 10_000
 
 
-def test_no_priming_is_found_between_structures_that_do_not_differ(story_model):
-    chance = Random(0)
+@pytest.mark.parametrize("seed", NULL_SEEDS)
+def test_no_priming_is_found_between_structures_that_do_not_differ(story_model, seed):
+    """Each item has one sentence under both names, so the null is exact and not only expected."""
+    chance = Random(seed)
     rows = pd.DataFrame(toy_items.rows("demo-datives"))
-    rows["sentence"] = [toy_stories.sentence(chance, toy_stories.DOUBLE_OBJECT) for _ in rows.index]
-    rows.to_csv("null.csv", index=False)
-    run_study(study_of(story_model, "null.csv"))
-    assert table("fit-priming").estimate.abs().max() < 0.015
-    assert table("fit-priming").p.min() > 0.01
+    drawn = [toy_stories.sentence(chance, toy_stories.DOUBLE_OBJECT) for _ in rows.index[::2]]
+    rows.assign(sentence=[each for each in drawn for _ in range(2)]).to_csv("null.csv", index=False)
+    run_study(study_of(story_model, "null.csv", seed=seed), "text", "import", "score", "effects")
+    effects = table("effects").query("rate > 0 and test == 'shared syntax'")
+    assert list(effects.priming) == pytest.approx([0] * 10, abs=1e-6)
+    assert effects.change.abs().min() > 1e-3
 
 
 def test_weights_that_are_no_numbers_still_give_tables_and_a_figure(story_model):

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import adaptive_study, plan_of, run_study
+from helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, plan_of, run_study
 from simreader import api
 from simreader.errors import SimreaderError
 from simreader.experiments import toy_items
@@ -147,7 +147,8 @@ def test_a_faulty_join_is_refused_before_training(tiny_model, change, message):
         preflight(plan_of(own_study(tiny_model, change(own_times()))), ["score"])
 
 
-def test_the_planted_effect_of_adaptive_surprisal_is_found_and_no_other(story_model):
+@pytest.mark.parametrize("seed", NULL_SEEDS)
+def test_the_planted_effect_of_adaptive_surprisal_is_found_and_no_other(story_model, seed):
     study = adaptive_study(
         story_model,
         type="reading_times",
@@ -162,16 +163,18 @@ def test_the_planted_effect_of_adaptive_surprisal_is_found_and_no_other(story_mo
     fit = table("fit").set_index("term")
     assert fit.estimate["adaptive"] > 0
     assert fit.chisq_p["adaptive"] < 1e-6
-    assert fit.p["position"] > 0.05
+    assert fit.p["position"] > BY_CHANCE
     # Leaving adaptive surprisal out gives the other fit.
     gain = fit.log_likelihood.iloc[0] - table("fit-without-adaptive").log_likelihood[0]
     assert fit.chisq["adaptive"] == pytest.approx(2 * gain, abs=1e-3)
 
     times = pd.DataFrame(toy_items.rows("demo-times"))
-    times.assign(rt=np.random.default_rng(0).permutation(times.rt)).to_csv("null.csv", index=False)
+    times.assign(rt=np.random.default_rng(seed).permutation(times.rt)).to_csv(
+        "null.csv", index=False
+    )
     study["experiments"]["it"]["times"] = "null.csv"
     run_study(study)
-    assert table("fit").chisq_p.min() > 0.01
+    assert table("fit").chisq_p.min() > BY_CHANCE
 
 
 def test_likelihood_ratios_of_factors_and_reml_fits():

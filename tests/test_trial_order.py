@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import adaptive_study, plan_of, run_study
+from helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, plan_of, run_study
 from simreader import api
 from simreader.corpora import toy_stories
 from simreader.errors import SimreaderError
@@ -88,15 +88,17 @@ def test_the_planted_penalty_and_its_decline_are_found(story_model):
     assert abs(effects.residual.corr(effects.trial)) < 1e-6
 
 
-def test_nothing_is_found_between_conditions_that_do_not_differ(story_model):
-    chance, rows = Random(0), []
+@pytest.mark.parametrize("seed", NULL_SEEDS)
+def test_nothing_is_found_between_conditions_that_do_not_differ(story_model, seed):
+    chance, rows = Random(seed), []
     for item in range(20):
         for condition in ("ambiguous", "unambiguous"):
             words = toy_stories.sentence(chance, toy_stories.REDUCED).split()
             rows.append((item, condition, " ".join([*words[:-3], f"[{words[-3]}]", *words[-2:]])))
     pd.DataFrame(rows, columns=["item", "condition", "sentence"]).to_csv("null.csv", index=False)
     run_study(adaptive_study(story_model, type="trial_order", stimuli="null.csv", rate=0.5))
-    assert table("fit").set_index("term").p[["ambiguity", "ambiguity:log_order"]].min() > 0.05
+    terms = table("fit").set_index("term")
+    assert terms.p[["ambiguity", "ambiguity:log_order"]].min() > BY_CHANCE
 
 
 @pytest.mark.parametrize(
