@@ -1,7 +1,7 @@
 # simreader: from a study file to models, mixed-model tables and figures.
 #
-# The study is planned in Python (workflow_scripts/simreader/study). The rules hand its jobs to
-# Snakemake, and each runs one command.
+# The study is planned in Python (workflow_scripts/simreader/runner). Each rule declares the files of
+# one stage, and runs `simreader step`.
 
 from snakemake.utils import min_version
 
@@ -12,10 +12,11 @@ include: "rules/common.smk"
 
 
 rule all:
-    """Every model, table and figure of the study, and its report."""
+    """Every model, table and figure of the study, its report, and its `custom_targets`."""
     default_target: True
     input:
-        PLAN.targets,
+        [job.outputs for job in PLAN.jobs.values() if job.is_target],
+        config["custom_targets"],
 
 
 rule figures:
@@ -27,7 +28,7 @@ rule figures:
 rule models:
     """Every model, and the tables that describe them."""
     input:
-        PLAN.outputs("summary"),
+        PLAN.outputs("train", "import", "summary"),
 
 
 rule corpora:
@@ -48,5 +49,20 @@ include: "rules/experiments.smk"
 include: "rules/results.smk"
 
 
+for custom_rules in PLAN.custom_rules:
+
+    include: custom_rules
+
+
+# A workflow has one handler of each kind, so ours call those of the custom rules.
+THEIR_ONSTART, THEIR_ONSUCCESS = workflow._onstart, workflow._onsuccess
+
+
 onstart:
     start()
+    THEIR_ONSTART(log)
+
+
+onsuccess:
+    RUN.finish()
+    THEIR_ONSUCCESS(log)

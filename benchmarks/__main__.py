@@ -7,7 +7,7 @@ import pandas as pd
 import torch
 
 from benchmarks.timing import Options
-from simreader.errors import SimreaderError
+from simreader.core.errors import SimreaderError
 from simreader.models.device import choose_device
 
 PARTS = {

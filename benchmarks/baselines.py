@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from simreader.study.specs import Shape
+from simreader.core.model_specs import NetworkSpec
 
 type State = Tensor | tuple[Tensor, ...] | None
 
 
 class UsualModel(nn.Module):
-    def __init__(self, shape: Shape, words: int) -> None:
+    def __init__(self, shape: NetworkSpec, words: int) -> None:
         super().__init__()
         self.shape = shape
         self.encoder, self.decoder = nn.Embedding(words, shape.size), nn.Linear(shape.size, words)

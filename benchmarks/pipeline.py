@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.timing import Options, Row, in_own_process, peak_mb, seconds
-from simreader.errors import SimreaderError
+from simreader.core import model_specs as specs
+from simreader.core.errors import SimreaderError
+from simreader.core.specs import InputFile
+from simreader.core.tables import read_table
 from simreader.stats import lme4
-from simreader.study import specs
-from simreader.tables import read_table
 
 FORMULA = (
     "rt ~ position + length + surprisal + adaptive"
@@ -44,9 +45,9 @@ def _prepare(sentences: int) -> Row:
     from simreader.corpora.mix import mix_corpus
     from simreader.corpora.text import prepare_text
 
-    text = specs.Text("en", (specs.InputFile("", "text"),), sentences, 200, 0, specs.Tokeniser(), 1)
+    text = specs.Text("en", (InputFile("", "text"),), sentences, 200, 0, specs.Tokeniser(), 1)
     corpus = specs.Corpus(
-        (specs.Part(str(text.folder), "en", 1.0, 50_000),), "shuffled", "sentences", 1
+        (specs.CorpusPart(str(text.folder), "en", 1.0, 50_000),), "shuffled", "sentences", 1
     )
     taken = seconds(lambda: prepare_text(text)) + seconds(lambda: mix_corpus(corpus))
     return {

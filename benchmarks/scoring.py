@@ -12,16 +12,16 @@ import torch
 
 from benchmarks.baselines import UsualModel, usual_reading
 from benchmarks.timing import Options, Row, Run, race, seconds
+from simreader.core.model_specs import NetworkSpec, Tokeniser
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.networks import build_network
 from simreader.models.predict import predict
 from simreader.models.store import Model
 from simreader.scoring.adaptation import AdaptiveReader
-from simreader.study.specs import Shape, Tokeniser
-from simreader.study.work import flop_a_token
+from simreader.study.cost import flop_a_token
 
-SHAPE = Shape("lstm", 650, 2, 0.0)
+SHAPE = NetworkSpec("lstm", 650, 2, 0.0)
 VOCABULARY = Vocabulary(["<eos>", "<unk>", *(f"w{number}" for number in range(2, 50_000))])
 _LENGTHS = [12, 22, 17, 7, 27, 17]  # 17 words on average, as in the reference sentences
 

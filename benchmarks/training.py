@@ -9,10 +9,12 @@ import torch
 
 from benchmarks.baselines import UsualModel, usual_training
 from benchmarks.timing import Options, Row, Run, in_own_process, peak_mb, race
+from simreader.core.model_specs import NetworkSpec, Schedule
+from simreader.core.specs import Compute
 from simreader.models.networks import build_network
-from simreader.study.specs import Compute, Schedule, Shape
-from simreader.study.work import flop_a_token
-from simreader.training.tuning import tuned_step
+from simreader.study.cost import flop_a_token
+from simreader.training.batches import Window
+from simreader.training.optimiser import build_optimiser
 
 WORDS, BATCH = 50_000, 64
 BPTT = {"srn": 3, "lstm": 35, "transformer": 35}
@@ -24,27 +26,25 @@ GPU_SETTINGS = {
 _TOKENS_A_CELL = 12 * 10 * 40e6 * 1.05
 
 
-def _shape(kind: str, size: int) -> Shape:
+def _shape(kind: str, size: int) -> NetworkSpec:
     if kind == "transformer":
-        return Shape(kind, size, 8, 0.2, heads=8, window=BPTT[kind])
-    return Shape(kind, size, 1 if kind == "srn" else 2, 0.2)
+        return NetworkSpec(kind, size, 8, 0.2, heads=8, window=BPTT[kind])
+    return NetworkSpec(kind, size, 1 if kind == "srn" else 2, 0.2)
 
 
-def _contender(name: str, shape: Shape, device: torch.device) -> Run:
+def _contender(name: str, shape: NetworkSpec, device: torch.device) -> Run:
     # Zipf's law, as in real text
     window = (WORDS ** torch.rand(BPTT[shape.type] + 1, BATCH) - 1).long().to(device)
     if name in ("usual", "compiled"):
         return usual_training(UsualModel(shape, WORDS).to(device), window, name == "compiled")
     network = build_network(shape, WORDS).to(device)
     schedule = Schedule(1.0, BPTT[shape.type], BATCH, 1, 0.25, 3, 4)
-    step, state = (
-        tuned_step(network, schedule, GPU_SETTINGS.get(name, Compute())),
-        network.initial_state(BATCH),
-    )
+    step = build_optimiser(network, schedule, GPU_SETTINGS.get(name, Compute())).step
+    state = network.initial_state(BATCH)
 
     def run() -> None:
         nonlocal state
-        _, state = step(window[:-1], window[1:], state, 1.0)
+        _, state = step(Window(window[:-1], window[1:]), state, 1.0, 0)
 
     return run
 

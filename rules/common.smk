@@ -1,12 +1,16 @@
-# Loads the plan, and holds what the rules share.
+# Loads the plan, and puts what it says into Snakemake's terms.
 
+import logging
+import os
 import shlex
 import sys
 from contextlib import contextmanager
 
-from simreader.errors import SimreaderError, explain
-from simreader.session import Session
-from simreader.study.work import Work
+from snakemake.cli import get_argument_parser, parse_config
+
+from simreader.core.errors import SimreaderError, explain
+from simreader.runner.workflow_run import WorkflowRun
+from simreader.study.cost import JobCost
 
 
 @contextmanager
@@ -18,39 +22,65 @@ def plain_errors():
         sys.exit(f"simreader: {explain(error)}")
 
 
+def given_config():
+    """`--config`, laid over the profile's. Snakemake would drop all of that for one key."""
+    profiles = [each for each in ARGUMENTS.profile or () if each != "none"]
+    if not (profiles and ARGUMENTS.config):
+        return workflow.config_settings.config
+    theirs = get_argument_parser(profiles).parse_args([]).config
+    return parse_config(theirs) | dict(workflow.config_settings.config)
+
+
+def is_forced(job):
+    names = [*(ARGUMENTS.forcerun or ()), *(ARGUMENTS.targets if ARGUMENTS.force else ())]
+    named = {job.rule, *job.outputs}.intersection(map(os.path.normpath, names))
+    return ARGUMENTS.forceall or bool(named)
+
+
+to_screen = logging.StreamHandler()
+to_screen.setFormatter(logging.Formatter("simreader: %(message)s"))
+logging.getLogger("simreader").handlers = [to_screen]
+
+ARGUMENTS = get_argument_parser().parse_known_args()[0]
 with plain_errors():
-    SESSION = Session.open(workflow.overwrite_configfiles, workflow.config_settings.config)
-PLAN = SESSION.plan
+    RUN = WorkflowRun(workflow.overwrite_configfiles, given_config(), is_forced)
+PLAN = RUN.plan
+config.update({**given_config(), **PLAN.config})
 
-# The one command of every rule. A job is known by its marker.
-RUN_JOB = shlex.join([sys.executable, "-m", "simreader.jobs", str(PLAN.path)])
-RUN_JOB = RUN_JOB.replace("{", "{{").replace("}", "}}") + " {output.marker:q} {log:q}"
+# Every rule's command starts and ends with these.
+STEP = shlex.join([sys.executable, "-m", "simreader", "step"])
+STUDY = RUN.step_options
 
-
-wildcard_constraints:
-    name="[a-z0-9-]+",
+# For custom rules
+RESULTS = f"results/{PLAN.study}"
+model_folders = RUN.model_folders
 
 
 def start():
-    markers = [str(job.output[0]) for job in workflow.dag.needrun_jobs() if job.output]
+    outputs = {str(path) for job in workflow.dag.needrun_jobs() for path in job.output}
     with plain_errors():
-        SESSION.start(markers, workflow.local_exec)
+        RUN.start(outputs, workflow.local_exec)
     # Queued jobs follow the frozen plan. Snakemake would have them read the study file as well.
     workflow.config_settings.configfiles = []
 
 
-def inputs(job):
-    """What a job needs. Hashes say whether an input has changed, so its age does not count."""
-    if job.has_model:
-        return []
-    if job.marker in PLAN.awaiting_models and not job.trains:
-        return job.needs
-    return [ancient(need) for need in job.needs]
+def job_of(step, wildcards, name=None):
+    return PLAN.jobs[f"{step} {name or wildcards.name}"]
 
 
-def needs(marker):
-    """The input function of a rule whose output is this pattern."""
-    return lambda wildcards: inputs(PLAN.jobs[marker.format(name=wildcards.name)])
+def inputs_of(step, name=None):
+    """Checksums say whether an input has changed, so a finished job's are all `ancient`."""
+
+    def inputs(wildcards):
+        files = RUN.inputs(job_of(step, wildcards, name))
+        return [path if counts else ancient(path) for path, counts in files.items()]
+
+    return inputs
+
+
+def models_of(rule):
+    """The names that a rule of models makes. To `--delete-all-output`, it makes none."""
+    return RUN.names(None if ARGUMENTS.delete_all_output else rule)
 
 
 def model_threads(wildcards):
@@ -58,18 +88,16 @@ def model_threads(wildcards):
     return PLAN.model_threads(workflow.cores if on_this_machine else 1)
 
 
-def resources_for(marker, gpu=False):
+def resources_for(step, name=None, gpu=False):
     """What a rule asks a cluster for. Memory and time follow the job's size and grow on a retry."""
     gpu = gpu and PLAN.compute.device != "cpu"
 
-    def work(wildcards):
-        return Work(**PLAN.jobs[marker.format(**wildcards)].work)
-
     def memory(wildcards, attempt):
-        return work(wildcards).memory_mb * attempt
+        return job_of(step, wildcards, name).cost["memory_mb"] * attempt
 
     def minutes(wildcards, threads, attempt):
-        wanted = work(wildcards).minutes_to_request(threads, gpu) * attempt
+        cost = JobCost(**job_of(step, wildcards, name).cost)
+        wanted = cost.minutes_to_request(threads, gpu) * attempt
         return min(wanted, config.get("longest_minutes", wanted))
 
     requests = {"mem_mb": memory, "runtime": minutes}

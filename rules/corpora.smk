@@ -1,41 +1,53 @@
 rule download:
-    """Fetch a source's files and verify them."""
+    """Fetch a source's files into results/downloads, and record their checksums."""
+    input:
+        inputs_of("download"),
     output:
-        marker="results/downloads/.sources/{name}/.done",
+        record=update("results/downloads/.sources/{name}/source.json"),
     log:
         "results/logs/download/{name}.log",
+    wildcard_constraints:
+        name=RUN.names("download"),
     localrule: True
     shell:
-        RUN_JOB
+        "{STEP} download {wildcards.name} {STUDY} --log {log:q}"
 
 
 rule text:
     """Read, tokenise, deduplicate and split one text."""
     input:
-        needs("results/texts/{name}/.done"),
+        inputs_of("text"),
     output:
-        marker="results/texts/{name}/.done",
+        tokens="results/texts/{name}/tokens.safetensors",
+        vocabulary="results/texts/{name}/vocabulary.json",
+        record="results/texts/{name}/text.json",
     log:
         "results/logs/text/{name}.log",
+    wildcard_constraints:
+        name=RUN.names("text"),
     group:
         "preparation"
     resources:
-        **resources_for("results/texts/{name}/.done"),
+        **resources_for("text"),
     shell:
-        RUN_JOB
+        "{STEP} text {wildcards.name} {STUDY} --log {log:q}"
 
 
 rule corpus:
-    """Mix texts into a corpus, and fix its vocabulary."""
+    """Mix texts into the tokens that a model is trained on, and fix its vocabulary."""
     input:
-        needs("results/corpora/{name}/.done"),
+        inputs_of("corpus"),
     output:
-        marker="results/corpora/{name}/.done",
+        tokens="results/corpora/{name}/tokens.safetensors",
+        vocabulary="results/corpora/{name}/vocabulary.json",
+        record="results/corpora/{name}/corpus.json",
     log:
         "results/logs/corpus/{name}.log",
+    wildcard_constraints:
+        name=RUN.names("corpus"),
     group:
         "preparation"
     resources:
-        **resources_for("results/corpora/{name}/.done"),
+        **resources_for("corpus"),
     shell:
-        RUN_JOB
+        "{STEP} corpus {wildcards.name} {STUDY} --log {log:q}"

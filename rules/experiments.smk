@@ -1,32 +1,32 @@
 rule score:
     """Have all the models of one corpus read a contrast's items, or two languages' text."""
     input:
-        needs("results/scores/{name}/.done"),
+        inputs_of("score"),
     output:
-        marker="results/scores/{name}/.done",
+        scores="results/scores/{name}/scores.tsv",
     log:
         "results/logs/score/{name}.log",
     wildcard_constraints:
-        name="(contrast|separation)-[a-z0-9]+",
+        name=RUN.names("score"),
     threads: model_threads
     resources:
-        **resources_for("results/scores/{name}/.done"),
+        **resources_for("score"),
     shell:
-        RUN_JOB
+        "{STEP} score {wildcards.name} {STUDY} --log {log:q}"
 
 
 rule adapt:
-    """Have one model read stories, lists or primes, and learn as it does."""
+    """Have one model read stories, lists, primes or suites, on a GPU if there is one."""
     input:
-        needs("results/scores/{name}/.done"),
+        inputs_of("score"),
     output:
-        marker="results/scores/{name}/.done",
+        scores="results/scores/{name}/scores.tsv",
     log:
         "results/logs/adapt/{name}.log",
     wildcard_constraints:
-        name="(?!contrast|separation)[a-z0-9-]+",
+        name=RUN.names("adapt"),
     threads: model_threads
     resources:
-        **resources_for("results/scores/{name}/.done", gpu=True),
+        **resources_for("score", gpu=True),
     shell:
-        RUN_JOB
+        "{STEP} score {wildcards.name} {STUDY} --log {log:q}"

@@ -1,25 +1,25 @@
-# Tables and figures have plain names, so each job also writes a key file that is named by its hash.
-# No wildcard could match both, hence one rule for each job: summary_models, audit_<experiment>,
-# effects_<experiment>, fit_<experiment>.fit, figure_<experiment>, and so on.
+# Tables and figures have plain names, and which files a job writes depends on its experiment. Hence
+# one rule for each: summary_models, audit_<experiment>, effects_<experiment>, fit_<experiment>.fit,
+# figure_<experiment>, report_page, and so on.
 
-from simreader.study.plan import NAMED_RULES
-
-for job in PLAN.of_rule(*NAMED_RULES):
+for planned in [job for job in PLAN.jobs.values() if not job.folder]:
 
     rule:
         name:
-            f"{job.rule}_{job.name}"
+            planned.rule
         input:
-            inputs(job),
+            inputs_of(planned.step, planned.name),
         output:
-            marker=job.marker,
-            files=job.outputs[1:],
+            planned.outputs,
         log:
-            f"results/logs/{PLAN.study}/{job.rule}_{job.name}.log",
+            f"results/logs/{PLAN.study}/{planned.rule}.log",
         group:
             # These two need all the rest, and would tie it into a single cluster job.
-            "report" if job.rule in ("scorecard", "report") else "results"
+            "report" if planned.step in ("scorecard", "report") else "results"
         resources:
-            **resources_for(job.marker),
+            **resources_for(planned.step, planned.name),
+        params:
+            step=planned.step,
+            name=planned.name,
         shell:
-            RUN_JOB
+            "{STEP} {params.step} {params.name:q} {STUDY} --log {log:q}"

@@ -1,59 +1,88 @@
-# Snakemake deletes a job's outputs before it starts and when it fails. So these rules declare only a
-# marker, and the weights and checkpoints beside it are safe.
+# `update` keeps Snakemake from deleting a model before its job, and the step leaves a finished one
+# alone. So not even --forceall trains a model again.
 
 
 rule trial:
     """Train one model of a learning-rate search."""
     input:
-        needs("results/trials/{name}/.done"),
+        inputs_of("trial"),
     output:
-        marker="results/trials/{name}/.done",
+        weights=update("results/trials/{name}/weights.safetensors"),
+        vocabulary=update("results/trials/{name}/vocabulary.json"),
+        record=update("results/trials/{name}/model.json"),
     log:
         "results/logs/trial/{name}.log",
+    wildcard_constraints:
+        name=models_of("trial"),
     threads: model_threads
     resources:
-        **resources_for("results/trials/{name}/.done", gpu=True),
+        **resources_for("trial", gpu=True),
     shell:
-        RUN_JOB
+        "{STEP} trial {wildcards.name} {STUDY} --log {log:q}"
 
 
 rule pick:
     """Pick the rate whose trial has the best validation perplexity."""
     input:
-        needs("results/searches/{name}/.done"),
+        inputs_of("pick"),
     output:
-        marker="results/searches/{name}/.done",
+        record="results/searches/{name}/search.json",
     log:
         "results/logs/pick/{name}.log",
+    wildcard_constraints:
+        name=RUN.names("pick"),
     localrule: True
     shell:
-        RUN_JOB
+        "{STEP} pick {wildcards.name} {STUDY} --log {log:q}"
 
 
 rule train:
     """Train one model, or carry on from its checkpoint."""
     input:
-        needs("results/models/{name}/.done"),
+        inputs_of("train"),
     output:
-        marker="results/models/{name}/.done",
+        weights=update("results/models/{name}/weights.safetensors"),
+        vocabulary=update("results/models/{name}/vocabulary.json"),
+        record=update("results/models/{name}/model.json"),
     log:
         "results/logs/train/{name}.log",
+    wildcard_constraints:
+        name=models_of("train"),
     threads: model_threads
     resources:
-        **resources_for("results/models/{name}/.done", gpu=True),
+        **resources_for("train", gpu=True),
     shell:
-        RUN_JOB
+        "{STEP} train {wildcards.name} {STUDY} --log {log:q}"
 
 
 rule import_model:
     """Convert another tool's model, or copy one of ours from elsewhere."""
     input:
-        needs("results/imported/{name}/.done"),
+        inputs_of("import"),
     output:
-        marker="results/imported/{name}/.done",
+        weights=update("results/imported/{name}/weights.safetensors"),
+        vocabulary=update("results/imported/{name}/vocabulary.json"),
+        record=update("results/imported/{name}/model.json"),
     log:
         "results/logs/import/{name}.log",
+    wildcard_constraints:
+        name=models_of("import_model"),
     resources:
-        **resources_for("results/imported/{name}/.done"),
+        **resources_for("import"),
     shell:
-        RUN_JOB
+        "{STEP} import {wildcards.name} {STUDY} --log {log:q}"
+
+
+rule download_model:
+    """Keep a copy of a Hugging Face model."""
+    input:
+        inputs_of("download"),
+    output:
+        record=update("results/downloads/.sources/{name}/model.json"),
+    log:
+        "results/logs/download/{name}.log",
+    wildcard_constraints:
+        name=models_of("download_model"),
+    localrule: True
+    shell:
+        "{STEP} download {wildcards.name} {STUDY} --log {log:q}"

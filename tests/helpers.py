@@ -13,20 +13,21 @@ import pytest
 import torch
 from ruamel.yaml import YAML
 
+from simreader.core.model_specs import NetworkSpec, Tokeniser
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.jobs import run_job
 from simreader.models.networks import build_network
 from simreader.models.store import Model
-from simreader.study.planner import plan_study
-from simreader.study.specs import Shape, Tokeniser
+from simreader.runner.freshness import Freshness
+from simreader.runner.planning import plan_study
+from simreader.runner.step import run_job
 
 __all__ = ["working_in"]
 
 ROOT = Path(__file__).resolve().parents[1]
 SHAPES = {
-    "srn": Shape("srn", 16, 1, 0.2),
-    "lstm": Shape("lstm", 16, 2, 0.2),
-    "transformer": Shape("transformer", 16, 2, 0.2, heads=4, window=6),
+    "srn": NetworkSpec("srn", 16, 1, 0.2),
+    "lstm": NetworkSpec("lstm", 16, 2, 0.2),
+    "transformer": NetworkSpec("transformer", 16, 2, 0.2, heads=4, window=6),
 }
 # A null test fails by chance this often, whatever its seed. Planted effects lie far beyond it.
 BY_CHANCE = 1e-4
@@ -93,12 +94,22 @@ def plan_of(study):
     return plan_study(write_study(study))
 
 
-def run_study(study, *rules):
+def changed_steps(before, after):
+    """The steps that would run for one plan, once the other has run."""
+    changed = set()
+    for job in after.jobs.values():
+        if job.key != getattr(before.jobs.get(job.id), "key", None) or changed & set(job.needs):
+            changed.add(job.id)
+    return {after.jobs[each].step for each in changed}
+
+
+def run_study(study, *steps):
     """Run a study's jobs in this process, which is much quicker than through Snakemake."""
     plan = plan_study(study) if isinstance(study, Path) else plan_of(study)
-    for job in plan.of_rule(*rules) if rules else plan.jobs.values():
-        if not Path(job.marker).exists():
-            run_job(job)
+    for job in filter(
+        Freshness(plan).is_due, plan.of_step(*steps) if steps else plan.jobs.values()
+    ):
+        run_job(plan, job)
     return plan
 
 

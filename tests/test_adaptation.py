@@ -12,7 +12,7 @@ import torch
 
 from helpers import SHAPES, random_model, random_sentences, simreader
 from simreader import api
-from simreader.errors import SimreaderError
+from simreader.core.errors import SimreaderError
 from simreader.models.networks import Network
 from simreader.models.predict import predict
 from simreader.scoring.adaptation import AdaptiveReader

@@ -9,14 +9,14 @@ import torch
 
 from helpers import ITEMS, ROOT, SHAPES, plan_of, random_model, run_study, tiny_study
 from simreader import api
+from simreader.core.errors import SimreaderError
+from simreader.core.files import sha256
+from simreader.core.tables import read_table
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
-from simreader.experiments.distance import States, measure_distance
-from simreader.experiments.separation import hidden_states
-from simreader.files import sha256
+from simreader.experiments.separation.distance import States, measure_distance
+from simreader.experiments.separation.measure import hidden_states
 from simreader.models.snapshots import replay
-from simreader.study.planner import plan_study
-from simreader.tables import read_table
+from simreader.runner.planning import plan_study
 from simreader.training import loop
 from simreader.training.batches import Epoch
 
@@ -192,7 +192,7 @@ def test_each_models_separation_stands_beside_its_effect():
 
 def test_the_analyses_share_the_pilots_models():
     pilot, analyses = (
-        plan_study(ROOT / f"studies/{name}.yaml").of_rule("summary")[0].spec["models"]
+        plan_study(ROOT / f"studies/{name}.yaml").of_step("summary")[0].spec["models"]
         for name in ("pilot", "analyses")
     )
     shared = {model["folder"] for model in analyses if model["group"] not in ("watched", "parted")}
@@ -203,7 +203,7 @@ def test_the_analyses_share_the_pilots_models():
 def test_a_stored_model_with_separate_entries_and_snapshots_opens():
     folder = ROOT / "tests/fixtures/format-1/separate"
     model, found = api.load_model(folder, "cpu", "en"), []
-    for snapshot in replay(folder, model.network):
+    for snapshot in replay(model):
         bits = api.score(model, "the king sold the piano").surprisal.sum()
         found.append((*vars(snapshot).values(), pytest.approx(bits, abs=1e-3)))
     assert found == [(2976, 1, 1, 45.9882), (5904, 1, 2, 22.8635)]

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 
 from helpers import jobs_in, plan_of, run_study, simreader, tiny_study, write_study
+from simreader.core.files import write_bytes
+from simreader.runner.freshness import Freshness
 
 
 def test_check_lists_what_would_run_and_trains_nothing():
@@ -28,7 +30,7 @@ def test_check_and_snakemake_agree_on_what_would_run():
     study = tiny_study()
     run_study(study, "text", "corpus", "train")
     study["models"]["grid"]["seed"] = [1, 2]
-    ours = sorted(job.rule for job in plan_of(study).pending())
+    ours = sorted(job.step for job in Freshness(plan_of(study)).pending())
     assert ours == sorted(jobs_in(simreader("run", "-n").stdout).elements())
 
 
@@ -80,3 +82,12 @@ def test_on_a_cluster_only_training_and_adaptation_ask_for_a_gpu():
     assert memory[-1] > 2 * memory[0]
     write_study(study | {"compute": {"device": "cpu"}})
     assert not [rule for rule, asked in requests() if "gpu" in asked]
+
+
+def test_the_profiles_cap_on_time_outlasts_other_keys_of_config():
+    study = tiny_study()
+    study["architectures"]["lstm"]["epochs"] = 3_000_000
+    write_study(study)
+    write_bytes(Path("mine/config.yaml"), b"config: {longest_minutes: 77}")
+    output = simreader("run", "-n", "--profile", "mine", "--config", "gpu_partition=cards").stdout
+    assert max(map(int, re.findall(r"runtime=(\d+)", output))) == 77

@@ -8,17 +8,17 @@ import pytest
 
 from helpers import ITEMS, ROOT, plan_of, run_study, tiny_study
 from plain import plain_scores
+from simreader.core.errors import SimreaderError
+from simreader.core.model_specs import Tokeniser
+from simreader.core.specs import InputFile, TableSpec
+from simreader.core.tables import read_table
+from simreader.corpora.registry import RESOURCES
 from simreader.corpora.tokenise import tokenise
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
-from simreader.experiments.stimuli import parse_marks, read_items
+from simreader.experiments.contrast.figure import summarise_effects
+from simreader.materials.stimuli import parse_marks, read_items
 from simreader.models.store import load_model
-from simreader.preflight import preflight
-from simreader.report.contrast import summarise_effects
-from simreader.study.experiment_specs import Sheet
-from simreader.study.registry import RESOURCES
-from simreader.study.specs import InputFile, Tokeniser
-from simreader.tables import read_table
+from simreader.runner.preflight import preflight
 
 TABLES = Path("results/tiny/tables")
 
@@ -123,7 +123,7 @@ def up_to_the_mark(sentence):
 def test_franks_items(shared):
     english, dutch = (
         read_items(
-            Sheet(
+            TableSpec(
                 InputFile(
                     "", str(next(shared.glob(f"data/frank2016-items/*{name}*"))), "omitted-verb"
                 )
@@ -141,16 +141,14 @@ def test_franks_items(shared):
 
 def test_our_items_suit_the_pilots_texts(mirror):
     plan = run_study(ROOT / "studies/pilot.yaml", "download", "text", "corpus")
-    nl, en, _, _, l1, l2, _ = (
-        Vocabulary.load(Path(job.marker).parent) for job in plan.of_rule("corpus")
-    )
+    nl, en, _, _, l1, l2, _ = (Vocabulary.load(Path(job.folder)) for job in plan.of_step("corpus"))
     relatives = tokenise(
         re.sub(r"[][]|.*\t", "", (RESOURCES / "stimuli/relatives-en.tsv").read_text()),
         Tokeniser(True),
     )
     assert set(relatives) <= set(l1.words) & set(l2.words)
     items = {
-        name: read_items(Sheet(InputFile("", str(RESOURCES / f"stimuli/{name}.tsv")))).cells
+        name: read_items(TableSpec(InputFile("", str(RESOURCES / f"stimuli/{name}.tsv")))).cells
         for name in ("cognates-en", "illusion-en", "illusion-nl")
     }
     for name, table in items.items():
@@ -171,7 +169,7 @@ def test_our_items_suit_the_pilots_texts(mirror):
     assert abs(ratios.mean()) < 0.05
 
     homographs = read_items(
-        Sheet(InputFile("", str(RESOURCES / "stimuli/homographs-en.tsv")))
+        TableSpec(InputFile("", str(RESOURCES / "stimuli/homographs-en.tsv")))
     ).cells
     words = [up_to_the_mark(sentence)[-1].lower() for sentence in homographs.sentence]
     assert set(words[::2]) <= set(nl.words)

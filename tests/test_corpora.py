@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from helpers import run_study
+from simreader.core.errors import SimreaderError
+from simreader.core.files import read_json
 from simreader.corpora.streams import as_sentences, load_streams, select
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
-from simreader.files import read_json
 
 
 def prepare(corpus, **settings):
@@ -21,7 +21,7 @@ def prepare(corpus, **settings):
         "corpora": {"mine": corpus},
         "models": {"grid": {"corpus": "mine", "architecture": "srn", "size": 8}},
     }
-    return Path(run_study(study, "text", "corpus").of_rule("corpus")[0].marker).parent
+    return Path(run_study(study, "text", "corpus").of_step("corpus")[0].folder)
 
 
 def decoded(folder):

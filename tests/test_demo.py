@@ -9,11 +9,11 @@ import pytest
 
 from browser import open_page
 from helpers import BY_CHANCE, ROOT, jobs_in, simreader, working_in
-from simreader.jobs import spec_of
+from simreader.core.tables import read_table, write_table
+from simreader.runner.planning import plan_study
+from simreader.runner.step import spec_of
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_model
-from simreader.study.planner import plan_study
-from simreader.tables import read_table, write_table
 
 FIGURES = (
     "cognates cognates.frequency cognates.snapshots illusion illusion.people separation stories "
@@ -91,7 +91,7 @@ def test_the_report_has_no_broken_image_and_asks_for_nothing(demo, width):
 
 def test_the_pilots_formulas_can_be_fitted_to_a_design_like_its_own(demo):
     """The demo has the pilot's corpora and architectures, and as many sizes and seeds."""
-    for job in plan_study(ROOT / "studies/pilot.yaml").of_rule("fit"):
+    for job in plan_study(ROOT / "studies/pilot.yaml").of_step("fit"):
         if job.name.startswith(("cognates.fit", "illusion.fit")):
             data = demo / "tables" / Path(job.spec["data"]).name
             rows = read_table(data).query("language == 'en'").drop(columns="data")
@@ -100,4 +100,4 @@ def test_the_pilots_formulas_can_be_fitted_to_a_design_like_its_own(demo):
                 rows if "three-way" in job.name else rows.query("corpus != 'english'"),
             )
             fit_table(replace(spec_of(job), data="effects.tsv"))
-            assert read_table(Path(job.outputs[1])).estimate.notna().all(), job.name
+            assert read_table(Path(job.outputs[0])).estimate.notna().all(), job.name

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from simreader.core.errors import SimreaderError
+from simreader.core.model_specs import Download, RemoteFile
 from simreader.corpora.download import download
-from simreader.errors import SimreaderError
-from simreader.study.registry import registry
-from simreader.study.specs import Download, RemoteFile
+from simreader.corpora.registry import registry
 
 CONTENT = b"It slept.\n" * 1000
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()

@@ -26,10 +26,11 @@ from helpers import (
     working_in,
     write_study,
 )
-from simreader import api, files
-from simreader.errors import SimreaderError, explain
-from simreader.gpus import SHARE_GPUS
-from simreader.jobs import run_job
+from simreader import api
+from simreader.core import files
+from simreader.core.errors import SimreaderError, explain
+from simreader.runner.gpus import SHARE_GPUS
+from simreader.runner.step import run_job
 from simreader.training import loop
 from simreader.training.checkpoint import read_checkpoint
 
@@ -94,8 +95,7 @@ def start(*arguments, **environment):
 def start_training(study):
     """The training job alone, as Snakemake would start it. Returns once it has saved something new."""
     plan, before = run_study(study, "text", "corpus"), checkpoints()[-1:]
-    plan.freeze()
-    process = start("simreader.jobs", plan.path, plan.of_rule("train")[0].marker, "log")
+    process = start("simreader", "step", "train", plan.of_step("train")[0].name)
     wait_for(lambda: checkpoints()[-1:] > before, process)
     return process
 
@@ -119,8 +119,7 @@ def test_training_that_is_killed_at_random_ends_with_the_same_weights(kind, kill
 def test_sigterm_saves_the_step_it_is_in():
     study = one_model(epochs=8, checkpoint_minutes=60)
     plan = run_study(study, "text", "corpus")
-    plan.freeze()
-    process = start("simreader.jobs", plan.path, plan.of_rule("train")[0].marker, "log")
+    process = start("simreader", "step", "train", plan.of_step("train")[0].name)
     wait_for(lambda: list(Path().glob("results/models/*/curve.tsv")), process)
     process.terminate()
     assert "stopped by SIGTERM" in process.communicate()[0]
@@ -223,16 +222,16 @@ def test_a_file_that_is_edited_while_its_job_waits_is_not_stored_under_the_old_h
     Path("items.tsv").write_text(ITEMS)
     study = tiny_study()
     study["experiments"]["cognates"]["stimuli"] = "items.tsv"
-    (job,) = plan_of(study).of_rule("score")
+    plan = plan_of(study)
     Path("items.tsv").write_text(ITEMS.replace("king", "queen"))
     with pytest.raises(SimreaderError, match=r"items\.tsv has changed since this run began"):
-        run_job(job)
+        run_job(plan, *plan.of_step("score"))
 
 
 SEATED = """
 import os, sys
-from simreader.gpus import gpu_seat
-from simreader.study.specs import Compute
+from simreader.runner.gpus import gpu_seat
+from simreader.core.specs import Compute
 with gpu_seat(Compute(models_per_gpu=int(sys.argv[1]))):
     print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
     sys.stdin.read()
@@ -271,7 +270,7 @@ def test_a_model_of_format_1_opens_whole():
 
 def test_a_checkpoint_of_format_1_is_resumed(caplog):
     plan = run_study(FORMAT_1 / "study.yaml", "text", "corpus")
-    folder = Path(plan.of_rule("train")[0].marker).parent
+    folder = Path(plan.of_step("train")[0].folder)
     shutil.copytree(FORMAT_1 / folder.name, folder)
     caplog.set_level("INFO")
     run_study(FORMAT_1 / "study.yaml")

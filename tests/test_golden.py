@@ -1,7 +1,7 @@
 """Guards on what users have stored.
 
 If a hash here changes, their models would be trained again: give the new spec field a default that
-means the old behaviour. If a number changes, raise that stage's version in `study/keys.py`.
+means the old behaviour. If a number changes, raise that stage's version in `core/keys.py`.
 """
 
 from dataclasses import dataclass, replace
@@ -9,18 +9,18 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, plan_of, run_study, tiny_study
-from simreader.files import sha256
-from simreader.study import keys
-from simreader.study.planner import plan_study
-from simreader.study.specs import Schedule
-from simreader.tables import read_table
+from helpers import ROOT, changed_steps, plan_of, run_study, tiny_study
+from simreader.core import keys
+from simreader.core.files import sha256
+from simreader.core.model_specs import Schedule
+from simreader.core.tables import read_table
+from simreader.runner.planning import plan_study
 
 
 def test_golden_hashes():
     names = [
         job.name
-        for job in plan_study(ROOT / "studies/cognates.yaml").of_rule("text", "corpus", "train")
+        for job in plan_study(ROOT / "studies/cognates.yaml").of_step("text", "corpus", "train")
     ]
     assert names == [
         "en-48000-5443f575",
@@ -45,11 +45,9 @@ def test_a_new_setting_keeps_hashes_while_it_has_its_default():
 
 
 def test_a_method_version_reruns_its_stage_and_the_later_ones(monkeypatch):
-    before = plan_of(tiny_study()).jobs
+    before = plan_of(tiny_study())
     monkeypatch.setitem(keys.METHOD_VERSIONS, "train", 99)
-    changed = {
-        job.rule for marker, job in plan_of(tiny_study()).jobs.items() if marker not in before
-    }
+    changed = changed_steps(before, plan_of(tiny_study()))
     assert changed == {"train", "summary", "audit", "score", "effects", "fit", "figure", "report"}
 
 

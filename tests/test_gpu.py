@@ -15,17 +15,18 @@ import torch
 
 from helpers import ROOT, SHAPES, random_model, random_sentences, run_study, tiny_study
 from plain import plain_step
+from simreader.core.model_specs import Schedule
+from simreader.core.specs import Compute
+from simreader.models.descent import Step
 from simreader.models.device import choose_device
+from simreader.models.output_layer import OutputLayer, ThinOutputLayer
 from simreader.models.predict import predict
 from simreader.models.record import read_record
 from simreader.scoring.adaptation import AdaptiveReader
-from simreader.study.specs import Compute, Schedule
-from simreader.training import loop
+from simreader.training.batches import Window
 from simreader.training.graphs import GraphedStep
 from simreader.training.mixed import MixedOutputLayer
-from simreader.training.output_layer import OutputLayer, ThinOutputLayer
-from simreader.training.step import Step
-from simreader.training.tuning import tuned_step
+from simreader.training.optimiser import build_optimiser
 
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
@@ -99,9 +100,8 @@ def test_mixed_precision_keeps_validation_perplexity_within_one_percent(device, 
     full = trained()
     if device == "cpu":
         monkeypatch.setattr(
-            loop,
-            "tuned_step",
-            lambda n, s, _: Step(n, s.clip, MixedOutputLayer(n.output, False), True),
+            "simreader.training.optimisers.sgd.Step",
+            lambda n, clip, *_: Step(n, clip, MixedOutputLayer(n.output, False), True),
         )
     assert full != trained(**EVERYTHING) == pytest.approx(full, rel=0.01)
 
@@ -125,13 +125,15 @@ def test_no_step_asks_for_a_value(kind, layer):
 @pytest.mark.parametrize("settings", [{}, EVERYTHING])
 def test_no_step_waits_for_the_gpu_and_dropout_differs_between_steps(kind, settings):
     network = random_model(SHAPES[kind]).network.to(choose_device("cuda")).train()
-    step = tuned_step(network, Schedule(1, 6, 4, 1, 0.25, 3, 4), Compute(**settings))
+    step = build_optimiser(network, Schedule(1, 6, 4, 1, 0.25, 3, 4), Compute(**settings)).step
     window, state = torch.randint(50, (7, 4), device="cuda"), network.initial_state(4)
     for _ in range(5):
-        step(window[:-1], window[1:], state, 0.0)
+        step(Window(window[:-1], window[1:]), state, 0.0, 0)
     torch.cuda.set_sync_debug_mode("error")
     try:
-        first, second = (step(window[:-1], window[1:], state, 0.0)[0].clone() for _ in range(2))
+        first, second = (
+            step(Window(window[:-1], window[1:]), state, 0.0, 0)[0].clone() for _ in range(2)
+        )
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert not torch.equal(first, second)

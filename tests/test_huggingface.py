@@ -8,10 +8,10 @@ import torch
 
 from helpers import ITEMS, run_study, tiny_study
 from simreader import api
-from simreader.errors import SimreaderError
-from simreader.experiments.align import align
-from simreader.experiments.stimuli import parse_marks
-from simreader.tables import read_table
+from simreader.core.errors import SimreaderError
+from simreader.core.tables import read_table
+from simreader.materials.align import align
+from simreader.materials.stimuli import parse_marks
 
 NAME = "distilbert/distilgpt2"
 SENTENCES = [

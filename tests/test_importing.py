@@ -12,9 +12,9 @@ from torch import nn
 
 from helpers import ITEMS, run_study
 from simreader import api
-from simreader.errors import SimreaderError
+from simreader.core.errors import SimreaderError
+from simreader.core.tables import read_table
 from simreader.models.importing import import_model
-from simreader.tables import read_table
 
 WORDS = ["the", "<unk>", "king", "<eos>", "U.S.", "@-@", "null", '"', "."]
 

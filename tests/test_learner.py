@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from helpers import run_study, tiny_study
+from simreader.core.errors import SimreaderError
+from simreader.core.specs import InputFile
 from simreader.corpora.augment import augment
 from simreader.corpora.readers import read_passages
 from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
-from simreader.study.specs import InputFile
 
 
 def passages(shared, path, format):
@@ -62,9 +62,7 @@ def test_a_text_with_nothing_to_swap_is_an_error():
 def test_augmentation_touches_the_training_part_only():
     study = tiny_study(experiments={})
     study["corpora"] = {"both": {"mix": {"en": 1}}, "more": {"mix": {"en": 1}, "augment": 0.5}}
-    folders = [
-        Path(job.marker).parent for job in run_study(study, "text", "corpus").of_rule("corpus")
-    ]
+    folders = [Path(job.folder) for job in run_study(study, "text", "corpus").of_step("corpus")]
     plain, more = map(load_streams, folders)
     assert np.count_nonzero(more["train.0"]) / np.count_nonzero(plain["train.0"]) == pytest.approx(
         1.5, abs=0.01

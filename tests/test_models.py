@@ -9,9 +9,9 @@ import torch
 
 from helpers import SHAPES, random_model, random_sentences
 from plain import plain_scores
-from simreader.errors import SimreaderError
+from simreader.core.errors import SimreaderError
+from simreader.models.architectures.transformer import Block
 from simreader.models.dropout import Dropout
-from simreader.models.networks import Block
 from simreader.models.predict import perplexity, predict
 from simreader.models.store import load_model, save_model
 

@@ -21,13 +21,14 @@ from helpers import (
     tiny_study,
     write_study,
 )
-from simreader import api, limits
+from simreader import api
+from simreader.core import limits
+from simreader.core.errors import SimreaderError
+from simreader.core.specs import InputFile
+from simreader.core.tables import read_table
 from simreader.corpora.readers import read_passages
-from simreader.errors import SimreaderError
-from simreader.experiments import toy_items
-from simreader.study.planner import plan_study
-from simreader.study.specs import InputFile
-from simreader.tables import read_table
+from simreader.materials import toy_items
+from simreader.runner.planning import plan_study
 
 
 def table(name):

@@ -8,14 +8,15 @@ import pandas as pd
 import pytest
 
 from helpers import ROOT, adaptive_study, plan_of, run_study
-from simreader.errors import SimreaderError
-from simreader.experiments import toy_items
-from simreader.experiments.people import condition_codes
-from simreader.jobs import run_job
-from simreader.preflight import preflight
+from simreader.core.errors import SimreaderError
+from simreader.core.tables import read_table
+from simreader.experiments.contrast.people import condition_codes
+from simreader.materials import toy_items
+from simreader.runner.freshness import Freshness
+from simreader.runner.planning import plan_study
+from simreader.runner.preflight import preflight
+from simreader.runner.step import run_job
 from simreader.stats.lme4 import fit_model
-from simreader.study.planner import plan_study
-from simreader.tables import read_table
 
 
 def study_of(model, people):
@@ -78,10 +79,10 @@ def test_faulty_times_are_named_before_anything_runs(tiny_model, last, message):
 
 def test_franks_readers_prefer_the_grammatical_sentence_only_in_dutch(mirror, shared):
     plan = plan_study(ROOT / "studies/pilot.yaml")
-    (job,) = (each for each in plan.of_rule("fit") if each.name == "illusion.people.fit")
-    for each in plan.pending([job.marker]):
-        run_job(each)
-    ours = read_table(Path(job.outputs[1])).query("term == 'contrast'")
+    (job,) = (each for each in plan.of_step("fit") if each.name == "illusion.people.fit")
+    for each in Freshness(plan).pending([job]):
+        run_job(plan, each)
+    ours = read_table(Path(job.outputs[0])).query("term == 'contrast'")
     assert list(np.sign(ours.estimate)) == [1, -1, -1]
     for estimate, name in zip(ours.estimate, ("nl_nl", "nl_en", "de_en"), strict=True):
         raw = pd.read_csv(shared / f"data/frank2016-data/RTdata_{name}.csv", skipinitialspace=True)

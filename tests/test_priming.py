@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 
 from helpers import NULL_SEEDS, adaptive_study, run_study
+from simreader.core.errors import SimreaderError
+from simreader.core.tables import read_table
 from simreader.corpora import toy_stories
-from simreader.errors import SimreaderError
-from simreader.experiments import toy_items
-from simreader.experiments.pools import read_pools
-from simreader.jobs import spec_of
-from simreader.tables import read_table
+from simreader.experiments.priming.pools import read_pools
+from simreader.materials import toy_items
+from simreader.runner.step import spec_of
 
 
 def table(name):
@@ -64,7 +64,7 @@ def test_only_items_whose_words_are_all_known_are_sampled(story_model):
 
 def test_the_published_pools(mirror, tiny_model):
     spec = spec_of(
-        run_study(study_of(tiny_model, "vanschijndel-datives"), "download").of_rule("effects")[0]
+        run_study(study_of(tiny_model, "vanschijndel-datives"), "download").of_step("effects")[0]
     )
     pools = read_pools(spec.stimuli, spec.structures)
     assert [len(pool) for pool in pools.values()] == [36288, 34272]

@@ -11,10 +11,11 @@ import pandas as pd
 import pytest
 
 from helpers import plan_of, tiny_study
+from simreader.core.errors import SimreaderError
+from simreader.core.model_specs import Tokeniser
+from simreader.core.specs import InputFile
 from simreader.corpora.readers import read_passages
 from simreader.corpora.tokenise import tokenise
-from simreader.errors import SimreaderError
-from simreader.study.specs import InputFile, Tokeniser
 
 PROSE = "The cat (a tom) didn't move. It slept."
 TOKENS = ["The cat ( a tom ) did n't move .", "It slept ."]
@@ -92,7 +93,7 @@ def test_folders_and_patterns(pattern):
         Path("my [texts]", name).write_text(name)
     study = tiny_study()
     study["texts"]["en"]["sources"] = [pattern]
-    sources = plan_of(study).of_rule("text")[0].spec["sources"]
+    sources = plan_of(study).of_step("text")[0].spec["sources"]
     assert [source["path"] for source in sources] == ["my [texts]/a/z.txt", "my [texts]/b.txt"]
 
 

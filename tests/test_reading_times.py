@@ -6,13 +6,13 @@ import pytest
 
 from helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, plan_of, run_study
 from simreader import api
-from simreader.errors import SimreaderError
-from simreader.experiments import toy_items
-from simreader.experiments.passages import read_times, read_words
-from simreader.jobs import spec_of
-from simreader.preflight import preflight
+from simreader.core.errors import SimreaderError
+from simreader.core.tables import read_table
+from simreader.experiments.reading_times.passages import read_times, read_words
+from simreader.materials import toy_items
+from simreader.runner.preflight import preflight
+from simreader.runner.step import spec_of
 from simreader.stats.lme4 import fit_model
-from simreader.tables import read_table
 
 TEXT = """item\tstory\tgenre\tsentence
 1\t1\ttale\tThe king sold the lamp today.
@@ -225,7 +225,7 @@ def test_all_of_natural_stories_is_scored_and_meets_its_times(
 
 def times_of(model, **settings):
     plan = run_study(adaptive_study(model, type="reading_times", **settings), "download")
-    materials = spec_of(plan.of_rule("effects")[0]).materials
+    materials = spec_of(plan.of_step("effects")[0]).materials
     return read_times(materials, read_words(materials.text))[0]
 
 

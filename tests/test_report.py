@@ -12,10 +12,10 @@ import pytest
 
 from browser import open_page
 from helpers import ITEMS, adaptive_study, run_study, tiny_study, working_in
-from simreader.report import style
+from simreader.core.tables import read_table
+from simreader.experiments import style
+from simreader.experiments.specs import Figure
 from simreader.report.display import display, number, p_value
-from simreader.study.experiment_specs import Figure
-from simreader.tables import read_table
 
 ODD = r"<script>alert(1)</script> $x_1$ & 5% \input{a} [b]"
 
@@ -129,7 +129,7 @@ def test_long_panel_titles_keep_apart(columns):
     for axes in grid.flat:
         axes.set_title("Late bilingual Transformer, primed with double object")
     style.add_legend(canvas, style.line_styles(["transformer"]))
-    spec = Figure("study", "figure", (), "", "", "Title")
+    spec = Figure("study", "figure", (), "", "Title")
     style.save(spec, canvas, pd.DataFrame({"effect": [0]}), "Caption", [])
     canvas.draw_without_rendering()
     boxes = [axes.title.get_window_extent() for axes in grid.flat]

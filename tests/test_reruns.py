@@ -1,7 +1,10 @@
 """What reruns, and what does not, through Snakemake itself on a study of two models."""
 
 import os
+import re
 import shutil
+import subprocess
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -17,7 +20,8 @@ from helpers import (
     working_in,
     write_study,
 )
-from simreader.files import sha256
+from simreader.core.files import sha256
+from simreader.core.tables import read_table
 
 RESULTS = {"effects": 1, "fit": 1, "figure": 1, "report": 1}
 WITH_MODELS = RESULTS | {"summary": 1, "figure": 2}
@@ -45,9 +49,7 @@ def _moved_copy(finished, tmp_path, _own_folder):
 
 
 def weights():
-    return {
-        path: (sha256(path), path.stat().st_mtime_ns) for path in Path().glob("results/models/*/w*")
-    }
+    return {path: (sha256(path), path.stat().st_ino) for path in Path().glob("results/models/*/w*")}
 
 
 def test_a_second_run_in_a_moved_folder_does_nothing():
@@ -125,6 +127,10 @@ def test_a_reinstalled_package_changes_nothing():
     output = simreader("run", env={"PYTHONPATH": str(Path("site").resolve())}).stdout
     assert "site/simreader/workflow" in output
     assert "Nothing to be done" in output
+    with (package / "experiments/contrast/figure.py").open("a") as code:
+        code.write("# drawn otherwise\n")
+    output = simreader("run", "-n", env={"PYTHONPATH": str(Path("site").resolve())}).stdout
+    assert jobs_in(output) == {"figure": 1, "report": 1}
 
 
 def test_devices_cores_and_queue_settings_change_nothing():
@@ -134,7 +140,10 @@ def test_devices_cores_and_queue_settings_change_nothing():
 
 def test_no_trained_model_is_overwritten_even_by_force():
     before = weights()
-    assert jobs_in(simreader("run", "models", "--forcerun", "train").stdout)["train"] == 2
+    assert jobs_in(simreader("run", "models", "--forceall").stdout)["train"] == 2
+    assert weights() == before
+    simreader("run", "--delete-all-output")
+    assert not list(Path().glob("results/tiny/*/*.tsv"))
     assert weights() == before
 
 
@@ -152,7 +161,7 @@ def test_editing_a_formula_only_refits():
 
 def test_a_deleted_figure_is_drawn_again():
     Path("results/tiny/figures/cognates.png").unlink()
-    assert pending() == {"figure": 1}
+    assert pending() == {"figure": 1, "report": 1}
 
 
 def test_a_deleted_model_is_trained_again_and_its_results_follow():
@@ -168,3 +177,83 @@ def test_a_rate_search_shows_in_a_dry_run_and_is_not_repeated():
     run_study(changed)
     shutil.rmtree("results/trials")
     assert not pending()
+
+
+def test_new_models_bring_back_deleted_corpora_and_rerun_no_old_model():
+    for folder in ("results/corpora", "results/texts"):
+        shutil.rmtree(folder)
+    changed = study()
+    changed["models"]["other"] = changed["models"]["grid"] | {"architecture": "srn", "seed": 2}
+    write_study(changed)
+    assert pending() == {"text": 2, "corpus": 1, "train": 1, "summary": 1, "figure": 1, "report": 1}
+
+
+def test_a_file_as_the_target_follows_the_study_whatever_its_date():
+    table, changed = Path("results/tiny/figures/cognates.tsv"), study()
+    before = read_table(table).effect
+    changed["experiments"]["cognates"]["effect"] = "cognate - control"
+    write_study(changed)
+    shutil.rmtree(".snakemake")
+    for path in [*Path("results").rglob("*"), Path("items.tsv")]:
+        os.utime(path, (2.1e9, 2.1e9))
+    output = simreader("run", table.with_suffix(".png")).stdout
+    assert jobs_in(output) == {"effects": 1, "figure": 1}
+    assert list(read_table(table).effect) == list(-before)
+
+
+@pytest.mark.parametrize(
+    ("forced", "jobs"),
+    [
+        ("score", {"score": 1, **RESULTS}),
+        ("results/tiny/tables/cognates.effects.tsv", RESULTS),
+        ("fit_cognates.fit", {"fit": 1, "report": 1}),
+        ("corpus", {"corpus": 1}),
+    ],
+)
+def test_a_forced_rerun_reaches_all_that_follows_but_models(forced, jobs):
+    assert pending("all", "--forcerun", forced) == jobs
+
+
+def test_the_graph_and_the_summary_show_the_real_stages_and_files():
+    graph = simreader("run", "--rulegraph").stdout
+    names = dict(re.findall(r'(\d+)\[label = "(\S+)"', graph))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    stages = [
+        "text",
+        "corpus",
+        "train",
+        "score",
+        "effects_cognates",
+        "fit_cognates.fit",
+        "report_page",
+    ]
+    assert edges >= {*pairwise(stages), ("effects_cognates", "figure_cognates")}
+    Path("items.tsv").write_text(ITEMS.replace("baker", "singer"))
+    summary = simreader("run", "--summary").stdout
+    assert re.search(r"weights.safetensors\t.*\ttrain\t.*no update", summary)
+    assert re.search(r"figures/cognates.png\t.*update pending", summary)
+
+
+def test_config_changes_the_study_and_the_printed_commands_run_by_hand():
+    change = "experiments={cognates: {title: By hand, fit: {reml: false}}}"
+    output = simreader("run", "-n", "-p", "--config", change).stdout
+    commands = re.findall(r"^Shell command: (.* step .*)", output, re.MULTILINE)
+    assert sorted(each.split()[4] for each in commands) == ["figure", "fit", "report"]
+    early = subprocess.run(commands[-1], shell=True, capture_output=True, text=True)
+    assert "`report page` needs the step" in early.stderr
+    for command in commands:
+        subprocess.run(command, shell=True, check=True)
+    assert Path("results/tiny/figures/cognates.txt").read_text().startswith("By hand")
+    assert not pending("--config", change)
+
+
+def test_the_rules_commands_stay_as_they_are():
+    """Snakemake reruns a rule whose command has changed, which would rescore all of users' models."""
+    text = "".join(path.read_text() for path in ROOT.glob("rules/*.smk"))
+    assert set(re.findall(r'shell:\n +"(.*)"', text)) == {
+        "{STEP} {params.step} {params.name:q} {STUDY} --log {log:q}",
+        *(
+            f"{{STEP}} {step} {{wildcards.name}} {{STUDY}} --log {{log:q}}"
+            for step in "download text corpus trial pick train import score".split()
+        ),
+    }

@@ -8,18 +8,17 @@ import pandas as pd
 import pytest
 
 from helpers import ROOT, plan_of, tiny_study
-from simreader.errors import SimreaderError
-from simreader.jobs import spec_of
-from simreader.preflight import preflight
+from simreader.core.errors import SimreaderError
+from simreader.core.specs import InputFile, TableSpec
+from simreader.core.tables import read_table, write_table
+from simreader.corpora.registry import RESOURCES
 from simreader.report.claims import read_claims
+from simreader.report.plan import Scorecard
 from simreader.report.scorecard import write_scorecard
 from simreader.report.verdicts import by_interval
-from simreader.study.experiment_specs import Sheet
-from simreader.study.planner import plan_study
-from simreader.study.registry import RESOURCES
-from simreader.study.report_specs import Scorecard
-from simreader.study.specs import InputFile
-from simreader.tables import read_table, write_table
+from simreader.runner.planning import plan_study
+from simreader.runner.preflight import preflight
+from simreader.runner.step import spec_of
 
 TABLES = {
     "it.paper": {
@@ -44,14 +43,14 @@ TABLES = {
 
 
 def sheet(path):
-    return Sheet(InputFile("", str(path)))
+    return TableSpec(InputFile("", str(path)))
 
 
 def scorecard_of(path, is_generated=False, tables=TABLES):
     for name, columns in tables.items():
         write_table(Path(f"{name}.tsv"), pd.DataFrame(columns))
     files = tuple(f"{name}.tsv" for name in tables)
-    spec = Scorecard("study", "scorecard", (), (sheet(path),), files, (), is_generated)
+    spec = Scorecard("study", "scorecard", (), (sheet(path),), files, is_generated)
     write_scorecard(spec)
     return read_table(spec.table(), as_text=True).fillna("")
 
@@ -170,7 +169,7 @@ def test_generated_data_get_no_verdict():
     assert set(rows.verdict) == {"no verdict"}
     assert not rows.map(lambda cell: "agrees" in cell or "differs" in cell).any(axis=None)
     assert list(rows.changes_with_model) == ["False", "False"]
-    assert spec_of(plan_of(tiny_study(scorecard="choi-2022")).of_rule("scorecard")[0]).is_generated
+    assert spec_of(plan_of(tiny_study(scorecard="choi-2022")).of_step("scorecard")[0]).is_generated
 
 
 def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_scorecard():
@@ -208,7 +207,7 @@ def test_a_misspelt_column_is_refused():
 
 @pytest.mark.parametrize("study", ["pilot", "papers"])
 def test_the_papers_studies_have_every_table_that_their_claims_name(study):
-    spec = spec_of(plan_study(ROOT / f"studies/{study}.yaml").of_rule("scorecard")[0])
+    spec = spec_of(plan_study(ROOT / f"studies/{study}.yaml").of_step("scorecard")[0])
     named = {name for claim in read_claims(spec.claims) for name in (claim.table, claim.with_model)}
     assert named - {""} <= {Path(table).stem for table in spec.tables}
     assert not spec.is_generated

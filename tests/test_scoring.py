@@ -6,7 +6,7 @@ import torch
 
 from helpers import SHAPES, random_model
 from plain import plain_scores
-from simreader.experiments.align import align
+from simreader.materials.align import align
 from simreader.scoring.words import score_words
 
 WORDS = ["the", "painting", "fell", "ran", "tree", ".", "has", "n't", '"', "geïnteresseerd"]

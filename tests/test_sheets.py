@@ -9,11 +9,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from simreader.errors import SimreaderError
-from simreader.experiments.sheets import UserTable, read_sheet
-from simreader.study.experiment_specs import Sheet
-from simreader.study.specs import InputFile
-from simreader.tables import read_table, write_table
+from simreader.core.errors import SimreaderError
+from simreader.core.specs import InputFile, TableSpec
+from simreader.core.tables import read_table, write_table
+from simreader.materials.sheets import UserTable, read_sheet
 
 HEADER = ["item", "condition", "sentence", "rating"]
 ROWS = [
@@ -31,7 +30,7 @@ def saved(rows, separator=",", **options):
 def read(content, name="items.csv", **options):
     if content is not None:
         Path(name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_sheet(Sheet(InputFile("", name), **options), HEADER[:3])
+    return read_sheet(TableSpec(InputFile("", name), **options), HEADER[:3])
 
 
 CLEAN = [HEADER, *ROWS]

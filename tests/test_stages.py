@@ -8,10 +8,10 @@ import torch
 
 from helpers import plan_of, run_study, tiny_study
 from simreader import api
+from simreader.core.errors import SimreaderError
 from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.subwords import learn_pieces, split_token
-from simreader.errors import SimreaderError
-from simreader.experiments.align import align
+from simreader.materials.align import align
 from simreader.models.record import read_record
 
 
@@ -31,7 +31,7 @@ def staged(**second):
 
 
 def folders(plan):
-    return [Path(job.marker).parent for job in plan.of_rule("train")]
+    return [Path(job.folder) for job in plan.of_step("train")]
 
 
 def test_a_stage_starts_from_the_weights_and_words_of_the_one_before():
@@ -121,7 +121,7 @@ def test_a_subword_model_reads_new_forms_as_its_corpus_would():
     table = api.score(model, "도서관들에게서 kings ж")
     assert list(table.unknown) == [0, 0, 1]
     for sentence in as_sentences(
-        load_streams(Path(plan.of_rule("train")[-1].spec["corpus"]))["valid"]
+        load_streams(Path(plan.of_step("train")[-1].spec["corpus"]))["valid"]
     ):
         typed = "".join(model.vocabulary.words[n] for n in sentence).replace("▁", " ").split()
         assert align(model, typed).encode(model.vocabulary).tolist() == sentence.tolist()
@@ -130,7 +130,7 @@ def test_a_subword_model_reads_new_forms_as_its_corpus_would():
 def test_results_keep_a_stage_apart_from_models_of_the_same_corpus_alone():
     study = staged()
     study["models"]["native"] = {"corpus": "en", "architecture": "still", "size": 8, "seed": 2}
-    models = plan_of(study).of_rule("summary")[0].spec["models"]
+    models = plan_of(study).of_step("summary")[0].spec["models"]
     assert {each["group"]: each["corpus"] for each in models} == {
         "child": "nl",
         "native": "en",

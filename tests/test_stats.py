@@ -5,12 +5,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from simreader.core.tables import read_table, write_table
+from simreader.experiments.contrast.formula import default_formula
 from simreader.stats import lme4
-from simreader.stats.default import default_formula
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_model
-from simreader.study.experiment_specs import Fit
-from simreader.tables import read_table, write_table
+from simreader.stats.specs import Fit
 
 PAPERS = "effect ~ architecture * log_size + (architecture + log_size | item) + (architecture + log_size | seed)"
 
@@ -31,7 +31,8 @@ def null_data(seed, architectures=("srn", "lstm"), sizes=(-1, 0, 1), seeds="123"
 def fitted(data, formula, **settings):
     write_table(Path("effects.tsv"), data, ["Simulated"])
     settings = {"by": (), "where": (), "reference": (), "reml": True, "place": ""} | settings
-    spec = Fit("study", "fit", (), "", "effects.tsv", formula, **settings)
+    settings["default"] = "simreader.experiments.contrast.formula:default_formula"
+    spec = Fit("study", "fit", (), "effects.tsv", formula, **settings)
     fit_table(spec)
     return read_table(spec.table())
 

@@ -1,4 +1,3 @@
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -6,10 +5,10 @@ from pathlib import Path
 import pytest
 
 from helpers import ROOT
-from simreader.errors import SimreaderError
-from simreader.study.effect import condition_weights
-from simreader.study.formula import formula_columns
-from simreader.study.planner import plan_study
+from simreader.core.errors import SimreaderError
+from simreader.core.formula import formula_columns
+from simreader.experiments.contrast.weights import condition_weights
+from simreader.runner.planning import plan_study
 from simreader.study.reference import reference_page
 
 STUDY = """name: mine
@@ -39,8 +38,9 @@ def plan(old="", new=""):
 
 
 def test_the_defaults_are_the_papers():
-    specs = {job.spec["shape"]["type"]: job.spec for job in plan().of_rule("train")}
+    specs = {job.spec["shape"]["type"]: job.spec for job in plan().of_step("train")}
     shared = {"batch_size": 64, "epochs": 10, "clip": 0.25, "patience": 3, "decay": 4}
+    shared |= {"optimiser": "sgd", "options": ()}
     for kind, bptt, layers, rate in [
         ("srn", 3, 1, 2),
         ("lstm", 35, 2, 20),
@@ -52,9 +52,9 @@ def test_the_defaults_are_the_papers():
 
 
 def test_it_is_yaml_1_2():
-    assert plan("language: en", "language: no").of_rule("text")[0].spec["language"] == "no"
+    assert plan("language: en", "language: no").of_step("text")[0].spec["language"] == "no"
     assert (
-        plan("rate: 20", "rate: 1e-3").of_rule("train")[0].spec["schedule"]["learning_rate"] == 1e-3
+        plan("rate: 20", "rate: 1e-3").of_step("train")[0].spec["schedule"]["learning_rate"] == 1e-3
     )
 
 
@@ -77,7 +77,7 @@ def test_a_study_saved_on_windows_is_the_same_study():
         ("rate: 20", "rate: -1", "learning_rate: should be greater than 0, not -1"),
         ("rate: 20", "rate: .inf", "learning_rate: should be a finite number"),
         ("rate: 20", "rate: 20\n    learning_rate: 2", 'line 10: found duplicate key "learning_rate"'),
-        ("rate: 20", "rate: 20\n    heads: 2", "line 10, architectures.lstm.heads: only a Transformer"),
+        ("rate: 20", "rate: 20\n    heads: 2", "line 10, architectures.lstm.heads: neither lstm nor sgd has"),
         ("    type: lstm", "\ttype: lstm", "line 8"),
         ("    type: lstm\n", "", "architectures.lstm: the key `type` is missing"),
         ("size: 32", "size: true", "models.grid.size: should be a valid integer, not True"),
@@ -145,13 +145,16 @@ def test_the_reference_page_is_current():
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("session", "torch rpy2 pandas numpy matplotlib snakemake"),
+        ("runner.workflow_run", "torch rpy2 pandas numpy matplotlib snakemake"),
         (
             "training.train scoring.words",
             "pydantic ruamel regex rpy2 matplotlib snakemake filelock",
         ),
-        ("jobs training.train", "pandas ruamel regex"),
-        ("stats.fits report.contrast experiments.columns", "torch rpy2"),
+        ("cli runner.step training.train", "pandas ruamel regex"),
+        (
+            "stats.fits experiments.contrast.figure experiments.priming.effects runner.preflight",
+            "torch rpy2",
+        ),
     ],
 )
 def test_stages_import_only_what_they_use(modules, unwanted):
@@ -159,17 +162,3 @@ def test_stages_import_only_what_they_use(modules, unwanted):
     code = f"import sys, {names}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not set(unwanted.split()) & set(loaded)
-
-
-@pytest.mark.parametrize("study", ["config.yaml", "studies/pilot.yaml", "studies/papers.yaml"])
-def test_a_job_comes_after_every_product_that_it_names(study):
-    jobs, earlier = plan_study(ROOT / study).jobs, {}
-    makers = {path: marker for marker, job in jobs.items() for path in job.outputs}
-    for marker, job in jobs.items():
-        earlier[marker] = set(job.needs).union(*(earlier[need] for need in job.needs))
-        for path in re.findall(r"'(results/[^']+)'", str(job.spec)):
-            if not path.startswith("results/downloads"):
-                candidates = (path, f"{path}/.done", f"{Path(path).parent}/.done")
-                assert (
-                    next(makers[each] for each in candidates if each in makers) in earlier[marker]
-                ), path

@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from helpers import adaptive_study, plan_of, run_study
-from simreader.errors import SimreaderError
-from simreader.experiments.predictions import Prediction
-from simreader.preflight import preflight
-from simreader.tables import read_table
+from simreader.core.errors import SimreaderError
+from simreader.core.tables import read_table
+from simreader.models.predict import Prediction
+from simreader.runner.preflight import preflight
 
 ITEM = {"a": {1: 1.0, 2: 5.0}, "b-c": {1: 2.0, 2: 3.0}}
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
+from simreader.core.model_specs import Tokeniser
 from simreader.corpora.tokenise import split_sentences, tokenise
-from simreader.study.specs import Tokeniser
 
 CASED = Tokeniser()
 

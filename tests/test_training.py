@@ -8,19 +8,19 @@ import torch
 
 from helpers import SHAPES, random_model, random_sentences, run_study, tiny_study
 from plain import plain_step
+from simreader.core.errors import SimreaderError
+from simreader.core.files import read_json
+from simreader.core.model_specs import Schedule, Training
+from simreader.core.tables import read_table
 from simreader.corpora.streams import as_sentences, load_streams
-from simreader.errors import SimreaderError
-from simreader.files import read_json
+from simreader.models.descent import Step
+from simreader.models.output_layer import OutputLayer, ThinOutputLayer
 from simreader.models.predict import perplexity, predict
 from simreader.models.record import read_record
 from simreader.models.store import load_model
-from simreader.study.specs import Schedule, Training
-from simreader.tables import read_table
 from simreader.training.batches import Epoch
 from simreader.training.loop import Trainer
-from simreader.training.output_layer import OutputLayer, ThinOutputLayer
 from simreader.training.progress import Progress
-from simreader.training.step import Step
 
 CPU = torch.device("cpu")
 
@@ -77,7 +77,7 @@ def test_too_little_text_for_a_batch_is_an_error():
 def test_the_rate_is_quartered_after_three_epochs_without_gain():
     progress, schedule = Progress(20), Schedule(20, 35, 64, 12, 0.25, 3, 4)
     for value in [9, 8, 8, 9, 7, 8, 8, math.nan, 8, 8, 8, 8]:
-        progress.finish_epoch(1, value, schedule)
+        progress.finish_epoch(1, value, schedule, progress.rate)
     assert [row["learning_rate"] for row in progress.curve] == [20] * 8 + [5] * 3 + [1.25]
     assert (progress.best_epoch, progress.best_perplexity) == (5, 7)
 

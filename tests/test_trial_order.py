@@ -5,14 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, plan_of, run_study
+from helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, changed_steps, plan_of, run_study
 from simreader import api
+from simreader.core.errors import SimreaderError
+from simreader.core.tables import read_table
 from simreader.corpora import toy_stories
-from simreader.errors import SimreaderError
-from simreader.experiments import toy_items
-from simreader.experiments.lists import confounded_lists, read_lists, region_of
-from simreader.jobs import spec_of
-from simreader.tables import read_table
+from simreader.experiments.trial_order.lists import confounded_lists, read_lists, region_of
+from simreader.materials import toy_items
+from simreader.runner.step import spec_of
 
 
 def table(name):
@@ -23,7 +23,7 @@ def lists_of(model, stimuli, **settings):
     plan = run_study(
         adaptive_study(model, type="trial_order", stimuli=stimuli, **settings), "download"
     )
-    return read_lists(spec_of(plan.of_rule("effects")[0]).lists)
+    return read_lists(spec_of(plan.of_step("effects")[0]).lists)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -117,7 +117,7 @@ def test_faulty_items(tiny_model, row, message):
 def test_changing_the_rate_retrains_nothing():
     study = adaptive_study(None, type="trial_order", stimuli="demo-relatives")
     study["models"] = {"one": {"corpus": "both", "architecture": "lstm", "size": 8}}
-    before = plan_of(study).jobs
+    before = plan_of(study)
     study["experiments"]["it"]["rate"] = 2
-    changed = {job.rule for marker, job in plan_of(study).jobs.items() if marker not in before}
+    changed = changed_steps(before, plan_of(study))
     assert changed == {"score", "effects", "fit", "figure", "report"}

@@ -27,7 +27,7 @@ def test_lint_finds_only_the_one_explained_exception():
     ("arguments", "message"),
     [
         ((), "config.yaml, line 1, nme: unknown key. Did you mean 'name'?"),
-        (("--config", "name=x"), "--config is not read"),
+        (("--config", "nmae=x"), "--config nmae: unknown key. Did you mean 'name'?"),
     ],
 )
 def test_a_faulty_study_gets_one_line_and_no_traceback(arguments, message):

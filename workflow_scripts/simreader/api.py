@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from simreader.errors import SimreaderError
-from simreader.experiments.align import align
-from simreader.files import read_text
-from simreader.limits import check_sentence_length
+from simreader.core import SimreaderError, read_text
+from simreader.core.limits import check_sentence_length
+from simreader.materials.align import align
 from simreader.models import store
 from simreader.models.device import choose_device
 from simreader.models.huggingface import Pretrained

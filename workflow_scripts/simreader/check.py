@@ -10,13 +10,12 @@ import pandas as pd
 
 from simreader.estimate import Stopwatch
 from simreader.experiments.audit import audit
-from simreader.jobs import run_job, spec_of
-from simreader.models.record import RECORD
-from simreader.preflight import preflight
-from simreader.study.experiment_specs import Audit
+from simreader.runner.freshness import Freshness, has_model
+from simreader.runner.planning import plan_study
+from simreader.runner.preflight import preflight
+from simreader.runner.step import run_job, spec_of
+from simreader.study.cost import JobCost
 from simreader.study.plan import Job, Plan
-from simreader.study.planner import plan_study
-from simreader.study.work import Work
 
 _SECONDS_OF_PREPARATION = 120
 
@@ -24,13 +23,15 @@ _SECONDS_OF_PREPARATION = 120
 def check_study(path: Path) -> Iterator[str]:
     """The report, a paragraph at a time. Raises at the first fault."""
     plan = plan_study(path)
-    unchecked = preflight(plan, {job.rule for job in plan.jobs.values()})
+    unchecked = preflight(plan, {job.step for job in plan.jobs.values()})
     yield f"{path} is sound: its keys, files, items and formulas, and R with lme4."
+    if code := [*plan.plugins.values(), *plan.custom_rules]:
+        yield f"This study runs code of its own, which is not checked: {', '.join(code)}."
     if unchecked:
         yield f"Not checked until after `simreader run fetch`: {', '.join(unchecked)}."
-    for job in plan.of_rule("audit"):
-        yield f"Audit of {job.name}:\n{_audit(plan, spec_of(job))}"
-    if pending := plan.pending():
+    for job in plan.of_step("audit"):
+        yield f"Audit of {job.name}:\n{_audit(plan, job)}"
+    if pending := Freshness(plan).pending():
         yield _costs(plan, pending)
     else:
         yield "Nothing would run: all results are up to date."
@@ -42,9 +43,9 @@ def _costs(plan: Plan, pending: list[Job]) -> str:
     watch = Stopwatch(plan.compute, threads)
     rows: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for job in pending:
-        work = Work(**job.work)
-        kind = f"{job.rule} {job.spec['shape']['type']}" if job.trains else job.rule
-        rows[kind].append((watch.seconds(spec_of(job), work) / 3600, work.disk_mb / 1000))
+        cost = JobCost(**job.cost)
+        kind = f"{job.step} {job.spec['shape']['type']}" if job.trains else job.step
+        rows[kind].append((watch.seconds(spec_of(job), cost) / 3600, cost.disk_mb / 1000))
     table = pd.DataFrame(
         [(kind, len(jobs), *map(sum, zip(*jobs, strict=True))) for kind, jobs in rows.items()],
         columns=["would run", "jobs", "hours", "GB"],
@@ -60,25 +61,18 @@ def _costs(plan: Plan, pending: list[Job]) -> str:
     )
 
 
-def _audit(plan: Plan, spec: Audit) -> str:
+def _audit(plan: Plan, job: Job) -> str:
     """The audit needs vocabularies. Corpora that are quick to prepare are prepared, and kept."""
-    folders = [
-        corpus.folder
-        for stimuli in spec.sets
-        for corpus in stimuli.corpora
-        if not Path(corpus.model, RECORD).exists()
-    ]
-    downloads = [
-        need for need in plan.jobs[str(spec.marker)].needs if plan.jobs[need].kind == "Download"
-    ]
-    jobs = plan.pending([*downloads, *(str(Path(folder, ".done")) for folder in folders)])
-    if sum(job.work["seconds"] for job in jobs) > _SECONDS_OF_PREPARATION or not all(
-        map(_is_offline, jobs)
-    ):
+    needs = [plan.jobs[need] for need in job.needs]
+    corpora = {n.folder: n.spec["corpus"] for n in needs if n.trains and not has_model(n)}
+    wanted = [each for each in plan.jobs.values() if each.folder in corpora.values()]
+    jobs = Freshness(plan).pending([*wanted, *(need for need in needs if not need.trains)])
+    is_quick = sum(each.cost["seconds"] for each in jobs) <= _SECONDS_OF_PREPARATION
+    if not (is_quick and all(_is_offline(each) and not each.trains for each in jobs)):
         return "  It needs the corpora and items. Check again after `simreader run fetch corpora`."
-    for job in jobs:
-        run_job(job)
-    findings, counts = audit(spec)
+    for each in jobs:
+        run_job(plan, each)
+    findings, counts = audit(spec_of(job), corpora)
     lines = [f"  {kind}, {where}: {details}" for kind, where, details in findings.to_numpy()]
     if len(counts):
         lines.append(f"  rarest measured words: {_rarest(counts, 'word', 'count_')}")

@@ -1,5 +1,6 @@
 """The `simreader` command."""
 
+import json
 import logging
 import os
 import sys
@@ -7,9 +8,11 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+from typer import Argument, Option
 
 import simreader
-from simreader.errors import SimreaderError, explain
+from simreader.core import SimreaderError
+from simreader.core.errors import explain
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -23,7 +26,7 @@ def _show_version(wanted: bool) -> None:
 @app.callback(help=simreader.__doc__)
 def _options(
     version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        bool, Option("--version", callback=_show_version, help="Print the version.")
     ] = False,
 ) -> None:
     pass
@@ -61,16 +64,30 @@ def run(context: typer.Context) -> None:
     os.execv(sys.executable, command)
 
 
+@app.command()
+def step(
+    stage: Annotated[str, Argument(help="Such as train, score, effects, fit or figure.")],
+    name: Annotated[str, Argument(help="Its folder, table or figure.")],
+    study: Annotated[Path, Option(help="The study file.")] = Path("config.yaml"),
+    config: Annotated[str, Option(help="Changes to the study, as JSON.")] = "{}",
+    log: Annotated[Path | None, Option(help="A file for its progress.")] = None,
+) -> None:
+    """Run one job of the workflow. `simreader run -n -p` prints these commands."""
+    from simreader.runner.step import run_step
+
+    raise typer.Exit(run_step(stage, name, study, json.loads(config), log))
+
+
 @app.command("import-model")
 def import_model(
-    weights: Annotated[Path, typer.Argument(help="A state dict, a pickled module or safetensors.")],
-    vocab: Annotated[Path, typer.Argument(help="One word a line, in the weights' order.")],
-    out_dir: Annotated[Path, typer.Argument(help="The folder to make.")],
+    weights: Annotated[Path, Argument(help="A state dict, a pickled module or safetensors.")],
+    vocab: Annotated[Path, Argument(help="One word a line, in the weights' order.")],
+    out_dir: Annotated[Path, Argument(help="The folder to make.")],
     lowercase: Annotated[
-        bool, typer.Option("--lowercase", help="It was trained on lower-cased text.")
+        bool, Option("--lowercase", help="It was trained on lower-cased text.")
     ] = False,
     nonlinearity: Annotated[
-        Literal["tanh", "relu"] | None, typer.Option(help="For an Elman network's state dict.")
+        Literal["tanh", "relu"] | None, Option(help="For an Elman network's state dict.")
     ] = None,
 ) -> None:
     """Turn another tool's LSTM, GRU or Elman model into one of ours. Runs no code from the file."""
@@ -84,28 +101,26 @@ def import_model(
 
 @app.command()
 def score(
-    model: Annotated[Path, typer.Argument(help="A model's folder, or hf:NAME for Hugging Face.")],
-    file: Annotated[Path, typer.Argument(help="One sentence a line, in UTF-8.")],
+    model: Annotated[Path, Argument(help="A model's folder, or hf:NAME for Hugging Face.")],
+    file: Annotated[Path, Argument(help="One sentence a line, in UTF-8.")],
     adapt: Annotated[
         float | None,
-        typer.Option(metavar="RATE", help="Learn from each sentence after scoring it."),
+        Option(metavar="RATE", help="Learn from each sentence after scoring it."),
     ] = None,
     carry_gradients: Annotated[
         bool,
-        typer.Option(
-            "--carry-gradients", help="Never clear gradients, like neural-complexity 1.x."
-        ),
+        Option("--carry-gradients", help="Never clear gradients, like neural-complexity 1.x."),
     ] = False,
     pretokenized: Annotated[
-        bool, typer.Option("--pretokenized", help="Take each word as one token, as it stands.")
+        bool, Option("--pretokenized", help="Take each word as one token, as it stands.")
     ] = False,
     space_correction: Annotated[
         bool,
-        typer.Option("--space-correction", help="With hf:NAME, count a word's end with that word."),
+        Option("--space-correction", help="With hf:NAME, count a word's end with that word."),
     ] = False,
-    device: Annotated[Literal["auto", "cpu", "cuda"], typer.Option(help="Where to run.")] = "auto",
+    device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to run.")] = "auto",
     language: Annotated[
-        str | None, typer.Option(help="The file's language, for a model with separate entries.")
+        str | None, Option(help="The file's language, for a model with separate entries.")
     ] = None,
 ) -> None:
     """Print each word's surprisal, entropy and entropy reduction as TSV, in bits."""
@@ -128,9 +143,9 @@ def score(
 
 
 @app.command()
-def init(folder: Annotated[Path, typer.Argument(help="Where to put it.", metavar="DIR")]) -> None:
+def init(folder: Annotated[Path, Argument(help="Where to put it.", metavar="DIR")]) -> None:
     """Make a commented study, with example items, that runs as it is."""
-    from simreader.study.registry import RESOURCES
+    from simreader.corpora.registry import RESOURCES
 
     files = {folder / each.name: each for each in sorted((RESOURCES / "template").iterdir())}
     for target in filter(Path.exists, files):
@@ -143,7 +158,7 @@ def init(folder: Annotated[Path, typer.Argument(help="Where to put it.", metavar
 
 @app.command()
 def check(
-    study: Annotated[Path, typer.Argument(help="The study file.")] = Path("config.yaml"),
+    study: Annotated[Path, Argument(help="The study file.")] = Path("config.yaml"),
 ) -> None:
     """Validate a study, its stimuli, its formulas and R. Say what would run, and at what cost."""
     from simreader.check import check_study
@@ -155,31 +170,31 @@ def check(
 @app.command()
 def models() -> None:
     """List the models under results/, with their settings and perplexity."""
-    from simreader import shelf
+    from simreader.runner import stored_models
 
-    _show_models(shelf.stored_folders())
+    _show_models(stored_models.stored_folders())
 
 
 @app.command()
 def prune(
-    studies: Annotated[list[Path], typer.Argument(help="The studies whose models are to stay.")],
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    studies: Annotated[list[Path], Argument(help="The studies whose models are to stay.")],
+    yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Show the stored models that none of these studies uses, and offer to remove them."""
-    from simreader import shelf
-    from simreader.session import claim_results
+    from simreader.runner import stored_models
+    from simreader.runner.workflow_run import claim_results
 
-    unused = shelf.unused_folders(studies)
+    unused = stored_models.unused_folders(studies)
     _show_models(unused)
     if unused and (yes or typer.confirm(f"Remove these {len(unused)} models for good?")):
         with claim_results():
             for folder in unused:
-                shelf.remove_model(folder)
+                stored_models.remove_model(folder)
         print(f"Removed {len(unused)} models.")
 
 
 def _show_models(folders: list[Path]) -> None:
-    from simreader.shelf import describe_models
+    from simreader.runner.stored_models import describe_models
 
     print(describe_models(folders).fillna("").to_string(index=False) if folders else "No models.")
 

@@ -7,11 +7,13 @@ from functools import cache
 
 import torch
 
+from simreader.core.model_specs import NetworkSpec, Schedule, Training
+from simreader.core.specs import Compute
 from simreader.models.device import choose_device
 from simreader.models.networks import build_network
-from simreader.study.specs import Compute, Schedule, Shape, Training
-from simreader.study.work import Work, flop_a_token
-from simreader.training.tuning import tuned_step
+from simreader.study.cost import JobCost, flop_a_token
+from simreader.training.batches import Window
+from simreader.training.optimiser import build_optimiser
 
 _LARGEST_MEASURED = {"cpu": (64, 8000), "cuda": (4096, 10**6)}  # size, words
 _SECONDS_OF_TRIES = 0.3
@@ -30,30 +32,30 @@ class Stopwatch:
         self._flop_rate = 2 * 768**3 / self._time(lambda: square @ square)
         self._step_seconds = cache(self._time_step)
 
-    def seconds(self, spec: object, work: Work) -> float:
+    def seconds(self, spec: object, cost: JobCost) -> float:
         if not isinstance(spec, Training):
-            return work.seconds + work.flop / self._flop_rate + work.steps * _SECONDS_A_SENTENCE
+            return cost.seconds + cost.flop / self._flop_rate + cost.steps * _SECONDS_A_SENTENCE
         size, words = _LARGEST_MEASURED[self.device.type]
         shape = replace(
             spec.shape,
             size=min(spec.shape.size, size - size % (spec.shape.heads or 1) or spec.shape.size),
         )
         schedule = replace(spec.schedule, learning_rate=None, epochs=1)
-        measured = self._step_seconds(shape, schedule, min(words, work.words))
+        measured = self._step_seconds(shape, schedule, min(words, cost.words))
         rows = schedule.bptt * schedule.batch_size
-        beyond = flop_a_token(spec.shape, work.words) - flop_a_token(shape, min(words, work.words))
+        beyond = flop_a_token(spec.shape, cost.words) - flop_a_token(shape, min(words, cost.words))
         # The softmax of each further word costs about as much as 100 operations of a product.
-        beyond += 100 * max(0, work.words - words)
-        return work.seconds + work.steps * (measured + rows * beyond / self._flop_rate)
+        beyond += 100 * max(0, cost.words - words)
+        return cost.seconds + cost.steps * (measured + rows * beyond / self._flop_rate)
 
-    def _time_step(self, shape: Shape, schedule: Schedule, words: int) -> float:
+    def _time_step(self, shape: NetworkSpec, schedule: Schedule, words: int) -> float:
         network = build_network(shape, words).to(self.device)
-        step = tuned_step(network, schedule, self._compute)
+        step = build_optimiser(network, schedule, self._compute).step
         tokens = torch.randint(words, (schedule.bptt + 1, schedule.batch_size), device=self.device)
-        state = network.initial_state(schedule.batch_size)
+        window, state = Window(tokens[:-1], tokens[1:]), network.initial_state(schedule.batch_size)
         for _ in range(4 if self.device.type == "cuda" else 0):  # until any graph is recorded
-            step(tokens[:-1], tokens[1:], state, 0.1)
-        return self._time(lambda: step(tokens[:-1], tokens[1:], state, 0.1)[0])
+            step(window, state, 0.001, 0)
+        return self._time(lambda: step(window, state, 0.001, 0)[0])
 
     def _time(self, run: Callable[[], torch.Tensor]) -> float:
         times: list[float] = []

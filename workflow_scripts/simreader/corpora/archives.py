@@ -12,13 +12,12 @@ import re
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from simreader.errors import SimreaderError
-from simreader.limits import ARCHIVE_ALLOWANCE, ARCHIVE_EXPANSION, ARCHIVE_NESTING
-from simreader.study.inputs import is_clutter
+from simreader.core import Frozen, SimreaderError
+from simreader.core.files import is_clutter
+from simreader.core.limits import ARCHIVE_ALLOWANCE, ARCHIVE_EXPANSION, ARCHIVE_NESTING
 
 DAMAGE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
@@ -30,8 +29,7 @@ _COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
 }
 
 
-@dataclass(frozen=True)
-class Member:
+class Member(Frozen):
     name: str
     head: bytes  # the first bytes, which are still in the stream
     stream: io.BufferedReader

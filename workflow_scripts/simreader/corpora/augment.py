@@ -7,8 +7,8 @@ words outside the commonest are swapped, so a copy keeps its sentence's structur
 
 import numpy as np
 
+from simreader.core import SimreaderError
 from simreader.corpora.streams import Stream, select, sentence_lengths
-from simreader.errors import SimreaderError
 
 _FIXED_WORDS = 100  # the most frequent ones, and at most a tenth of all
 _CHANCE = 0.5  # that a word which could be swapped is

@@ -8,9 +8,10 @@ from pathlib import Path
 import pooch
 import requests
 
-from simreader.errors import SimreaderError
-from simreader.files import read_json, sha256, write_json, writing
-from simreader.study.specs import DOWNLOADS, Download, RemoteFile
+from simreader.core import SimreaderError, read_json, sha256, write_json
+from simreader.core.files import writing
+from simreader.core.model_specs import Download, RemoteFile
+from simreader.core.specs import DOWNLOADS
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from simreader.study.inputs import is_clutter
+from simreader.core.files import is_clutter
 
 
 def onestop_articles(path: Path) -> Iterator[list[str]]:

@@ -1,34 +1,26 @@
 """Mixes prepared texts into the corpus that models are trained on."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from simreader.core import Frozen, SimreaderError, read_json, write_json
+from simreader.core.keys import hashed_fields
+from simreader.core.model_specs import Corpus, CorpusPart, Tokeniser
+from simreader.corpora import EOS, UNK
+from simreader.corpora import streams as stored
 from simreader.corpora.augment import augment
-from simreader.corpora.special import EOS, UNK
-from simreader.corpora.streams import (
-    Stream,
-    gather,
-    load_streams,
-    save_streams,
-    select,
-    sentence_lengths,
-)
+from simreader.corpora.streams import Stream, gather, select, sentence_lengths
 from simreader.corpora.subwords import WORD_START, learn_pieces, split_token
 from simreader.corpora.tokenise import tokenise_words
-from simreader.corpora.vocabulary import Vocabulary, entry
-from simreader.errors import SimreaderError
-from simreader.files import read_json, write_json
-from simreader.study.keys import essence
-from simreader.study.specs import RECORD, Corpus, Part, Tokeniser
+from simreader.corpora.vocabulary import Vocabulary, entry, stored_tokeniser
 
 
-@dataclass(frozen=True)
-class _Text:
-    part: Part
+class _Text(Frozen):
+    part: CorpusPart
     record: dict[str, Any]
     types: list[str]
     streams: dict[str, Stream]
@@ -68,28 +60,22 @@ def mix_corpus(spec: Corpus) -> None:
             by_language[f"{split}.{text.part.language}"].append(text.streams[split])
     streams |= {name: np.concatenate(each) for name, each in by_language.items()}
 
-    save_streams(spec.folder, streams)
+    stored.save_streams(spec.folder, streams)
     counted = {language: each.tolist() for language, each in counts.items()}
     replace(vocabulary, counts=counted).save(spec.folder)
-    write_json(
-        spec.folder / "corpus.json",
-        {
-            "settings": essence(spec),
-            "texts": [text.record["settings"] for text in texts],
-            "tokeniser": vars(tokeniser),
-            "notes": sorted({note for text in texts for note in text.record["notes"]}),
-            "languages": {
-                language: {"sentences": int(each[0]), "tokens": int(each[1:].sum())}
-                for language, each in counts.items()
-            },
-        },
-    )
+    sizes = {
+        k: {"sentences": int(each[0]), "tokens": int(each[1:].sum())} for k, each in counts.items()
+    }
+    record = {"settings": hashed_fields(spec), "texts": [each.record["settings"] for each in texts]}
+    notes = sorted({note for text in texts for note in text.record["notes"]})
+    record |= {"tokeniser": vars(tokeniser), "notes": notes, "languages": sizes}
+    write_json(spec.folder / "corpus.json", record)
 
 
-def _load(part: Part) -> _Text:
+def _load(part: CorpusPart) -> _Text:
     folder = Path(part.text)
     record = read_json(folder / "text.json")
-    return _Text(part, record, Vocabulary.load(folder).words, load_streams(folder))
+    return _Text(part, record, Vocabulary.load(folder).words, stored.load_streams(folder))
 
 
 def _known_words(text: _Text, tokeniser: Tokeniser) -> list[str]:
@@ -105,8 +91,7 @@ def _known_words(text: _Text, tokeniser: Tokeniser) -> list[str]:
 
 
 def _inherited(folder: Path, tokeniser: Tokeniser) -> list[str]:
-    record = next(path for path in (folder / "corpus.json", folder / RECORD) if path.exists())
-    earlier = Tokeniser(**read_json(record)["tokeniser"])
+    earlier = stored_tokeniser(folder)
     if replace(earlier, trust_vocabulary=False) != tokeniser:
         raise SimreaderError(
             f"A stage must agree on `lowercase` and `subwords` with the one that it comes `after`. "

@@ -5,22 +5,19 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
-from simreader.corpora import learner, toy, toy_stories, wikipedia
+from simreader.core import Frozen, SimreaderError
+from simreader.core.files import not_utf8
+from simreader.core.limits import LINE_CHARACTERS
+from simreader.core.specs import InputFile
+from simreader.corpora import EOS, learner, toy, toy_stories, wikipedia
 from simreader.corpora.archives import DAMAGE, Member, members
-from simreader.corpora.special import EOS
 from simreader.corpora.tokenise import split_sentences
-from simreader.errors import SimreaderError
-from simreader.files import not_utf8
-from simreader.limits import LINE_CHARACTERS
-from simreader.study.specs import InputFile
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(Frozen):
     """Sentences that stay together when a text is split: an article, or else one sentence."""
 
     sentences: list[str]

@@ -6,7 +6,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from simreader.files import write_bytes
+from simreader.core import write_bytes
 
 type Stream = NDArray[np.int32]
 

@@ -8,7 +8,7 @@ joined.
 import io
 from collections.abc import Container, Iterable
 
-from simreader.corpora.special import EOS, UNK
+from simreader.corpora import EOS, UNK
 
 WORD_START = "▁"
 _LONGEST_PIECE = 16

@@ -9,15 +9,14 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
+from simreader.core import SimreaderError, write_json
+from simreader.core.keys import hashed_fields
+from simreader.core.model_specs import Text
+from simreader.corpora import EOS, UNK
 from simreader.corpora.readers import Passage, read_passages
-from simreader.corpora.special import EOS, UNK
 from simreader.corpora.streams import save_streams, select
 from simreader.corpora.tokenise import tokenise
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
-from simreader.files import write_json
-from simreader.study.keys import essence
-from simreader.study.specs import Text
 
 SPLITS = {"train": 0.8, "valid": 0.1, "test": 0.1}
 
@@ -82,16 +81,9 @@ def prepare_text(spec: Text) -> None:
     log.info("Sentences: %s. Left out: %s.", sizes, dict(found.left_out))
     save_streams(spec.folder, streams)
     Vocabulary(list(found.numbers)).save(spec.folder)
-    write_json(
-        spec.folder / "text.json",
-        {
-            "settings": essence(spec),
-            "tokeniser": vars(spec.tokeniser),
-            "notes": spec.notes,
-            "sentences": sizes,
-            "left_out": found.left_out,
-        },
-    )
+    record = {"settings": hashed_fields(spec), "tokeniser": vars(spec.tokeniser)}
+    record |= {"notes": spec.notes, "sentences": sizes, "left_out": found.left_out}
+    write_json(spec.folder / "text.json", record)
 
 
 def _check(found: _Collection) -> None:

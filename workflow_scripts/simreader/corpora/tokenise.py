@@ -12,8 +12,8 @@ from functools import lru_cache
 
 import regex
 
-from simreader.corpora.special import UNK
-from simreader.study.specs import Tokeniser
+from simreader.core.model_specs import Tokeniser
+from simreader.corpora import UNK
 
 _CHARACTERS = str.maketrans(
     dict.fromkeys("“”„‟«»", '"')
@@ -75,11 +75,8 @@ def tokenise_words(words: list[str], tokeniser: Tokeniser) -> list[tuple[str, ..
     split = [_split_word(word, tokeniser.lowercase) for word in words]
     if split and "." in words[-1]:
         # In `vitamin C.` the stop ends the sentence, and in `C. Darwin` it does not.
-        split[-1] = tuple(
-            part
-            for token in split[-1]
-            for part in (tuple(token) if _INITIAL.fullmatch(token) else (token,))
-        )
+        parts = (tuple(token) if _INITIAL.fullmatch(token) else (token,) for token in split[-1])
+        split[-1] = sum(parts, ())
     return split
 
 

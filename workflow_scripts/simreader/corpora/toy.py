@@ -9,8 +9,9 @@ A change to what is generated needs a new `generator_version` in the registry.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from random import Random
+
+from simreader.core import Frozen
 
 PAIRS = [
     ("piano", "chair"), ("film", "coin"), ("lamp", "rope"), ("ring", "desk"), ("tent", "bowl"),
@@ -19,8 +20,7 @@ PAIRS = [
 ]  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Lexicon:
+class Lexicon(Frozen):
     the: str
     who: str
     people: list[str]
@@ -34,22 +34,11 @@ class Lexicon:
 ENGLISH = Lexicon(
     the="the",
     who="who",
-    people=[
-        "king",
-        "queen",
-        "doctor",
-        "teacher",
-        "farmer",
-        "soldier",
-        "painter",
-        "singer",
-        "baker",
-        "writer",
-    ],
+    people="king queen doctor teacher farmer soldier painter singer baker writer".split(),
     verbs=(
-        ["saw", "met", "knew"],
-        ["helped", "called", "loved"],
-        ["thanked", "visited", "greeted"],
+        "saw met knew".split(),
+        "helped called loved".split(),
+        "thanked visited greeted".split(),
     ),
     handling=["bought", "sold", "found", "wanted"],
     adverbs=["today", "again"],
@@ -59,18 +48,7 @@ ENGLISH = Lexicon(
 DUTCH = Lexicon(
     the="de",
     who="die",
-    people=[
-        "koning",
-        "koningin",
-        "dokter",
-        "leraar",
-        "boer",
-        "soldaat",
-        "schilder",
-        "zanger",
-        "bakker",
-        "schrijver",
-    ],
+    people="koning koningin dokter leraar boer soldaat schilder zanger bakker schrijver".split(),
     verbs=(["zag", "trof", "kende"], ["hielp", "riep", "miste"], ["dankte", "bezocht", "groette"]),
     handling=["kocht", "verkocht", "vond", "wilde"],
     adverbs=["vandaag", "weer"],

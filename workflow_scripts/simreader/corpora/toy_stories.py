@@ -42,20 +42,16 @@ SLOTS: dict[str, Sequence[str]] = {
     "ADVERB": ENGLISH.adverbs,
 }
 _DUTCH_TEXT = "demo-dutch-stories"
-_DUTCH = dict(
-    zip(
-        [word for words in SLOTS.values() for word in words] + "the to for who was home".split(),
-        [
-            *DUTCH.people,
-            *"stoel munt touw bureau kom huis mes auto nota brood sleutel wiel".split(),
-            *"gaf reikte toonde leende betaalde stuurde bood diende verliet rende ging".split(),
-            *DUTCH.handling,
-            *DUTCH.adverbs,
-            *"de aan voor die werd thuis".split(),
-        ],
-        strict=True,
-    )
-)
+_ENGLISH_WORDS = [
+    word for words in SLOTS.values() for word in words
+] + "the to for who was home".split()
+_DUTCH_WORDS = [
+    *DUTCH.people,
+    *"stoel munt touw bureau kom huis mes auto nota brood sleutel wiel".split(),
+    *"gaf reikte toonde leende betaalde stuurde bood diende verliet rende ging".split(),
+    *(*DUTCH.handling, *DUTCH.adverbs, *"de aan voor die werd thuis".split()),
+]
+_DUTCH = dict(zip(_ENGLISH_WORDS, _DUTCH_WORDS, strict=True))
 
 
 def fill(random: Random, pattern: str, slots: dict[str, Sequence[str]]) -> list[tuple[str, float]]:

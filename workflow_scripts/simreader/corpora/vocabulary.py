@@ -1,21 +1,20 @@
 """The words that a model knows, and how often it met each in training."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from simreader.corpora.special import EOS, UNK
+from simreader.core import Frozen, SimreaderError, read_json, write_json
+from simreader.core.model_specs import RECORD, Tokeniser
+from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import Stream
-from simreader.errors import SimreaderError
-from simreader.files import read_json, write_json
 
 
-@dataclass(frozen=True)
-class Vocabulary:
+class Vocabulary(Frozen):
     words: list[str]
     counts: dict[str, list[int]] = field(default_factory=dict)  # by language
     separate: bool = False  # if so, a word's entry is as `entry` gives it
@@ -69,3 +68,9 @@ class Vocabulary:
 def entry(word: str, language: str) -> str:
     """A word in a vocabulary whose languages share none. No token has a space, so none clashes."""
     return word if word in (EOS, UNK) else f"{language} {word}"
+
+
+def stored_tokeniser(folder: Path) -> Tokeniser:
+    """That of a text, a corpus or a model."""
+    records = (folder / name for name in ("text.json", "corpus.json", RECORD))
+    return Tokeniser(**read_json(next(filter(Path.exists, records), folder / RECORD))["tokeniser"])

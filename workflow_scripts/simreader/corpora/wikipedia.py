@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
 
-from simreader.errors import SimreaderError
+from simreader.core import SimreaderError
 
 _LEFTOVER_TAG = re.compile(r"</?(?:a|br|poem|nowiki|ref|templatestyles)\b[^<>]*>")
 # What remains of brackets whose templates were dropped

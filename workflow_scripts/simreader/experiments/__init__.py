@@ -1,1 +1,22 @@
-"""From stimuli and models to tables of effects."""
+"""The kinds of experiment, and what planning one takes. Nothing here loads torch or pandas."""
+
+from collections.abc import Mapping
+
+from simreader.core.specs import TableSpec
+from simreader.experiments.kind import Kind, Versions, load_kind, load_plugin
+from simreader.experiments.planner import ExperimentPlanner
+from simreader.experiments.schema import Adaptive, BaseExperiment, Stimuli
+from simreader.experiments.specs import MODEL_COLUMNS, Adaptation, Effects, Figure, Levels, Scores
+
+__all__ = [
+    "MODEL_COLUMNS", "Adaptation", "Adaptive", "BaseExperiment", "Effects", "ExperimentPlanner",
+    "Figure", "Kind", "Levels", "Scores", "Stimuli", "TableSpec", "Versions",
+]  # fmt: skip
+
+# Each `type` of a study file, which is also the name of its folder
+KINDS = ("contrast", "reading_times", "trial_order", "priming", "suites", "separation")
+
+
+def load_kinds(plugins: Mapping[str, str]) -> dict[str, Kind]:
+    ours = {name: load_kind(f"{__name__}.{name}") for name in KINDS}
+    return ours | {name: load_plugin(name, folder) for name, folder in plugins.items()}

@@ -2,24 +2,22 @@
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from simreader.core.tables import write_table
 from simreader.corpora.subwords import WORD_START
-from simreader.corpora.vocabulary import Vocabulary
-from simreader.experiments.lexicon import Lexicon, unknown_tokens
-from simreader.experiments.lists import FILLER
-from simreader.experiments.published import read_materials
-from simreader.experiments.stimuli import COLUMNS, lacking_conditions, parse_marks
-from simreader.files import read_json
-from simreader.models.record import RECORD
-from simreader.study.experiment_specs import Audit, AuditedCorpus, AuditedItems
-from simreader.study.specs import Tokeniser
-from simreader.tables import write_table
+from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
+from simreader.experiments.specs import Audit, AuditedItems
+from simreader.materials.lexicon import Lexicon, unknown_tokens
+from simreader.materials.published import read_materials
+from simreader.materials.stimuli import COLUMNS, lacking_conditions, parse_marks
 
 type Finding = tuple[str, str, str]  # its kind, where, and the details
 
@@ -32,8 +30,13 @@ def write_audit(spec: Audit) -> None:
     write_table(spec.table("counts"), counts, spec.notes)
 
 
-def audit(spec: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The findings, and the training counts of each measured word and the rarest before it."""
+def audit(
+    spec: Audit, untrained: Mapping[Any, str] | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The findings, and the training counts of each measured word and the rarest before it.
+
+    `untrained` gives the corpus of each model that is not there yet.
+    """
     findings: list[Finding] = []
     counts: list[pd.DataFrame] = []
     for stimuli in spec.sets:
@@ -41,8 +44,7 @@ def audit(spec: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
         items = items.assign(condition=items["condition"].str.casefold()).drop_duplicates(
             list(COLUMNS)
         )
-        items = items[items["condition"] != FILLER] if spec.has_fillers else items
-        name = Path(stimuli.sheet.file.path).name
+        items, name = items[items["condition"] != spec.filler], stimuli.name
         findings += _design_faults(name, items, spec.conditions)
         words = [
             [w for places in m.regions for w in m.words[places]]
@@ -50,6 +52,10 @@ def audit(spec: Audit) -> tuple[pd.DataFrame, pd.DataFrame]:
         ]
         lengths = items.assign(value=[len("".join(each)) for each in words])
         findings += _differences("length", name, lengths, spec.conditions, "letters")
+        corpora = (
+            replace(c, model=(untrained or {}).get(c.model, c.model)) for c in stimuli.corpora
+        )
+        stimuli = replace(stimuli, corpora=tuple(corpora))
         findings += _vocabulary_findings(stimuli, items, spec.conditions, counts_into=counts)
     table = pd.DataFrame(findings, columns=["finding", "where", "details"])
     return table, pd.concat(counts, ignore_index=True) if counts else pd.DataFrame()
@@ -80,14 +86,6 @@ def _differences(
             yield f"conditions differ in {kind}", where, f"{first} - {second}: {size}"
 
 
-def _lexicon(corpus: AuditedCorpus, language: str) -> Lexicon:
-    """A model's, or before training its corpus's, which is the same."""
-    record = Path(corpus.model, RECORD)
-    record = record if record.exists() else Path(corpus.folder, "corpus.json")
-    vocabulary = Vocabulary.for_reading(record.parent, language)
-    return Lexicon(vocabulary, Tokeniser(**read_json(record)["tokeniser"]))
-
-
 def _vocabulary_findings(
     stimuli: AuditedItems,
     items: pd.DataFrame,
@@ -96,7 +94,10 @@ def _vocabulary_findings(
 ) -> Iterator[Finding]:
     unknown: dict[str, set[str]] = {}
     for corpus in stimuli.corpora:
-        lexicon = _lexicon(corpus, stimuli.language)
+        folder = Path(corpus.model)
+        lexicon = Lexicon(
+            Vocabulary.for_reading(folder, stimuli.language), stored_tokeniser(folder)
+        )
         text = [*items["sentence"], *items.get("context", [])]
         tokens = [
             lexicon.tokens_of(each.replace("[", "").replace("]", "").split()) for each in text
@@ -121,20 +122,12 @@ def _vocabulary_findings(
             table = pd.DataFrame(_counted(items, lexicon, language))
             counts_into.append(table.assign(corpus=corpus.name)[["corpus", *table]])
             frequency = table.assign(value=np.log2(1 + table[f"count_{language}"]))
-            yield from _differences(
-                "frequency",
-                f"corpora.{corpus.name}",
-                frequency,
-                conditions,
-                f"in log2 of the count in {language}",
-            )
+            place, unit = f"corpora.{corpus.name}", f"in log2 of the count in {language}"
+            yield from _differences("frequency", place, frequency, conditions, unit)
     for where, words in unknown.items():
         if words:
-            yield (
-                "unknown words",
-                where,
-                f"extra_words: {json.dumps(sorted(words), ensure_ascii=False)}",
-            )
+            listed = json.dumps(sorted(words), ensure_ascii=False)
+            yield "unknown words", where, f"extra_words: {listed}"
 
 
 def _counted(items: pd.DataFrame, lexicon: Lexicon, language: str) -> Iterator[dict[str, object]]:
@@ -151,11 +144,7 @@ def _counted(items: pd.DataFrame, lexicon: Lexicon, language: str) -> Iterator[d
         tokens = lexicon.tokens_of(marked.words)
         for place in (n for places in marked.regions for n in range(places.start, places.stop)):
             rarest = min(range(place), key=lambda n: count(tokens[n], language), default=None)
-            row: dict[str, object] = {
-                "item": item,
-                "condition": condition,
-                "word": marked.words[place],
-            }
+            row = {"item": item, "condition": condition, "word": marked.words[place]}
             row |= {f"count_{each}": count(tokens[place], each) for each in vocabulary.counts}
             row["rarest_before"] = "" if rarest is None else marked.words[rarest]
             yield row | {

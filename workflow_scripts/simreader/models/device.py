@@ -2,7 +2,7 @@
 
 import torch
 
-from simreader.errors import SimreaderError
+from simreader.core import SimreaderError
 
 
 def choose_device(setting: str) -> torch.device:

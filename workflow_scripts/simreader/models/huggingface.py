@@ -10,14 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from simreader.corpora.special import EOS, UNK
+from simreader.core import SimreaderError, write_json
+from simreader.core.model_specs import RECORD, HuggingFace
+from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
-from simreader.files import write_json
 from simreader.models.batching import batches, padded
-from simreader.models.record import RECORD
-from simreader.study.specs import HuggingFace
 
 _TOKENS_IN_A_BATCH = 1024
 _SPACES = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a leading space
@@ -56,12 +54,8 @@ class Pretrained(nn.Module):
             raise SimreaderError(
                 f"{source} marks no leading spaces, so there is nothing to correct."
             )
-        self.register_buffer(
-            "word_starts",
-            torch.zeros(width, dtype=torch.bool).index_fill_(
-                0, torch.tensor(starts, dtype=torch.long), True
-            ),
-        )
+        self.register_buffer("word_starts", torch.zeros(width, dtype=torch.bool))
+        self.word_starts[starts] = True
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -111,11 +105,9 @@ class Pretrained(nn.Module):
             spread = (
                 torch.linalg.vecdot(logs.exp(), logs) if entropy else chosen.detach() * math.nan
             )
-            ending = (
-                logs[..., self.word_starts].logsumexp(2)
-                if self.space_correction
-                else chosen.detach() * 0
-            )
+            ending = chosen.detach() * 0
+            if self.space_correction:
+                ending = logs[..., self.word_starts].logsumexp(2)
             parts.append(torch.stack([chosen, spread, ending]))
         plain, spread, ending = torch.cat(parts, dim=2) / -math.log(2)
         is_closing = tokens[:, 1:] == self.tokenizer.eos_token_id
@@ -166,14 +158,8 @@ def fetch_model(spec: HuggingFace) -> None:
     pretrained.model.save_pretrained(spec.folder / "pretrained")
     pretrained.tokenizer.save_pretrained(spec.folder / "pretrained")
     config = pretrained.model.config
-    record = {
-        "status": "trained",
-        "huggingface": {
-            "name": Path(spec.source).name,
-            "commit": getattr(config, "_commit_hash", None),
-        },
-        "space_correction": spec.space_correction,
-        "shape": {"type": config.model_type, "size": config.get_text_config().hidden_size},
-        "vocabulary_size": len(pretrained.tokenizer),
-    }
+    origin = {"name": Path(spec.source).name, "commit": getattr(config, "_commit_hash", None)}
+    shape = {"type": config.model_type, "size": config.get_text_config().hidden_size}
+    record = {"status": "trained", "huggingface": origin, "space_correction": spec.space_correction}
+    record |= {"shape": shape, "vocabulary_size": len(pretrained.tokenizer)}
     write_json(spec.folder / RECORD, record)

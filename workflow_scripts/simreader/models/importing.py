@@ -10,15 +10,13 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from simreader.corpora.special import EOS, UNK
+from simreader.core import SimreaderError, read_text, sha256
+from simreader.core.model_specs import RECORD, Import, NetworkSpec, Tokeniser
+from simreader.corpora import EOS, UNK
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
-from simreader.files import read_text, sha256
 from simreader.models.networks import Network, build_network
 from simreader.models.pickles import Saved, read_pickle
-from simreader.models.record import RECORD
 from simreader.models.store import Model, save_model, set_weights
-from simreader.study.specs import Import, Shape, Tokeniser
 
 _NAMES = {"encoder": "embedding", "decoder": "output"}  # theirs, ours
 _GATES = {4: "lstm", 3: "gru", 1: "srn"}
@@ -27,9 +25,9 @@ log = logging.getLogger(__name__)
 
 
 def run_import(spec: Import) -> None:
-    if not (spec.folder / RECORD).exists():
-        paths = Path(spec.weights.path), Path(spec.vocabulary.path)
-        import_model(*paths, spec.folder, spec.lowercase, spec.nonlinearity, spec.notes)
+    (spec.folder / RECORD).unlink(missing_ok=True)
+    paths = Path(spec.weights.path), Path(spec.vocabulary.path)
+    import_model(*paths, spec.folder, spec.lowercase, spec.nonlinearity, spec.notes)
 
 
 def import_model(
@@ -97,7 +95,7 @@ def _network(path: Path, saved: Saved, nonlinearity: str | None) -> Network:
             kind = "srn_relu"
         layers = sum(bool(re.fullmatch(r"rnn\.weight_hh_l\d+", name)) for name in weights)
         tied = embedding.shape == output.shape and torch.equal(embedding, output)
-        shape = Shape(kind, size, layers, 0.0, embedding_size=embedding.shape[1], tied=tied)
+        shape = NetworkSpec(kind, size, layers, 0.0, embedding_size=embedding.shape[1], tied=tied)
         network = build_network(shape, len(embedding))
         set_weights(network, {"embedding.weight": embedding, **weights})
     except (IndexError, KeyError, ValueError) as error:

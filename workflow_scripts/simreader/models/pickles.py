@@ -10,24 +10,18 @@ import struct
 import zipfile
 from collections import OrderedDict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, ClassVar
 
 import torch
 from torch import Tensor
 
+from simreader.core import Frozen
+
 _LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
-_TYPES = {
-    "FloatStorage": torch.float32,
-    "DoubleStorage": torch.float64,
-    "HalfStorage": torch.float16,
-    "BFloat16Storage": torch.bfloat16,
-    "LongStorage": torch.int64,
-    "IntStorage": torch.int32,
-    "ByteStorage": torch.uint8,
-    "BoolStorage": torch.bool,
-}
+_NAMES = ("Float", "Double", "Half", "BFloat16", "Long", "Int", "Bool")
+_TYPES = {f"{name}Storage": getattr(torch, name.lower()) for name in _NAMES}
+_TYPES["ByteStorage"] = torch.uint8
 
 
 class _Inert:
@@ -46,8 +40,7 @@ class _Inert:
         self.state = state
 
 
-@dataclass(frozen=True)
-class _Storage:
+class _Storage(Frozen):
     key: str
     offset: int
 
@@ -70,8 +63,7 @@ class _Reader(pickle.Unpickler):
         return _Storage(key, view[0][1] if view and view[0] else 0)
 
 
-@dataclass(frozen=True)
-class Saved:
+class Saved(Frozen):
     tensors: dict[str, Tensor]  # by their dotted names
     modes: set[str]  # of any recurrent modules: LSTM, GRU, RNN_TANH or RNN_RELU
 

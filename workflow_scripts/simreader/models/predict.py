@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
+from simreader.core import Frozen
 from simreader.corpora.streams import Stream
 from simreader.models.batching import batches, padded
 from simreader.models.huggingface import Pretrained
@@ -18,14 +18,11 @@ LOG2_E = 1 / math.log(2)
 _TOKENS_IN_A_BATCH = 4096
 
 
-@dataclass(frozen=True)
-class Prediction:
+class Prediction(Frozen):
     """Bits for each token of a sentence, and then for its closing `<eos>`."""
 
     surprisal: NDArray[np.float64]
-    entropy: NDArray[
-        np.float64
-    ]  # of the distribution that predicts the token; NaN unless asked for
+    entropy: NDArray[np.float64]  # of the distribution that predicts it; NaN unless asked for
 
 
 def tile_shape(device: torch.device) -> tuple[int, int]:

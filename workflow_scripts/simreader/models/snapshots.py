@@ -2,20 +2,19 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
 
-from simreader.errors import SimreaderError
-from simreader.files import FORMAT_VERSION, check_format, write_bytes
+from simreader.core import Frozen, SimreaderError, write_bytes
+from simreader.core.files import FORMAT_VERSION, check_format
 from simreader.models.networks import Network
-from simreader.models.store import copy_weights, set_weights
+from simreader.models.record import read_record
+from simreader.models.store import Model, copy_weights, set_weights
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Frozen):
     tokens: int  # read so far, over all epochs
     epoch: int
     phase: int  # which text of an `order` was read last, from 1
@@ -28,11 +27,14 @@ def save_snapshot(folder: Path, snapshot: Snapshot, network: Network) -> None:
     write_bytes(folder / f"snapshot-{snapshot.tokens:012}.safetensors", content)
 
 
-def replay(folder: Path, network: Network) -> Iterator[Snapshot]:
-    """Give the network the weights of each snapshot in turn, from the earliest."""
+def replay(model: Model) -> Iterator[Snapshot]:
+    """Give a stored model the weights of each snapshot in turn, from the earliest."""
+    folder, network = model.folder, model.network
+    assert isinstance(network, Network)
     paths = sorted(folder.glob("snapshot-*.safetensors"))
-    if not paths:
-        raise SimreaderError(f"{folder} has lost its snapshots. Delete it to train it again.")
+    saved = {name for name in read_record(folder).get("sha256", ()) if name.startswith("snapshot")}
+    if not paths or saved - {path.name for path in paths}:
+        raise SimreaderError(f"{folder} has lost snapshots. Delete it to train it again.")
     for path in paths:
         try:
             with safe_open(path, "pt") as file:

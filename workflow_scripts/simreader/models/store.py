@@ -1,7 +1,7 @@
 """A model's folder. It holds all that scoring needs, so it can be copied anywhere."""
 
 import platform
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, field
 from pathlib import Path
 from typing import Any
 
@@ -12,22 +12,19 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 import simreader
+from simreader.core import Frozen, SimreaderError, sha256, write_bytes, write_json
+from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS, NetworkSpec, Tokeniser
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
-from simreader.files import write_bytes, write_json
 from simreader.models.huggingface import Pretrained
 from simreader.models.networks import Network, build_network
-from simreader.models.record import RECORD, read_record
-from simreader.study.specs import Shape, Tokeniser
-
-WEIGHTS = "weights.safetensors"
+from simreader.models.record import read_record
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Frozen):
     network: Network | Pretrained
     vocabulary: Vocabulary
     tokeniser: Tokeniser
+    folder: Path = field(default=Path(), compare=False)
 
 
 def copy_weights(network: Network) -> dict[str, Tensor]:
@@ -48,23 +45,13 @@ def save_model(folder: Path, model: Model, status: str, **details: Any) -> None:
     assert isinstance(model.network, Network)
     write_bytes(folder / WEIGHTS, safetensors.torch.save(copy_weights(model.network)))
     model.vocabulary.save(folder)
-    software = {
-        "simreader": simreader.__version__,
-        "python": platform.python_version(),
-        "torch": torch.__version__,
-        "numpy": np.__version__,
-    }
-    write_json(
-        folder / RECORD,
-        {
-            "status": status,
-            "shape": asdict(model.network.shape),
-            "tokeniser": asdict(model.tokeniser),
-            "vocabulary_size": len(model.vocabulary),
-            **details,
-            "software": software,
-        },
-    )
+    files = [*(folder / name for name in MODEL_FILES[:-1]), *folder.glob("snapshot-*.safetensors")]
+    software = {"simreader": simreader.__version__, "python": platform.python_version()}
+    software |= {"torch": torch.__version__, "numpy": np.__version__}
+    record: dict[str, Any] = {"status": status, "shape": asdict(model.network.shape)}
+    record |= {"tokeniser": asdict(model.tokeniser), "vocabulary_size": len(model.vocabulary)}
+    checksums = {path.name: sha256(path) for path in sorted(files)}
+    write_json(folder / RECORD, {**record, **details, "sha256": checksums, "software": software})
 
 
 def as_model(pretrained: Pretrained, device: torch.device | str) -> Model:
@@ -82,11 +69,11 @@ def load_model(
         return as_model(Pretrained(folder / "pretrained", record["space_correction"]), device)
     vocabulary = Vocabulary.for_reading(folder, language)
     with torch.random.fork_rng(devices=[]):
-        network = build_network(Shape(**record["shape"]), len(vocabulary))
+        network = build_network(NetworkSpec(**record["shape"]), len(vocabulary))
     try:
         set_weights(network, safetensors.torch.load_file(folder / WEIGHTS))
     except (SafetensorError, KeyError, ValueError) as error:
         raise SimreaderError(
             f"{folder / WEIGHTS} is damaged, or is another model's: {error}"
         ) from error
-    return Model(network.to(device).eval(), vocabulary, Tokeniser(**record["tokeniser"]))
+    return Model(network.to(device).eval(), vocabulary, Tokeniser(**record["tokeniser"]), folder)

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from simreader.errors import suggestion
-from simreader.experiments.sheets import UserTable, column_name, read_sheet
-from simreader.limits import CLAIM_CASES
-from simreader.study.experiment_specs import Sheet
+from simreader.core import Frozen, suggestion
+from simreader.core.limits import CLAIM_CASES
+from simreader.core.specs import TableSpec
+from simreader.materials.sheets import UserTable, column_name, read_sheet
 
 type Selection = dict[str, list[str]]  # each column's values, of which each is a case of its own
 
@@ -26,8 +25,7 @@ _OPTIONAL = (
 )  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Claim:
+class Claim(Frozen):
     id: str
     source: str
     claim: str
@@ -49,7 +47,7 @@ def cases(selection: Selection) -> list[dict[str, str]]:
     return [dict(zip(selection, values, strict=True)) for values in product(*selection.values())]
 
 
-def read_claims(sheets: Iterable[Sheet]) -> list[Claim]:
+def read_claims(sheets: Iterable[TableSpec]) -> list[Claim]:
     claims: dict[str, Claim] = {}
     for sheet in sheets:
         table = _checked(read_sheet(sheet, _REQUIRED, _OPTIONAL))

@@ -1,12 +1,10 @@
 """Training curves: each model's perplexities after each epoch, by corpus."""
 
-from pathlib import Path
-
 import numpy as np
+import pandas as pd
 
-from simreader.report import style
-from simreader.study.report_specs import CurvesFigure
-from simreader.tables import read_noted_table
+from simreader.experiments import style
+from simreader.experiments.specs import Figure
 
 _CAPTION = (
     "Validation perplexity after each epoch, with a line for each model and darker lines for "
@@ -15,11 +13,10 @@ _CAPTION = (
 )
 
 
-def draw_curves(spec: CurvesFigure) -> None:
-    curves, notes = read_noted_table(Path(spec.data))
+def draw(spec: Figure, curves: pd.DataFrame) -> style.Drawing:
     shown = curves[np.isfinite(curves["valid_perplexity"].astype(float))].copy()
     if shown.empty:
-        return style.save_empty(spec, curves, notes)
+        return None
     styles = style.line_styles(shown["architecture"].unique())
     sizes = shown.groupby("corpus")["size"].rank(method="dense")
     shown["shade"] = 0.1 + 0.9 * sizes / sizes.groupby(shown["corpus"]).transform("max")
@@ -36,4 +33,4 @@ def draw_curves(spec: CurvesFigure) -> None:
         axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     canvas.supylabel("Validation perplexity")
     style.add_legend(canvas, styles)
-    return style.save(spec, canvas, curves, _CAPTION, notes)
+    return canvas, curves, _CAPTION

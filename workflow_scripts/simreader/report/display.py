@@ -2,13 +2,14 @@
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 import pandas as pd
 
-from simreader.study.formula import formula_columns
-from simreader.tables import read_noted_table, read_table
+from simreader.core import Frozen
+from simreader.core.formula import formula_columns
+from simreader.core.tables import read_noted_table, read_table
 
 _TITLES = {
     "": "Perplexities",
@@ -26,8 +27,7 @@ _MARKS = {"†": "† Singular: a variance or correlation is at its limit.", "�
 _FIT = ("n", "log_likelihood", "formula", "method", "converged", "singular", "message")
 
 
-@dataclass(frozen=True)
-class Display:
+class ReportTable(Frozen):
     path: Path
     title: str
     cells: pd.DataFrame  # of text
@@ -62,8 +62,8 @@ def p_value(value: float) -> str:
     return "" if math.isnan(value) else "<.001" if value < 0.001 else f"{value:.3f}".lstrip("0")
 
 
-def display(path: Path) -> Display:
-    table, notes = read_noted_table(path)
+def display(path: Path) -> ReportTable:
+    table, notes = read_noted_table(path, ["prime", "people"])
     kind = path.stem.partition(".")[2]
     title = _TITLES.get(kind, f"Fit: {kind.removeprefix('fit-')}")
     if {"term", *_FIT} <= set(table):
@@ -74,7 +74,7 @@ def display(path: Path) -> Display:
     if path.stem == "models":
         table = table.loc[:, ~table.columns.str.match("test_|model$")]
     cells = pd.DataFrame({name.replace("_", " "): _texts(table[name]) for name in table})
-    return Display(
+    return ReportTable(
         path, title, cells, list(map(pd.api.types.is_numeric_dtype, table.dtypes)), notes
     )
 
@@ -98,7 +98,7 @@ def _without_needless_names(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=needless, errors="ignore")
 
 
-def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Display:
+def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> ReportTable:
     table = _without_needless_names(table)
     by = table.columns[: table.columns.get_loc("term")]
     groups = pd.DataFrame({name: _texts(table[name]) for name in by}, table.index)
@@ -119,29 +119,15 @@ def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Displ
         numbers["p by likelihood ratio"] = table["chisq_p"].astype(float).map(p_value)
     is_first = where != where.shift()
     terms = [_term(*row) for row in table[["term", "formula"]].to_numpy()]
-    cells = pd.DataFrame(
-        {
-            **groups.where(is_first, "", axis=0),
-            "term": terms + marks.where(is_first, ""),
-            **numbers,
-            "rows": _texts(table["n"]).where(is_first, ""),
-        }
-    )
+    cells = groups.where(is_first, "", axis=0).assign(term=terms + marks.where(is_first, ""))
+    cells = cells.assign(**numbers, rows=_texts(table["n"]).where(is_first, ""))
     failed = is_first & (table["term"].isna() | table["converged"].eq(False))
-    return Display(
-        path,
-        title,
-        cells,
-        [False] * (len(by) + 1) + [True] * (len(numbers) + 1),
-        notes,
-        list(dict.fromkeys(table["formula"].fillna("") + ", by " + table["method"])),
-        [
-            f"{place}: {message}" if place else str(message)
-            for place, message in zip(where[failed], table.loc[failed, "message"], strict=True)
-        ],
-        [text for mark, text in _MARKS.items() if marks.str.contains(mark).any()],
-        len(by),
-    )
+    numeric = [False] * (len(by) + 1) + [True] * (len(numbers) + 1)
+    formulas = list(dict.fromkeys(table["formula"].fillna("") + ", by " + table["method"]))
+    failures = zip(where[failed], table.loc[failed, "message"], strict=True)
+    warnings = [f"{place}: {message}" if place else str(message) for place, message in failures]
+    legend = [text for mark, text in _MARKS.items() if marks.str.contains(mark).any()]
+    return ReportTable(path, title, cells, numeric, notes, formulas, warnings, legend, len(by))
 
 
 def _term(term: object, formula: object) -> str:
@@ -157,7 +143,7 @@ def _term(term: object, formula: object) -> str:
     return " × ".join(map(readable, term.split(":")))
 
 
-def _scorecard(path: Path, notes: list[str]) -> Display:
+def _scorecard(path: Path, notes: list[str]) -> ReportTable:
     text = read_table(path, as_text=True).fillna("")
     changes = text["changes_with_model"] == "True"
     found = text["found"].replace({"all": "", "none": "no effect"})
@@ -168,4 +154,4 @@ def _scorecard(path: Path, notes: list[str]) -> Display:
         "verdict": text["verdict"] + changes.map({True: " *", False: ""}),
     }
     legend = ["* The verdict changes with (1 | model)."] * bool(changes.any())
-    return Display(path, "Scorecard", pd.DataFrame(cells), [False] * 4, notes, legend=legend)
+    return ReportTable(path, "Scorecard", pd.DataFrame(cells), [False] * 4, notes, legend=legend)

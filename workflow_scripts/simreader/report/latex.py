@@ -1,26 +1,13 @@
 """A readable table as LaTeX, for a document that loads booktabs and longtable."""
 
-from simreader.report.display import Display
+from simreader.report.display import ReportTable
 
+_SPELT = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater"}
 _ESCAPES = str.maketrans(
-    {
-        **{each: f"\\{each}" for each in "&%$#_{}"},
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        '"': "''",
-        # After the end of a row, these would be read as its options.
-        "[": "{[}",
-        "]": "{]}",
-        "*": "{*}",
-        "−": "$-$",
-        "×": r"$\times$",
-        "†": r"\dag{}",
-        "‡": r"\ddag{}",
-    }
+    {each: f"\\{each}" for each in "&%$#_{}"}
+    | {each: f"\\text{name}{{}}" for each, name in (_SPELT | {"|": "bar"}).items()}
+    | {each: f"{{{each}}}" for each in "[]*"}  # after a row's end, these would be its options
+    | {'"': "''", "−": "$-$", "×": r"$\times$", "†": r"\dag{}", "‡": r"\ddag{}"}
 )
 _LONG = 45  # characters, from which a column's cells are wrapped
 
@@ -29,7 +16,7 @@ def escape(text: str) -> str:
     return " ".join(text.split()).translate(_ESCAPES)
 
 
-def as_latex(table: Display, caption: str) -> str:
+def as_latex(table: ReportTable, caption: str) -> str:
     cells = table.cells
     is_long = [bool((cells[name].str.len() > _LONG).any()) for name in cells]
     wrapped = rf"p{{{0.42 / max(1, sum(is_long)):.2f}\linewidth}}"

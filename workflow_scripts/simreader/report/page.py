@@ -4,7 +4,7 @@ import base64
 import platform
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,38 +12,39 @@ from typing import Any
 import jinja2
 
 import simreader
-from simreader.files import write_bytes
+from simreader.core import Frozen, write_bytes
+from simreader.core.tables import read_table
+from simreader.corpora.registry import RESOURCES, registry
+from simreader.experiments import load_kinds
+from simreader.experiments.kind import schema_of
+from simreader.experiments.wording import counted
 from simreader.models.record import read_record
-from simreader.report.display import Display, display
+from simreader.report.display import ReportTable, display
 from simreader.report.latex import as_latex
-from simreader.report.methods import counted, write_methods
+from simreader.report.methods import write_methods
+from simreader.report.plan import Chapter, Report
 from simreader.report.verdicts import VERDICTS
 from simreader.stats.lme4 import r_versions
-from simreader.study.registry import RESOURCES, registry
-from simreader.study.report_specs import Chapter, Report
-from simreader.study.schema import Study
-from simreader.tables import read_table
 
 _PACKAGES = ("torch", "numpy", "pandas", "matplotlib", "snakemake")
 
 
-@dataclass(frozen=True)
-class Picture:
+class Picture(Frozen):
     path: Path
     title: str
     caption: str
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(Frozen):
     name: str
     title: str
     figures: list[Picture]
-    tables: list[Display]
+    tables: list[ReportTable]
 
 
 def write_report(spec: Report) -> None:
-    study, folder = Study.model_validate(spec.settings), spec.files[0].parent
+    kinds, folder = load_kinds(spec.plugins), spec.outputs[0].parent
+    study = schema_of(kinds).model_validate(spec.settings)
     sections = list(map(_section, spec.chapters))
     scorecard = sections.pop(0).tables[0] if study.scorecard else None
     models = read_table(folder / "tables/models.tsv")
@@ -65,12 +66,12 @@ def write_report(spec: Report) -> None:
         papers=_papers(scorecard.path) if scorecard else {},
         verdicts=VERDICTS,
         warnings=list(_warnings(sections)),
-        methods=write_methods(study, models),
+        methods=write_methods(study, models, kinds),
         sources={name: registry()[name] for name in spec.sources},
         software=_software(has_fits=bool(study.experiments)),
         trainers=_trainers(records),
     )
-    write_bytes(spec.files[0], page.encode())
+    write_bytes(spec.outputs[0], page.encode())
 
 
 def _section(chapter: Chapter) -> Section:

@@ -4,18 +4,18 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from simreader.errors import suggestion
+from simreader.core import Frozen, suggestion
+from simreader.core.tables import read_table, write_table
 from simreader.report import verdicts
 from simreader.report.claims import BY_DIRECTION, UNJUDGED, Claim, cases, read_claims
 from simreader.report.display import number
-from simreader.study.report_specs import Scorecard
-from simreader.tables import read_table, write_table
+from simreader.report.plan import Scorecard
 
 _MOST_LEVELS = 6  # that are listed in one cell
 
@@ -24,8 +24,7 @@ class _MissingError(Exception):
     """The study has nothing to judge a claim by."""
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(Frozen):
     verdict: str
     ours: str = ""
     why: str = ""
@@ -34,7 +33,7 @@ class Outcome:
     high: float = math.nan
 
 
-class Judge:
+class ClaimChecker:
     def __init__(self, tables: Sequence[str]) -> None:
         self._paths = {Path(path).stem.casefold(): Path(path) for path in tables}
         self._read = cache(read_table)
@@ -123,8 +122,7 @@ def _combined(outcomes: Sequence[Outcome]) -> Outcome:
     return Outcome(verdicts.of_all(counts), f"{len(outcomes)} parts ({tally})")
 
 
-@dataclass(frozen=True)
-class Outcomes:
+class Outcomes(Frozen):
     """A claim under the paper's own analysis, and under the two that can stand beside it."""
 
     main: Outcome
@@ -132,21 +130,19 @@ class Outcomes:
     beside: Outcome | None
 
 
-def _judged(judge: Judge, claim: Claim, earlier: dict[str, Outcomes]) -> Outcomes:
+def _judged(checker: ClaimChecker, claim: Claim, earlier: dict[str, Outcomes]) -> Outcomes:
     if parts := [earlier[part] for part in claim.parts]:
-        return Outcomes(
-            _combined([part.main for part in parts]),
-            _combined([part.with_model or part.main for part in parts])
-            if any(part.with_model for part in parts)
-            else None,
-            _combined([part.beside or part.main for part in parts])
-            if any(part.beside for part in parts)
-            else None,
-        )
+
+        def combined(others: list[Outcome | None]) -> Outcome | None:
+            chosen = [other or part.main for other, part in zip(others, parts, strict=True)]
+            return _combined(chosen) if any(others) else None
+
+        others = combined([p.with_model for p in parts]), combined([p.beside for p in parts])
+        return Outcomes(_combined([part.main for part in parts]), *others)
     return Outcomes(
-        judge.judge(claim),
-        judge.judge(replace(claim, table=claim.with_model)) if claim.with_model else None,
-        judge.judge(replace(claim, rows=claim.rows | claim.beside)) if claim.beside else None,
+        checker.judge(claim),
+        checker.judge(replace(claim, table=claim.with_model)) if claim.with_model else None,
+        checker.judge(replace(claim, rows=claim.rows | claim.beside)) if claim.beside else None,
     )
 
 
@@ -182,9 +178,9 @@ def _row(claim: Claim, outcomes: Outcomes, is_generated: bool) -> dict[str, obje
 
 
 def write_scorecard(spec: Scorecard) -> None:
-    judge, rows = Judge(spec.tables), []
+    checker, rows = ClaimChecker(spec.evidence), []
     earlier: dict[str, Outcomes] = {}
     for claim in read_claims(spec.claims):
-        earlier[claim.id] = _judged(judge, claim, earlier)
+        earlier[claim.id] = _judged(checker, claim, earlier)
         rows.append(_row(claim, earlier[claim.id], spec.is_generated))
     write_table(spec.table(), pd.DataFrame(rows), spec.notes)

@@ -8,12 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from simreader.corpora.streams import Stream
+from simreader.models.descent import Step
 from simreader.models.huggingface import Pretrained
 from simreader.models.networks import Network
+from simreader.models.output_layer import ThinOutputLayer, entropy_of
 from simreader.models.predict import LOG2_E, Prediction, predict
 from simreader.models.store import Model
-from simreader.training.output_layer import ThinOutputLayer, entropy_of
-from simreader.training.step import Step
 
 CLIP = 0.25
 

@@ -1,28 +1,24 @@
 """The job that makes one table of fits."""
 
 import logging
+import pkgutil
 import re
-from pathlib import Path
 
 import pandas as pd
 
-from simreader.errors import suggestion
-from simreader.stats.default import default_formula
+from simreader.core import suggestion
+from simreader.core.formula import formula_columns
+from simreader.core.tables import TEXT_COLUMNS, read_noted_table, write_table
 from simreader.stats.lme4 import Fitted, fit_model
-from simreader.study.experiment_specs import Fit
-from simreader.study.formula import formula_columns
-from simreader.tables import TEXT_COLUMNS, read_noted_table, write_table
+from simreader.stats.specs import Fit
 
 log = logging.getLogger(__name__)
 
 
 def fit_table(spec: Fit) -> None:
-    data, notes = read_noted_table(Path(spec.data))
-    named = [
-        *spec.by,
-        *dict(spec.where),
-        *formula_columns(spec.formula_for(data.columns) or "1 ~ 1"),
-    ]
+    data, notes = read_noted_table(spec.data, spec.labels)
+    formula = spec.formula_for(data.columns)
+    named = [*spec.by, *dict(spec.where), *formula_columns(formula or "1 ~ 1")]
     for column in (each for each in named if each not in data):
         # Only for a downloaded table, which could not be checked ahead.
         reason = f"there is no column '{column}'. {suggestion(column, data.columns)}"
@@ -33,15 +29,14 @@ def fit_table(spec: Fit) -> None:
     for column, values in spec.where:
         labels = data[column].map(lambda each: f"{each:.10g}" if isinstance(each, float) else each)
         data = data[labels.astype(str).str.casefold().isin([each.casefold() for each in values])]
-    by = list(spec.by)
-    # A contrast's regions are different measures, and are pooled only by a formula that names them.
-    if {"effect", "region"} <= set(data) and "region" not in named and data["region"].nunique() > 1:
-        by.append("region")
+    by = [*spec.by, *(c for c in spec.unpooled if c not in named and data[c].nunique() > 1)]
     groups = list(data.groupby(by, sort=False, dropna=False)) if by else []
     tables = []
     for levels, rows in groups or [((), data)]:
         group = dict(zip(by, levels, strict=False))
-        formula = spec.formula_for(rows.columns) or default_formula(rows, spec.covariates)
+        formula = spec.formula_for(rows.columns) or pkgutil.resolve_name(spec.default)(
+            rows, spec.covariates
+        )
         fitted = _fit(spec, formula, rows)
         if fitted.terms.empty:
             log.warning("%s %s could not be fitted: %s", spec.name, group or "", fitted.message)
@@ -72,7 +67,7 @@ def _fit(spec: Fit, formula: str, rows: pd.DataFrame) -> Fitted:
         if len(levels) == 1:
             return Fitted(f"`{name}` is always '{levels[0]}' here, so it cannot be in the formula")
         odd = [each for each in levels if not re.fullmatch(r"[+-]?[\d.,]+", str(each))]
-        if name not in TEXT_COLUMNS and 0 < len(odd) < len(levels) / 2:
+        if name not in (*TEXT_COLUMNS, *spec.labels) and 0 < len(odd) < len(levels) / 2:
             return Fitted(
                 f"`{name}` holds mostly numbers, but also '{odd[0]}'. Correct or empty that cell"
             )

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,16 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from simreader.errors import SimreaderError
-from simreader.study.formula import formula_columns
+from simreader.core import Frozen, SimreaderError
+from simreader.core.formula import formula_columns
 
 TERM_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "ci_low", "ci_high"]
-LARGE = 5000  # rows, from which the deviance is worked out as in large.R
+LARGE = 5000  # rows, from which the deviance is worked out as in crossproducts.R
 _TEST_COLUMNS = ["chisq", "chisq_df", "chisq_p"]
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(Frozen):
     """A fit. One that could not be made has no terms, and its message says why."""
 
     message: str
@@ -41,7 +40,10 @@ def start_r() -> Any:
         from rpy2 import rinterface
 
         rinterface.initr(interactive=False)
-        code = (Path(__file__).with_name(name).read_text("utf-8") for name in ("large.R", "fit.R"))
+        code = (
+            Path(__file__).with_name(name).read_text("utf-8")
+            for name in ("crossproducts.R", "fit.R")
+        )
         return rinterface.evalr("\n".join(code))
     except Exception as error:
         raise SimreaderError(

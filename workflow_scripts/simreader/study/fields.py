@@ -6,12 +6,17 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
-from simreader.errors import suggestion
+from simreader.core import suggestion
 
 
 def problem(key: str, text: str) -> PydanticCustomError:
     """An error about one key of the section that is being checked."""
     return PydanticCustomError("study", "{text}", {"key": key, "text": text})
+
+
+def doc(default: Any, about: str, **limits: Any) -> Any:
+    """A key of the study file, with its meaning for the reference page. `...` makes it required."""
+    return Field(default, description=about, **limits)
 
 
 class Section(BaseModel):

@@ -1,7 +1,7 @@
 """Reads a study file as strict YAML 1.2, with errors that name the line and the key."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -11,19 +11,29 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from simreader.errors import SimreaderError, suggestion
-from simreader.files import read_text
-from simreader.limits import STUDY_BYTES, STUDY_VALUES
+from simreader.core import Frozen, SimreaderError, read_text, suggestion
+from simreader.core.limits import STUDY_BYTES, STUDY_VALUES
+from simreader.study.fields import Section
 from simreader.study.schema import Study
 
 type Key = Sequence[str | int]
 
 
-@dataclass(frozen=True)
-class StudyFile:
+class StudyFile(Frozen):
     path: Path
     text: str
-    study: Study
+    content: dict[str, Any]
+
+    def validated[S: Section](self, schema: type[S], keys: Container[str] | None = None) -> S:
+        content = {key: each for key, each in self.content.items() if keys is None or key in keys}
+        try:
+            return schema.model_validate(content)
+        except ValidationError as error:
+            lines = [_describe(self.path, self.text, details) for details in error.errors()]
+            raise SimreaderError("\n".join(dict.fromkeys(lines))) from error
+
+    def beside(self, path: str) -> Path:
+        return self.path.parent / Path(path).expanduser()
 
     def error(self, key: Key, message: str) -> SimreaderError:
         return SimreaderError(f"{_place(self.path, self.text, key)}: {message}")
@@ -35,7 +45,8 @@ class StudyFile:
             raise self.error(key, f"there is no {kind} '{name}'. {suggestion(name, known)}")
 
 
-def load_study(path: Path) -> StudyFile:
+def load_study(path: Path, overrides: Mapping[str, Any]) -> StudyFile:
+    """`overrides` come from `--config`, and replace the file's values key by key."""
     if not path.is_file():
         raise SimreaderError(f"There is no study file {path}.")
     text = read_text(path, STUDY_BYTES)
@@ -52,11 +63,27 @@ def load_study(path: Path) -> StudyFile:
         raise SimreaderError(
             f"{path} has over {STUDY_VALUES:,} values, with its aliases written out."
         )
-    try:
-        return StudyFile(path, text, Study.model_validate(content))
-    except ValidationError as error:
-        lines = [_describe(path, text, details) for details in error.errors()]
-        raise SimreaderError("\n".join(dict.fromkeys(lines))) from error
+    for key in overrides.keys() - Study.model_fields.keys():
+        if not (content.get("custom_rules") or overrides.get("custom_rules")):  # these may read it
+            raise SimreaderError(
+                f"--config {key}: unknown key. {suggestion(key, Study.model_fields)}"
+            )
+    for key in overrides.keys() & Study.model_fields.keys():
+        content[key] = _merged(content.get(key), overrides[key], is_typed=True)
+    return StudyFile(path, text, content)
+
+
+def _merged(old: Any, new: Any, is_typed: bool = False) -> Any:
+    """Snakemake leaves every value within braces or brackets as text."""
+    if isinstance(new, dict):
+        old = old if isinstance(old, dict) else {}
+        return old | {key: _merged(old.get(key), each) for key, each in new.items()}
+    if isinstance(new, list):
+        return [_merged(None, each) for each in new]
+    is_plain = not is_typed and re.fullmatch(
+        r"[-+]?[\d.]+(e[-+]?\d+)?|true|false|null", str(new), re.I
+    )
+    return YAML(typ="safe", pure=True).load(str(new)) if is_plain else new
 
 
 def _values(content: object) -> Iterator[bool]:

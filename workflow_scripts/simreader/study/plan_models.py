@@ -4,52 +4,35 @@ import math
 from dataclasses import replace
 from itertools import product
 
-from simreader.limits import MODELS
+from simreader.core import model_specs as specs
+from simreader.core.limits import MODELS
+from simreader.core.model_specs import Corpus, ModelEntry, NetworkSpec, Text, Training
+from simreader.models.architectures import ARCHITECTURES, TRAINABLE
+from simreader.study import cost as costs
 from simreader.study import schema
-from simreader.study.draft import Draft, PlannedModel, gather_notes
+from simreader.study.builder import PlanBuilder, PlannedModel
 from simreader.study.load import Key
 from simreader.study.plan_imports import plan_import
-from simreader.study.specs import (
-    Corpus,
-    HuggingFace,
-    ModelEntry,
-    Part,
-    Pick,
-    Schedule,
-    Shape,
-    Spec,
-    Text,
-    Tokeniser,
-    Training,
-    Trial,
-)
-from simreader.study.work import (
-    TOKENS_IN_A_SENTENCE,
-    Work,
-    parameters,
-    preparation,
-    training_work,
-)
+from simreader.training.optimisers import OPTIMISERS
 
 
 class ModelPlanner:
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self._file = draft.file
-        self._study = draft.study
+    def __init__(self, builder: PlanBuilder) -> None:
+        self._builder = builder
+        self._file = builder.file
+        self._study = builder.study
         self._architectures = {
-            name: schema.Architecture.model_validate({"type": name})
-            for name in schema.PAPER_DEFAULTS
-        } | draft.study.architectures
+            name: schema.Architecture.model_validate({"type": name}) for name in TRAINABLE
+        } | builder.study.architectures
         self._tokens: dict[Text | Corpus, float] = {}  # in each one's training part, roughly
-        self._texts = draft.texts = {name: self._text(name) for name in draft.study.texts}
-        self._corpora = {name: self._corpus(name) for name in draft.study.corpora}
+        self._texts = builder.texts = {name: self._text(name) for name in builder.study.texts}
+        self._corpora = {name: self._corpus(name) for name in builder.study.corpora}
 
     def group(self, name: str, later: tuple[str, ...] = ()) -> list[PlannedModel]:
         """`later` holds the stages that are waiting for this one."""
         grid, key = self._study.models[name], ("models", name)
         if not isinstance(grid, schema.Grid):
-            return [plan_import(self._draft, name, grid)]
+            return [plan_import(self._builder, name, grid)]
         for corpus in grid.corpus:
             self._file.require((*key, "corpus"), corpus, self._corpora, "corpus")
         for kind in grid.architecture:
@@ -81,42 +64,33 @@ class ModelPlanner:
             seed=entry.seed,
             search=str(search.folder) if search else None,
             start=start.entry.folder if start else None,
-            compute=self._draft.compute,
+            compute=self._builder.compute,
             snapshots=snapshots,
         )
-        work = self._add_training(training, corpus, search, start.spec if start else None)
+        cost = self._add_training(training, corpus)
         texts = {name: self._texts[name] for name in self._study.corpora[entry.corpus].mix}
         languages = frozenset(text.language for text in texts.values())
         # Results go by corpus, and must not pool a stage with models that had no earlier one.
         history = f"{start.entry.corpus} + {entry.corpus}" if start else entry.corpus
+        entry = replace(entry, folder=str(training.folder), corpus=history)
+        known = start.languages and start.languages | languages if start else languages
+        read = tuple((name, texts[name].language) for name in sorted(texts))
+        read += start.texts if start else ()
         return PlannedModel(
-            replace(entry, folder=str(training.folder), corpus=history),
-            training,
-            start.languages and start.languages | languages if start else languages,
-            gather_notes([*texts.values(), *([start] if start else [])]),
-            parameters(shape, work.words),
-            corpus,
-            (
-                *((name, texts[name].language) for name in sorted(texts)),
-                *(start.texts if start else ()),
-            ),
+            entry, training, known, costs.parameters(shape, cost.words), corpus, read
         )
 
     def _start(
-        self, earlier: list[PlannedModel], shape: Shape, seed: int, key: Key
+        self, earlier: list[PlannedModel], shape: NetworkSpec, seed: int, key: Key
     ) -> PlannedModel:
         """A model from elsewhere is checked against the shape when it is opened."""
-        if isinstance(earlier[0].spec, HuggingFace):
+        if isinstance(earlier[0].spec, specs.HuggingFace):
             raise self._file.error(key, "a Hugging Face model cannot be trained further")
-        fitting = [
-            model
-            for model in earlier
-            if not isinstance(model.spec, Training)
-            or (
-                model.spec.shape.layout == shape.layout
-                and (model.spec.seed == seed or len(earlier) == 1)
-            )
-        ]
+
+        def fits(spec: Training) -> bool:
+            return spec.shape.layout == shape.layout and (spec.seed == seed or len(earlier) == 1)
+
+        fitting = [m for m in earlier if not isinstance(m.spec, Training) or fits(m.spec)]
         if len(fitting) != 1:
             raise self._file.error(
                 key,
@@ -127,25 +101,24 @@ class ModelPlanner:
 
     def _text(self, name: str) -> Text:
         text = self._study.texts[name]
-        found = [
-            self._draft.find(("texts", name, "sources", index), source.path, "text", source.format)
-            for index, source in enumerate(text.sources)
-        ]
+        sources = {("texts", name, "sources", n): source for n, source in enumerate(text.sources)}
+        found = [self._builder.find(key, s.path, "text", s.format) for key, s in sources.items()]
         spec = Text(
             language=text.language,
             sources=tuple(file for each in found for file in each.files),
             sentences=text.sentences,
             max_sentence_tokens=text.max_sentence_tokens,
             min_article_words=text.min_article_words,
-            tokeniser=Tokeniser(text.lowercase),
+            tokeniser=specs.Tokeniser(text.lowercase),
             seed=text.seed,
-            notes=gather_notes(found),
+            notes=self._builder.notes_of([each.files for each in found]),
         )
         tokens = min(
-            sum(each.tokens for each in found), (text.sentences or math.inf) * TOKENS_IN_A_SENTENCE
+            sum(each.tokens for each in found),
+            (text.sentences or math.inf) * costs.TOKENS_IN_A_SENTENCE,
         )
         self._tokens[spec] = 0.8 * tokens
-        return self._draft.add(spec, [each.download for each in found], preparation(tokens))
+        return self._builder.add(spec, costs.preparation(tokens))
 
     def _corpus(self, name: str, start: PlannedModel | None = None) -> Corpus:
         corpus, key = self._study.corpora[name], ("corpora", name, "mix")
@@ -159,7 +132,7 @@ class ModelPlanner:
             )
         total = sum(corpus.mix.values())
         parts = [
-            Part(
+            specs.CorpusPart(
                 text=str(self._texts[text].folder),
                 language=self._texts[text].language,
                 share=round(corpus.mix[text] / total, 9),
@@ -190,58 +163,55 @@ class ModelPlanner:
         texts = [self._texts[text] for text in sorted(corpus.mix)]
         available = [self._tokens[text] for text in texts]
         self._tokens[spec] = sum(available) / len(texts) * corpus.fraction * (1 + corpus.augment)
-        return self._draft.add(
-            spec, [*texts, inherited], preparation(sum(available) + self._tokens[spec])
-        )
+        return self._builder.add(spec, costs.preparation(sum(available) + self._tokens[spec]))
 
-    def _add_training(self, spec: Training, corpus: Corpus, *others: Spec | None) -> Work:
+    def _add_training(self, spec: Training, corpus: Corpus) -> costs.JobCost:
         tokens = self._tokens[corpus]
         # Real text has about this many types at most, by Heaps' law.
         words = round(sum(min(part.vocabulary, 60 * tokens**0.5 + 2) for part in corpus.parts))
-        work = training_work(spec.shape, spec.schedule, tokens, words)
+        cost = costs.training_cost(spec.shape, spec.schedule, tokens, words)
         kept = spec.schedule.epochs * (spec.snapshots + len(corpus.parts) - 1)
         if spec.snapshots:
-            work = replace(work, disk_mb=work.disk_mb * (1 + kept))
-        self._draft.add(spec, [corpus, *others], work)
-        return work
+            cost = replace(cost, disk_mb=cost.disk_mb * (1 + kept))
+        self._builder.add(spec, cost)
+        return cost
 
-    def _shape(self, kind: str, size: int, key: Key) -> Shape:
+    def _shape(self, kind: str, size: int, key: Key) -> NetworkSpec:
         architecture = self._architectures[kind]
-        heads = architecture.setting("heads")
-        if heads and size % heads:
+        row = ARCHITECTURES[architecture.type]
+        own = {option: architecture.setting(option) for option in row.options}
+        if size % (heads := own.get("heads", 1)):
             raise self._file.error(key, f"{size} cannot be divided among {kind}'s {heads} heads")
-        window = architecture.setting("bptt") if architecture.type == "transformer" else None
+        window = architecture.setting("bptt") if row.has_window else None
         layers = architecture.setting("layers")
-        return Shape(architecture.type, size, layers, architecture.dropout, heads, window)
-
-    def _schedule(self, kind: str) -> Schedule:
-        architecture = self._architectures[kind]
-        return Schedule(
-            None if architecture.rate_search else architecture.setting("learning_rate"),
-            architecture.setting("bptt"),
-            **architecture.model_dump(
-                include={"batch_size", "epochs", "clip", "patience", "decay"}
-            ),
+        return NetworkSpec(
+            architecture.type, size, layers, architecture.dropout, window=window, **own
         )
 
-    def _search(self, kind: str) -> Pick | None:
+    def _schedule(self, kind: str) -> specs.Schedule:
+        architecture = self._architectures[kind]
+        plain = {"batch_size", "epochs", "clip", "patience", "decay", "optimiser"}
+        own = OPTIMISERS[architecture.optimiser].options
+        return specs.Schedule(
+            None if architecture.rate_search else architecture.setting("learning_rate"),
+            architecture.setting("bptt"),
+            **architecture.model_dump(include=plain),
+            options=tuple((option, architecture.setting(option)) for option in sorted(own)),
+        )
+
+    def _search(self, kind: str) -> specs.RateChoice | None:
         architecture, key = self._architectures[kind], ("architectures", kind, "rate_search")
         if (search := architecture.rate_search) is None:
             return None
         self._file.require((*key, "corpus"), search.corpus, self._corpora, "corpus")
         corpus, shape = self._corpora[search.corpus], self._shape(kind, search.size, (*key, "size"))
         schedule = replace(self._schedule(kind), epochs=search.epochs or architecture.epochs)
-        trials = [
-            Trial(
-                str(corpus.folder),
-                shape,
-                replace(schedule, learning_rate=rate),
-                search.seed,
-                compute=self._draft.compute,
-            )
-            for rate in sorted(search.rates)
-        ]
+        trial = specs.RateCandidate(
+            str(corpus.folder), shape, schedule, search.seed, compute=self._builder.compute
+        )
+        schedules = (replace(schedule, learning_rate=rate) for rate in sorted(architecture.rates))
+        trials = [replace(trial, schedule=each) for each in schedules]
         for trial in trials:
             self._add_training(trial, corpus)
-        pick = Pick(architecture.type, tuple(str(trial.folder) for trial in trials))
-        return self._draft.add(pick, trials)
+        pick = specs.RateChoice(architecture.type, tuple(str(trial.folder) for trial in trials))
+        return self._builder.add(pick)

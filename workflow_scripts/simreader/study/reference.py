@@ -5,8 +5,9 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
+from simreader.experiments import load_kinds
+from simreader.experiments.kind import schema_of
 from simreader.study.fields import Section
-from simreader.study.schema import Study
 
 _INTRODUCTION = """# The study file
 
@@ -52,8 +53,9 @@ def _walk(section: type[Section]) -> Iterator[type[Section]]:
 
 
 def reference_page() -> str:
+    schema = schema_of(load_kinds({}))
     lines = [_INTRODUCTION]
-    for section in dict.fromkeys(_walk(Study)):
+    for section in dict.fromkeys(_walk(schema)):
         lines += [f"## {section.__name__}", "", " ".join(str(section.__doc__).split()), ""]
         lines += ["| Key | Default | Meaning |", "|---|---|---|"]
         lines += [*(_row(key, field) for key, field in section.model_fields.items()), ""]

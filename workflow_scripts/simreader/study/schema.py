@@ -1,94 +1,99 @@
 """The study file: its keys, defaults and checks. `docs/study.md` is generated from this."""
 
+from collections.abc import Mapping
+from functools import reduce
+from operator import or_
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, create_model, model_validator
 
-from simreader.study.experiment_schema import Experiment, Table
-from simreader.study.fields import (
-    Count,
-    Folded,
-    Language,
-    Listed,
-    Name,
-    Positive,
-    Section,
-    Seed,
-    expand,
-    problem,
-)
+from simreader.core.specs import Option
+from simreader.models.architectures import TRAINABLE
+from simreader.study import fields
+from simreader.study.fields import Count, Folded, Listed, Name, Section, Seed, doc, problem
+from simreader.training.optimisers import OPTIMISERS
+
+_OPTIONS = {k: v for row in (OPTIMISERS | TRAINABLE).values() for k, v in row.options.items()}
+
+
+def _each(rows: Mapping[str, Any], key: str) -> str:
+    values = {name: getattr(row, "defaults", vars(row)).get(key) for name, row in rows.items()}
+    return ", ".join(f"{value} for `{name}`" for name, value in values.items() if value)
+
 
 CorpusFormat = Literal[
     "auto", "text", "wrapped", "articles", "tokenised", "wikitext", "conllu", "wikiextractor",
     "dump", "parquet",
 ]  # fmt: skip
 
-# Table 1 of Roslund and Matusevych (2022)
-PAPER_DEFAULTS: dict[str, dict[str, Any]] = {
-    "srn": {"layers": 1, "bptt": 3, "learning_rate": 2.0},
-    "lstm": {"layers": 2, "bptt": 35, "learning_rate": 20.0},
-    "transformer": {"layers": 8, "bptt": 35, "learning_rate": 2.0, "heads": 8},
-}
+
+class Table(Section):
+    """A CSV, TSV or xlsx file. A plain string is a registry name or a path."""
+
+    path: str = doc(..., "A name in the registry, or a path relative to the study file.")
+    columns: dict[str, str] = doc({}, "Your names for our columns, as in `{item: ItemID}`.")
+    sheet: str | None = doc(None, "The sheet of a workbook, if several would do.")
 
 
 class Source(Section):
     """Where a text comes from. A plain string is a registry name or a path."""
 
-    path: str = Field(
-        description="A name in the registry, or a file, folder, archive or pattern, relative to "
-        "the study file."
+    path: str = doc(
+        ...,
+        "A name in the registry, or a file, folder, archive or pattern, relative to "
+        "the study file.",
     )
-    format: Annotated[CorpusFormat, Folded] = Field(
-        "auto", description="See [corpus formats](data.md#corpus-formats)."
+    format: Annotated[CorpusFormat, Folded] = doc(
+        "auto", "See [corpus formats](data.md#corpus-formats)."
     )
 
 
 class Text(Section):
     """Sentences in one language, split 80:10:10."""
 
-    language: Language = Field(description="A code such as `en` or `nl`.")
-    sources: Listed[Annotated[Source, expand("path")]] = Field(
-        description="Read in this order, until there are enough sentences."
+    language: fields.Language = doc(..., "A code such as `en` or `nl`.")
+    sources: Listed[Annotated[Source, fields.expand("path")]] = doc(
+        ..., "Read in this order, until there are enough sentences."
     )
-    sentences: Count | None = Field(
-        None, description="Distinct sentences to take, before the split. By default, all."
+    sentences: Count | None = doc(
+        None, "Distinct sentences to take, before the split. By default, all."
     )
-    vocabulary: Count = Field(50000, description="How many of the most frequent words are known.")
-    subwords: bool = Field(
+    vocabulary: Count = doc(50000, "How many of the most frequent words are known.")
+    subwords: bool = doc(
         False,
-        description="Make `vocabulary` that many subwords, for languages that words do not suit.",
+        "Make `vocabulary` that many subwords, for languages that words do not suit.",
     )
-    extra_words: list[str] = Field([], description="Words that are known whatever their frequency.")
-    lowercase: bool = Field(False, description="Lower-case the text, and later the stimuli.")
-    max_sentence_tokens: Count = Field(200, description="Longer sentences are left out.")
+    extra_words: list[str] = doc([], "Words that are known whatever their frequency.")
+    lowercase: bool = doc(False, "Lower-case the text, and later the stimuli.")
+    max_sentence_tokens: Count = doc(200, "Longer sentences are left out.")
     min_article_words: int = Field(0, ge=0, description="Shorter articles are left out.")
-    seed: Seed = Field(1, description="Decides the split.")
+    seed: Seed = doc(1, "Decides the split.")
 
 
 class Corpus(Section):
     """What a model is trained on: a mixture of texts."""
 
-    mix: dict[str, Positive] = Field(
+    mix: dict[str, fields.Positive] = Field(
         min_length=1, description="Each text's share. Shares are scaled to sum to 1."
     )
-    order: Listed[str] | None = Field(
-        None, description="Present the texts in this order in every epoch. By default, shuffled."
+    order: Listed[str] | None = doc(
+        None, "Present the texts in this order in every epoch. By default, shuffled."
     )
-    batches: Annotated[Literal["in_turn", "joined"], Folded] = Field(
+    batches: Annotated[Literal["in_turn", "joined"], Folded] = doc(
         "in_turn",
-        description="With `order`: `in_turn` batches each text on its own; `joined` joins them and "
+        "With `order`: `in_turn` batches each text on its own; `joined` joins them and "
         "cuts the whole into columns, which puts all of them into every batch.",
     )
-    shares: Annotated[Literal["sentences", "tokens"], Folded] = Field(
-        "sentences", description="What the shares and the size count."
+    shares: Annotated[Literal["sentences", "tokens"], Folded] = doc(
+        "sentences", "What the shares and the size count."
     )
-    entries: Annotated[Literal["shared", "separate"], Folded] = Field(
+    entries: Annotated[Literal["shared", "separate"], Folded] = doc(
         "shared",
-        description="Whether a spelling that two languages have is one vocabulary entry, or one "
+        "Whether a spelling that two languages have is one vocabulary entry, or one "
         "in each. Items for `separate` models need a `language`.",
     )
-    fraction: Positive = Field(
-        1.0, description="The corpus's size, as a fraction of its smallest text's training part."
+    fraction: fields.Positive = doc(
+        1.0, "The corpus's size, as a fraction of its smallest text's training part."
     )
     augment: float = Field(
         0.0,
@@ -97,7 +102,7 @@ class Corpus(Section):
         description="Add this many [augmented](method.md#augmentation) tokens for each real one. "
         "Choi and Park's ratio is 0.65.",
     )
-    seed: Seed = Field(1, description="Decides which sentences are taken, and their order.")
+    seed: Seed = doc(1, "Decides which sentences are taken, and their order.")
 
     @model_validator(mode="after")
     def _order_fits_mix(self) -> Self:
@@ -111,62 +116,80 @@ class Corpus(Section):
 class RateSearch(Section):
     """Picks an architecture's learning rate by validation perplexity, on one model."""
 
-    corpus: str = Field(description="The corpus of the trial models.")
-    size: Count = Field(description="Their size.")
-    rates: Listed[Positive] = Field([20.0, 2.0, 0.2, 0.02], description="The rates to try.")
-    epochs: Count | None = Field(None, description="By default, the architecture's own.")
-    seed: Seed = Field(1, description="Their seed.")
+    corpus: str = doc(..., "The corpus of the trial models.")
+    size: Count = doc(..., "Their size.")
+    rates: Listed[fields.Positive] | None = doc(
+        None, f"The rates to try. By default {_each(OPTIMISERS, 'rates')}."
+    )
+    epochs: Count | None = doc(None, "By default, the architecture's own.")
+    seed: Seed = doc(1, "Their seed.")
 
 
 class Architecture(Section):
     """A kind of network and how it is trained. Defaults are Roslund and Matusevych's."""
 
-    type: Annotated[Literal["srn", "lstm", "transformer"], Folded] = Field(
-        description="The kind of network."
+    type: Annotated[Literal[*TRAINABLE], Folded] = doc(  # type: ignore[valid-type]
+        ..., "The kind of network."
     )
-    layers: Count | None = Field(None, description="By default 1 (SRN), 2 (LSTM), 8 (Transformer).")
-    bptt: Count | None = Field(
+    layers: Count | None = doc(None, f"By default {_each(TRAINABLE, 'layers')}.")
+    bptt: Count | None = doc(
         None,
-        description="Tokens in a training window, which is also the Transformer's context. "
-        "By default 3 (SRN) or 35.",
+        "Tokens in a training window, which is also the Transformer's context. "
+        f"By default {_each(TRAINABLE, 'bptt')}.",
     )
-    learning_rate: Positive | None = Field(None, description="By default 20 (LSTM) or 2.")
-    rate_search: RateSearch | None = Field(None, description="In place of `learning_rate`.")
-    heads: Count | None = Field(None, description="A Transformer's attention heads. By default 8.")
-    batch_size: Count = Field(64, description="Columns of text in a batch.")
+    optimiser: Annotated[Literal[*OPTIMISERS], Folded] = doc(  # type: ignore[valid-type]
+        "sgd", "See [Training](method.md#training)."
+    )
+    learning_rate: fields.Positive | None = doc(
+        None, f"By default {_each(OPTIMISERS | TRAINABLE, 'learning_rate')}."
+    )
+    rate_search: RateSearch | None = doc(None, "In place of `learning_rate`.")
+    batch_size: Count = doc(64, "Columns of text in a batch.")
     dropout: float = Field(0.2, ge=0, lt=1, description="On embeddings and after each layer.")
-    epochs: Count = Field(10, description="Passes over the corpus.")
-    clip: Positive = Field(0.25, description="The largest gradient norm.")
-    patience: Count = Field(
-        3, description="Epochs without a better validation perplexity before the rate falls."
-    )
+    epochs: Count = doc(10, "Passes over the corpus.")
+    clip: fields.Positive = doc(0.25, "The largest gradient norm.")
+    patience: Count = doc(3, "Epochs without a better validation perplexity before the rate falls.")
     decay: float = Field(4.0, ge=1, description="What the rate is then divided by.")
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
-        if self.heads is not None and self.type != "transformer":
-            raise problem("heads", "only a Transformer has heads")
+        own = TRAINABLE[self.type].options | OPTIMISERS[self.optimiser].options
+        for key in (k for k in _OPTIONS if k not in own and getattr(self, k, None) is not None):
+            raise problem(key, f"neither {self.type} nor {self.optimiser} has this setting")
+        for key in () if OPTIMISERS[self.optimiser].follows_plateaus else ("patience", "decay"):
+            if getattr(self, key) != Architecture.model_fields[key].default:
+                raise problem(key, f"{self.optimiser} has a schedule of its own")
         if self.rate_search and self.learning_rate is not None:
             raise problem("rate_search", "give either this or `learning_rate`")
         return self
 
     def setting(self, key: str) -> Any:
-        """The value of a key whose default depends on the type."""
-        return getattr(self, key) or PAPER_DEFAULTS[self.type].get(key)
+        """The value of a key whose default may depend on the type and the optimiser."""
+        if (given := getattr(self, key, None)) is not None:
+            return given
+        row, optimiser = TRAINABLE[self.type], OPTIMISERS[self.optimiser]
+        own = (row.options | optimiser.options).get(key)
+        return own.default if own else getattr(optimiser, key, None) or row.defaults.get(key)
+
+    @property
+    def rates(self) -> list[float]:
+        """Those of its search."""
+        given = self.rate_search.rates if self.rate_search else None
+        return given or list(OPTIMISERS[self.optimiser].rates)
 
 
 class Grid(Section):
     """A group of models: one for each combination. The order given is the order in the results."""
 
-    corpus: Listed[str] = Field(description="Names from `corpora`.")
-    architecture: Listed[str] = Field(
-        description="Names from `architectures`, or `srn`, `lstm`, `transformer` for the defaults."
+    corpus: Listed[str] = doc(..., "Names from `corpora`.")
+    architecture: Listed[str] = doc(
+        ..., "Names from `architectures`, or a `type` of theirs for its defaults."
     )
-    size: Listed[Count] = Field(description="Embedding and hidden sizes.")
-    seed: Listed[Seed] = Field([1], description="Random initialisations.")
-    after: str | None = Field(
+    size: Listed[Count] = doc(..., "Embedding and hidden sizes.")
+    seed: Listed[Seed] = doc([1], "Random initialisations.")
+    after: str | None = doc(
         None,
-        description="An earlier stage: a group whose one model, or whose model of the same "
+        "An earlier stage: a group whose one model, or whose model of the same "
         "architecture, size and seed, each of these starts from.",
     )
     snapshots: int = Field(
@@ -181,28 +204,28 @@ class Grid(Section):
 class Imported(Section):
     """A group of one model that was trained by another tool."""
 
-    weights: str = Field(description="A state dict, a whole pickled module, or safetensors.")
-    vocabulary: str = Field(description="One word a line, in the order of the weights' rows.")
-    lowercase: bool = Field(False, description="Whether it was trained on lower-cased text.")
-    nonlinearity: Annotated[Literal["tanh", "relu"], Folded] | None = Field(
-        None, description="For an Elman network's state dict, which does not say. By default tanh."
+    weights: str = doc(..., "A state dict, a whole pickled module, or safetensors.")
+    vocabulary: str = doc(..., "One word a line, in the order of the weights' rows.")
+    lowercase: bool = doc(False, "Whether it was trained on lower-cased text.")
+    nonlinearity: Annotated[Literal["tanh", "relu"], Folded] | None = doc(
+        None, "For an Elman network's state dict, which does not say. By default tanh."
     )
 
 
 class Stored(Section):
     """A group of one model that simreader trained or imported earlier."""
 
-    folder: str = Field(description="The model's folder.")
+    folder: str = doc(..., "The model's folder.")
 
 
 class Pretrained(Section):
     """A group of one causal model from Hugging Face."""
 
-    huggingface: str = Field(description="Its name, such as `distilbert/distilgpt2`, or a folder.")
-    revision: str = Field("main", description="A branch, tag or commit.")
-    space_correction: bool = Field(
+    huggingface: str = doc(..., "Its name, such as `distilbert/distilgpt2`, or a folder.")
+    revision: str = doc("main", "A branch, tag or commit.")
+    space_correction: bool = doc(
         False,
-        description="Count the [end of a word](method.md#hugging-face-models) with that word.",
+        "Count the [end of a word](method.md#hugging-face-models) with that word.",
     )
 
 
@@ -229,41 +252,69 @@ Group = Annotated[
 class Compute(Section):
     """How jobs run. Changing these retrains nothing."""
 
-    device: Annotated[Literal["auto", "cpu", "cuda"], Folded] = Field(
-        "auto", description="`auto` takes a GPU where there is one."
+    device: Annotated[Literal["auto", "cpu", "cuda"], Folded] = doc(
+        "auto", "`auto` takes a GPU where there is one."
     )
-    threads: Count | None = Field(
-        None, description="Threads for each model. By default the cores are shared out."
+    threads: Count | None = doc(
+        None, "Threads for each model. By default the cores are shared out."
     )
-    checkpoint_minutes: Positive = Field(10.0, description="Time between checkpoints.")
-    models_per_gpu: Count = Field(1, description="Jobs that share a card, outside a cluster.")
-    cuda_graphs: bool = Field(
-        False, description="On a GPU, replay each step as one graph. Unmeasured."
+    checkpoint_minutes: fields.Positive = doc(10.0, "Time between checkpoints.")
+    models_per_gpu: Count = doc(1, "Jobs that share a card, outside a cluster.")
+    cuda_graphs: bool = doc(False, "On a GPU, replay each step as one graph. Unmeasured.")
+    mixed_precision: bool = doc(
+        False, "On a GPU, train in bfloat16. Scoring stays float32. Unmeasured."
     )
-    mixed_precision: bool = Field(
-        False, description="On a GPU, train in bfloat16. Scoring stays float32. Unmeasured."
-    )
-    fused_loss: bool = Field(
-        False, description="With `mixed_precision`, compile the loss. Unmeasured."
-    )
+    fused_loss: bool = doc(False, "With `mixed_precision`, compile the loss. Unmeasured.")
 
 
 class Study(Section):
     """The top level."""
 
-    name: Name = Field(description="Figures and tables go to `results/<name>/`.")
-    texts: dict[str, Text] = Field({}, description="Texts, by a name of yours.")
-    corpora: dict[str, Corpus] = Field({}, description="Corpora, by a name of yours.")
-    architectures: dict[str, Architecture] = Field(
-        {}, description="Architectures, by a name of yours."
-    )
+    name: Name = doc(..., "Figures and tables go to `results/<name>/`.")
+    texts: dict[str, Text] = doc({}, "Texts, by a name of yours.")
+    corpora: dict[str, Corpus] = doc({}, "Corpora, by a name of yours.")
+    architectures: dict[str, Architecture] = doc({}, "Architectures, by a name of yours.")
     models: dict[str, Group] = Field(min_length=1, description="Groups of models, by name.")
-    experiments: dict[Name, Experiment] = Field(
-        {}, description="Experiments, by the name that their figures and tables get."
+    experiments: dict[Name, Any] = doc(
+        {}, "Experiments, by the name that their figures and tables get."
     )
-    scorecard: Listed[Annotated[Table, expand("path")]] | None = Field(
+    scorecard: Listed[Annotated[Table, fields.expand("path")]] | None = doc(
         None,
-        description="Tables of [published claims](scorecard.md#a-file-of-claims) to judge the "
+        "Tables of [published claims](scorecard.md#a-file-of-claims) to judge the "
         "results by, such as `roslund-2022` and `choi-2022`.",
     )
-    compute: Compute = Field(Compute(), description="Devices and threads.")
+    compute: Compute = doc(Compute(), "Devices and threads.")
+    plugins: dict[Name, str] = doc(
+        {}, "[Kinds of experiment of your own](extending.md): each `type`'s folder."
+    )
+    custom_rules: Listed[str] | None = doc(
+        None, "Files of [Snakemake rules of your own](extending.md)."
+    )
+    custom_targets: Listed[str] | None = doc(
+        None, "Their files, as the rules name them, that the default target makes."
+    )
+
+
+def _fold_type(content: Any) -> Any:
+    if isinstance(content, dict) and isinstance(content.get("type"), str):
+        return content | {"type": content["type"].lower()}
+    return content
+
+
+def study_schema(experiments: Mapping[str, type[Section]]) -> type[Study]:
+    """The whole schema, with these kinds of experiment and the keys that the tables add."""
+
+    def extended(base: type[Section], **keys: Any) -> Any:
+        return create_model(base.__name__, __base__=base, __doc__=base.__doc__, **keys)
+
+    def option(each: Option) -> tuple[Any, Any]:
+        about = f"{each.about} By default {each.default:g}."
+        return type(each.default) | None, doc(None, about, ge=each.least, lt=each.below)
+
+    about = doc(..., "The kind of experiment.")
+    kinds = (extended(schema, type=(Literal[name], about)) for name, schema in experiments.items())
+    either = reduce(or_, kinds)
+    kind: Any = Annotated[either, Field(discriminator="type"), BeforeValidator(_fold_type)]
+    network = extended(Architecture, **{key: option(each) for key, each in _OPTIONS.items()})
+    types: dict[str, Any] = {"experiments": dict[Name, kind], "architectures": dict[str, network]}  # type: ignore[valid-type]
+    return extended(Study, **{key: (each, Study.model_fields[key]) for key, each in types.items()})

@@ -1,21 +1,19 @@
 """Cuts an epoch into the windows that training steps take."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from simreader.core import Frozen, SimreaderError
 from simreader.corpora.streams import Stream
-from simreader.errors import SimreaderError
 
 
-@dataclass(frozen=True)
-class Window:
+class Window(Frozen):
     inputs: Tensor  # (time, batch)
     targets: Tensor
-    starts_phase: bool  # and so does not go on from the state before it
+    starts_phase: bool = False  # and so does not go on from the state before it
 
 
 class Epoch:
@@ -24,11 +22,8 @@ class Epoch:
     def __init__(self, phases: list[Stream], columns: int, bptt: int, device: torch.device) -> None:
         self._bptt = bptt
         self._grids = [_grid(phase, columns).to(device) for phase in phases]
-        self._places = [
-            (phase, start)
-            for phase, grid in enumerate(self._grids)
-            for start in range(0, len(grid) - 1, bptt)
-        ]
+        starts = (range(0, len(grid) - 1, bptt) for grid in self._grids)
+        self._places = [(phase, start) for phase, each in enumerate(starts) for start in each]
 
     def __len__(self) -> int:
         return len(self._places)

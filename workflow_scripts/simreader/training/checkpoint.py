@@ -3,7 +3,7 @@
 import json
 import logging
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 
 import safetensors.torch
@@ -11,20 +11,21 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from simreader.files import FORMAT_VERSION, check_format, writing
+from simreader.core import Frozen
+from simreader.core.files import FORMAT_VERSION, check_format, writing
 from simreader.models.networks import State
 from simreader.training.progress import Progress
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Checkpoint:
+class Checkpoint(Frozen):
     progress: Progress
     weights: dict[str, Tensor]
     best_weights: dict[str, Tensor]
     state: State
     random_states: dict[str, Tensor]  # by kind of device
+    memory: dict[str, Tensor]  # the optimiser's
 
 
 def _files(folder: Path) -> list[Path]:
@@ -46,6 +47,7 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
         "best": checkpoint.best_weights,
         "state": {str(number): part for number, part in enumerate(checkpoint.state)},
         "random": checkpoint.random_states,
+        "memory": checkpoint.memory,
     }
     tensors = {
         f"{group}/{name}": tensor.cpu().contiguous()
@@ -53,11 +55,8 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
         for name, tensor in members.items()
     }
     progress = json.dumps(asdict(checkpoint.progress))
-    header = {
-        "format": str(FORMAT_VERSION),
-        "progress": progress,
-        "crc32": _checksum(tensors, progress),
-    }
+    crc32 = _checksum(tensors, progress)
+    header = {"format": str(FORMAT_VERSION), "progress": progress, "crc32": crc32}
     place = f"{checkpoint.progress.epoch:05}-{checkpoint.progress.window:010}"
     with writing(folder / f"checkpoint-{place}.safetensors") as partial:
         partial.write_bytes(safetensors.torch.save(tensors, header))
@@ -78,7 +77,9 @@ def read_checkpoint(path: Path) -> Checkpoint:
 
     state = tuple(part for _, part in sorted(group("state").items()))
     progress = Progress(**json.loads(header["progress"]))
-    return Checkpoint(progress, group("weights"), group("best"), state, group("random"))
+    return Checkpoint(
+        progress, group("weights"), group("best"), state, group("random"), group("memory")
+    )
 
 
 def latest_checkpoint(folder: Path) -> Checkpoint | None:

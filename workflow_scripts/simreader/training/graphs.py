@@ -5,8 +5,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
+from simreader.models.descent import Step
 from simreader.models.networks import State
-from simreader.training.step import Step
 
 type Work = Callable[[], None]
 

@@ -11,22 +11,16 @@ from pathlib import Path
 import torch
 from tqdm import tqdm
 
-from simreader.errors import SimreaderError
-from simreader.files import write_bytes
+from simreader.core import SimreaderError, write_bytes
+from simreader.core.model_specs import Training
 from simreader.models.networks import Network
 from simreader.models.snapshots import Snapshot, save_snapshot
 from simreader.models.store import copy_weights, set_weights
-from simreader.study.specs import Training
+from simreader.training import checkpoint as checkpoints
 from simreader.training.batches import Epoch
-from simreader.training.checkpoint import (
-    Checkpoint,
-    latest_checkpoint,
-    random_states,
-    save_checkpoint,
-    set_random_states,
-)
+from simreader.training.checkpoint import Checkpoint, latest_checkpoint, save_checkpoint
+from simreader.training.optimiser import build_optimiser
 from simreader.training.progress import Progress
-from simreader.training.tuning import tuned_step
 
 # Looking at the loss makes a GPU wait, so it is done only this often.
 _STEPS_BETWEEN_LOOKS = 50
@@ -43,23 +37,28 @@ class Trainer:
         self._progress = Progress(rate)
         self._best: dict[str, torch.Tensor] = {}
         self._state = network.initial_state(spec.schedule.batch_size)
+        steps = spec.schedule.epochs * len(epoch)
+        self._optimiser = build_optimiser(network, spec.schedule, spec.compute, steps)
         if checkpoint := latest_checkpoint(self._folder):
             self._restore(checkpoint)
-        self._step = tuned_step(network, spec.schedule, spec.compute)
         self._saved_at = time.monotonic()
         self._stops = epoch.stops(spec.snapshots) if spec.snapshots else {}
+
+    @property
+    def _done(self) -> int:
+        return (self._progress.epoch - 1) * len(self._epoch) + self._progress.window
 
     def run(self, validate: Callable[[], float]) -> Progress:
         """Train to the end, or until the loss is no number. The network keeps its best weights."""
         progress, schedule = self._progress, self._spec.schedule
-        done = (progress.epoch - 1) * len(self._epoch) + progress.window
-        total = schedule.epochs * len(self._epoch)
+        done, total = self._done, self._optimiser.steps
         bar = tqdm(desc=self._folder.name, total=total, initial=done, disable=None, leave=False)
         with bar, _deferred_signals() as received:
             while progress.epoch <= schedule.epochs and math.isfinite(progress.bits):
                 self._run_epoch(bar, received)
                 if math.isfinite(progress.bits):
-                    if progress.finish_epoch(self._epoch.tokens, validate(), schedule):
+                    rate = self._optimiser.rate(progress.rate, self._done - 1)
+                    if progress.finish_epoch(self._epoch.tokens, validate(), schedule, rate):
                         self._best = copy_weights(self._network)
                     log.info("%s", progress.curve[-1])
                     bar.set_postfix(perplexity=f"{progress.best_perplexity:.1f}")
@@ -76,9 +75,8 @@ class Trainer:
         for window in self._epoch.windows(progress.window):
             if window.starts_phase:
                 self._state = network.initial_state(self._spec.schedule.batch_size)
-            surprisal, self._state = self._step(
-                window.inputs, window.targets, self._state, progress.rate
-            )
+            rate = self._optimiser.rate(progress.rate, self._done)
+            surprisal, self._state = self._optimiser.step(window, self._state, rate, self._done)
             bits += surprisal.sum()
             progress.window += 1
             bar.update()
@@ -105,16 +103,21 @@ class Trainer:
                 )
 
     def _save(self) -> None:
-        weights, states = copy_weights(self._network), random_states(self._network.device)
-        checkpoint = Checkpoint(self._progress, weights, self._best, self._state, states)
-        save_checkpoint(self._folder, checkpoint)
+        weights, states = (
+            copy_weights(self._network),
+            checkpoints.random_states(self._network.device),
+        )
+        parts = self._progress, weights, self._best, self._state, states, self._optimiser.memory
+        save_checkpoint(self._folder, Checkpoint(*parts))
         self._saved_at = time.monotonic()
 
     def _restore(self, checkpoint: Checkpoint) -> None:
         self._progress, self._best = checkpoint.progress, checkpoint.best_weights
         self._state = tuple(part.to(self._network.device) for part in checkpoint.state)
         set_weights(self._network, checkpoint.weights)
-        set_random_states(checkpoint.random_states, self._network.device)
+        for name, each in checkpoint.memory.items():
+            self._optimiser.memory[name] = each.to(self._network.device)
+        checkpoints.set_random_states(checkpoint.random_states, self._network.device)
         log.info("Resuming in epoch %d, at window %d.", self._progress.epoch, self._progress.window)
 
     def _write_curve(self) -> None:

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from simreader.models.output_layer import DenseGradient
 from simreader.models.predict import LOG2_E
-from simreader.training.output_layer import DenseGradient
 
 # Tensor cores are fastest on widths that are multiples of this.
 _ALIGNMENT = 64

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from simreader.study.specs import Schedule
+from simreader.core.model_specs import Schedule
+from simreader.training.optimisers import OPTIMISERS
 
 
 @dataclass
@@ -24,25 +25,19 @@ class Progress:
     def best_perplexity(self) -> float:
         return self.curve[self.best_epoch - 1]["valid_perplexity"] if self.best_epoch else math.inf
 
-    def finish_epoch(self, tokens: int, valid_perplexity: float, schedule: Schedule) -> bool:
-        """Log the epoch and set the next one's rate. Returns whether it is the best so far."""
-        is_best = valid_perplexity < self.best_perplexity
+    def finish_epoch(self, tokens: int, perplexity: float, schedule: Schedule, rate: float) -> bool:
+        """Log the epoch with its last rate, and set the next. Returns whether it is the best."""
+        is_best = perplexity < self.best_perplexity
         mean = self.bits / tokens
-        self.curve.append(
-            {
-                "epoch": self.epoch,
-                "tokens": self.epoch * tokens,
-                "learning_rate": self.rate,
-                "train_perplexity": math.inf if mean > 1023 else 2**mean,
-                "valid_perplexity": valid_perplexity,
-                "seconds": round(self.seconds, 1),
-            }
-        )
+        row = {"epoch": self.epoch, "tokens": self.epoch * tokens, "learning_rate": rate}
+        row["train_perplexity"] = math.inf if mean > 1023 else 2**mean
+        self.curve.append(row | {"valid_perplexity": perplexity, "seconds": round(self.seconds, 1)})
         self.window, self.bits, self.seconds = 0, 0.0, 0.0
         if is_best:
             self.best_epoch, self.epochs_without_gain = len(self.curve), 0
         else:
             self.epochs_without_gain += 1
-        if self.epochs_without_gain == schedule.patience:
+        is_plateau = self.epochs_without_gain == schedule.patience
+        if is_plateau and OPTIMISERS[schedule.optimiser].follows_plateaus:
             self.rate, self.epochs_without_gain = self.rate / schedule.decay, 0
         return is_best

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from simreader.errors import SimreaderError
-from simreader.files import read_json, write_json
+from simreader.core import SimreaderError, read_json, write_json
+from simreader.core.model_specs import RateChoice
 from simreader.models.record import read_record
-from simreader.study.specs import Pick
 
 
-def pick_rate(spec: Pick) -> None:
+def pick_rate(spec: RateChoice) -> None:
     records = [read_record(Path(folder)) for folder in spec.trials]
     trials = [
         {"learning_rate": each["schedule"]["learning_rate"], "perplexity": each["valid_perplexity"]}

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import torch
 
+from simreader.core import SimreaderError
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.errors import SimreaderError
 from simreader.models.networks import Network
 from simreader.models.store import load_model
 

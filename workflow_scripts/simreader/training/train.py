@@ -2,20 +2,22 @@
 
 import logging
 import math
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import torch
 
+from simreader.core import read_json, sha256
+from simreader.core.files import is_whole
+from simreader.core.model_specs import WEIGHTS, Tokeniser, Training
 from simreader.corpora.streams import Stream, as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.files import read_json
 from simreader.models.device import choose_device
 from simreader.models.networks import build_network
 from simreader.models.predict import perplexity, predict
-from simreader.models.record import RECORD, has_diverged, read_record
+from simreader.models.record import has_diverged, read_record, remove_spares
 from simreader.models.store import Model, save_model
-from simreader.study.specs import Tokeniser, Training
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import remove_checkpoints
 from simreader.training.loop import Trainer
@@ -28,9 +30,24 @@ log = logging.getLogger(__name__)
 
 def train_model(spec: Training) -> None:
     """A model that diverges is stored as such, and its job succeeds, so that the rest go on."""
-    if not (spec.folder / RECORD).exists():
+    for path in spec.outputs:
+        if not path.exists() and _spare(path).exists():
+            _spare(path).rename(path)
+    if not all(map(is_whole, spec.outputs)):
+        for path in filter(Path.exists, spec.outputs):
+            log.warning("%s belongs to a model that is not whole, and is set aside.", path)
+            path.rename(f"{path}.damaged-{sha256(path)[:8]}")
+        remove_spares(spec.folder)
         _train(spec)
+    # Snakemake deletes the outputs of a job that is interrupted, also in its very last moment.
+    for path in spec.outputs:
+        with suppress(OSError):
+            _spare(path).hardlink_to(path)
     remove_checkpoints(spec.folder)
+
+
+def _spare(path: Path) -> Path:
+    return path.with_name(f".{path.name}.spare")
 
 
 def _train(spec: Training) -> None:
@@ -49,11 +66,9 @@ def _train(spec: Training) -> None:
         vocabulary = take_over(network, vocabulary, Path(spec.start))
     model = Model(network, vocabulary, Tokeniser(**corpus["tokeniser"]))
     valid = streams.pop("valid")
-    progress = (
-        Progress(rate)
-        if is_lost
-        else Trainer(spec, network, epoch, rate).run(lambda: _perplexity(model, valid))
-    )
+    progress = Progress(rate)
+    if not is_lost:
+        progress = Trainer(spec, network, epoch, rate).run(lambda: _perplexity(model, valid))
 
     # Guessing blindly gives a perplexity of the vocabulary's size.
     diverged = not math.isfinite(progress.bits) or progress.best_perplexity > len(vocabulary)
@@ -75,8 +90,10 @@ def _train(spec: Training) -> None:
             {*corpus["notes"], *(read_record(Path(spec.start))["notes"] if spec.start else ())}
         ),
         after=spec.start and Path(spec.start).name,
+        after_sha256=spec.start and sha256(Path(spec.start, WEIGHTS)),
         seed=spec.seed,
         schedule=asdict(schedule) | {"learning_rate": rate},
+        curve=[{k: v for k, v in row.items() if k != "seconds"} for row in progress.curve],
         best_epoch=progress.best_epoch,
         valid_perplexity=None if diverged else progress.best_perplexity,
         evaluation=evaluation,

@@ -1,4 +1,0 @@
-"""The two tokens that every vocabulary has."""
-
-EOS = "<eos>"
-UNK = "<unk>"

@@ -1,0 +1,8 @@
+"""A difference between conditions in the surprisal of marked words."""
+
+from simreader.experiments import Kind, Versions
+
+from .plan import plan_contrast
+from .schema import Contrast
+
+KIND = Kind(Contrast, plan_contrast, Versions(scores=1, effects=2, figure=1))

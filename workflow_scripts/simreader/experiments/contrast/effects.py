@@ -1,0 +1,79 @@
+"""The job that turns a contrast's scores into an effect for each item and model."""
+
+import pandas as pd
+
+from simreader.core import SimreaderError
+from simreader.experiments import MODEL_COLUMNS, Levels
+from simreader.experiments.effect_tables import drop_unknown, model_rows, read_scores, write_effects
+from simreader.materials import stimuli as item_tables
+from simreader.materials.published import is_at_hand
+
+from . import plan
+from .plan import (
+    ContrastEffects,
+    StimulusSet,
+)
+
+
+def effect_columns(spec: ContrastEffects) -> list[str]:
+    """Our own columns. They go before a user's of the same name."""
+    language = ["language"] if spec.sets[0].language else []
+    unit = [*language, *MODEL_COLUMNS, "item", "region", *plan.SNAPSHOT_COLUMNS * spec.snapshots]
+    return [*unit, "effect", *plan.frequency_columns(spec.counted)]
+
+
+def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> pd.DataFrame:
+    """Check one table of items against the effect. Returns the user's columns for each item."""
+    table = item_tables.read_items(stimuli.stimuli)
+    item_tables.require_conditions(table, list(dict(spec.weights)), in_every_item=False)
+    regions = table.cells["sentence"].iloc[0].count("[")
+    if spec.regions and len(spec.regions) != regions:
+        raise SimreaderError(
+            f"{table.name} marks {regions} regions, and `regions` names {len(spec.regions)}."
+        )
+    columns = item_tables.item_columns(table)
+    return columns.drop(columns=list({*effect_columns(spec), "data"} - {"item"}), errors="ignore")
+
+
+def gather(spec: ContrastEffects) -> None:
+    models, weights = model_rows(spec), dict(spec.weights)
+    unit = ["model", "item", "region", *plan.SNAPSHOT_COLUMNS * spec.snapshots]
+    measured = ["effect", *plan.frequency_columns(spec.counted)]
+    surprisals, effects = [], []
+    dropped: list[tuple[str, str]] = []
+    for stimuli in spec.sets:
+        scores = read_scores(stimuli.scores)
+        # Two languages' items 1 are not the same item.
+        prefix = f"{stimuli.language}-" if len(spec.sets) > 1 else ""
+        items = read_set(spec, stimuli)
+        scores["item"], items["item"] = prefix + scores["item"], prefix + items["item"]
+        scores["region"] = scores["region"].replace(
+            {str(n): name for n, name in enumerate(spec.regions, 1)}
+        )
+        language = {"language": stimuli.language} if stimuli.language else {}
+        described = pd.DataFrame({**language, **models}, index=models.index)
+        surprisals.append(described.merge(scores, on="model"))
+
+        scores = scores[scores["condition"].isin(weights)]
+        lacking = item_tables.lacking_conditions(scores, list(weights))
+        dropped += [(f"item {item}", f"it lacks the condition '{each}'") for item, each in lacking]
+        scores = scores[~scores["item"].isin(dict(lacking))]
+        scores, unreadable = drop_unknown(scores, spec.keep_unknown)
+        dropped += unreadable
+        measures = scores.rename(columns={"surprisal": "effect"})[measured]
+        weighted = measures.mul(scores["condition"].map(weights), axis=0)
+        summed = weighted.groupby([scores[name] for name in unit], sort=False).sum(skipna=False)
+        effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))
+
+    write_effects(
+        spec, {"surprisals": pd.concat(surprisals), "effects": pd.concat(effects)}, dropped
+    )
+
+
+def columns(spec: ContrastEffects) -> Levels:
+    found: Levels = dict.fromkeys(effect_columns(spec))
+    if "language" in found:
+        found["language"] = {stimuli.language for stimuli in spec.sets}
+    for stimuli in (each for each in spec.sets if is_at_hand(each.stimuli)):
+        found |= dict.fromkeys(read_set(spec, stimuli))
+    return found

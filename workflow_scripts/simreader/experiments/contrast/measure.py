@@ -1,0 +1,58 @@
+"""The job that measures the surprisal of marked words, for some models."""
+
+import math
+from collections.abc import Sequence
+
+import pandas as pd
+
+from simreader.corpora.vocabulary import Vocabulary
+from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
+from simreader.materials.stimuli import parse_marks, read_items
+from simreader.models.snapshots import replay
+
+from .plan import ContrastScores, frequency_columns
+
+
+def measure(spec: ContrastScores, model: Model) -> Rows:
+    items = read_items(spec.stimuli).cells
+    for moment in map(vars, replay(model)) if spec.snapshots else [{}]:
+        yield from (row | moment for row in _regions(model, items, spec.counted))
+
+
+def _regions(model: Model, items: pd.DataFrame, counted: Sequence[str]) -> Rows:
+    """For each region: its words, their summed surprisal, and the unknown tokens up to its end."""
+    marked = [parse_marks(sentence) for sentence in items["sentence"]]
+    contexts = items.get("context", [""] * len(items))
+    sentences = [
+        align(model, each.words, spaced=each.spaced, context=context)
+        for each, context in zip(marked, contexts, strict=True)
+    ]
+    surprisals = iter(score_words(model, sentences, entropy=False)["surprisal"])
+    for item, condition, each, sentence in zip(
+        items["item"], items["condition"], marked, sentences, strict=True
+    ):
+        before = len(sentence.words) - len(each.words)
+        bits = [next(surprisals) for _ in sentence.words][before:]
+        for number, places in enumerate(each.regions, 1):
+            unknown = unknown_tokens(model.vocabulary, sentence.tokens[: before + places.stop])
+            row = {"item": item, "condition": condition, "region": number}
+            row |= {"words": " ".join(each.words[places]), "unknown_words": " ".join(unknown)}
+            counts = _frequencies(model.vocabulary, sentence.tokens[before:][places], counted)
+            yield (
+                row
+                | {"surprisal": sum(bits[places])}
+                | dict(zip(frequency_columns(counted), counts, strict=True))
+            )
+
+
+def _frequencies(
+    vocabulary: Vocabulary, words: Sequence[Sequence[str]], languages: Sequence[str]
+) -> list[float]:
+    """log2 of one more than the training count, summed over tokens as surprisal is."""
+    if not (languages and vocabulary.counts):
+        return [math.nan for _ in frequency_columns(languages)]
+    numbers = vocabulary.encode(token for word in words for token in word)
+    counts = {language: [each[n] for n in numbers] for language, each in vocabulary.counts.items()}
+    total = [sum(each) for each in zip(*counts.values(), strict=True)]
+    wanted = [total, *(counts.get(language, []) for language in languages)]
+    return [sum(math.log2(1 + count) for count in each) for each in wanted]

@@ -1,0 +1,21 @@
+"""What the methods section says of a contrast."""
+
+from collections.abc import Iterator
+
+from simreader.experiments.wording import effect_name, listed
+
+from .schema import Contrast
+
+
+def describe(who: str, contrast: Contrast) -> Iterator[str]:
+    yield (
+        f"{who} read the items of {listed(table.path for table in contrast.stimuli)}. The effect "
+        f"is {effect_name(contrast.effect)} in the surprisal of the marked words."
+    )
+    if contrast.frequency:
+        yield "The same difference in log2 training counts was used as a predictor."
+    if contrast.snapshots:
+        yield "Snapshots from training were scored in the same way."
+    if contrast.people:
+        tables = listed(table.path for table in contrast.people)
+        yield f"The same contrast was fitted to the log reading times of {tables}."

@@ -1,0 +1,68 @@
+"""What the experiments' tables share: the columns that name a model, and what was left out."""
+
+import logging
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from simreader.core.tables import read_noted_table, write_table
+from simreader.experiments.specs import MODEL_COLUMNS, Effects
+from simreader.models.record import describe_entry, has_diverged
+
+type Dropped = Sequence[tuple[str, str]]  # what, and why
+
+log = logging.getLogger(__name__)
+
+
+def model_rows(spec: Effects) -> pd.DataFrame:
+    """The models that did not diverge, indexed by their place in the study.
+
+    `label` tells models apart but for their seeds, and `log_size` is log2, centred.
+    """
+    table = pd.DataFrame(map(describe_entry, spec.models))
+    table["log_size"] = np.log2(table["size"]) - np.log2(table["size"].unique()).mean()
+    table["label"] = table["group"]
+    for name in ("corpus", "architecture", "size"):
+        varies = table.groupby("group")[name].transform("nunique") > 1
+        table["label"] += (" " + table[name].astype(str)).where(varies, "")
+    return table.loc[[not has_diverged(entry.folder) for entry in spec.models], list(MODEL_COLUMNS)]
+
+
+def read_scores(paths: Iterable[str], labels: Iterable[str] = ()) -> pd.DataFrame:
+    tables = [read_noted_table(path, labels)[0] for path in paths]
+    # A diverged model's table is empty, and would make every column's type unknown.
+    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+
+
+def drop_unknown(scores: pd.DataFrame, keep: bool = False) -> tuple[pd.DataFrame, Dropped]:
+    """Drop an item for all models if any of them met an unknown word in it, or `keep` all."""
+    if keep:
+        return scores, []
+    unknown = scores.dropna(subset="unknown_words").groupby("item", sort=False)["unknown_words"]
+    dropped = [
+        (f"item {item}", f"unknown words: {' '.join(dict.fromkeys(' '.join(each).split()))}")
+        for item, each in unknown
+    ]
+    return scores[~scores["item"].isin(unknown.groups)], dropped
+
+
+def write_effects(
+    spec: Effects,
+    tables: Mapping[str, pd.DataFrame],
+    dropped: Dropped = (),
+    exclusions: Dropped = (),
+    notes: Iterable[str] = (),
+) -> None:
+    """Write the tables, and list what they lack. Exclusions that were asked for get no warning."""
+    diverged = [entry.name for entry in spec.models if has_diverged(entry.folder)]
+    caveat = [f"Diverged models left out: {len(diverged)}"] * bool(diverged)
+    for name, table in tables.items():
+        write_table(spec.table(name), table, [*spec.notes, *caveat, *notes])
+    lost = [(f"model {name}", "diverged in training") for name in diverged]
+    again = "the same model takes part under an earlier name"
+    lost += [*((f"model {each.name} of {each.group}", again) for each in spec.repeated), *dropped]
+    path = spec.table("dropped")
+    write_table(path, pd.DataFrame([*lost, *exclusions], columns=["what", "why"]), spec.notes)
+    if lost:
+        log.warning("%s leaves out %d items or models: see %s", spec.name, len(lost), path)

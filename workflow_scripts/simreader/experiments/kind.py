@@ -1,0 +1,69 @@
+"""A kind of experiment, ours or a user's: a folder whose `__init__.py` holds its `KIND`."""
+
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from importlib import import_module
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any
+
+from simreader.core import Frozen, SimreaderError
+from simreader.core.specs import InputFile, code_files
+from simreader.experiments.schema import BaseExperiment
+from simreader.study.schema import Study, study_schema
+
+# The files that serve one step only begin with these words.
+_OWN_FILES = {"scores": "measure", "effects": "effects", "figure": "figure", "report": "methods"}
+_PLUGIN = "simreader_plugin_"
+SHARED_DRAWING = [Path(__file__).with_name(name) for name in ("style.py", "wording.py")]
+
+
+class Versions(Frozen):
+    """Raise one when a change to the code alters that step's output."""
+
+    scores: int = 1
+    effects: int = 1
+    figure: int = 1
+
+
+class Kind(Frozen):
+    schema: type[BaseExperiment]
+    plan: Callable[[Any, Any], None]  # of an `ExperimentPlanner`, and the experiment's settings
+    versions: Versions = Versions()
+    after: tuple[str, ...] = ()  # the kinds whose tables it reads
+    package: str = ""  # set when it is loaded
+
+    def code(self, step: str) -> tuple[InputFile, ...]:
+        """The files whose content enters a step's hash. Our numbers go by `versions` instead."""
+        if step in ("scores", "effects") and not self.package.startswith(_PLUGIN):
+            return ()
+        others = tuple(word for each, word in _OWN_FILES.items() if each != step)
+        files = sorted(Path(sys.modules[self.package].__path__[0]).rglob("[!.]*.py"))
+        shared = SHARED_DRAWING if step == "figure" else []
+        return code_files(*(path for path in files if not path.name.startswith(others)), *shared)
+
+
+def load_kind(package: str) -> Kind:
+    return replace(import_module(package).KIND, package=package)
+
+
+def load_plugin(name: str, folder: str) -> Kind:
+    """Run a user's folder as a package."""
+    package, start = _PLUGIN + name.replace("-", "_"), Path(folder, "__init__.py").resolve()
+    spec = spec_from_file_location(package, start)
+    if not (start.is_file() and spec and spec.loader):
+        raise SimreaderError(f"The plugin '{name}' needs a file {Path(folder, start.name)}.")
+    # Cached bytecode goes by a file's size and second, and could hide an edit.
+    sys.dont_write_bytecode = True
+    for loaded in [each for each in sys.modules if each.partition(".")[0] == package]:
+        del sys.modules[loaded]
+    sys.modules[package] = module = module_from_spec(spec)
+    spec.loader.exec_module(module)
+    if not isinstance(getattr(module, "KIND", None), Kind):
+        raise SimreaderError(f"{Path(folder, start.name)} should set `KIND = Kind(...)`.")
+    return load_kind(package)
+
+
+def schema_of(kinds: Mapping[str, Kind]) -> type[Study]:
+    return study_schema({name: kind.schema for name, kind in kinds.items()})

@@ -1,0 +1,172 @@
+"""One experiment of a study, with the planning that all kinds share: sources, fits and figures."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+from simreader.core import Frozen, SimreaderError
+from simreader.core.formula import formula_columns
+from simreader.core.model_specs import HuggingFace
+from simreader.core.specs import TableSpec
+from simreader.experiments import schema, specs
+from simreader.experiments.kind import Kind
+from simreader.experiments.specs import MODEL_COLUMNS, AuditedCorpus, Effects, Figure, Scores
+from simreader.stats.specs import Fit
+from simreader.study.builder import PlanBuilder, PlannedModel
+from simreader.study.cost import JobCost, scoring
+from simreader.study.load import Key
+from simreader.study.schema import Table
+
+
+class ExperimentPlanner(Frozen):
+    builder: PlanBuilder
+    name: str
+    kind: Kind
+    listed: list[PlannedModel]  # as its groups give them, so that one can be there twice
+
+    @cached_property
+    def models(self) -> list[PlannedModel]:
+        """Each model once, under the first of its names."""
+        first: dict[Path, PlannedModel] = {}
+        return [model for model in self.listed if first.setdefault(model.origin, model) is model]
+
+    @property
+    def experiment(self) -> schema.BaseExperiment:
+        return self.builder.study.experiments[self.name]
+
+    @property
+    def title(self) -> str:
+        return self.experiment.title or self.name
+
+    def key(self, *parts: str | int) -> Key:
+        return ("experiments", self.name, *parts)
+
+    def error(self, key: str, message: str) -> SimreaderError:
+        return self.builder.file.error(self.key(key), message)
+
+    def table(self, table: Table | str, kind: str, *key: str | int) -> TableSpec:
+        """The table or path at this key. A name from the registry must be of this kind."""
+        table = Table(path=table) if isinstance(table, str) else table
+        return self.builder.table(self.key(*key), table, kind)
+
+    def among(self, wanted: Callable[[PlannedModel], object]) -> Self:
+        return replace(self, listed=list(filter(wanted, self.listed)))
+
+    def among_readers_of(self, key: str, *languages: str | None) -> Self:
+        """The experiment with only those models that know all these languages."""
+        planner = self.among(lambda model: all(map(model.reads, languages)))
+        if not planner.models:
+            wanted = " and ".join(f"'{each}'" for each in languages if each)
+            raise self.error(key, f"none of the models is trained on {wanted}")
+        for model in (each for each in planner.models if each.needs_language and None in languages):
+            raise self.error(
+                key,
+                f"the corpus '{model.entry.corpus}' has `entries: separate`, so its models can "
+                "read only a contrast's or a priming experiment's items that have a `language`",
+            )
+        return planner
+
+    def add_scores(
+        self, spec: type[Scores], columns: str, sentences: int = 200, /, **fields: Any
+    ) -> tuple[str, ...]:
+        """Plan the jobs for `measure` in the kind's `measure.py`. Returns their tables' paths.
+
+        `columns` are those of its rows, and `sentences` about how many each model reads.
+        """
+        compute, jobs, tables = self.builder.compute, defaultdict(list), []
+        if is_light := spec.rule == "score":  # it needs no GPU, and on a cluster gets none
+            compute = replace(compute, device=compute.device.replace("cuda", "auto"))
+        for model in self.models:  # starting a light job costs more than one model does
+            jobs[model.entry.corpus if is_light else model.entry.folder].append(model)
+        fields |= {"compute": compute, "columns": tuple(columns.split())}
+        for models in jobs.values():
+            weights = max(model.parameters for model in models)
+            cost = scoring(weights, sentences * len(models), spec.adapts)
+            own = {"models": tuple(sorted(model.entry.folder for model in models))}
+            tables += self._add(spec, "scores", "measure:measure", cost, **fields | own).outputs
+        return tuple(map(str, tables))
+
+    def add_effects[E: Effects](
+        self, spec: type[E], part: str = "", cost: JobCost | None = None, /, **fields: Any
+    ) -> E:
+        """Plan a job for `gather` in the kind's `effects.py`, or the spec's `module`."""
+        models = tuple(model.entry for model in self.models)
+        repeated = tuple(model.entry for model in self.listed if model.entry not in models)
+        fields |= self._name(part) | {"models": models, "repeated": repeated}
+        return self._add(spec, "effects", f"{spec.module}:gather", cost, **fields)
+
+    def add_figure(
+        self, effects: Effects, part: str = "", spec: type[Figure] = Figure, **fields: Any
+    ) -> None:
+        """Plan a job for `draw` in the kind's `figure.py`, or in its `figure_<part>.py`."""
+        data = str(effects.table("effects"))
+        usual = self._name(part) | {"data": data, "title": self.title, "labels": effects.labels}
+        module = f"figure_{part}" if part else "figure"
+        self._add(spec, "figure", f"{module}:draw", None, **usual | fields)
+
+    def _name(self, part: str) -> dict[str, Any]:
+        return {"study": self.builder.study.name, "name": f"{self.name}.{part}".rstrip(".")}
+
+    def _add(self, spec: Any, step: str, task: str, cost: JobCost | None, /, **fields: Any) -> Any:
+        fields |= {"version": getattr(self.kind.versions, step), "code": self.kind.code(step)}
+        job = spec(notes=self.builder.notes_of(*fields.values()), **fields)
+        return self.builder.add(job, cost, f"{self.kind.package}.{task}")
+
+    def default_fit(self, effects: Effects, **fields: Any) -> Fit:
+        place = f"{self.builder.file.path}, experiments.{self.name}.fit"
+        name, data = f"{effects.name}.fit", str(effects.table("effects"))
+        plain = Fit(effects.study, name, effects.notes, data, None, (), (), (), True, place)
+        return replace(plain, labels=effects.labels, **fields)
+
+    def add_fits(
+        self, main: Fit, others: Mapping[str, Fit] | None = None, cost: JobCost | None = None
+    ) -> dict[str, Fit]:
+        """Plan the experiment's own fits as the study changes them, and any further ones."""
+        asked = self.experiment.fit
+        fits = {"": changed_fit(main, asked)}
+        # The others keep their formulas, and go with the main fit in all else.
+        rest = asked.model_copy(update={"formula": None, "test": None})
+        fits |= {name: changed_fit(other, rest) for name, other in (others or {}).items()}
+        for name, fit in self.experiment.fits.items():
+            fits[name] = replace(changed_fit(main, fit), place=f"{main.place}s.{name}")
+        named = {n: replace(fit, name=f"{main.name}-{n}") if n else fit for n, fit in fits.items()}
+        return {n: self.builder.add(fit, cost or JobCost(seconds=60)) for n, fit in named.items()}
+
+    def add_audit(
+        self, sets: Mapping[str, TableSpec], conditions: Iterable[str], filler: str | None = None
+    ) -> None:
+        """`sets` holds each table of items, by its language if it has one."""
+        # One model speaks for all those of its corpus. Hugging Face models know every word.
+        ours = (m for m in reversed(self.models) if not isinstance(m.spec, HuggingFace))
+        models = list({m.corpus or m.spec: m for m in ours}.values())[::-1]
+        audited = []
+        for language, sheet in sets.items():
+            readers = (model for model in models if model.reads(language or None))
+            corpora = tuple(AuditedCorpus(m.entry.corpus, m.entry.folder, m.texts) for m in readers)
+            audited.append(specs.AuditedItems(language, Path(sheet.file.path).name, sheet, corpora))
+        head = self.builder.study.name, self.name, self.builder.notes_of(audited)
+        self.builder.add(specs.Audit(*head, tuple(audited), tuple(conditions), filler))
+
+
+def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
+    """A default fit with what the study says about it."""
+    named = set(formula_columns(asked.formula)) if asked.formula else set()
+    if default.formula is None:  # as for a contrast
+        by = tuple(asked.by or (() if asked.formula else default.by))
+    else:
+        pooled = named | (set(MODEL_COLUMNS) if named & set(MODEL_COLUMNS) else set())
+        by = tuple(dict.fromkeys([*(c for c in default.by if c not in pooled), *(asked.by or ())]))
+    if asked.formula:
+        default = replace(default, formula=asked.formula, without_readers=None, tests=())
+    where = dict(default.where) | {column: tuple(each) for column, each in asked.where.items()}
+    return replace(
+        default,
+        by=by,
+        where=tuple(sorted(where.items())),
+        reference=tuple(sorted(asked.reference.items())),
+        reml=default.reml if asked.reml is None else asked.reml,
+        tests=tuple(asked.test or default.tests),
+    )

@@ -1,0 +1,38 @@
+"""Priming within the primes' language, and across to another."""
+
+import pandas as pd
+
+from simreader.experiments import Figure, style
+
+from .figure import HEADROOM
+
+_CAPTION = (
+    "How much less surprising new sentences are after primes of their own structure than after the "
+    "same primes in the other, averaged over the two structures. Means over samples, ± one "
+    "standard error. Rates at which adaptation diverged are left out."
+)
+_LANGUAGES = {"shared syntax": "the primes' language", "target syntax": "the other language"}
+
+
+def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
+    rows = effects[effects["test"].isin(_LANGUAGES) & (effects["rate"] > 0)]
+    cell = ["label", "test", "rate"]
+    is_sound = (rows["change"] < HEADROOM).groupby([rows[name] for name in cell]).transform("all")
+    by_sample = rows[is_sound].groupby([*cell, "sample"], sort=False)["priming"].mean()
+    means = by_sample.groupby(cell, sort=False).agg(priming="mean", se="sem").reset_index()
+    if means.empty:
+        return None
+    rates, labels = sorted(rows["rate"].unique()), means["label"].unique()
+    styles = style.line_styles(labels)
+    offsets = style.offsets(styles)
+    canvas, grid = style.panels(1, len(_LANGUAGES), height=1.6, sharex=True, sharey=True)
+    for axes, (test, title) in zip(grid[0], _LANGUAGES.items(), strict=True):
+        axes.axhline(0, **style.ZERO)
+        for label, line in means[means["test"] == test].groupby("label", sort=False):
+            places = line["rate"].map(rates.index) + offsets[label] / 3
+            axes.errorbar(places, line["priming"], line["se"], elinewidth=0.7, **styles[label])
+        axes.set_xticks(range(len(rates)), [f"{rate:g}" for rate in rates])
+        axes.set(title=f"Tested in {title}", xlabel="Learning rate")
+    canvas.supylabel("Priming (bits a token)")
+    style.add_legend(canvas, styles)
+    return canvas, means, _CAPTION

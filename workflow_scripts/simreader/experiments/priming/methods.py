@@ -1,0 +1,19 @@
+"""What the methods section says of a priming experiment."""
+
+from collections.abc import Iterator
+
+from simreader.experiments.wording import counted, listed
+
+from .schema import Priming
+
+
+def describe(who: str, priming: Priming) -> Iterator[str]:
+    fillers = listed(f"“{text}”" for text in dict.fromkeys(priming.fillers.values()))
+    yield (
+        f"{who} adapted to {counted(priming.primes, 'prime')} of {priming.stimuli.path} "
+        f"({listed(priming.conditions, 'or')}) among {counted(priming.filler_sentences, 'filler')} "
+        f"from {fillers}, at the rates {listed(priming.rates)}, and were then frozen and tested. "
+        f"This was done for {counted(priming.samples, 'sample')}."
+    )
+    if priming.targets:
+        yield f"They were also tested on {priming.targets.path}."

@@ -1,0 +1,180 @@
+"""The job that joins models' surprisals to reading times, and works out their perplexities."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from simreader.core.tables import read_noted_table
+from simreader.corpora.streams import load_streams
+from simreader.corpora.tokenise import tokenise_words
+from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
+from simreader.experiments import MODEL_COLUMNS, Levels
+from simreader.experiments.effect_tables import model_rows, write_effects
+from simreader.materials.published import is_at_hand
+
+from .passages import read_times, read_words
+from .plan import ReadingEffects, Regression
+
+_WORD = ["sentence", "position"]
+_ITEM = ["item", "condition"]
+
+
+def own_columns(regression: Regression) -> list[str]:
+    """The columns that are added to the times. They go before a user's of the same name."""
+    text = ["story", "genre", "sentence", "word"]
+    return [*MODEL_COLUMNS, *text, *regression.predictors, regression.response]
+
+
+def gather(spec: ReadingEffects) -> None:
+    words = read_words(spec.materials.text)
+    times, unit = read_times(spec.materials, words)
+    times = times.drop(
+        columns=list({*own_columns(spec.regression), "data"} - {"rt"}), errors="ignore"
+    )
+    models = model_rows(spec)
+    scores = {n: read_noted_table(spec.scores[n])[0] for n in models.index}
+    plain = [
+        each[each["regime"] == "plain"].set_index(_WORD)["unknown"] for each in scores.values()
+    ]
+    unknown = sum(plain, start=0 * words.set_index(_WORD)["zone"]).fillna(0) > 0
+    words = words.join(unknown.rename("unknown_to_any"), on=_WORD)
+    if spec.regression.frequency:
+        words["frequency"] = _log_frequencies(Path(spec.regression.frequency), words)
+
+    perplexities, word_tables, effects = [], [], []
+    dropped: list[tuple[str, str]] = []
+    for number, model in models.iterrows():
+        found = _perplexities(scores[number], words, unknown, spec.average)
+        perplexities += [{**model, **row} for row in found]
+        scored = _scored_words(scores[number], words)
+        word_tables.append(scored.assign(label=model["label"], model=model["model"]))
+        rows, dropped = _regression_rows(
+            spec.regression, times, _units(spec.regression, scored, unit), unit
+        )
+        effects.append(pd.DataFrame({**model, **rows}, index=rows.index))
+
+    no_rows = pd.DataFrame(columns=list(dict.fromkeys([*own_columns(spec.regression), *times])))
+    tables = {"effects": effects or [no_rows], "words": word_tables or [words[:0]]}
+    tables["perplexity"] = [pd.DataFrame(perplexities)]
+    write_effects(spec, {name: pd.concat(each) for name, each in tables.items()}, (), dropped)
+
+
+def _log_frequencies(text: Path, words: pd.DataFrame) -> list[float]:
+    """log2 of one more than the training count of each word's rarest token."""
+    types = Vocabulary.load(text)
+    counts = np.bincount(load_streams(text)["train"], minlength=len(types))
+    counts[types.unk] = 0
+    tokeniser = stored_tokeniser(text)
+    return [
+        np.log2(1 + min(counts[types.encode(tokens)], default=0))
+        for _, sentence in words.groupby("sentence")["word"]
+        for tokens in tokenise_words(list(sentence), tokeniser)
+    ]
+
+
+def _perplexities(
+    scores: pd.DataFrame, words: pd.DataFrame, unknown: pd.Series, average: str
+) -> Iterator[dict[str, object]]:
+    def perplexity(rows: pd.DataFrame) -> float:
+        sums = rows.groupby("sentence")[["surprisal", "tokens"]].sum(skipna=False)
+        weights = sums["tokens"] if average == "tokens" else None
+        with np.errstate(over="ignore"):
+            return np.exp2(np.average(sums["surprisal"] / sums["tokens"], weights=weights))
+
+    scores = scores.join(unknown.rename("unknown_to_any"), on=_WORD)
+    genres = words[words["genre"] != ""].groupby("genre", sort=False)["sentence"]
+    for texts, numbers, adaptive in [
+        ("all", words["sentence"], "continuous"),
+        *((genre, numbers, "genre") for genre, numbers in genres),
+    ]:
+        read = scores[scores["sentence"].isin(numbers)]
+        for regime in ("plain", adaptive):
+            rows = read[read["regime"] == regime]
+            yield {
+                "texts": texts,
+                "reading": "non-adaptive" if regime == "plain" else "adaptive",
+                "perplexity": perplexity(rows),
+                "perplexity_known_to_all": perplexity(rows[~rows["unknown_to_any"]]),
+                "share_unknown": rows.loc[rows["position"] > 0, "unknown"].mean(),
+                "ratio": perplexity(rows) / perplexity(read[read["regime"] == "plain"]),
+            }
+
+
+def _scored_words(scores: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
+    """Each word with both surprisals, in bits. Once for each reader, if in their orders."""
+    plain = scores.loc[scores["regime"] == "plain", [*_WORD, "unknown", "surprisal"]]
+    adaptive = scores.loc[
+        scores["regime"].isin(["story", "reader"]), ["reader", *_WORD, "surprisal"]
+    ]
+    if adaptive["reader"].isna().all():
+        adaptive = adaptive.drop(columns="reader")
+    return words.merge(plain, on=_WORD).merge(
+        adaptive.rename(columns={"surprisal": "adaptive"}), on=_WORD
+    )
+
+
+def _units(regression: Regression, words: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """The predictors of each word or region that has a time."""
+    passage = [*_ITEM, "reader"] if "reader" in words else _ITEM
+    last = words.groupby("sentence")["position"].transform("max")
+    words = words.assign(
+        length=words["word"].str.len(), edge=(words["position"] == 1) | (words["position"] == last)
+    )
+    if unit == "region":
+        ways = dict.fromkeys(["story", "genre", *_WORD], "first") | {"word": " ".join}
+        ways |= dict.fromkeys(["length", "surprisal", "adaptive"], "sum")
+        ways |= dict.fromkeys(["edge", "unknown_to_any"], "any")
+        ways |= {"frequency": "mean"} if regression.frequency else {}
+        words = words.groupby([*passage, unit], sort=False).agg(ways).reset_index()
+    lagged = [name for name in ("length", "frequency", "surprisal", "adaptive") if name in words]
+    earlier = words.groupby(passage, sort=False)[[*lagged, "unknown_to_any"]]
+    words = words.assign(unreadable=words["unknown_to_any"])
+    for lag in range(1, regression.spillover + 1):
+        shifted = earlier.shift(lag)
+        words["unreadable"] |= shifted["unknown_to_any"].eq(True)
+        words = words.join(shifted[lagged].add_suffix(f"_{lag}"))
+    kept = [*passage, unit, "story", "genre", "sentence", "word", "edge", "unreadable"]
+    return words[[*kept, *regression.predictors]]
+
+
+def _regression_rows(
+    regression: Regression, times: pd.DataFrame, units: pd.DataFrame, unit: str
+) -> tuple[pd.DataFrame, list[tuple[str, str]]]:
+    """The rows to fit, with z-scored predictors, and how many were left out for each reason."""
+    key = [*_ITEM, unit, *(["reader"] if "reader" in units else [])]
+    rows = units.merge(
+        times.drop(columns=["edge", "unreadable"], errors="ignore"), on=key, validate="1:m"
+    )
+    reader = pd.factorize(rows["reader"], sort=True)[0] if "reader" in rows else 0
+    is_development = (reader + rows["sentence"] - 1) % 3 == 0
+    reasons = {
+        "no time": rows["rt"].isna(),
+        "a time of 0": (rows["rt"] == 0) & (regression.log_times or not regression.keep_skipped),
+        "too short": rows["rt"] < (regression.shortest or 0),
+        "too long": rows["rt"] > (regression.longest or np.inf),
+        "first or last in its sentence": rows["edge"] & (not regression.keep_edges),
+        "unknown to a model": rows["unreadable"] & (not regression.keep_unknown),
+        "too early for spillover": rows[regression.baseline].isna().any(axis=1),
+        f"not in the {regression.rows} set": (regression.rows != "all")
+        & (is_development != (regression.rows == "development")),
+    }
+    left_out, dropped = pd.Series(False, rows.index), []
+    for reason, applies in reasons.items():
+        if count := (applies & ~left_out).sum():
+            dropped.append((f"{count} of {len(rows)} times", reason))
+        left_out |= applies
+    rows = rows[~left_out].drop(columns=["edge", "unreadable"])
+    predictors = rows[regression.predictors]
+    rows[regression.predictors] = (predictors - predictors.mean()) / predictors.std().replace(0, 1)
+    if regression.log_times:
+        rows["log_rt"] = np.log(rows["rt"])
+    return rows, dropped
+
+
+def columns(spec: ReadingEffects) -> Levels | None:
+    if not (is_at_hand(spec.materials.text) and is_at_hand(spec.materials.times)):
+        return None
+    times, _ = read_times(spec.materials, read_words(spec.materials.text))
+    return dict.fromkeys([*times, *own_columns(spec.regression)])

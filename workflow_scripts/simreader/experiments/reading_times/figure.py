@@ -1,0 +1,52 @@
+"""A reading-time experiment's figure: the regressions' coefficients."""
+
+import pandas as pd
+
+from simreader.core.tables import read_noted_table, write_table
+from simreader.experiments import style
+
+from .plan import ReadingFigure
+
+
+def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
+    read = {name: read_noted_table(path) for name, path in spec.fits}
+    notes = next(iter(read.values()))[1]
+    fits = pd.concat([table.assign(fit=n) for n, (table, _) in read.items()], ignore_index=True)
+    fits["label"] = fits.get("label", "all models")
+    if "model" in fits and (fits.groupby("label")["model"].nunique() > 1).any():
+        fits["label"] = (
+            fits["label"].astype(str) + " " + fits["model"].str.extract(r"(seed\d+)")[0].fillna("")
+        )
+    others = [name for name in spec.by if name not in ("label", "model") and name in fits]
+    fits["rows"] = [", ".join(map(str, row)) for row in fits[others].to_numpy()]
+    fits = fits[fits["term"].notna() & (fits["term"] != "(Intercept)")]
+    measures = [name for name in ("estimate", "se", "t", "p", "chisq", "chisq_p") if name in fits]
+    wide = style.side_by_side(fits, [*others, "fit", "term"], "label", measures)
+    write_table(spec.table("side-by-side"), wide, notes)
+    if fits.empty:
+        return None
+
+    terms, groups = list(fits["term"].unique()), list(fits["rows"].unique())
+    styles = style.line_styles(fits["label"].unique())
+    offsets = style.offsets(styles)
+    canvas, grid = style.panels(
+        len(groups), len(read), height=0.5 + 0.28 * len(terms), sharex=True, sharey=True
+    )
+    for (group, fit, label), points in fits.groupby(["rows", "fit", "label"], sort=False):
+        axes = grid[groups.index(group), list(read).index(fit)]
+        places = points["term"].map(terms.index) + offsets[label]
+        margin = points["ci_high"] - points["estimate"]
+        axes.errorbar(points["estimate"], places, xerr=margin, ls="", **styles[label])
+        axes.set_title(f"{group}\n{fit}".strip())
+    for axes in grid.flat:
+        axes.axvline(0, **style.ZERO)
+        axes.set_yticks(range(len(terms)), terms)
+        axes.set_ylim(len(terms) - 0.5, -0.5)
+    for axes in grid[-1]:
+        axes.set_xlabel(f"{spec.unit} for one standard deviation")
+    style.add_legend(canvas, styles)
+    shown = fits[["label", *others, "fit", "term", "estimate", "ci_low", "ci_high", "converged"]]
+    caption = "Fixed effects on reading times, with 95% intervals." + (
+        "" if fits["converged"].all() else " Not all fits converged."
+    )
+    return canvas, shown, caption

@@ -1,0 +1,31 @@
+"""What the methods section says of a reading-time experiment."""
+
+from collections.abc import Iterator
+
+from simreader.experiments.wording import counted, listed
+
+from .schema import ReadingTimes
+
+
+def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
+    order = "each reader's own order" if experiment.order == "reader" else "each story"
+    yield (
+        f"{who} read {experiment.text.path}, with fixed weights and adapting at rate "
+        f"{experiment.rate:g} through {order}. Their z-scored surprisals predicted the "
+        f"{'log ' * experiment.log_times}times of {experiment.times.path} "
+        f"(column {experiment.measure}, {experiment.rows} rows)."
+    )
+    if experiment.text.path == "naturalstories":
+        yield f"Times had the alignment of {experiment.alignment}."
+    if experiment.spillover:
+        yield f"Predictors were added for {counted(experiment.spillover, 'earlier word')}."
+    exclude = experiment.exclude
+    reasons = {
+        "each sentence's first and last word": exclude.edges,
+        "words that any model did not know": exclude.unknown,
+        "times of 0": exclude.skipped,
+        f"times under {exclude.shorter_than or 0:g} ms": exclude.shorter_than,
+        f"times over {exclude.longer_than or 0:g} ms": exclude.longer_than,
+    }
+    if any(reasons.values()):
+        yield f"Left out were {listed(reason for reason, used in reasons.items() if used)}."

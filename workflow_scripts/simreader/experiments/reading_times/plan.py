@@ -1,0 +1,163 @@
+"""Plans a reading-time experiment."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from simreader.core import Frozen
+from simreader.core.specs import PlainlyNamedSpec, TableSpec
+from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Figure, Scores
+from simreader.experiments.specs import MODEL_COLUMNS
+from simreader.stats.specs import Fit
+from simreader.study.cost import JobCost
+
+from .schema import ReadingTimes
+
+_COLUMNS = "regime reader sentence position tokens unknown surprisal"
+
+
+class Materials(Frozen):
+    """What readers read, and how long they took."""
+
+    text: TableSpec
+    times: TableSpec
+    shift: int  # from the times' own word positions to those that are wanted
+
+
+class ReadingScores(Scores):
+    text: TableSpec
+    adaptation: Adaptation
+    trials: Materials | None  # given where the model follows each reader's own order
+
+    label, rule, adapts = "reading", "adapt", True
+
+
+class Regression(Frozen):
+    """Which rows and columns a reading-time regression gets."""
+
+    spillover: int
+    frequency: str | None  # the text whose counts are used
+    log_times: bool
+    rows: str
+    keep_edges: bool
+    keep_unknown: bool
+    keep_skipped: bool
+    shortest: float | None
+    longest: float | None
+
+    def lagged(self, name: str) -> list[str]:
+        return [name, *(f"{name}_{lag}" for lag in range(1, self.spillover + 1))]
+
+    @property
+    def baseline(self) -> list[str]:
+        frequency = self.lagged("frequency") if self.frequency else []
+        return ["position", *self.lagged("length"), *frequency]
+
+    @property
+    def predictors(self) -> list[str]:
+        return [*self.baseline, *self.lagged("surprisal"), *self.lagged("adaptive")]
+
+    @property
+    def response(self) -> str:
+        return "log_rt" if self.log_times else "rt"
+
+
+class ReadingEffects(Effects):
+    materials: Materials
+    regression: Regression
+    average: str
+
+    tables = (*Effects.tables, "perplexity", "words")
+
+
+class ReadingFigure(Figure):
+    tables = ("side-by-side",)
+
+    fits: tuple[tuple[str, str], ...]  # each one's name and table
+    by: tuple[str, ...]
+    unit: str
+
+
+class Comparison(PlainlyNamedSpec):
+    stage, task = "fit", f"{__package__}.comparison:compare_models"
+
+    data: str
+    response: str
+    baseline: tuple[str, ...]
+    candidates: tuple[tuple[str, ...], ...]  # the sets of predictors that are each added to it
+    by: tuple[str, ...]
+
+
+def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> None:
+    planner = planner.among_readers_of("models", None)
+    effects, cost = _add_effects(planner, experiment)
+    regression = effects.regression
+
+    def default(surprisals: list[str]) -> Fit:
+        fixed = " + ".join([*regression.baseline, *surprisals])
+        by_reader = f"1 + {fixed}" if experiment.random_slopes else "1"
+        return planner.default_fit(
+            effects,
+            formula=f"{regression.response} ~ {fixed} + ({by_reader} | reader) + (1 | word)",
+            without_readers=f"{regression.response} ~ {fixed} + (1 | word)",
+            by=("label", "model"),
+            reml=False,
+            tests=tuple(surprisals),
+        )
+
+    plain, adaptive = regression.lagged("surprisal"), regression.lagged("adaptive")
+    fits = planner.add_fits(default(plain + adaptive), {"without-adaptive": default(plain)}, cost)
+    main, name = fits[""], f"{planner.name}.comparison"
+    by = tuple(column for column in main.by if column not in MODEL_COLUMNS)
+    terms = regression.response, tuple(regression.baseline), (tuple(plain), tuple(adaptive))
+    planner.builder.add(Comparison(main.study, name, main.notes, main.data, *terms, by), cost)
+    planner.add_figure(effects, "perplexity", data=str(effects.table("perplexity")))
+    shown = {"without": fits["without-adaptive"], "with": main}
+    pair = tuple((f"{word} adaptive surprisal", str(fit.table())) for word, fit in shown.items())
+    unit = "log ms" if experiment.log_times else "ms"
+    planner.add_figure(
+        effects, "", ReadingFigure, data=pair[1][1], fits=pair, by=main.by, unit=unit
+    )
+
+
+def _add_effects(
+    planner: ExperimentPlanner, experiment: ReadingTimes
+) -> tuple[ReadingEffects, JobCost]:
+    """With what a fit of them costs."""
+    text = planner.table(experiment.text, "passages", "text")
+    times = planner.table(experiment.times, "times", "times")
+    columns = {"rt": experiment.measure} | dict(times.columns)
+    times = replace(times, columns=tuple(sorted(columns.items())))
+    materials = Materials(text, times, _shift(planner, experiment))
+    trials = materials if experiment.order == "reader" else None
+    adaptation = Adaptation(experiment.rate, experiment.carry_gradients)
+    fields: dict[str, Any] = {"text": text, "adaptation": adaptation, "trials": trials}
+    scores = planner.add_scores(ReadingScores, _COLUMNS, 10_000 if trials else 1500, **fields)
+    counted, exclude = experiment.frequency, experiment.exclude
+    regression = Regression(
+        experiment.spillover,
+        counted and str(planner.builder.text(planner.key("frequency"), counted).folder),
+        experiment.log_times,
+        experiment.rows,
+        *(not exclude.edges, not exclude.unknown, not exclude.skipped),
+        *(exclude.shorter_than, exclude.longer_than),
+    )
+    # Natural Stories by reader is 50 MB of times, and the largest table that is known to be used.
+    size = Path(times.file.path).stat().st_size / 5e7 if times.file.is_local else 0
+    is_large = experiment.times.path == "naturalstories-readers"
+    share = len(planner.models) * max(0.1, is_large, size)
+    cost = JobCost(round(2000 + 3000 * share), 150 * share, 20 + 400 * share)
+    fields = {"materials": materials, "regression": regression, "average": experiment.average}
+    effects = planner.add_effects(ReadingEffects, "", cost, scores=scores, **fields)
+    return effects, replace(cost, disk_mb=0)
+
+
+def _shift(planner: ExperimentPlanner, experiment: ReadingTimes) -> int:
+    """A time at zone z in Natural Stories' alignment of 2021 is at z + 1 in that of 2025."""
+    if experiment.text.path != "naturalstories":
+        if "alignment" in experiment.model_fields_set or experiment.times.alignment:
+            raise planner.error("alignment", "only Natural Stories has alignments")
+        return 0
+    is_old = experiment.times.path == "naturalstories-means"
+    given = 2021 if is_old else experiment.times.alignment or 2025
+    return (experiment.alignment > given) - (experiment.alignment < given)

@@ -1,0 +1,15 @@
+"""What the methods section says of a separation."""
+
+from collections.abc import Iterator
+
+from simreader.experiments.wording import listed
+
+from .schema import Separation
+
+
+def describe(who: str, experiment: Separation) -> Iterator[str]:
+    yield (
+        f"{who} that know both languages read up to {experiment.sentences:,} test sentences each "
+        f"of {listed(f'“{text}”' for text in experiment.texts)}, and their last layer's states "
+        "after each known token were compared."
+    )

@@ -1,0 +1,77 @@
+"""Plans the measurement of how far apart models keep two languages."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from simreader.core import Frozen
+from simreader.core.model_specs import HuggingFace
+from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores
+
+from .schema import Separation
+
+DISTANCES = ("separation", "same_word", "accuracy")
+
+
+class SeparationScores(Scores):
+    texts: tuple[tuple[str, str], ...]  # each one's language and folder
+    sentences: int
+
+    label = "separation"
+
+
+class Related(Frozen):
+    """A contrast's effect on the items of one language."""
+
+    column: str
+    title: str
+    language: str
+    table: str
+
+
+class SeparationEffects(Effects):
+    related: tuple[Related, ...]
+
+
+class SeparationFigure(Figure):
+    related: tuple[Related, ...]
+
+
+def plan_separation(planner: ExperimentPlanner, experiment: Separation) -> None:
+    found = [planner.builder.text(planner.key("texts"), name) for name in experiment.texts]
+    planner = planner.among_readers_of("texts", *(text.language for text in found))
+    if any(isinstance(model.spec, HuggingFace) for model in planner.models):
+        raise planner.error("models", "a Hugging Face model cannot take part")
+    texts, most = tuple((text.language, str(text.folder)) for text in found), experiment.sentences
+    fields = {"texts": texts, "language": found[0].language, "sentences": most}
+    scores = planner.add_scores(SeparationScores, " ".join(["model", *DISTANCES]), most, **fields)
+    related = tuple(each for name in experiment.effects or () for each in _related(planner, name))
+    effects = planner.add_effects(SeparationEffects, scores=scores, related=related)
+
+    def varying(*names: str) -> list[str]:
+        return [n for n in names if len({getattr(entry, n) for entry in effects.models}) > 1]
+
+    design = " * ".join(varying("architecture", "size")).replace("size", "log_size") or "1"
+    predictors = " + ".join(["separation", *varying("corpus", "architecture")])
+    main = planner.default_fit(effects, formula=f"separation ~ {design}", by=("corpus",))
+    others = {r.column: replace(main, formula=f"{r.column} ~ {predictors}", by=()) for r in related}
+    planner.add_fits(main, others)
+    planner.add_figure(effects, "", SeparationFigure, related=related)
+
+
+def _related(planner: ExperimentPlanner, name: str) -> Iterator[Related]:
+    builder = planner.builder
+    contrasts = {
+        n: each for n, each in builder.study.experiments.items() if each.type == "contrast"
+    }
+    builder.file.require(planner.key("effects"), name, contrasts, "contrast experiment")
+    effects = next(
+        each for each in builder.named if isinstance(each, Effects) and each.name == name
+    )
+    if not {model.entry for model in planner.models} & set(effects.models):
+        raise planner.error("effects", f"'{name}' has none of this experiment's models")
+    title, tables = contrasts[name].title or name, contrasts[name].stimuli
+    for language in [table.language for table in tables] if len(tables) > 1 else [""]:
+        column = re.sub(r"\W", "_", f"effect_{name}{language and '_'}{language}")
+        shown = f"{title}, {language} items" if language else title
+        yield Related(column, shown, language, str(effects.table("effects")))

@@ -1,0 +1,90 @@
+"""What the jobs of every kind of experiment are told. The rules of `core/specs.py` hold here."""
+
+from dataclasses import field
+from pathlib import Path
+from typing import ClassVar
+
+from simreader.core import RESULTS, Frozen
+from simreader.core.model_specs import ModelEntry
+from simreader.core.specs import Compute, HashedSpec, InputFile, PlainlyNamedSpec, Spec, TableSpec
+
+# The columns that describe a model in every experiment's table.
+MODEL_COLUMNS = ("label", "group", "corpus", "architecture", "size", "log_size", "seed", "model")
+
+
+type Levels = dict[str, set[str] | None]  # each column's values, where they are known ahead
+
+
+class KindSpec(Spec):
+    version: int = field(default=1, compare=False, kw_only=True)
+    code: tuple[InputFile, ...] = field(default=(), kw_only=True)
+
+
+class Scores(HashedSpec, KindSpec):
+    """A job that runs models and keeps what they measured in one table."""
+
+    stage = rule = "score"  # with the rule `adapt`, it gets a GPU
+    results_folder, file_names = "scores", ("scores.tsv",)
+    driver = "simreader.experiments.measuring:store_scores"
+    adapts: ClassVar[bool] = False  # for the estimate of its cost
+
+    models: tuple[str, ...]  # their folders
+    compute: Compute = field(compare=False)
+    notes: tuple[str, ...] = field(compare=False)
+    columns: tuple[str, ...] = field(compare=False)  # `model` is filled in
+    language: str | None = field(default=None, kw_only=True)  # of what they read, if they must know
+
+
+class Effects(PlainlyNamedSpec, KindSpec):
+    """A job that gathers an experiment's scores into the table that is fitted and drawn."""
+
+    stage, module = "effects", "effects"
+    tables: ClassVar[tuple[str, ...]] = ("effects", "dropped")
+    labels: ClassVar[tuple[str, ...]] = ()  # columns of its own that hold text, such as `1`
+
+    models: tuple[ModelEntry, ...]
+    repeated: tuple[ModelEntry, ...]  # further names of those models
+    scores: tuple[str, ...] = field(default=(), kw_only=True)
+
+
+class Figure(PlainlyNamedSpec, KindSpec):
+    stage, driver = "figure", "simreader.experiments.style:save_figure"
+    tables: ClassVar[tuple[str, ...]] = ()
+
+    data: str
+    title: str
+    labels: tuple[str, ...] = field(default=(), kw_only=True)
+
+    def file(self, suffix: str) -> Path:
+        return RESULTS / self.study / "figures" / f"{self.name}.{suffix}"
+
+    @property
+    def outputs(self) -> tuple[Path, ...]:
+        return (*map(self.file, ("pdf", "png", "tsv", "svg", "txt")), *super().outputs)
+
+
+class Adaptation(Frozen):
+    rate: float
+    carry_gradients: bool
+
+
+class AuditedCorpus(Frozen):
+    name: str
+    model: str  # one that was trained on it
+    texts: tuple[tuple[str, str], ...]  # each one's name in the study, and its language
+
+
+class AuditedItems(Frozen):
+    language: str
+    name: str  # of the file, which findings show
+    sheet: TableSpec
+    corpora: tuple[AuditedCorpus, ...]
+
+
+class Audit(PlainlyNamedSpec):
+    stage, task = "audit", "simreader.experiments.audit:write_audit"
+    tables = ("audit", "counts")
+
+    sets: tuple[AuditedItems, ...]
+    conditions: tuple[str, ...]
+    filler: str | None  # the condition of sentences that are not audited

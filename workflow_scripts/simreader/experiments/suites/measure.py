@@ -1,0 +1,41 @@
+"""The job in which one model takes test suites."""
+
+from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
+from simreader.scoring.words import Sentence
+
+from .plan import SuiteScores
+from .suite_files import Suite, read_suites
+
+
+def measure(spec: SuiteScores, model: Model) -> Rows:
+    return [row for suite in read_suites(spec.suites, spec.items) for row in _take(model, suite)]
+
+
+def _aligned(model: Model, regions: dict[int, str]) -> Sentence:
+    words = " ".join(regions.values()).split()
+    # Suites set punctuation apart, which a model of raw text has never seen.
+    return align(model, words, spaced=[not set(word) <= set(",.;:!?") for word in words])
+
+
+def _take(model: Model, suite: Suite) -> Rows:
+    """An item is correct if all of the suite's predictions hold for it."""
+    sentences = {
+        (item, condition): _aligned(model, regions)
+        for item, conditions in suite.items.items()
+        for condition, regions in conditions.items()
+    }
+    surprisals = iter(score_words(model, list(sentences.values()), entropy=False)["surprisal"])
+    for item, conditions in suite.items.items():
+        values: dict[str, dict[int, float]] = {condition: {} for condition in conditions}
+        unknown = []
+        for condition, regions in conditions.items():
+            tokens = sentences[item, condition].tokens
+            unknown += unknown_tokens(model.vocabulary, tokens)
+            lengths = map(len, tokens)
+            for number, content in regions.items():
+                bits = sum(next(surprisals) for _ in content.split())
+                count = sum(next(lengths) for _ in content.split())
+                values[condition][number] = bits / count if suite.averages and count else bits
+        correct = all(prediction.holds(values) for prediction in suite.predictions)
+        row = {"suite": suite.name, "item": item, "correct": int(correct)}
+        yield row | {"unknown_words": " ".join(dict.fromkeys(unknown))}

@@ -1,0 +1,12 @@
+"""What the methods section says of test suites."""
+
+from collections.abc import Iterator
+
+from simreader.experiments.wording import listed
+
+from .schema import Suites
+
+
+def describe(who: str, experiment: Suites) -> Iterator[str]:
+    items = f"the first {experiment.items:,} items" if experiment.items else "all items"
+    yield f"{who} were tested on {items} of each suite in {listed(experiment.suites)}."

@@ -1,0 +1,8 @@
+"""How a garden-path effect changes as a model reads through a list."""
+
+from simreader.experiments import Kind, Versions
+
+from .plan import plan_trial_order
+from .schema import TrialOrder
+
+KIND = Kind(TrialOrder, plan_trial_order, Versions(scores=1, effects=2, figure=1))

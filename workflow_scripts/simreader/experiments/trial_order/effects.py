@@ -1,0 +1,57 @@
+"""The job that corrects a trial-order experiment's surprisals for trial number."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+
+from simreader.experiments import MODEL_COLUMNS, Levels
+from simreader.experiments.effect_tables import drop_unknown, model_rows, read_scores, write_effects
+from simreader.materials.published import is_at_hand
+
+from .lists import confounded_lists, read_lists
+from .plan import TrialOrderEffects
+
+TRIAL_COLUMNS = (
+    *MODEL_COLUMNS, "list", "trial", "order", "item", "condition", "words", "surprisal",
+    "residual", "ambiguity", "log_order",
+)  # fmt: skip
+
+log = logging.getLogger(__name__)
+
+
+def gather(spec: TrialOrderEffects) -> None:
+    scores, dropped = drop_unknown(read_scores(spec.scores), spec.keep_unknown)
+    notes = []
+    if confounded := confounded_lists(read_lists(spec.lists)):
+        notes = [f"Condition is confounded with order in {len(confounded)} lists"]
+        names = ", ".join(confounded)
+        log.warning("%s: condition is confounded with order in the lists %s.", spec.name, names)
+    scores["residual"] = np.nan
+    for _, rows in scores.dropna(subset="surprisal").groupby("model"):
+        trial, surprisal = rows[["trial", "surprisal"]].to_numpy(float).T
+        scores.loc[rows.index, "residual"] = surprisal - np.polyval(
+            np.polyfit(trial, surprisal, 1), trial
+        )
+    scores["ambiguity"] = scores["condition"].map(
+        dict(zip(spec.lists.conditions, (0.5, -0.5), strict=True))
+    )
+    log_order = np.log2(scores["order"].astype(float))
+    scores["log_order"] = log_order - log_order.mean()
+    scores = scores.sort_values("ambiguity", ascending=False, kind="stable")
+    effects = model_rows(spec).merge(scores, on="model")[list(TRIAL_COLUMNS)]
+    penalties = _penalties(effects, *spec.lists.conditions)
+    write_effects(spec, {"effects": effects, "penalties": penalties}, dropped, notes=notes)
+
+
+def _penalties(effects: pd.DataFrame, ambiguous: str, other: str) -> pd.DataFrame:
+    """Each item's mean surprisal in both conditions, and their difference."""
+    means = effects.groupby(["label", "model", "item", "condition"], sort=False)["surprisal"].mean()
+    both = means.unstack(sort=False).reindex(columns=[ambiguous, other])
+    return both.add_prefix("surprisal_").assign(penalty=both[ambiguous] - both[other]).reset_index()
+
+
+def columns(spec: TrialOrderEffects) -> Levels:
+    if is_at_hand(spec.lists.stimuli):
+        read_lists(spec.lists)
+    return dict.fromkeys(TRIAL_COLUMNS) | {"condition": set(spec.lists.conditions)}

@@ -1,0 +1,24 @@
+"""The job in which one model reads every list, adapting as it goes."""
+
+from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
+from simreader.scoring.words import word_table
+
+from .lists import read_lists, region_of
+from .plan import TrialOrderScores
+
+
+def measure(spec: TrialOrderScores, model: Model) -> Rows:
+    for _, trials in read_lists(spec.lists).groupby("list", sort=False):
+        parsed = [region_of(sentence, spec.lists.region) for sentence in trials["sentence"]]
+        sentences = [align(model, words) for words, _ in parsed]
+        reader = AdaptiveReader(model, spec.adaptation.rate, spec.adaptation.carry_gradients)
+        predictions = reader.read(each.encode(model.vocabulary) for each in sentences)
+        scores = word_table(model.vocabulary, sentences, predictions).groupby("sentence")
+        for trial, (_, region), sentence, (_, words) in zip(
+            trials.to_dict("records"), parsed, sentences, scores, strict=True
+        ):
+            if trial["order"]:
+                unknown = unknown_tokens(model.vocabulary, sentence.tokens[: region[-1] + 1])
+                rows = words.iloc[region]
+                trial |= {"words": " ".join(rows["word"]), "unknown_words": " ".join(unknown)}
+                yield trial | {"surprisal": rows["surprisal"].mean(skipna=False)}

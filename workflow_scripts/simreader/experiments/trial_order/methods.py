@@ -1,0 +1,16 @@
+"""What the methods section says of a trial-order experiment."""
+
+from collections.abc import Iterator
+
+from simreader.experiments.wording import counted
+
+from .schema import TrialOrder
+
+
+def describe(who: str, experiment: TrialOrder) -> Iterator[str]:
+    yield (
+        f"{who} read lists of {experiment.stimuli.path}, each from their trained weights, adapting "
+        f"after every sentence at rate {experiment.rate:g}. The measure is mean surprisal over "
+        f"{counted(experiment.region, 'word')} from the disambiguating one on, less a linear fit "
+        "on trial number."
+    )

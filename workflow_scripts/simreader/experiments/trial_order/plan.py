@@ -1,0 +1,54 @@
+"""Plans a trial-order experiment."""
+
+from simreader.core import Frozen
+from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Scores, TableSpec
+from simreader.stats.specs import Fit
+
+from .schema import TrialOrder
+
+FILLER = "filler"
+
+
+class Lists(Frozen):
+    stimuli: TableSpec
+    conditions: tuple[str, str]  # the ambiguous one, and the other
+    orders: int
+    seed: int
+    region: int
+
+
+class TrialOrderScores(Scores):
+    lists: Lists
+    adaptation: Adaptation
+
+    label, rule, adapts = "trials", "adapt", True
+
+
+class TrialOrderEffects(Effects):
+    lists: Lists
+    keep_unknown: bool
+
+    tables = (*Effects.tables, "penalties")
+
+
+def plan_trial_order(planner: ExperimentPlanner, experiment: TrialOrder) -> None:
+    planner = planner.among_readers_of("models", None)
+    sheet, (ambiguous, other) = (
+        planner.table(experiment.stimuli, "stimuli", "stimuli"),
+        experiment.conditions,
+    )
+    lists = Lists(sheet, (ambiguous, other), experiment.orders, experiment.seed, experiment.region)
+    fields = {"lists": lists, "adaptation": Adaptation(experiment.rate, experiment.carry_gradients)}
+    columns = "model list trial order item condition words surprisal unknown_words"
+    scores = planner.add_scores(TrialOrderScores, columns, 480 * experiment.orders, **fields)
+    keep = experiment.unknown == "keep"
+    effects = planner.add_effects(TrialOrderEffects, lists=lists, scores=scores, keep_unknown=keep)
+
+    def default(fixed: str) -> Fit:
+        formula = f"residual ~ {fixed} + (ambiguity * log_order || item) + (1 | list)"
+        return planner.default_fit(effects, formula=formula, by=("label", "model"))
+
+    slopes = default("0 + condition + condition:log_order")
+    planner.add_fits(default("ambiguity * log_order"), {"slopes": slopes})
+    planner.add_audit({"": sheet}, lists.conditions, FILLER)
+    planner.add_figure(effects)

@@ -1,0 +1,22 @@
+"""Names and lists as they stand in figures and in the methods."""
+
+from collections.abc import Iterable
+
+from simreader.models.architectures import TRAINABLE
+
+
+def listed(values: Iterable[object], last: str = "and") -> str:
+    *first, final = [f"{each:g}" if isinstance(each, float) else str(each) for each in values]
+    return f"{', '.join(first)} {last} {final}" if first else final
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def effect_name(effect: str) -> str:
+    return effect.replace(" - ", " − ")
+
+
+def in_print(label: str) -> str:
+    return " ".join(TRAINABLE[w].printed if w in TRAINABLE else w for w in label.split(" "))

@@ -1,0 +1,59 @@
+"""One step of SGD with a clipped gradient. `tests/plain.py` has the textbook version."""
+
+import torch
+from torch import Tensor
+
+from simreader.models.architectures import ARCHITECTURES
+from simreader.models.networks import Network, State
+from simreader.models.output_layer import Output, squared_norm
+
+
+class Step:
+    """Updates a network in place. Nothing here waits for a GPU."""
+
+    def __init__(self, network: Network, clip: float, output: Output, mixed: bool = False) -> None:
+        assert not network.shape.tied, "the two ends' gradients are kept apart"
+        self._network = network
+        self._clip = clip
+        self._embedding = network.embedding.weight.detach()
+        self._body = network.body_parameters()
+        self._output = output
+        self._is_mixed = mixed and ARCHITECTURES[network.shape.type].mixed_precision
+
+    def __call__(
+        self, inputs: Tensor, targets: Tensor, state: State | None, rate: float | Tensor
+    ) -> tuple[Tensor, State]:
+        """Learn from a (time, batch) window. Returns each target's surprisal before the update.
+
+        Without a state, the inputs are whole sentences of any length.
+        """
+        embedded = self._embedding[inputs].requires_grad_()
+        # A cache of cast weights would outlive a CUDA graph's recording.
+        device, network = inputs.device.type, self._network
+        with torch.autocast(device, torch.bfloat16, self._is_mixed, cache_enabled=False):
+            hidden, state = (
+                (network.read(embedded), ()) if state is None else network(embedded, state)
+            )
+        hidden = hidden.flatten(0, 1).float()
+        surprisal, hidden_gradient = self._output.backward(hidden.detach(), targets.flatten())
+        # The same as passing `hidden_gradient` to autograd, which would take half a second to
+        # import sympy.
+        gradients = torch.autograd.grad((hidden * hidden_gradient).sum(), [embedded, *self._body])
+        with torch.no_grad():
+            words = inputs.flatten()
+            rows = _summed_by_word(words, gradients[0].flatten(0, 1))
+            squares = [self._output.squared_norm(), *map(squared_norm, (rows, *gradients[1:]))]
+            norm = torch.stack(squares).sum().sqrt()
+            distance = rate * (self._clip / (norm + 1e-6)).clamp(max=1.0)
+            self._output.descend(distance)
+            self._embedding.index_add_(0, words, rows * -distance)
+            for parameter, gradient in zip(self._body, gradients[1:], strict=True):
+                parameter.addcmul_(gradient, distance, value=-1)
+        return surprisal, tuple(part.detach() for part in state)
+
+
+def _summed_by_word(words: Tensor, rows: Tensor) -> Tensor:
+    """The embedding's gradient, with each word's sum in one of its rows and zeros in the others."""
+    ordered, places = words.sort(stable=True)
+    first = places[torch.searchsorted(ordered, words)]
+    return torch.zeros_like(rows).index_add_(0, first, rows)

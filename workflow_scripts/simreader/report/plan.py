@@ -1,0 +1,111 @@
+"""Plans what sums up a whole study: its models' tables, the scorecard and the report."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import field
+from pathlib import Path
+from typing import Any
+
+from simreader.core import RESULTS, Frozen
+from simreader.core.model_specs import ModelEntry, Training
+from simreader.core.specs import InputFile, PlainlyNamedSpec, TableSpec, code_files
+from simreader.corpora.registry import RESOURCES, registry
+from simreader.experiments.kind import SHARED_DRAWING, Kind
+from simreader.experiments.specs import Figure
+from simreader.study.builder import PlanBuilder, PlannedModel
+
+# Tables with a row for each observation, which are for R and not for reading
+_DATA = ("effects", "surprisals", "words", "counts", "penalties", "curves", "side-by-side")
+_HERE = Path(__file__).parent
+
+
+class Summary(PlainlyNamedSpec):
+    stage, task = "summary", "simreader.report.summary:summarise"
+    tables = ("", "corpora", "curves")
+
+    models: tuple[ModelEntry, ...]
+
+
+class Scorecard(PlainlyNamedSpec):
+    stage, task = "scorecard", "simreader.report.scorecard:write_scorecard"
+
+    claims: tuple[TableSpec, ...]
+    evidence: tuple[str, ...]  # all the tables that a claim can name
+    is_generated: bool
+
+
+class Chapter(Frozen):
+    name: str
+    title: str
+    figures: tuple[str, ...]  # their SVG files
+    tables: tuple[str, ...]
+
+
+class Report(PlainlyNamedSpec):
+    stage, task = "report", "simreader.report.page:write_report"
+
+    settings: dict[str, Any]  # the study, with its defaults filled in
+    groups: tuple[str, ...]  # in the study's order, which the methods follow
+    chapters: tuple[Chapter, ...]
+    models: tuple[str, ...]
+    sources: tuple[str, ...]  # names in the registry
+    code: tuple[InputFile, ...]
+    plugins: dict[str, str] = field(compare=False)
+
+    @property
+    def outputs(self) -> tuple[Path, ...]:
+        tables = (Path(table) for chapter in self.chapters for table in chapter.tables)
+        return (RESULTS / self.study / "report.html", *(t.with_suffix(".tex") for t in tables))
+
+
+def plan_summary(builder: PlanBuilder, models: list[PlannedModel]) -> None:
+    entries = tuple(model.entry for model in models)
+    study, notes = builder.study.name, builder.notes_of(entries)
+    data = str(builder.add(Summary(study, "models", notes, entries)).table("curves"))
+    if any(isinstance(model.spec, Training) for model in models):
+        code = code_files(_HERE / "curves.py", *SHARED_DRAWING)
+        curves = Figure(study, "models.curves", notes, data, "Training curves", code=code)
+        builder.add(curves, task="simreader.report.curves:draw")
+
+
+def plan_report(
+    builder: PlanBuilder,
+    models: list[PlannedModel],
+    kinds: Mapping[str, Kind],
+    plugins: dict[str, str],
+) -> None:
+    study, results = builder.study, list(builder.named)
+    notes = builder.notes_of(results)
+    titles = {"models": "Models"} | {n: each.title or n for n, each in study.experiments.items()}
+    chapters = [
+        _chapter(name, title, [spec for spec in results if spec.name.split(".")[0] == name])
+        for name, title in titles.items()
+    ]
+    if study.scorecard:
+        chapters.insert(0, _chapter("", "Scorecard", [_add_scorecard(builder, notes)]))
+    pages = [*sorted(_HERE.glob("*.py")), *sorted((RESOURCES / "report").glob("[!.]*"))]
+    used = sorted({each.type for each in study.experiments.values()})
+    settings = study.model_dump(exclude={"compute", "plugins", "custom_rules", "custom_targets"})
+    code = sum((kinds[name].code("report") for name in used), code_files(*pages, *SHARED_DRAWING))
+    folders = tuple(sorted({model.entry.folder for model in models}))
+    parts = tuple(study.models), tuple(chapters), folders, tuple(sorted(builder.sources))
+    builder.add(Report(study.name, "page", notes, settings, *parts, code, plugins))
+
+
+def _chapter(name: str, title: str, specs: list[PlainlyNamedSpec]) -> Chapter:
+    figures = (str(spec.file("svg")) for spec in specs if isinstance(spec, Figure))
+    tables = (table for table in _tables(specs) if table.split(".")[-2] not in _DATA)
+    return Chapter(name, title, tuple(figures), tuple(tables))
+
+
+def _add_scorecard(builder: PlanBuilder, notes: tuple[str, ...]) -> Scorecard:
+    files = enumerate(builder.study.scorecard or ())
+    claims = tuple(builder.table(("scorecard", index), table, "claims") for index, table in files)
+    tables = tuple(sorted(_tables(spec for spec in builder.named if not isinstance(spec, Figure))))
+    is_generated = any(e.generator_version and e.note in notes for e in registry().values())
+    return builder.add(
+        Scorecard(builder.study.name, "scorecard", notes, claims, tables, is_generated)
+    )
+
+
+def _tables(specs: Iterable[PlainlyNamedSpec]) -> list[str]:
+    return [str(spec.table(kind)) for spec in specs for kind in spec.tables]

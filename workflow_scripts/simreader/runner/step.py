@@ -1,0 +1,120 @@
+"""`simreader step`: one job of a plan.
+
+A job imports its own stage and no other, since start-up is most of a small job's cost.
+"""
+
+import gc
+import logging
+import os
+import pkgutil
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+
+from simreader.core import SimreaderError, suggestion, write_json
+from simreader.core.errors import explain
+from simreader.core.files import checksum
+from simreader.runner.freshness import Freshness
+from simreader.runner.gpus import gpu_seat
+from simreader.runner.receipts import products, receipt_path
+from simreader.study.plan import Job, Plan
+
+# Set for the jobs of a run, which so follow the plan as it was when the run began
+FROZEN_PLAN = "SIMREADER_FROZEN_PLAN"
+
+log = logging.getLogger("simreader")
+
+
+def spec_of(job: Job) -> Any:
+    return TypeAdapter(pkgutil.resolve_name(job.kind)).validate_python(job.spec)
+
+
+def run_job(plan: Plan, job: Job) -> None:
+    receipt = receipt_path(plan, job)
+    lock = Path(job.folder, ".lock") if job.folder else receipt.with_suffix(".lock")
+    spec = spec_of(job)
+    # A killed workflow leaves its jobs running, and the next one must wait for them.
+    with FileLock(lock), gpu_seat(getattr(spec, "compute", None)):
+        for output in map(Path, job.outputs):
+            for leftover in output.parent.glob(f".{'' if job.folder else output.name}*.partial"):
+                leftover.unlink()
+        if job.trains:  # a model's record is its receipt
+            return _task(job, spec)()
+        stamps = _stamps(job)
+        for path, known in job.files.items():
+            _require_unchanged(path, checksum(Path(path)) == known)
+        inputs = {p: checksum(Path(p)) for need in job.needs for p in plan.jobs[need].outputs}
+        write_json(receipt, {"key": None, "outputs": job.outputs})
+        _task(job, spec)()
+        for path, stamp in _stamps(job).items():
+            _require_unchanged(path, stamp == stamps[path])
+        outputs = {path: checksum(Path(path)) for path in products(job)}
+        return write_json(receipt, {"key": job.key, "inputs": inputs, "outputs": outputs})
+
+
+def _task(job: Job, spec: Any) -> Callable[[], None]:
+    # Importing torch makes a million objects that stay for good, and collecting among them is slow.
+    gc.disable()
+    functions = [pkgutil.resolve_name(name) for name in (spec.driver, job.task) if name]
+    gc.freeze()
+    gc.enable()
+    return partial(functions[0], *functions[1:], spec)
+
+
+def _stamps(job: Job) -> dict[str, tuple[int, int, int]]:
+    """These also show an edit that was undone before the job ended."""
+    found = {path: Path(path).stat() for path in job.files}
+    return {path: (each.st_ino, each.st_size, each.st_mtime_ns) for path, each in found.items()}
+
+
+def _require_unchanged(path: str, is_unchanged: bool) -> None:
+    if not is_unchanged:
+        raise SimreaderError(f"{path} has changed since this run began. Run the command again.")
+
+
+def _planned(wanted: str, study: Path, overrides: Mapping[str, Any]) -> Plan:
+    """For a step that is run by hand."""
+    from simreader.runner.planning import plan_study
+
+    plan = plan_study(study, overrides)
+    if wanted not in plan.jobs:
+        raise SimreaderError(f"{study} has no step `{wanted}`. {suggestion(wanted, plan.jobs)}")
+    freshness = Freshness(plan)
+    for need in filter(freshness.is_due, freshness.needs(plan.jobs[wanted])):
+        raise SimreaderError(f"`{wanted}` needs the step `{need.id}`, which is not up to date.")
+    return plan
+
+
+def run_step(
+    step: str, name: str, study: Path, overrides: Mapping[str, Any], log_file: Path | None
+) -> int:
+    to_screen = logging.StreamHandler()
+    to_screen.setFormatter(logging.Formatter("simreader: %(message)s"))
+    # Users must see the licence of what is downloaded for them.
+    to_screen.setLevel("WARNING" if log_file and step != "download" else "INFO")
+    log.handlers, log.propagate = [to_screen], False
+    log.setLevel(logging.INFO)
+    if log_file:
+        log_file.parent.mkdir(parents=True, exist_ok=True)
+        log.addHandler(to_file := logging.FileHandler(log_file, encoding="utf-8"))
+        to_file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    logging.raiseExceptions = False  # a full disk is reported once, below
+    culprit, wanted = "simreader. Please report it with what follows", f"{step} {name}"
+    try:
+        frozen = os.environ.get(FROZEN_PLAN)
+        plan = Plan.thaw(Path(frozen)) if frozen else _planned(wanted, study, overrides)
+        if not plan.jobs[wanted].task.startswith("simreader."):
+            culprit = "a plugin of the study"
+            pkgutil.resolve_name("simreader.experiments:load_kinds")(plan.plugins)
+        run_job(plan, plan.jobs[wanted])
+    except (SimreaderError, OSError, KeyboardInterrupt) as error:
+        log.error("%s", explain(error))
+        return 1
+    except Exception:
+        log.exception("This is a fault in %s.", culprit)
+        return 1
+    return 0

@@ -1,0 +1,27 @@
+"""What a fit is told. The rules of `core/specs.py` hold here too."""
+
+from collections.abc import Container
+from dataclasses import field
+
+from simreader.core.specs import PlainlyNamedSpec
+
+
+class Fit(PlainlyNamedSpec):
+    stage, task = "fit", "simreader.stats.fits:fit_table"
+
+    data: str
+    formula: str | None  # None where `default` makes it
+    by: tuple[str, ...]
+    where: tuple[tuple[str, tuple[str, ...]], ...]
+    reference: tuple[tuple[str, str], ...]
+    reml: bool
+    place: str = field(compare=False)  # in the study file, for messages
+    tests: tuple[str, ...] = ()  # fixed effects to test by likelihood ratio
+    without_readers: str | None = None  # the formula to use if the times turn out to be word means
+    covariates: tuple[str, ...] = ()  # for `default`
+    default: str = ""  # a function of the rows and `covariates` that gives the formula
+    unpooled: tuple[str, ...] = ()  # columns whose levels are pooled only by a fit that names them
+    labels: tuple[str, ...] = ()  # further columns of text
+
+    def formula_for(self, columns: Container[str]) -> str | None:
+        return self.formula if "reader" in columns else self.without_readers or self.formula
