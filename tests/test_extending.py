@@ -47,7 +47,7 @@ def test_a_kind_from_outside_the_package_runs_to_the_report(study, tiny_model):
     assert list(read_table(tables / "it.effects.tsv").surprisal) == pytest.approx(
         list(right), abs=1e-4
     )
-    assert list(read_table(tables / "it.fit.tsv").term) == ["(Intercept)", "words"]
+    assert list(read_table(tables / "it.fit.tsv").term) == ["(Intercept)", "length"]
     assert (
         "surprisal was averaged over each sentence" in Path("results/study/report.html").read_text()
     )

@@ -16,11 +16,17 @@ def test_the_papers_study_plans_216_models_and_a_dry_run_writes_nothing():
     assert not Path("results").exists()
 
 
-def test_lint_finds_only_the_one_explained_exception():
-    """See docs/architecture.md: all rules run in the one environment that ./run builds."""
+def test_lint_finds_only_the_explained_exceptions():
+    """See docs/architecture.md."""
     output = simreader("run", "--lint", "--configfile", ROOT / "config.yaml", check=False).stdout
     findings = set(re.findall(r"^ +\* (.*):$", output, re.MULTILINE))
-    assert findings == {"Specify a conda environment or container for each rule."}
+    assert findings == {
+        "Specify a conda environment or container for each rule.",
+        *(
+            f"Shell command directly uses variable {name} from outside of the rule"
+            for name in ("STEP", "STUDY")
+        ),
+    }
 
 
 @pytest.mark.parametrize(

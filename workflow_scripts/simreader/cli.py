@@ -75,7 +75,10 @@ def step(
     """Run one job of the workflow. `simreader run -n -p` prints these commands."""
     from simreader.runner.step import run_step
 
-    raise typer.Exit(run_step(stage, name, study, json.loads(config), log))
+    status = run_step(stage, name, study, json.loads(config), log)
+    # Taking torch apart is a tenth of a small job. Only R has files to clear away.
+    sys.stdout.flush()
+    (sys.exit if "rpy2" in sys.modules else os._exit)(status)
 
 
 @app.command("import-model")

@@ -8,4 +8,4 @@ def gather(spec: Effects) -> None:
 
 def columns(spec: Effects) -> Levels:
     """What a formula can name, so that a mistake is found before any training."""
-    return dict.fromkeys([*MODEL_COLUMNS, "item", "words", "surprisal"])
+    return dict.fromkeys([*MODEL_COLUMNS, "item", "length", "surprisal"])

@@ -7,4 +7,4 @@ def measure(spec: LengthScores, model: Model) -> Rows:
     items = read_materials(spec.sentences, ["item", "sentence"]).cells
     for item, sentence in zip(items["item"], items["sentence"], strict=True):
         words = score_words(model, [align(model, sentence.split())])
-        yield {"item": item, "words": len(words), "surprisal": words["surprisal"].mean()}
+        yield {"item": item, "length": len(words), "surprisal": words["surprisal"].mean()}

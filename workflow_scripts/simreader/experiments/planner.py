@@ -30,8 +30,9 @@ class ExperimentPlanner(Frozen):
     @cached_property
     def models(self) -> list[PlannedModel]:
         """Each model once, under the first of its names."""
-        first: dict[Path, PlannedModel] = {}
-        return [model for model in self.listed if first.setdefault(model.origin, model) is model]
+        origins = {model.spec.folder.resolve(): model.origin for model in self.listed}
+        first = {origins.get(model.origin, model.origin): model for model in self.listed[::-1]}
+        return sorted(first.values(), key=self.listed.index)
 
     @property
     def experiment(self) -> schema.BaseExperiment:

@@ -34,7 +34,7 @@ def describe_models(folders: Iterable[Path]) -> pd.DataFrame:
 
 def _row(folder: Path) -> dict[str, Any]:
     size = sum(path.stat().st_size for path in folder.glob("[!.]*"))
-    row = {"folder": str(folder), "MB": round(size / 1e6, 1)}
+    row: dict[str, Any] = {"folder": str(folder), "MB": round(size / 1e6, 1)}
     if not (folder / RECORD).exists():
         return row | {"status": "unfinished"}
     try:
@@ -44,13 +44,10 @@ def _row(folder: Path) -> dict[str, Any]:
     settings = record["shape"] | record.get("schedule", {})
     shown = ("type", "layers", "size", "dropout", "learning_rate", "bptt", "batch_size", "epochs")
     perplexity = record.get("valid_perplexity")
-    return row | {
-        "status": record["status"],
-        **{key: settings[key] for key in shown if key in settings},
-        "vocabulary": record["vocabulary_size"],
-        "valid_perplexity": round(perplexity, 2) if perplexity else None,
-        "data": "; ".join(record.get("notes", ())),
-    }
+    row |= {"status": record["status"], **{key: settings[key] for key in shown if key in settings}}
+    row["vocabulary"] = record["vocabulary_size"]
+    row["valid_perplexity"] = perplexity and round(perplexity, 2)
+    return row | {"data": "; ".join(record.get("notes", ()))}
 
 
 def remove_model(folder: Path) -> None:

@@ -42,13 +42,9 @@ def _checksum(tensors: dict[str, Tensor], progress: str) -> str:
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     """Write a checkpoint, and keep the one before it in case this one is torn."""
-    groups = {
-        "weights": checkpoint.weights,
-        "best": checkpoint.best_weights,
-        "state": {str(number): part for number, part in enumerate(checkpoint.state)},
-        "random": checkpoint.random_states,
-        "memory": checkpoint.memory,
-    }
+    groups = {"weights": checkpoint.weights, "best": checkpoint.best_weights}
+    groups["state"] = {str(number): part for number, part in enumerate(checkpoint.state)}
+    groups |= {"random": checkpoint.random_states, "memory": checkpoint.memory}
     tensors = {
         f"{group}/{name}": tensor.cpu().contiguous()
         for group, members in groups.items()

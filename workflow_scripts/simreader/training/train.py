@@ -77,11 +77,8 @@ def _train(spec: Training) -> None:
             "%s diverged, and is left out of every figure and fit. Its settings: %s, %s, rate %g.",
             spec.folder.name, spec.shape, schedule, rate,
         )  # fmt: skip
-    evaluation = {
-        name: {"perplexity": _perplexity(model, stream), "unknown": _unknown_share(model, stream)}
-        for name, stream in sorted(streams.items())
-        if not diverged
-    }
+    parts = {} if diverged else dict(sorted(streams.items()))
+    evaluation = {name: _evaluated(model, stream) for name, stream in parts.items()}
     save_model(
         spec.folder,
         model,
@@ -109,5 +106,6 @@ def _perplexity(model: Model, stream: Stream) -> float:
     return perplexity([prediction.surprisal for prediction in predictions])
 
 
-def _unknown_share(model: Model, stream: Stream) -> float:
-    return float((stream == model.vocabulary.unk).sum() / (stream != model.vocabulary.eos).sum())
+def _evaluated(model: Model, stream: Stream) -> dict[str, float]:
+    unknown = (stream == model.vocabulary.unk).sum() / (stream != model.vocabulary.eos).sum()
+    return {"perplexity": _perplexity(model, stream), "unknown": float(unknown)}

@@ -54,15 +54,9 @@ class _Recurrence(torch.autograd.Function):
         squashed = cells[1:].tanh()
         into_cell = emit * (1 - squashed**2)
         # The gates' gradients, but for a factor: the cell's for three, the output's for the last
-        slopes = torch.stack(
-            [
-                candidate * admit * (1 - admit),
-                cells[:-1] * keep * (1 - keep),
-                admit * (1 - candidate**2),
-                squashed * emit * (1 - emit),
-            ],
-            dim=1,
-        )
+        of_gates = candidate * admit * (1 - admit), cells[:-1] * keep * (1 - keep)
+        of_rest = admit * (1 - candidate**2), squashed * emit * (1 - emit)
+        slopes = torch.stack([*of_gates, *of_rest], dim=1)
         later_hidden = later_cell = torch.zeros_like(outer[0])
         for time in reversed(range(len(gates))):
             by_hidden = outer[time] + later_hidden
