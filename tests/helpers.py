@@ -27,6 +27,7 @@ ROOT = Path(__file__).resolve().parents[1]
 SHAPES = {
     "srn": NetworkSpec("srn", 16, 1, 0.2),
     "lstm": NetworkSpec("lstm", 16, 2, 0.2),
+    "gru": NetworkSpec("gru", 16, 2, 0.2),
     "transformer": NetworkSpec("transformer", 16, 2, 0.2, heads=4, window=6),
 }
 # A null test fails by chance this often, whatever its seed. Planted effects lie far beyond it.

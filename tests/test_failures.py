@@ -103,7 +103,7 @@ def start_training(study):
 @pytest.mark.parametrize("kind", SHAPES)
 @pytest.mark.parametrize("kills", [2, pytest.param(10, marks=pytest.mark.slow)])
 def test_training_that_is_killed_at_random_ends_with_the_same_weights(kind, kills):
-    study = one_model(kind, epochs={"srn": 10, "lstm": 6, "transformer": 2}[kind] * kills)
+    study = one_model(kind, epochs={"srn": 10, "lstm": 6, "gru": 3, "transformer": 2}[kind] * kills)
     chance = random.Random(kills)
     for _ in range(kills):
         process = start_training(study)

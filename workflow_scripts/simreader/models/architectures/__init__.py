@@ -32,7 +32,7 @@ ARCHITECTURES = {
         has_window=True,
         mixed_precision=True,
     ),
-    "gru": ArchitectureRow("imported:Gru", "GRU", 6),
+    "gru": ArchitectureRow("gru:Gru", "GRU", 6, {"layers": 2, "bptt": 35, "learning_rate": 20.0}),
     "srn_relu": ArchitectureRow("imported:ReluSrn", "SRN with ReLU", 2),
 }
 TRAINABLE = {name: row for name, row in ARCHITECTURES.items() if row.defaults}

@@ -1,14 +1,10 @@
-"""Networks that other tools train, and that simreader only imports."""
+"""What other tools train, and simreader only imports."""
 
 from functools import partial
 
 from torch import nn
 
 from simreader.models.networks import Recurrent
-
-
-class Gru(Recurrent):
-    layer = nn.GRU
 
 
 class ReluSrn(Recurrent):
