@@ -23,6 +23,9 @@ class Output(Protocol):
     def descend(self, distance: Tensor) -> None:
         """Take that gradient, times `distance`, from the weights."""
 
+    def gradients(self) -> tuple[Tensor, Tensor]:
+        """That gradient in full, for the weight and the bias."""
+
 
 class DenseGradient:
     """A layer with room for its gradient, which `backward` is to fill."""
@@ -38,6 +41,9 @@ class DenseGradient:
     def descend(self, distance: Tensor) -> None:
         self._weight.addcmul_(self._weight_gradient, distance, value=-1)
         self._bias.addcmul_(self._bias_gradient, distance, value=-1)
+
+    def gradients(self) -> tuple[Tensor, Tensor]:
+        return self._weight_gradient, self._bias_gradient
 
 
 class OutputLayer(DenseGradient):
@@ -129,6 +135,9 @@ class ThinOutputLayer:
         ):
             tile.addmm_(errors.T, step)
         self._bias.addcmul_(self._errors.sum(0), distance, value=-1)
+
+    def gradients(self) -> tuple[Tensor, Tensor]:
+        return self._errors.T @ self._hidden, self._errors.sum(0)
 
 
 def entropy_of(probabilities: Tensor, logs: Tensor) -> Tensor:

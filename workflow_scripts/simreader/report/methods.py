@@ -87,6 +87,7 @@ def _architecture(name: str, study: schema.Study, models: pd.DataFrame) -> tuple
     rates = models.loc[models["architecture"] == name, "learning_rate"].dropna().unique()
     search = f" (the best of {listed(kind.rates)})" if kind.rate_search else ""
     heads = f" and {counted(kind.setting('heads'), 'head')}" if kind.setting("heads") else ""
+    heads += " and tied weights" * kind.tied
     optimiser = OPTIMISERS[kind.optimiser]
     values = {key: kind.setting(key) for key in [*optimiser.options, "decay"]}
     way = optimiser.sentence.format(**values, patience=counted(kind.patience, "epoch"))

@@ -31,7 +31,7 @@ class JobCost(Frozen):
 
 
 def parameters(shape: NetworkSpec, words: int) -> int:
-    return 2 * words * shape.size + _body(shape)
+    return (1 if shape.tied else 2) * words * shape.size + _body(shape)
 
 
 def _body(shape: NetworkSpec) -> int:

@@ -185,7 +185,13 @@ class ModelPlanner:
         window = architecture.setting("bptt") if row.has_window else None
         layers = architecture.setting("layers")
         return NetworkSpec(
-            architecture.type, size, layers, architecture.dropout, window=window, **own
+            architecture.type,
+            size,
+            layers,
+            architecture.dropout,
+            window=window,
+            tied=architecture.tied,
+            **own,
         )
 
     def _schedule(self, kind: str) -> specs.Schedule:

@@ -144,6 +144,7 @@ class Architecture(Section):
         None, f"By default {_each(OPTIMISERS | TRAINABLE, 'learning_rate')}."
     )
     rate_search: RateSearch | None = doc(None, "In place of `learning_rate`.")
+    tied: bool = doc(False, "Use one matrix for both the embeddings and the output layer.")
     batch_size: Count = doc(64, "Columns of text in a batch.")
     dropout: float = Field(0.2, ge=0, lt=1, description="On embeddings and after each layer.")
     epochs: Count = doc(10, "Passes over the corpus.")

@@ -24,6 +24,10 @@ def take_over(network: Network, vocabulary: Vocabulary, folder: Path) -> Vocabul
             f"A stage must have the type, size and layers of the one that it comes `after`. It is "
             f"{network.shape}, and {folder} is {old.shape}."
         )
+    if network.shape.tied and not old.shape.tied:
+        raise SimreaderError(
+            f"A stage with `tied` weights cannot come `after` {folder}, which has two matrices."
+        )
     for ours, theirs in zip(network.body_parameters(), old.body_parameters(), strict=True):
         ours.copy_(theirs)
     places = vocabulary.encode(earlier.vocabulary.words).tolist()

@@ -14,11 +14,20 @@ from simreader.training.optimiser import Optimiser
 class Sgd(Optimiser):
     def __init__(self, network: Network, schedule: Schedule, compute: Compute, steps: int) -> None:
         super().__init__(network, schedule, compute, steps)
-        on_gpu, size = network.device.type == "cuda", (schedule.bptt, schedule.batch_size)
-        step = Step(network, schedule.clip, self.output, on_gpu and compute.mixed_precision)
-        self._fused: Step | GraphedStep = step
-        if on_gpu and compute.cuda_graphs:
-            self._fused = GraphedStep(step, size, network.initial_state(size[1]), network.device)
+        self._fused: Step | GraphedStep | None = None
+        if not network.shape.tied:  # a tied matrix needs its gradient in full
+            self._fused = step = Step(network, schedule.clip, self.output, self.is_mixed)
+            if network.device.type == "cuda" and compute.cuda_graphs:
+                size, state = (
+                    (schedule.bptt, schedule.batch_size),
+                    network.initial_state(schedule.batch_size),
+                )
+                self._fused = GraphedStep(step, size, state, network.device)
+
+    def update(self, name: str, weight: Tensor, gradient: Tensor, rate: float, done: int) -> None:
+        weight.sub_(gradient * rate)
 
     def step(self, window: Window, state: State, rate: float, done: int) -> tuple[Tensor, State]:
+        if self._fused is None:
+            return super().step(window, state, rate, done)
         return self._fused(window.inputs, window.targets, state, rate)
