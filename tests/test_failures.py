@@ -100,10 +100,18 @@ def start_training(study):
     return process
 
 
-@pytest.mark.parametrize("kind", SHAPES)
+@pytest.mark.parametrize(
+    ("kind", "settings"),
+    [
+        *((kind, {}) for kind in SHAPES),
+        ("lstm", {"tied": True}),
+        ("lstm", {"optimiser": "adamw", "learning_rate": 0.01, "patience": 3, "tied": True}),
+    ],
+)
 @pytest.mark.parametrize("kills", [2, pytest.param(10, marks=pytest.mark.slow)])
-def test_training_that_is_killed_at_random_ends_with_the_same_weights(kind, kills):
+def test_training_that_is_killed_at_random_ends_with_the_same_weights(kind, settings, kills):
     study = one_model(kind, epochs={"srn": 10, "lstm": 6, "gru": 3, "transformer": 2}[kind] * kills)
+    study["architectures"]["it"] |= settings
     chance = random.Random(kills)
     for _ in range(kills):
         process = start_training(study)
