@@ -8,22 +8,28 @@ from pathlib import Path
 import pytest
 import torch
 
-from helpers import SHAPES, random_model, run_study, tiny_study
+from helpers import SHAPES, plan_of, run_study, tiny_study
 from plain import plain_step
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.model_specs import Schedule
 from simreader.core.specs import Compute
 from simreader.core.tables import read_table
+from simreader.models.networks import build_network
 from simreader.models.record import read_record
 from simreader.training.batches import Window
 from simreader.training.optimiser import build_optimiser
 
 
+def network(kind, tied):
+    torch.manual_seed(0)
+    return build_network(replace(SHAPES[kind], tied=tied, dropout=0.0), 1100)
+
+
 @pytest.mark.parametrize("kind", SHAPES)
 @pytest.mark.parametrize("size", [(6, 20), (1, 2)], ids=["tiles", "thin"])
 def test_sgd_on_tied_weights_equals_the_plain_step(kind, size):
-    ours = random_model(replace(SHAPES[kind], tied=True, dropout=0.0), size=1100).network.train()
+    ours = network(kind, tied=True)
     plain, states = copy.deepcopy(ours), [ours.initial_state(size[1])] * 2
     optimiser = build_optimiser(ours, Schedule(0.5, *size, 1, 0.25, 3, 4), Compute())
     for window in (torch.rand(10, size[0] + 1, size[1]) ** 4 * 1100).long():
@@ -61,7 +67,7 @@ def test_a_tied_stage_cannot_follow_an_untied_one():
 @pytest.mark.parametrize("kind", SHAPES)
 @pytest.mark.parametrize("tied", [False, True])
 def test_adamw_equals_pytorchs_with_its_own_schedulers(kind, tied):
-    ours = random_model(replace(SHAPES[kind], tied=tied, dropout=0.0), size=1100).network.train()
+    ours = network(kind, tied)
     theirs, states = copy.deepcopy(ours), [ours.initial_state(20)] * 2
     options = (("beta1", 0.8), ("beta2", 0.95), ("warmup", 0.2), ("weight_decay", 0.5))
     optimiser = build_optimiser(

@@ -1,5 +1,6 @@
 """One experiment of a study, with the planning that all kinds share: sources, fits and figures."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -14,6 +15,7 @@ from simreader.core.specs import TableSpec
 from simreader.experiments import schema, specs
 from simreader.experiments.kind import Kind
 from simreader.experiments.specs import MODEL_COLUMNS, AuditedCorpus, Effects, Figure, Scores
+from simreader.scoring.measures import MEASURES
 from simreader.stats.specs import Fit
 from simreader.study.builder import PlanBuilder, PlannedModel
 from simreader.study.cost import JobCost, scoring
@@ -70,6 +72,16 @@ class ExperimentPlanner(Frozen):
             )
         return planner
 
+    def measures(self, *asked: str) -> tuple[str, ...]:
+        """These and any that a fit names, also as `entropy_1` or `adaptive_entropy`, but for
+        surprisal. They are worked out only if they are wanted, since they cost time."""
+        fits = [self.experiment.fit, *self.experiment.fits.values()]
+        columns = (
+            c for fit in fits for c in [*formula_columns(fit.formula or "1 ~ 1"), *fit.where]
+        )
+        wanted = {*asked, *(re.sub(r"^adaptive_|_\d$", "", column) for column in columns)}
+        return tuple(name for name in MEASURES if name in wanted - {"surprisal"})
+
     def add_scores(
         self, spec: type[Scores], columns: str, sentences: int = 200, /, **fields: Any
     ) -> tuple[str, ...]:
@@ -82,7 +94,7 @@ class ExperimentPlanner(Frozen):
             compute = replace(compute, device=compute.device.replace("cuda", "auto"))
         for model in self.models:  # starting a light job costs more than one model does
             jobs[model.entry.corpus if is_light else model.entry.folder].append(model)
-        fields |= {"compute": compute, "columns": tuple(columns.split())}
+        fields |= {"compute": compute, "columns": (*columns.split(), *fields.get("measures", ()))}
         for models in jobs.values():
             weights = max(model.parameters for model in models)
             cost = scoring(weights, sentences * len(models), spec.adapts)
@@ -105,6 +117,7 @@ class ExperimentPlanner(Frozen):
         """Plan a job for `draw` in the kind's `figure.py`, or in its `figure_<part>.py`."""
         data = str(effects.table("effects"))
         usual = self._name(part) | {"data": data, "title": self.title, "labels": effects.labels}
+        usual["measure"] = effects.measure
         module = f"figure_{part}" if part else "figure"
         self._add(spec, "figure", f"{module}:draw", None, **usual | fields)
 

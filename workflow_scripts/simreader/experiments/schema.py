@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from simreader.core.formula import formula_columns
+from simreader.scoring.measures import MEASURES
 from simreader.study.fields import Folded, Language, Level, Listed, Name, Section, doc
 from simreader.study.schema import Table
 
@@ -22,6 +23,10 @@ def _valid_term(term: str) -> str:
     if formula_columns(f"1 ~ {term}") != term.split(":"):
         raise ValueError("should be a column, or an interaction such as `a:b`")
     return term
+
+
+Measure = Annotated[Literal[*MEASURES], Folded]  # type: ignore[valid-type]
+MEASURE = doc("surprisal", "The [measure of each word](method.md#measures).")
 
 
 class Stimuli(Table):

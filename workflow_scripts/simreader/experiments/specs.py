@@ -18,6 +18,8 @@ type Levels = dict[str, set[str] | None]  # each column's values, where they are
 class KindSpec(Spec):
     version: int = field(default=1, compare=False, kw_only=True)
     code: tuple[InputFile, ...] = field(default=(), kw_only=True)
+    measures: tuple[str, ...] = field(default=(), kw_only=True)  # its columns beside `surprisal`
+    measure: str = field(default="surprisal", kw_only=True)  # the one that its effect is made of
 
 
 class Scores(HashedSpec, KindSpec):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from simreader.models.architectures import TRAINABLE
+from simreader.scoring.measures import MEASURES
 
 
 def listed(values: Iterable[object], last: str = "and") -> str:
@@ -20,3 +21,11 @@ def effect_name(effect: str) -> str:
 
 def in_print(label: str) -> str:
     return " ".join(TRAINABLE[w].printed if w in TRAINABLE else w for w in label.split(" "))
+
+
+def measure_name(measure: str) -> str:
+    return MEASURES[measure].printed
+
+
+def unit_of(measure: str) -> str:
+    return MEASURES[measure].unit

@@ -60,7 +60,7 @@ def gather(spec: ContrastEffects) -> None:
         scores = scores[~scores["item"].isin(dict(lacking))]
         scores, unreadable = drop_unknown(scores, spec.keep_unknown)
         dropped += unreadable
-        measures = scores.rename(columns={"surprisal": "effect"})[measured]
+        measures = scores.rename(columns={spec.measure: "effect"})[measured]
         weighted = measures.mul(scores["condition"].map(weights), axis=0)
         summed = weighted.groupby([scores[name] for name in unit], sort=False).sum(skipna=False)
         effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))

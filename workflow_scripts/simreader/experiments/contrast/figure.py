@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
 from simreader.experiments import style
-from simreader.experiments.wording import effect_name
+from simreader.experiments.wording import effect_name, measure_name, unit_of
 
 from .plan import ContrastFigure
 
@@ -39,7 +39,10 @@ def by_items(table: pd.DataFrame) -> Columns:
 
 
 def label_effect(canvas: Canvas, spec: ContrastFigure) -> None:
-    canvas.supylabel(textwrap.fill(f"{effect_name(spec.effect)} (bits)", 45))
+    measure = "" if spec.measure == "surprisal" else f"{measure_name(spec.measure)}, "
+    canvas.supylabel(
+        textwrap.fill(f"{measure}{effect_name(spec.effect)} ({unit_of(spec.measure)})", 45)
+    )
 
 
 def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
@@ -62,7 +65,8 @@ def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
             axes.set_title(title)
     label_effect(canvas, spec)
     style.add_legend(canvas, styles)
-    caption = f"Surprisal of the marked words, as {effect_name(spec.effect)}. {MEANS}"
+    measure = measure_name(spec.measure).capitalize()
+    caption = f"{measure} of the marked words, as {effect_name(spec.effect)}. {MEANS}"
     return canvas, means, caption
 
 

@@ -13,9 +13,9 @@ from .plan import ContrastFigure
 
 _CAPTION = (
     "Each point is an item, averaged over sizes and seeds, and lines are least-squares fits. "
-    "Frequency is log2 of the training count in all languages together. A reader that went by that "
-    "count alone would lie on the dotted line."
+    "Frequency is log2 of the training count in all languages together."
 )
+_LINE = " A reader that went by that count alone would lie on the dotted line."
 
 
 def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
@@ -27,7 +27,8 @@ def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
 
     def draw_panel(axes: Any, panel: pd.DataFrame) -> None:
         ends = np.array([items["frequency"].min(), items["frequency"].max()])
-        axes.plot(ends, -ends, color="0.2", lw=0.8, ls=":")
+        if spec.measure == "surprisal":
+            axes.plot(ends, -ends, color="0.2", lw=0.8, ls=":")
         for architecture, points in panel.groupby("architecture", sort=False):
             frequency, effect = points[["frequency", "effect"]].to_numpy().T
             axes.plot(frequency, effect, ls="", ms=2, alpha=0.5, mew=0, **styles[architecture])
@@ -39,4 +40,4 @@ def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
     canvas = corpus_panels(by_items(items), draw_panel, f"Frequency, {effect_name(spec.effect)}")
     label_effect(canvas, spec)
     style.add_legend(canvas, styles)
-    return canvas, items, _CAPTION
+    return canvas, items, _CAPTION + _LINE * (spec.measure == "surprisal")

@@ -4,7 +4,7 @@ import pandas as pd
 
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
-from simreader.experiments.wording import effect_name
+from simreader.experiments.wording import effect_name, measure_name, unit_of
 
 from .figure import against_corpus, by_items, summarise_effects
 from .plan import PeopleFigure
@@ -38,8 +38,9 @@ def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
         above.set(xlim=(-0.5, max(1, len(shown)) - 0.5), title=title)
         against_corpus(below, panel, styles)
     grid[0, 0].set_ylabel("People (log ms)")
-    grid[1, 0].set_ylabel("Models (bits)")
+    grid[1, 0].set_ylabel(f"Models ({unit_of(spec.measure)})")
     style.add_legend(canvas, styles)
     data = pd.concat([people.rename(columns={"estimate": "effect"}), means])
-    caption = f"The effect is {effect_name(spec.effect)}. {_CAPTION}"
+    effect = f"{effect_name(spec.effect)}, for models in {measure_name(spec.measure)}"
+    caption = f"The effect is {effect}. {_CAPTION}"
     return canvas, data, caption

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
 from simreader.materials.stimuli import parse_marks, read_items
 from simreader.models.snapshots import replay
+from simreader.scoring.measures import needs_entropy
 
 from .plan import ContrastScores, frequency_columns
 
@@ -16,33 +18,31 @@ from .plan import ContrastScores, frequency_columns
 def measure(spec: ContrastScores, model: Model) -> Rows:
     items = read_items(spec.stimuli).cells
     for moment in map(vars, replay(model)) if spec.snapshots else [{}]:
-        yield from (row | moment for row in _regions(model, items, spec.counted))
+        yield from (row | moment for row in _regions(spec, model, items))
 
 
-def _regions(model: Model, items: pd.DataFrame, counted: Sequence[str]) -> Rows:
-    """For each region: its words, their summed surprisal, and the unknown tokens up to its end."""
+def _regions(spec: ContrastScores, model: Model, items: pd.DataFrame) -> Rows:
+    """For each region: its words, their summed measures, and the unknown tokens up to its end."""
     marked = [parse_marks(sentence) for sentence in items["sentence"]]
     contexts = items.get("context", [""] * len(items))
     sentences = [
         align(model, each.words, spaced=each.spaced, context=context)
         for each, context in zip(marked, contexts, strict=True)
     ]
-    surprisals = iter(score_words(model, sentences, entropy=False)["surprisal"])
+    names, counted = ["surprisal", *spec.measures], spec.counted
+    values = iter(score_words(model, sentences, needs_entropy(names))[names].to_numpy())
     for item, condition, each, sentence in zip(
         items["item"], items["condition"], marked, sentences, strict=True
     ):
         before = len(sentence.words) - len(each.words)
-        bits = [next(surprisals) for _ in sentence.words][before:]
+        bits = [next(values) for _ in sentence.words][before:]
         for number, places in enumerate(each.regions, 1):
             unknown = unknown_tokens(model.vocabulary, sentence.tokens[: before + places.stop])
             row = {"item": item, "condition": condition, "region": number}
             row |= {"words": " ".join(each.words[places]), "unknown_words": " ".join(unknown)}
             counts = _frequencies(model.vocabulary, sentence.tokens[before:][places], counted)
-            yield (
-                row
-                | {"surprisal": sum(bits[places])}
-                | dict(zip(frequency_columns(counted), counts, strict=True))
-            )
+            row |= zip(names, np.sum(bits[places], axis=0), strict=True)
+            yield row | dict(zip(frequency_columns(counted), counts, strict=True))
 
 
 def _frequencies(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.wording import effect_name, listed
+from simreader.experiments.wording import effect_name, listed, measure_name
 
 from .schema import Contrast
 
@@ -10,7 +10,8 @@ from .schema import Contrast
 def describe(who: str, contrast: Contrast) -> Iterator[str]:
     yield (
         f"{who} read the items of {listed(table.path for table in contrast.stimuli)}. The effect "
-        f"is {effect_name(contrast.effect)} in the surprisal of the marked words."
+        f"is {effect_name(contrast.effect)} in the {measure_name(contrast.measure)} of the "
+        "marked words."
     )
     if contrast.frequency:
         yield "The same difference in log2 training counts was used as a predictor."

@@ -103,12 +103,13 @@ def _add_effects(
     counted = _counted(planner) if contrast.frequency and not snapshots else ()
     columns = "model item condition region words surprisal unknown_words"
     columns = " ".join([columns, *frequency_columns(counted), *SNAPSHOT_COLUMNS * snapshots])
+    measures = () if contrast.measure == "surprisal" else (contrast.measure,)
     sets, both = [], dict[str, Any](counted=counted, snapshots=snapshots)
     for index, table in enumerate(contrast.stimuli):
         sheet, language = planner.table(table, "stimuli", "stimuli", index), table.language
         if not snapshots or any(model.reads(language) for model in planner.models):
             add_scores = planner.among_readers_of("stimuli", language).add_scores
-            fields = {"stimuli": sheet, "language": language, **both}
+            fields = {"stimuli": sheet, "language": language, "measures": measures, **both}
             scores = add_scores(ContrastScores, columns, 20_000 if snapshots else 200, **fields)
             sets.append(StimulusSet(language or "", sheet, scores))
     return planner.add_effects(
@@ -118,6 +119,7 @@ def _add_effects(
         weights=tuple(condition_weights(contrast.effect).items()),
         keep_unknown=contrast.unknown == "keep",
         regions=tuple(contrast.regions or ()),
+        measure=contrast.measure,
         **both,
     )
 

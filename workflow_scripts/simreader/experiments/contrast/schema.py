@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, model_validator
 
 from simreader.experiments import BaseExperiment, Stimuli
-from simreader.experiments.schema import Fit, Unknown
+from simreader.experiments.schema import MEASURE, Fit, Measure, Unknown
 from simreader.study.fields import Language, Level, Listed, doc, expand, problem
 
 from .weights import condition_weights
@@ -40,6 +40,7 @@ class Contrast(BaseExperiment):
         "A sum of conditions, such as `control - cognate` or `(a - b) - (c - d)`. "
         'Quote a name that has a hyphen or a space: `"non-cognate" - cognate`.',
     )
+    measure: Measure = MEASURE
     unknown: Unknown = "drop"
     frequency: bool = doc(
         False,

@@ -17,26 +17,29 @@ _CONTROLLED = {"neither": "shared syntax", "target neither": "target syntax"}
 
 
 def gather(spec: PrimingEffects) -> None:
-    """`surprisal` is in bits a token, and `change` is that minus its value at rate 0.
+    """`surprisal` is in bits a token, and `change` is the measure minus its value at rate 0.
 
-    `priming` is how much less surprising new sentences are after primes of their own structure than
+    `priming` is how much lower it is in new sentences after primes of their own structure than
     after the same primes in the other, which takes out what words and fillers taught.
     """
-    scores = read_scores(spec.scores, spec.labels).astype({"surprisal": float})
+    scores = read_scores(spec.scores, spec.labels).astype(
+        dict.fromkeys(["surprisal", *spec.measures], float)
+    )
+    measure = spec.measure
     run = ["model", "prime", "sample"]
-    before = scores[scores["rate"] == 0].set_index([*run, "test"])["surprisal"].rename("before")
-    scores["change"] = scores["surprisal"] - scores.join(before, on=[*run, "test"])["before"]
+    before = scores[scores["rate"] == 0].set_index([*run, "test"])[measure].rename("before")
+    scores["change"] = scores[measure] - scores.join(before, on=[*run, "test"])["before"]
     # What is `neither` after one prime is `shared syntax` after the other.
     swapped = scores["prime"].map(dict(zip(spec.structures, spec.structures[::-1], strict=True)))
     control = scores.assign(prime=swapped, test=scores["test"].map(_CONTROLLED)).dropna(
         subset="test"
     )
     cell = [*run, "rate", "test"]
-    unprimed = scores.join(control.set_index(cell)["surprisal"].rename("unprimed"), on=cell)
-    scores["priming"] = unprimed["unprimed"] - scores["surprisal"]
+    unprimed = scores.join(control.set_index(cell)[measure].rename("unprimed"), on=cell)
+    scores["priming"] = unprimed["unprimed"] - scores[measure]
     with np.errstate(over="ignore"):
         scores["perplexity"] = np.exp2(scores["surprisal"])
-    effects = model_rows(spec).merge(scores, on="model")[list(PRIMING_COLUMNS)]
+    effects = model_rows(spec).merge(scores, on="model")[[*PRIMING_COLUMNS, *spec.measures]]
     write_effects(spec, {"effects": effects})
 
 
@@ -45,4 +48,4 @@ def columns(spec: PrimingEffects) -> Levels:
         read_pools(spec.stimuli, spec.structures)
     if spec.targets and is_at_hand(spec.targets):
         read_pools(spec.targets, spec.structures, ["test"])
-    return dict.fromkeys(PRIMING_COLUMNS) | {"prime": set(spec.structures)}
+    return dict.fromkeys([*PRIMING_COLUMNS, *spec.measures]) | {"prime": set(spec.structures)}

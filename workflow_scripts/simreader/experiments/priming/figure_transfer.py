@@ -3,11 +3,12 @@
 import pandas as pd
 
 from simreader.experiments import Figure, style
+from simreader.experiments.wording import measure_name, unit_of
 
 from .figure import HEADROOM
 
 _CAPTION = (
-    "How much less surprising new sentences are after primes of their own structure than after the "
+    "How much lower the {} of new sentences is after primes of their own structure than after the "
     "same primes in the other, averaged over the two structures. Means over samples, ± one "
     "standard error. Rates at which adaptation diverged are left out."
 )
@@ -17,7 +18,13 @@ _LANGUAGES = {"shared syntax": "the primes' language", "target syntax": "the oth
 def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
     rows = effects[effects["test"].isin(_LANGUAGES) & (effects["rate"] > 0)]
     cell = ["label", "test", "rate"]
-    is_sound = (rows["change"] < HEADROOM).groupby([rows[name] for name in cell]).transform("all")
+    before = (
+        effects[effects["rate"] == 0]
+        .groupby(["model", "prime", "sample", "test"])["surprisal"]
+        .first()
+    )
+    rise = rows["surprisal"] - rows.join(before, before.index.names, rsuffix="_0")["surprisal_0"]
+    is_sound = (rise < HEADROOM).groupby([rows[name] for name in cell]).transform("all")
     by_sample = rows[is_sound].groupby([*cell, "sample"], sort=False)["priming"].mean()
     means = by_sample.groupby(cell, sort=False).agg(priming="mean", se="sem").reset_index()
     if means.empty:
@@ -33,6 +40,7 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
             axes.errorbar(places, line["priming"], line["se"], elinewidth=0.7, **styles[label])
         axes.set_xticks(range(len(rates)), [f"{rate:g}" for rate in rates])
         axes.set(title=f"Tested in {title}", xlabel="Learning rate")
-    canvas.supylabel("Priming (bits a token)")
+    unit = "token" if spec.measure == "surprisal" else "word"
+    canvas.supylabel(f"Priming ({unit_of(spec.measure)} a {unit})")
     style.add_legend(canvas, styles)
-    return canvas, means, _CAPTION
+    return canvas, means, _CAPTION.format(measure_name(spec.measure))

@@ -1,19 +1,22 @@
 """The job in which one model adapts to one structure, at each rate, and is then tested."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from simreader.core import SimreaderError
-from simreader.corpora.streams import Stream, as_sentences, load_streams, select
+from simreader.corpora.streams import as_sentences, load_streams, select
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.experiments import TableSpec
 from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
 from simreader.models.predict import predict
 from simreader.models.record import has_diverged
 from simreader.models.store import load_model
+from simreader.scoring.measures import needs_entropy
+from simreader.scoring.words import Sentence, word_table
 
 from .plan import PrimingScores
 from .pools import POOLS, read_pools
@@ -27,33 +30,45 @@ def measure(spec: PrimingScores, model: Model) -> Rows:
         targets = _known_items(spec, spec.targets, target_language, ["test"])["test"]
         abroad = load_model(model.folder, language=target_language)
 
-    def encode(sentences: pd.Series | list[str], model: Model = model) -> list[Stream]:
-        return [align(model, each.split()).encode(model.vocabulary) for each in sentences]
+    def split(sentences: pd.Series | list[str], model: Model = model) -> list[Sentence]:
+        return [align(model, each.split()) for each in sentences]
 
     for sample in range(1, spec.samples + 1):
         # Every model and both structures get the same items in the same places.
         random = np.random.RandomState([spec.seed, sample])
         old, new = (pool.sample(spec.sizes[0], random_state=random) for pool in pools.values())
         order = random.permutation(sum(spec.sizes))
-        reading = encode(old[primed]) + encode(draw_fillers(random))
+        reading = [
+            each.encode(model.vocabulary) for each in split([*old[primed], *draw_fillers(random)])
+        ]
         tests = {
-            "shared words": encode(old[other]),
-            "shared syntax": encode(new[primed]),
-            "neither": encode(new[other]),
+            "shared words": (model, split(old[other])),
+            "shared syntax": (model, split(new[primed])),
+            "neither": (model, split(new[other])),
         }
         if spec.targets:
             drawn = targets.sample(spec.sizes[0], random_state=random)
-            tests["target syntax"] = encode(drawn[primed], abroad)
-            tests["target neither"] = encode(drawn[other], abroad)
+            tests["target syntax"] = abroad, split(drawn[primed], abroad)
+            tests["target neither"] = abroad, split(drawn[other], abroad)
         for rate in spec.rates:
             reader = AdaptiveReader(model, rate, spec.carry_gradients)
             if rate:
                 reader.read(reading[place] for place in order)
-            for test, sentences in tests.items():
-                predictions = predict(reader.network, sentences, model.vocabulary.eos)
-                bits = np.concatenate([each.surprisal for each in predictions]).mean()
+            for test, (lexical, sentences) in tests.items():
                 row = {"prime": primed, "sample": sample, "rate": rate, "test": test}
-                yield row | {"surprisal": bits}
+                yield row | _means(
+                    replace(lexical, network=reader.network), sentences, spec.measures
+                )
+
+
+def _means(model: Model, sentences: list[Sentence], measures: Sequence[str]) -> dict[str, float]:
+    """Surprisal for a token, as perplexity needs it, and any other measure for a word."""
+    encoded = [each.encode(model.vocabulary) for each in sentences]
+    scores = predict(model.network, encoded, model.vocabulary.eos, needs_entropy(measures))
+    means = {"surprisal": np.concatenate([each.surprisal for each in scores]).mean()}
+    if measures:
+        means |= word_table(model.vocabulary, sentences, scores)[list(measures)].mean(skipna=False)
+    return means
 
 
 def _known_items(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.wording import counted, listed
+from simreader.experiments.wording import counted, listed, measure_name
 
 from .schema import Priming
 
@@ -15,5 +15,7 @@ def describe(who: str, priming: Priming) -> Iterator[str]:
         f"from {fillers}, at the rates {listed(priming.rates)}, and were then frozen and tested. "
         f"This was done for {counted(priming.samples, 'sample')}."
     )
+    if priming.measure != "surprisal":
+        yield f"The measure is the mean {measure_name(priming.measure)} of a word."
     if priming.targets:
         yield f"They were also tested on {priming.targets.path}."

@@ -38,6 +38,7 @@ def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
     targets = planner.table(abroad, "datives", "targets") if abroad else None
     stimuli = planner.table(experiment.stimuli, "datives", "stimuli")
     items: dict[str, Any] = {"stimuli": stimuli, "targets": targets}
+    items["measures"] = planner.measures(experiment.measure)
     languages = experiment.stimuli.language, (abroad or experiment.stimuli).language
     planner = planner.among_readers_of("stimuli", *dict.fromkeys(languages))
     for group in experiment.fillers.keys() - {"*"}:
@@ -57,7 +58,9 @@ def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
         add_scores = replace(planner, listed=[model]).add_scores
         for order in (pair, pair[::-1]):
             scores += add_scores(PrimingScores, columns, sentences, structures=order, **fields)
-    effects = planner.add_effects(PrimingEffects, structures=pair, scores=tuple(scores), **items)
+    effects = planner.add_effects(
+        PrimingEffects, structures=pair, scores=tuple(scores), measure=experiment.measure, **items
+    )
     adapted = ("rate", tuple(f"{rate:.10g}" for rate in sorted(experiment.rates) if rate))
 
     def default(response: str, *tests: str) -> Fit:

@@ -5,7 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from simreader.experiments import Adaptive, Stimuli
-from simreader.experiments.schema import Pair, Rate
+from simreader.experiments.schema import MEASURE, Measure, Pair, Rate
 from simreader.study.fields import Count, Listed, Seed, doc, expand
 
 
@@ -28,6 +28,7 @@ class Priming(Adaptive):
     fillers: Annotated[dict[str, str], expand("*")] = doc(
         ..., "The one of the study's `texts` that fillers come from, or one for each group."
     )
+    measure: Measure = MEASURE
     primes: Count = doc(100, "Sentences to adapt to, and in each test set.")
     filler_sentences: int = Field(1000, ge=0, description="Fillers that they are shuffled into.")
     rates: Listed[Rate] = doc(

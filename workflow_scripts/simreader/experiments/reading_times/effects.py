@@ -1,11 +1,13 @@
 """The job that joins models' surprisals to reading times, and works out their perplexities."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from simreader.core import SimreaderError
 from simreader.core.tables import read_noted_table
 from simreader.corpora.streams import load_streams
 from simreader.corpora.tokenise import tokenise_words
@@ -15,7 +17,7 @@ from simreader.experiments.effect_tables import model_rows, write_effects
 from simreader.materials.published import is_at_hand
 
 from .passages import read_times, read_words
-from .plan import ReadingEffects, Regression
+from .plan import ReadingEffects, Regression, adaptive_name
 
 _WORD = ["sentence", "position"]
 _ITEM = ["item", "condition"]
@@ -27,9 +29,26 @@ def own_columns(regression: Regression) -> list[str]:
     return [*MODEL_COLUMNS, *text, *regression.predictors, regression.response]
 
 
+def _yielding_to(times: pd.DataFrame, spec: ReadingEffects) -> ReadingEffects:
+    """A formula's `entropy` is the user's own column if they have one."""
+    kept = []
+    for name in spec.regression.measures:
+        theirs = [
+            each for each in spec.regression.lagged(name, adaptive_name(name)) if each in times
+        ]
+        if theirs and name in spec.required:
+            raise SimreaderError(
+                f"{spec.materials.times.file.path} has a column `{theirs[0]}`, and `predictors` "
+                "asks for the models'. Rename that column."
+            )
+        kept += [] if theirs else [name]
+    return replace(spec, regression=replace(spec.regression, measures=tuple(kept)))
+
+
 def gather(spec: ReadingEffects) -> None:
     words = read_words(spec.materials.text)
     times, unit = read_times(spec.materials, words)
+    spec = _yielding_to(times, spec)
     times = times.drop(
         columns=list({*own_columns(spec.regression), "data"} - {"rt"}), errors="ignore"
     )
@@ -48,7 +67,7 @@ def gather(spec: ReadingEffects) -> None:
     for number, model in models.iterrows():
         found = _perplexities(scores[number], words, unknown, spec.average)
         perplexities += [{**model, **row} for row in found]
-        scored = _scored_words(scores[number], words)
+        scored = _scored_words(scores[number], words, ["surprisal", *spec.regression.measures])
         word_tables.append(scored.assign(label=model["label"], model=model["model"]))
         rows, dropped = _regression_rows(
             spec.regression, times, _units(spec.regression, scored, unit), unit
@@ -102,16 +121,14 @@ def _perplexities(
             }
 
 
-def _scored_words(scores: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
-    """Each word with both surprisals, in bits. Once for each reader, if in their orders."""
-    plain = scores.loc[scores["regime"] == "plain", [*_WORD, "unknown", "surprisal"]]
-    adaptive = scores.loc[
-        scores["regime"].isin(["story", "reader"]), ["reader", *_WORD, "surprisal"]
-    ]
+def _scored_words(scores: pd.DataFrame, words: pd.DataFrame, measures: list[str]) -> pd.DataFrame:
+    """Each word's plain and adaptive measures. Once for each reader, if in their orders."""
+    plain = scores.loc[scores["regime"] == "plain", [*_WORD, "unknown", *measures]]
+    adaptive = scores.loc[scores["regime"].isin(["story", "reader"]), ["reader", *_WORD, *measures]]
     if adaptive["reader"].isna().all():
         adaptive = adaptive.drop(columns="reader")
     return words.merge(plain, on=_WORD).merge(
-        adaptive.rename(columns={"surprisal": "adaptive"}), on=_WORD
+        adaptive.rename(columns={each: adaptive_name(each) for each in measures}), on=_WORD
     )
 
 
@@ -124,11 +141,11 @@ def _units(regression: Regression, words: pd.DataFrame, unit: str) -> pd.DataFra
     )
     if unit == "region":
         ways = dict.fromkeys(["story", "genre", *_WORD], "first") | {"word": " ".join}
-        ways |= dict.fromkeys(["length", "surprisal", "adaptive"], "sum")
+        ways |= dict.fromkeys(["length", *regression.scored], "sum")
         ways |= dict.fromkeys(["edge", "unknown_to_any"], "any")
         ways |= {"frequency": "mean"} if regression.frequency else {}
         words = words.groupby([*passage, unit], sort=False).agg(ways).reset_index()
-    lagged = [name for name in ("length", "frequency", "surprisal", "adaptive") if name in words]
+    lagged = [name for name in ("length", "frequency", *regression.scored) if name in words]
     earlier = words.groupby(passage, sort=False)[[*lagged, "unknown_to_any"]]
     words = words.assign(unreadable=words["unknown_to_any"])
     for lag in range(1, regression.spillover + 1):
@@ -177,4 +194,4 @@ def columns(spec: ReadingEffects) -> Levels | None:
     if not (is_at_hand(spec.materials.text) and is_at_hand(spec.materials.times)):
         return None
     times, _ = read_times(spec.materials, read_words(spec.materials.text))
-    return dict.fromkeys([*times, *own_columns(spec.regression)])
+    return dict.fromkeys([*times, *own_columns(_yielding_to(times, spec).regression)])

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments.measuring import AdaptiveReader, Model, align
+from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
 
 from .passages import read_times, read_words, reader_trials
@@ -22,7 +23,9 @@ def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
     def read(numbers: tuple[int, ...], rate: float) -> pd.DataFrame:
         sentences = [aligned[number] for number in numbers]
         reader = AdaptiveReader(model, rate, spec.adaptation.carry_gradients)
-        predictions = reader.read(each.encode(model.vocabulary) for each in sentences)
+        predictions = reader.read(
+            (each.encode(model.vocabulary) for each in sentences), needs_entropy(spec.measures)
+        )
         table = word_table(model.vocabulary, sentences, predictions)
         table["sentence"] = np.array(numbers)[table["sentence"] - 1]
         table["tokens"] = [len(word) for each in sentences for word in each.tokens]

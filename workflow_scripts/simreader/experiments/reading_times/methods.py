@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.wording import counted, listed
+from simreader.experiments.wording import counted, listed, measure_name
 
 from .schema import ReadingTimes
 
 
 def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
     order = "each reader's own order" if experiment.order == "reader" else "each story"
+    measures = listed(map(measure_name, experiment.predictors))
     yield (
         f"{who} read {experiment.text.path}, with fixed weights and adapting at rate "
-        f"{experiment.rate:g} through {order}. Their z-scored surprisals predicted the "
+        f"{experiment.rate:g} through {order}. Their z-scored {measures} predicted the "
         f"{'log ' * experiment.log_times}times of {experiment.times.path} "
         f"(column {experiment.measure}, {experiment.rows} rows)."
     )

@@ -8,12 +8,17 @@ from simreader.core import Frozen
 from simreader.core.specs import PlainlyNamedSpec, TableSpec
 from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Figure, Scores
 from simreader.experiments.specs import MODEL_COLUMNS
+from simreader.experiments.wording import listed, measure_name
 from simreader.stats.specs import Fit
 from simreader.study.cost import JobCost
 
 from .schema import ReadingTimes
 
 _COLUMNS = "regime reader sentence position tokens unknown surprisal"
+
+
+def adaptive_name(measure: str) -> str:
+    return "adaptive" if measure == "surprisal" else f"adaptive_{measure}"
 
 
 class Materials(Frozen):
@@ -44,9 +49,16 @@ class Regression(Frozen):
     keep_skipped: bool
     shortest: float | None
     longest: float | None
+    measures: tuple[str, ...] = ()  # beside surprisal
 
-    def lagged(self, name: str) -> list[str]:
-        return [name, *(f"{name}_{lag}" for lag in range(1, self.spillover + 1))]
+    def lagged(self, *names: str) -> list[str]:
+        lags = ["", *(f"_{lag}" for lag in range(1, self.spillover + 1))]
+        return [name + lag for name in names for lag in lags]
+
+    @property
+    def scored(self) -> list[str]:
+        """The columns that come from a model."""
+        return [n for each in ("surprisal", *self.measures) for n in (each, adaptive_name(each))]
 
     @property
     def baseline(self) -> list[str]:
@@ -55,7 +67,7 @@ class Regression(Frozen):
 
     @property
     def predictors(self) -> list[str]:
-        return [*self.baseline, *self.lagged("surprisal"), *self.lagged("adaptive")]
+        return [*self.baseline, *self.lagged(*self.scored)]
 
     @property
     def response(self) -> str:
@@ -66,6 +78,7 @@ class ReadingEffects(Effects):
     materials: Materials
     regression: Regression
     average: str
+    required: tuple[str, ...] = ()  # the measures that a column of the times cannot stand for
 
     tables = (*Effects.tables, "perplexity", "words")
 
@@ -105,15 +118,19 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
             tests=tuple(surprisals),
         )
 
-    plain, adaptive = regression.lagged("surprisal"), regression.lagged("adaptive")
+    measures = experiment.predictors
+    adapted = [adaptive_name(each) for each in measures]
+    plain, adaptive = regression.lagged(*measures), regression.lagged(*adapted)
     fits = planner.add_fits(default(plain + adaptive), {"without-adaptive": default(plain)}, cost)
     main, name = fits[""], f"{planner.name}.comparison"
     by = tuple(column for column in main.by if column not in MODEL_COLUMNS)
-    terms = regression.response, tuple(regression.baseline), (tuple(plain), tuple(adaptive))
+    candidates = tuple(tuple(regression.lagged(each)) for each in [*measures, *adapted])
+    terms = regression.response, tuple(regression.baseline), candidates
     planner.builder.add(Comparison(main.study, name, main.notes, main.data, *terms, by), cost)
     planner.add_figure(effects, "perplexity", data=str(effects.table("perplexity")))
     shown = {"without": fits["without-adaptive"], "with": main}
-    pair = tuple((f"{word} adaptive surprisal", str(fit.table())) for word, fit in shown.items())
+    names = listed(map(measure_name, measures))
+    pair = tuple((f"{word} adaptive {names}", str(fit.table())) for word, fit in shown.items())
     unit = "log ms" if experiment.log_times else "ms"
     planner.add_figure(
         effects, "", ReadingFigure, data=pair[1][1], fits=pair, by=main.by, unit=unit
@@ -132,6 +149,7 @@ def _add_effects(
     trials = materials if experiment.order == "reader" else None
     adaptation = Adaptation(experiment.rate, experiment.carry_gradients)
     fields: dict[str, Any] = {"text": text, "adaptation": adaptation, "trials": trials}
+    fields["measures"] = measures = planner.measures(*experiment.predictors)
     scores = planner.add_scores(ReadingScores, _COLUMNS, 10_000 if trials else 1500, **fields)
     counted, exclude = experiment.frequency, experiment.exclude
     regression = Regression(
@@ -141,6 +159,7 @@ def _add_effects(
         experiment.rows,
         *(not exclude.edges, not exclude.unknown, not exclude.skipped),
         *(exclude.shorter_than, exclude.longer_than),
+        measures,
     )
     # Natural Stories by reader is 50 MB of times, and the largest table that is known to be used.
     size = Path(times.file.path).stat().st_size / 5e7 if times.file.is_local else 0
@@ -148,6 +167,7 @@ def _add_effects(
     share = len(planner.models) * max(0.1, is_large, size)
     cost = JobCost(round(2000 + 3000 * share), 150 * share, 20 + 400 * share)
     fields = {"materials": materials, "regression": regression, "average": experiment.average}
+    fields["required"] = tuple(each for each in measures if each in experiment.predictors)
     effects = planner.add_effects(ReadingEffects, "", cost, scores=scores, **fields)
     return effects, replace(cost, disk_mb=0)
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from simreader.experiments import Adaptive
-from simreader.experiments.schema import Rate
-from simreader.study.fields import Folded, Positive, Section, doc, expand
+from simreader.experiments.schema import Measure, Rate
+from simreader.study.fields import Folded, Listed, Positive, Section, doc, expand
 from simreader.study.schema import Table
 
 
@@ -53,6 +53,9 @@ class ReadingTimes(Adaptive):
     average: Annotated[Literal["tokens", "sentences"], Folded] = doc(
         "tokens",
         "What perplexity weights alike. neural-complexity 1.x takes sentences.",
+    )
+    predictors: Listed[Measure] = doc(
+        ["surprisal"], "The [measures of each word](method.md#measures) in the default fits."
     )
     spillover: int = Field(0, ge=0, le=5, description="Add predictors for this many earlier words.")
     frequency: str | None = doc(

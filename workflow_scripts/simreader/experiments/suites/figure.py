@@ -3,6 +3,7 @@
 import pandas as pd
 
 from simreader.experiments import Figure, style
+from simreader.experiments.wording import measure_name
 
 
 def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
@@ -26,6 +27,7 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
     style.add_legend(canvas, styles)
     caption = (
         f"± one standard error over items. In {effects['unknown'].mean():.0%} of the answers, "
-        "the item has a word that the model does not know."
+        "the item has a word that the model does not know. "
+        f"Predictions are judged on {measure_name(spec.measure)}."
     )
     return canvas, means, caption

@@ -1,6 +1,7 @@
 """The job in which one model takes test suites."""
 
 from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
+from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import Sentence
 
 from .plan import SuiteScores
@@ -8,7 +9,11 @@ from .suite_files import Suite, read_suites
 
 
 def measure(spec: SuiteScores, model: Model) -> Rows:
-    return [row for suite in read_suites(spec.suites, spec.items) for row in _take(model, suite)]
+    return [
+        row
+        for suite in read_suites(spec.suites, spec.items)
+        for row in _take(model, suite, spec.measure)
+    ]
 
 
 def _aligned(model: Model, regions: dict[int, str]) -> Sentence:
@@ -17,23 +22,24 @@ def _aligned(model: Model, regions: dict[int, str]) -> Sentence:
     return align(model, words, spaced=[not set(word) <= set(",.;:!?") for word in words])
 
 
-def _take(model: Model, suite: Suite) -> Rows:
+def _take(model: Model, suite: Suite, measure: str) -> Rows:
     """An item is correct if all of the suite's predictions hold for it."""
     sentences = {
         (item, condition): _aligned(model, regions)
         for item, conditions in suite.items.items()
         for condition, regions in conditions.items()
     }
-    surprisals = iter(score_words(model, list(sentences.values()), entropy=False)["surprisal"])
+    scores = iter(score_words(model, list(sentences.values()), needs_entropy([measure]))[measure])
     for item, conditions in suite.items.items():
         values: dict[str, dict[int, float]] = {condition: {} for condition in conditions}
         unknown = []
         for condition, regions in conditions.items():
             tokens = sentences[item, condition].tokens
             unknown += unknown_tokens(model.vocabulary, tokens)
-            lengths = map(len, tokens)
+            # Only surprisal has a value for each token.
+            lengths = (len(word) if measure == "surprisal" else 1 for word in tokens)
             for number, content in regions.items():
-                bits = sum(next(surprisals) for _ in content.split())
+                bits = sum(next(scores) for _ in content.split())
                 count = sum(next(lengths) for _ in content.split())
                 values[condition][number] = bits / count if suite.averages and count else bits
         correct = all(prediction.holds(values) for prediction in suite.predictions)

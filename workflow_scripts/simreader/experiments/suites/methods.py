@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.wording import listed
+from simreader.experiments.wording import listed, measure_name
 
 from .schema import Suites
 
@@ -10,3 +10,4 @@ from .schema import Suites
 def describe(who: str, experiment: Suites) -> Iterator[str]:
     items = f"the first {experiment.items:,} items" if experiment.items else "all items"
     yield f"{who} were tested on {items} of each suite in {listed(experiment.suites)}."
+    yield f"Predictions were judged on {measure_name(experiment.measure)}."

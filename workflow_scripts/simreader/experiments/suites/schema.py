@@ -1,7 +1,7 @@
 """The keys of test suites."""
 
 from simreader.experiments import BaseExperiment
-from simreader.experiments.schema import Unknown
+from simreader.experiments.schema import MEASURE, Measure, Unknown
 from simreader.study.fields import Count, Listed, doc
 
 
@@ -9,5 +9,6 @@ class Suites(BaseExperiment):
     """SyntaxGym suites and BLiMP's minimal pairs, as they are published."""
 
     suites: Listed[str] = doc(..., "Names in the registry, or files, folders or archives.")
+    measure: Measure = MEASURE
     items: Count | None = doc(None, "Take only each suite's first items.")
     unknown: Unknown = doc("keep", "What to do with an item that has an unknown word.")

@@ -28,10 +28,10 @@ def gather(spec: TrialOrderEffects) -> None:
         names = ", ".join(confounded)
         log.warning("%s: condition is confounded with order in the lists %s.", spec.name, names)
     scores["residual"] = np.nan
-    for _, rows in scores.dropna(subset="surprisal").groupby("model"):
-        trial, surprisal = rows[["trial", "surprisal"]].to_numpy(float).T
-        scores.loc[rows.index, "residual"] = surprisal - np.polyval(
-            np.polyfit(trial, surprisal, 1), trial
+    for _, rows in scores.dropna(subset=spec.measure).groupby("model"):
+        trial, values = rows[["trial", spec.measure]].to_numpy(float).T
+        scores.loc[rows.index, "residual"] = values - np.polyval(
+            np.polyfit(trial, values, 1), trial
         )
     scores["ambiguity"] = scores["condition"].map(
         dict(zip(spec.lists.conditions, (0.5, -0.5), strict=True))
@@ -39,19 +39,23 @@ def gather(spec: TrialOrderEffects) -> None:
     log_order = np.log2(scores["order"].astype(float))
     scores["log_order"] = log_order - log_order.mean()
     scores = scores.sort_values("ambiguity", ascending=False, kind="stable")
-    effects = model_rows(spec).merge(scores, on="model")[list(TRIAL_COLUMNS)]
-    penalties = _penalties(effects, *spec.lists.conditions)
+    effects = model_rows(spec).merge(scores, on="model")[[*TRIAL_COLUMNS, *spec.measures]]
+    penalties = _penalties(effects, spec.measure, *spec.lists.conditions)
     write_effects(spec, {"effects": effects, "penalties": penalties}, dropped, notes=notes)
 
 
-def _penalties(effects: pd.DataFrame, ambiguous: str, other: str) -> pd.DataFrame:
-    """Each item's mean surprisal in both conditions, and their difference."""
-    means = effects.groupby(["label", "model", "item", "condition"], sort=False)["surprisal"].mean()
+def _penalties(effects: pd.DataFrame, measure: str, ambiguous: str, other: str) -> pd.DataFrame:
+    """Each item's mean in both conditions, and their difference."""
+    means = effects.groupby(["label", "model", "item", "condition"], sort=False)[measure].mean()
     both = means.unstack(sort=False).reindex(columns=[ambiguous, other])
-    return both.add_prefix("surprisal_").assign(penalty=both[ambiguous] - both[other]).reset_index()
+    return (
+        both.add_prefix(f"{measure}_").assign(penalty=both[ambiguous] - both[other]).reset_index()
+    )
 
 
 def columns(spec: TrialOrderEffects) -> Levels:
     if is_at_hand(spec.lists.stimuli):
         read_lists(spec.lists)
-    return dict.fromkeys(TRIAL_COLUMNS) | {"condition": set(spec.lists.conditions)}
+    return dict.fromkeys([*TRIAL_COLUMNS, *spec.measures]) | {
+        "condition": set(spec.lists.conditions)
+    }

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments import Figure, style
+from simreader.experiments.wording import measure_name, unit_of
 
 _CAPTION = (
-    "Mean surprisal in the disambiguating region, after a linear fit on trial number is taken out. "
+    "Mean {} in the disambiguating region, after a linear fit on trial number is taken out. "
     "Points are means over lists, and lines are logarithmic trends."
 )
 
@@ -32,6 +33,10 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
                 means.loc[points.index, "trend"] = trend
         axes.set(title=label, xlabel="Critical items read")
         axes.locator_params(axis="x", integer=True)
-    canvas.supylabel("Residual surprisal (bits)")
+    canvas.supylabel(f"Residual {measure_name(spec.measure)} ({unit_of(spec.measure)})")
     style.add_legend(canvas, styles)
-    return canvas, means.sort_values(["label", "condition", "order"]), _CAPTION
+    return (
+        canvas,
+        means.sort_values(["label", "condition", "order"]),
+        _CAPTION.format(measure_name(spec.measure)),
+    )

@@ -1,6 +1,7 @@
 """The job in which one model reads every list, adapting as it goes."""
 
 from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
+from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
 
 from .lists import read_lists, region_of
@@ -12,7 +13,9 @@ def measure(spec: TrialOrderScores, model: Model) -> Rows:
         parsed = [region_of(sentence, spec.lists.region) for sentence in trials["sentence"]]
         sentences = [align(model, words) for words, _ in parsed]
         reader = AdaptiveReader(model, spec.adaptation.rate, spec.adaptation.carry_gradients)
-        predictions = reader.read(each.encode(model.vocabulary) for each in sentences)
+        predictions = reader.read(
+            (each.encode(model.vocabulary) for each in sentences), needs_entropy(spec.measures)
+        )
         scores = word_table(model.vocabulary, sentences, predictions).groupby("sentence")
         for trial, (_, region), sentence, (_, words) in zip(
             trials.to_dict("records"), parsed, sentences, scores, strict=True
@@ -21,4 +24,4 @@ def measure(spec: TrialOrderScores, model: Model) -> Rows:
                 unknown = unknown_tokens(model.vocabulary, sentence.tokens[: region[-1] + 1])
                 rows = words.iloc[region]
                 trial |= {"words": " ".join(rows["word"]), "unknown_words": " ".join(unknown)}
-                yield trial | {"surprisal": rows["surprisal"].mean(skipna=False)}
+                yield trial | dict(rows[["surprisal", *spec.measures]].mean(skipna=False))

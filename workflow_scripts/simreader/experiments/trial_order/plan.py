@@ -40,9 +40,17 @@ def plan_trial_order(planner: ExperimentPlanner, experiment: TrialOrder) -> None
     lists = Lists(sheet, (ambiguous, other), experiment.orders, experiment.seed, experiment.region)
     fields = {"lists": lists, "adaptation": Adaptation(experiment.rate, experiment.carry_gradients)}
     columns = "model list trial order item condition words surprisal unknown_words"
-    scores = planner.add_scores(TrialOrderScores, columns, 480 * experiment.orders, **fields)
+    measures, sentences = planner.measures(experiment.measure), 480 * experiment.orders
+    scores = planner.add_scores(TrialOrderScores, columns, sentences, measures=measures, **fields)
     keep = experiment.unknown == "keep"
-    effects = planner.add_effects(TrialOrderEffects, lists=lists, scores=scores, keep_unknown=keep)
+    effects = planner.add_effects(
+        TrialOrderEffects,
+        lists=lists,
+        scores=scores,
+        keep_unknown=keep,
+        measures=measures,
+        measure=experiment.measure,
+    )
 
     def default(fixed: str) -> Fit:
         formula = f"residual ~ {fixed} + (ambiguity * log_order || item) + (1 | list)"

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from simreader.experiments import Adaptive
-from simreader.experiments.schema import Pair, Rate, Unknown
+from simreader.experiments.schema import MEASURE, Measure, Pair, Rate, Unknown
 from simreader.study.fields import Count, Seed, doc, expand
 from simreader.study.schema import Table
 
@@ -21,6 +21,7 @@ class TrialOrder(Adaptive):
         ["ambiguous", "unambiguous"], "The penalty is the first minus the second."
     )
     rate: Rate = doc(20.0, "The learning rate of adaptation.")
+    measure: Measure = MEASURE
     region: Count = doc(3, "Words to average over, from the first in brackets on.")
     orders: Count = doc(
         4, "Each order makes four lists: two assignments of conditions, two directions."

@@ -1,5 +1,7 @@
 """The table of per-word measures. It names their code, so that planning loads no torch."""
 
+from collections.abc import Iterable
+
 from simreader.core import Frozen
 
 
@@ -16,3 +18,7 @@ MEASURES = {
     "entropy": MeasureRow("entropy", "entropy", needs_entropy=True),
     "entropy_reduction": MeasureRow("entropy_reduction", "entropy reduction", needs_entropy=True),
 }
+
+
+def needs_entropy(measures: Iterable[str]) -> bool:
+    return any(MEASURES[name].needs_entropy for name in measures)
