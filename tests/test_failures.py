@@ -29,8 +29,10 @@ from helpers import (
 from simreader import api
 from simreader.core import files
 from simreader.core.errors import SimreaderError, explain
+from simreader.runner.freshness import has_model
 from simreader.runner.gpus import SHARE_GPUS
-from simreader.runner.step import run_job
+from simreader.runner.step import FROZEN_PLAN, run_job
+from simreader.runner.warm import SERVERS, start_servers
 from simreader.training import loop
 from simreader.training.checkpoint import read_checkpoint
 
@@ -295,3 +297,23 @@ def test_a_checkpoint_of_a_newer_format_is_refused_by_name():
     Path("newer").write_bytes(content.replace(b'"format":"1"', b'"format":"2"'))
     with pytest.raises(SimreaderError, match="newer has format version 2"):
         read_checkpoint(Path("newer"))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="steps start afresh elsewhere")
+@pytest.mark.parametrize("victim", ["the step", "its fork"])
+def test_a_warm_step_and_its_fork_end_together(victim, monkeypatch):
+    plan = run_study(one_model(epochs=300), "text", "corpus")
+    monkeypatch.setenv(FROZEN_PLAN, str(plan.freeze()))
+    monkeypatch.setenv(SERVERS, "")
+    servers, (job,) = start_servers(), plan.of_step("train")
+    process = start("simreader", "step", "train", job.name)
+    wait_for(checkpoints, process)
+    (fork,) = Path(f"/proc/{servers[0].pid}/task/{servers[0].pid}/children").read_text().split()
+    os.kill(process.pid if victim == "the step" else int(fork), signal.SIGKILL)
+    output = process.communicate(timeout=60)[0]  # which waits for both
+    assert process.returncode
+    assert ("was killed" in output) == (victim == "its fork")
+    assert not has_model(job)
+    for server in servers:
+        server.communicate()
+    assert not Path(os.environ[SERVERS]).exists()

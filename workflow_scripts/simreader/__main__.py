@@ -1,3 +1,10 @@
+import sys
+
+from simreader.runner.warm import run_warm
+
+if (status := run_warm(sys.argv[1:])) is not None:
+    sys.exit(status)
+
 from simreader.cli import main
 
 main()

@@ -75,10 +75,7 @@ def step(
     """Run one job of the workflow. `simreader run -n -p` prints these commands."""
     from simreader.runner.step import run_step
 
-    status = run_step(stage, name, study, json.loads(config), log)
-    # Taking torch apart is a tenth of a small job. Only R has files to clear away.
-    sys.stdout.flush()
-    (sys.exit if "rpy2" in sys.modules else os._exit)(status)
+    raise typer.Exit(run_step(stage, name, study, json.loads(config), log))
 
 
 @app.command("import-model")
@@ -202,9 +199,9 @@ def _show_models(folders: list[Path]) -> None:
     print(describe_models(folders).fillna("").to_string(index=False) if folders else "No models.")
 
 
-def main() -> None:
+def main(arguments: list[str] | None = None) -> None:
     logging.basicConfig(format="simreader: %(message)s")
     try:
-        app(prog_name="simreader")
+        app(arguments, prog_name="simreader")
     except (SimreaderError, OSError) as error:
         sys.exit(f"simreader: {explain(error)}")

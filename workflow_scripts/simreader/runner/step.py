@@ -8,7 +8,7 @@ import logging
 import os
 import pkgutil
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -65,6 +65,22 @@ def _task(job: Job, spec: Any) -> Callable[[], None]:
     return partial(functions[0], *functions[1:], spec)
 
 
+def preload(step: str, name: str) -> None:
+    """Load what a job of the running workflow will need, but for any code of the user's."""
+    import simreader.cli  # noqa: F401
+
+    job = _frozen(os.environ[FROZEN_PLAN]).jobs[f"{step} {name}"]
+    if job.task.startswith("simreader."):
+        _task(job, spec_of(job))
+    if job.task.startswith("simreader.stats."):
+        pkgutil.resolve_name("simreader.stats.lme4:start_r")()
+
+
+@cache
+def _frozen(path: str) -> Plan:
+    return Plan.thaw(Path(path))
+
+
 def _stamps(job: Job) -> dict[str, tuple[int, int, int]]:
     """These also show an edit that was undone before the job ended."""
     found = {path: Path(path).stat() for path in job.files}
@@ -106,7 +122,7 @@ def run_step(
     culprit, wanted = "simreader. Please report it with what follows", f"{step} {name}"
     try:
         frozen = os.environ.get(FROZEN_PLAN)
-        plan = Plan.thaw(Path(frozen)) if frozen else _planned(wanted, study, overrides)
+        plan = _frozen(frozen) if frozen else _planned(wanted, study, overrides)
         if not plan.jobs[wanted].task.startswith("simreader."):
             culprit = "a plugin of the study"
             pkgutil.resolve_name("simreader.experiments:load_kinds")(plan.plugins)

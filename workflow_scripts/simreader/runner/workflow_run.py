@@ -20,6 +20,7 @@ from simreader.runner.gpus import SHARE_GPUS
 from simreader.runner.planning import plan_study
 from simreader.runner.receipts import remove_leftovers
 from simreader.runner.step import FROZEN_PLAN
+from simreader.runner.warm import start_servers
 from simreader.study.plan import Job, Plan
 
 CLUSTER_SETTINGS = {"gpu_partition", "longest_minutes"}  # which a profile passes with --config
@@ -86,6 +87,7 @@ class WorkflowRun:
         os.environ[FROZEN_PLAN] = str(self.plan.freeze())
         if is_local:
             os.environ[SHARE_GPUS] = "1"
+            self._servers = start_servers()
         steps = {job.step for job in self.plan.jobs.values() if job.outputs[0] in outputs}
         # In a process of its own, which a broken R cannot take the workflow down with.
         command = [sys.executable, "-m", "simreader.runner.preflight", os.environ[FROZEN_PLAN]]
