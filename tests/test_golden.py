@@ -4,7 +4,7 @@ If a hash here changes, their models would be trained again: give the new spec f
 means the old behaviour. If a number changes, raise that stage's version in `core/keys.py`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -35,7 +35,6 @@ def test_golden_hashes():
 
 
 def test_a_new_setting_keeps_hashes_while_it_has_its_default():
-    @dataclass(frozen=True)
     class Later(Schedule):
         momentum: float = 0.0
 

@@ -1,5 +1,7 @@
 """One step of SGD with a clipped gradient. `tests/plain.py` has the textbook version."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 import torch
 from torch import Tensor
 
@@ -28,9 +30,8 @@ class Step:
         Without a state, the inputs are whole sentences of any length.
         """
         embedded = self._embedding[inputs].requires_grad_()
-        # A cache of cast weights would outlive a CUDA graph's recording.
-        device, network = inputs.device.type, self._network
-        with torch.autocast(device, torch.bfloat16, self._is_mixed, cache_enabled=False):
+        network = self._network
+        with precision(inputs.device, self._is_mixed):
             hidden, state = (
                 (network.read(embedded), ()) if state is None else network(embedded, state)
             )
@@ -57,3 +58,12 @@ def _summed_by_word(words: Tensor, rows: Tensor) -> Tensor:
     ordered, places = words.sort(stable=True)
     first = places[torch.searchsorted(ordered, words)]
     return torch.zeros_like(rows).index_add_(0, first, rows)
+
+
+def precision(device: torch.device, is_mixed: bool) -> AbstractContextManager[object]:
+    # A cache of cast weights would outlive a CUDA graph's recording.
+    return (
+        torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
+        if is_mixed
+        else nullcontext()
+    )

@@ -67,8 +67,6 @@ def _task(job: Job, spec: Any) -> Callable[[], None]:
 
 def preload(step: str, name: str) -> None:
     """Load what a job of the running workflow will need, but for any code of the user's."""
-    import simreader.cli  # noqa: F401
-
     job = _frozen(os.environ[FROZEN_PLAN]).jobs[f"{step} {name}"]
     if job.task.startswith("simreader."):
         _task(job, spec_of(job))

@@ -73,6 +73,7 @@ def run_warm(arguments: list[str]) -> int | None:
 
 
 def _serve(listener: socket.socket) -> None:
+    import simreader.cli  # noqa: F401 (so that each fork has it)
     from simreader.runner.step import preload
 
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:

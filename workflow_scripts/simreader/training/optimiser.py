@@ -2,12 +2,12 @@
 
 import pkgutil
 
-import torch
 from torch import Tensor, nn
 
 from simreader.core.model_specs import Schedule
 from simreader.core.specs import Compute
 from simreader.models.architectures import ARCHITECTURES
+from simreader.models.descent import precision
 from simreader.models.networks import Network, State
 from simreader.models.output_layer import Output, OutputLayer, ThinOutputLayer
 from simreader.training.batches import Window
@@ -38,7 +38,7 @@ class Optimiser:
         network = self.network
         network.zero_grad()
         is_mixed = self.is_mixed and ARCHITECTURES[network.shape.type].mixed_precision
-        with torch.autocast(network.device.type, torch.bfloat16, is_mixed):
+        with precision(network.device, is_mixed):
             hidden, state = network(network.embedding(window.inputs), state)
         hidden = hidden.flatten(0, 1).float()
         surprisal, outer = self.output.backward(hidden.detach(), window.targets.flatten())
