@@ -4,6 +4,7 @@ import http.server
 import threading
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +13,7 @@ from simreader.core.model_specs import Download, RemoteFile
 from simreader.corpora.download import download
 from simreader.corpora.registry import registry
 
-CONTENT = b"It slept.\n" * 1000
+CONTENT = b"It slept.\n" * 100_000
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
 TARGET = Path("results/downloads/cats/a.txt")
 
@@ -20,19 +21,29 @@ TARGET = Path("results/downloads/cats/a.txt")
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
-        self.send_response(self.server.status)
-        self.send_header("Content-Length", str(len(CONTENT)))
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * self.server.resumes
+        self.send_response(next(self.server.first, 206 if start else self.server.status))
+        self.send_header("Content-Length", str(len(CONTENT) - start))
         self.end_headers()
-        self.wfile.write(self.server.content)
+        self.wfile.write(self.server.content[start:][: self.server.at_most])
 
     def log_message(self, *_):
         pass
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    monkeypatch.setattr(
+        "simreader.corpora.download.time", SimpleNamespace(sleep=(taken := []).append)
+    )
+    return taken
 
 
 @pytest.fixture
 def server():
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.status, server.content, server.requests = 200, CONTENT, 0
+        server.resumes, server.at_most, server.first = False, None, iter(())
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -64,10 +75,24 @@ def test_a_bad_download_leaves_nothing_and_the_next_one_works(server, status, co
     server.status, server.content = status, content
     with pytest.raises(SimreaderError, match=f"a.txt.*{message}"):
         download(source(server))
-    assert not list(TARGET.parent.iterdir())
+    assert not list(TARGET.parent.glob("[!.]*"))
     server.status, server.content = 200, CONTENT
     download(source(server))
     assert TARGET.read_bytes() == CONTENT
+
+
+def test_a_busy_server_is_tried_again_and_a_cut_file_is_continued(server, pauses):
+    server.resumes, server.at_most, server.first = True, 2**18, iter([503, 429, 503])
+    download(source(server))
+    assert (TARGET.read_bytes(), pauses) == (CONTENT, [1, 2, 4, 1, 1, 1])
+
+
+def test_the_next_run_continues_a_file(server):
+    server.resumes, server.at_most, server.first = True, 2**19, iter([200, 403])
+    with pytest.raises(SimreaderError, match="403"):
+        download(source(server))
+    download(source(server))
+    assert (TARGET.read_bytes(), server.requests) == (CONTENT, 3)
 
 
 def test_without_a_network_the_mirror_is_offered(server, monkeypatch):

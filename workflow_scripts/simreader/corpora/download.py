@@ -3,15 +3,17 @@
 import logging
 import os
 import shutil
+import time
 from pathlib import Path
 
-import pooch
 import requests
 
 from simreader.core import SimreaderError, read_json, sha256, write_json
 from simreader.core.files import writing
 from simreader.core.model_specs import Download, RemoteFile
 from simreader.core.specs import DOWNLOADS
+
+_PAUSES = (1, 2, 4, 8, 16)  # seconds before each new try. A try that gets further starts them anew.
 
 log = logging.getLogger(__name__)
 
@@ -42,14 +44,9 @@ def _fetch(remote: RemoteFile, expected: str | None) -> str:
             shutil.copyfile(copy, partial)
         else:
             origin = remote.url
-            try:
-                pooch.HTTPDownloader(timeout=60, chunk_size=2**20)(remote.url, str(partial), None)
-            except requests.RequestException as error:
-                raise SimreaderError(
-                    f"{remote.url} could not be downloaded ({_cause(error)}). Run the same command "
-                    f"to try again. Without internet, put the file at {remote.path} in a folder, "
-                    "and name that folder in SIMREADER_MIRROR."
-                ) from error
+            _transfer(remote, target.with_name(f".{target.name}.part"), bool(expected)).replace(
+                partial
+            )
         actual = sha256(partial)
         if expected and actual != expected:
             raise SimreaderError(
@@ -57,6 +54,44 @@ def _fetch(remote: RemoteFile, expected: str | None) -> str:
                 f"and should be {expected}."
             )
     return actual
+
+
+def _transfer(remote: RemoteFile, part: Path, has_checksum: bool) -> Path:
+    """`part` outlives a failed run, and is continued if a checksum can vouch for the whole."""
+    if not has_checksum:
+        part.unlink(missing_ok=True)
+    pauses, furthest, headers = iter(_PAUSES), 0, {"Accept-Encoding": "identity"}
+    while True:
+        try:
+            _append(remote.url, part, headers)
+            return part
+        except requests.RequestException as error:
+            if part.exists() and part.stat().st_size > furthest:
+                pauses, furthest = iter(_PAUSES), part.stat().st_size
+            status = getattr(error.response, "status_code", 500)
+            if (status < 500 and status not in (408, 416, 429)) or (
+                pause := next(pauses, None)
+            ) is None:
+                raise SimreaderError(
+                    f"{remote.url} could not be downloaded ({_cause(error)}). Run the same command "
+                    f"to try again. Without internet, put the file at {remote.path} in a folder, "
+                    "and name that folder in SIMREADER_MIRROR."
+                ) from error
+            log.warning("%s: %s. Trying again in %s s.", remote.url, _cause(error), pause)
+            time.sleep(pause)
+
+
+def _append(url: str, part: Path, headers: dict[str, str]) -> None:
+    done = part.stat().st_size if part.exists() else 0
+    rest = {"Range": f"bytes={done}-"} if done else {}
+    with requests.get(url, headers=headers | rest, stream=True, timeout=60) as response:
+        if response.status_code == 416:  # the file is no longer than what we have
+            part.unlink(missing_ok=True)
+        response.raise_for_status()
+        if version := response.headers.get("ETag") or response.headers.get("Last-Modified"):
+            headers["If-Range"] = version
+        with part.open("ab" if response.status_code == 206 else "wb") as file:
+            file.writelines(response.iter_content(2**16))
 
 
 def _cause(error: requests.RequestException) -> str:
