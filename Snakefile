@@ -64,5 +64,6 @@ onstart:
 
 
 onsuccess:
-    RUN.finish()
+    with plain_errors():
+        RUN.finish()
     THEIR_ONSUCCESS(log)

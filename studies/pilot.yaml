@@ -10,6 +10,7 @@ texts:
   en:
     language: en
     sources: [enwiki-sample]
+    cleaning: 1 # as for the results in docs/
     sentences: 48000
     vocabulary: 6000
     lowercase: true

@@ -10,6 +10,7 @@ from simreader.experiments import KINDS
 PACKAGE = ROOT / "workflow_scripts/simreader"
 STAGES = ["corpora", "models", "training", "scoring", "materials", "stats", "study"]
 TABLES = ["models.architectures", "training.optimisers", "scoring.measures"]
+COMMANDS = ("reference.py", "warm.py")
 MAY_IMPORT = {
     "core": [],
     "corpora": [],
@@ -18,7 +19,7 @@ MAY_IMPORT = {
     "scoring": ["models", "corpora"],
     "materials": ["scoring", "models", "corpora"],
     "stats": [],
-    "study": ["corpora.registry", *TABLES],
+    "study": ["corpora.registry", "corpora.formats", *TABLES],
     "experiments": STAGES,
     "report": [*STAGES, "experiments"],
     "runner": [*STAGES, "experiments", "report"],
@@ -45,7 +46,7 @@ def test_a_folder_imports_only_what_its_row_names_and_no_kind(folder):
     for path in (PACKAGE / folder).rglob("*.py"):
         for name in imported(path):
             assert not name.startswith(("snakemake", *kinds)), path
-            if name.startswith("simreader.") and path.name != "reference.py":  # a command
+            if name.startswith("simreader.") and path.name not in COMMANDS:
                 assert name.startswith(allowed), (path, name)
 
 

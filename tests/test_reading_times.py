@@ -259,3 +259,15 @@ def test_ucl(mirror, tiny_model):
         ).rt[2]
         == 216
     )
+
+
+def test_region_numbers_are_not_taken_for_word_positions(tiny_model):
+    text = "item\tsentence\n1\tThe king | sold | the lamp.\n"
+    times = pd.DataFrame({"item": 1, "position": [1, 2, 3], "rt": 300})
+    with pytest.raises(SimreaderError, match="If these are regions"):
+        gather(own_study(tiny_model, times, text))
+    times = times.rename(columns={"position": "region"}).assign(
+        word=["The_king", "sold", "the_lamp."]
+    )
+    gather(own_study(tiny_model, times, text, exclude={"edges": False}))
+    assert len(table("effects")) == 3

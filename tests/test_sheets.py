@@ -13,6 +13,7 @@ from simreader.core.errors import SimreaderError
 from simreader.core.specs import InputFile, TableSpec
 from simreader.core.tables import read_table, write_table
 from simreader.materials.sheets import UserTable, read_sheet
+from simreader.stats.lme4 import start_r
 
 HEADER = ["item", "condition", "sentence", "rating"]
 ROWS = [
@@ -146,3 +147,47 @@ def test_our_own_tables_keep_text_as_text():
 )
 def test_a_users_own_column_of_numbers_is_not_taken_for_text(cells, expected):
     assert list(UserTable("t", pd.DataFrame({"x": cells})).values("x")) == expected
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "write.csv(d, f)",
+        "write.csv2(d, f)",
+        "write.table(d, f)",
+        "write.table(d, f, sep = '\\t')",
+        "write.table(d, f, sep = ',', row.names = FALSE)",
+    ],
+)
+def test_tables_as_r_writes_them(call):
+    from rpy2.rinterface import evalr
+
+    start_r()
+    evalr(f"""local({{f <- "r.txt"; d <- data.frame(item = 1:2, condition = c("NA", "b"), kind = c(NA, "x"),
+        sentence = c('"No", she said; NA "yes"', 'a, NA, b'), rating = c(1.5, NA)); {call}}})""")
+    table = read(None, "r.txt")
+    assert table.cells.iloc[:, :4].to_numpy().tolist() == [
+        ["1", "NA", "", '"No", she said; NA "yes"'],
+        ["2", "b", "x", "a, NA, b"],
+    ]
+    assert list(table.numbers("rating").fillna(0)) == [1.5, 0]
+
+
+def test_merged_cells_and_the_missing_values_of_spss():
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    for row in (["Items"], HEADER, [7, "a", "One.", "#NULL!"], [None, "b", "Two.", 2]):
+        book.active.append(row)
+    book.active.merge_cells("A1:D1")
+    book.active.merge_cells("A3:A4")
+    book.save("items.xlsx")
+    table = read(None, "items.xlsx")
+    assert (dict(table.cells["item"]), list(table.numbers("rating").fillna(0))) == (
+        {3: "7", 4: "7"},
+        [0, 2],
+    )
+
+
+def test_text_that_is_called_xls_is_text():
+    assert len(read(saved(CLEAN, "\t"), "report.xls").cells) == 2

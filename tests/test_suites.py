@@ -6,7 +6,7 @@ import pytest
 from helpers import adaptive_study, plan_of, run_study
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
-from simreader.models.predict import Prediction
+from simreader.experiments.suites.predictions import Prediction
 from simreader.runner.preflight import preflight
 
 ITEM = {"a": {1: 1.0, 2: 5.0}, "b-c": {1: 2.0, 2: 3.0}}
@@ -98,3 +98,28 @@ def test_the_published_suites_run(mirror, tiny_model):
         read_table(Path("results/study/tables/it.effects.tsv")).groupby("suite", sort=False).size()
     )
     assert list(sizes) == [28, 24, 28, 24, 19] + [30] * 67
+
+
+def test_and_and_or_are_read_from_the_left():
+    true, false = "[(1;%a%) > 0]", "[(1;%a%) < 0]"
+    assert not Prediction(f"{true} | {false} & {false}").holds(ITEM)
+    assert Prediction(f"{true} | [{false} & {false}]").holds(ITEM)
+    assert Prediction(f"{false} & {false} | {true}").holds(ITEM)
+
+
+def test_each_prediction_is_reported_and_accuracy_is_tested_against_chance(tiny_model):
+    content = json.loads(suite("(3;%good%) < (3;%bad%)"))
+    content["predictions"].append({"formula": "(4;%good%) > (4;%bad%)"})
+    Path("two.json").write_text(json.dumps(content))
+    Path("pairs.txt").write_text("King the the sold lamp.\nThe king sold the lamp.\n" * 6)
+    study = adaptive_study(tiny_model, type="suites", suites=["two.json", "pairs.txt"])
+    with pytest.raises(SimreaderError, match="first_line"):
+        preflight(plan_of(study), ["score"])
+    study["experiments"]["it"]["first_line"] = "ungrammatical"
+    run_study(study)
+    apart = read_table(Path("results/study/tables/it.predictions.tsv"))
+    assert (list(apart.prediction), list(apart.chance)) == ([1, 2, 1], [0.5] * 3)
+    fit = read_table(Path("results/study/tables/it.fit.tsv")).set_index("suite").loc["pairs"]
+    assert (fit.estimate, fit.p, fit.ci_low) == pytest.approx(
+        (1, 2 / 2**6, 0.025 ** (1 / 6)), abs=1e-5
+    )

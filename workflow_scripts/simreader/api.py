@@ -28,10 +28,16 @@ def load_model(folder: str | Path, device: str = "auto", language: str | None = 
 
 
 def load_huggingface(
-    name: str | Path, space_correction: bool = False, device: str = "auto"
+    name: str | Path,
+    space_correction: bool = False,
+    device: str = "auto",
+    revision: str = "main",
+    start_token: str | None = None,
 ) -> Model:
     """Load a causal model from Hugging Face, or from a folder in its format."""
-    return store.as_model(Pretrained(name, space_correction), choose_device(device))
+    return store.as_model(
+        Pretrained(name, space_correction, revision, start_token), choose_device(device)
+    )
 
 
 def read_sentences(path: str | Path) -> list[str]:

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -23,7 +24,7 @@ _SECONDS_OF_PREPARATION = 120
 def check_study(path: Path) -> Iterator[str]:
     """The report, a paragraph at a time. Raises at the first fault."""
     plan = plan_study(path)
-    unchecked = preflight(plan, {job.step for job in plan.jobs.values()})
+    unchecked = preflight(plan, {job.step for job in plan.jobs.values()}, is_strict=True)
     yield f"{path} is sound: its keys, files, items and formulas, and R with lme4."
     if code := [*plan.plugins.values(), *plan.custom_rules]:
         yield f"This study runs code of its own, which is not checked: {', '.join(code)}."
@@ -31,10 +32,24 @@ def check_study(path: Path) -> Iterator[str]:
         yield f"Not checked until after `simreader run fetch`: {', '.join(unchecked)}."
     for job in plan.of_step("audit"):
         yield f"Audit of {job.name}:\n{_audit(plan, job)}"
+    yield from _cleaned_anew(plan)
     if pending := Freshness(plan).pending():
         yield _costs(plan, pending)
     else:
         yield "Nothing would run: all results are up to date."
+
+
+def _cleaned_anew(plan: Plan) -> Iterator[str]:
+    for job in plan.of_step("text"):
+        text = spec_of(job)
+        sources = tuple(replace(each, cleaning=1) for each in text.sources)
+        old = replace(text, sources=sources, tokeniser=replace(text.tokeniser, turkish=False))
+        if old.folder.exists() and not text.folder.exists():
+            yield (
+                f"The '{text.language}' text would be prepared again, and its models retrained: "
+                f"{old.folder} was read with `cleaning: 1`, which keeps headings, holes and the "
+                "like. Give the text `cleaning: 1` to go on with the stored models."
+            )
 
 
 def _costs(plan: Plan, pending: list[Job]) -> str:

@@ -118,6 +118,10 @@ def score(
         bool,
         Option("--space-correction", help="With hf:NAME, count a word's end with that word."),
     ] = False,
+    start_token: Annotated[
+        str | None, Option(help="With hf:NAME, the token that each sentence follows.")
+    ] = None,
+    revision: Annotated[str, Option(help="With hf:NAME, a branch, tag or commit.")] = "main",
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to run.")] = "auto",
     language: Annotated[
         str | None, Option(help="The file's language, for a model with separate entries.")
@@ -131,9 +135,11 @@ def score(
 
     sentences = api.read_sentences(file)
     if (name := str(model).removeprefix("hf:")) != str(model):
-        reader = api.load_huggingface(name, space_correction, device)
-    elif space_correction:
-        raise SimreaderError("--space-correction is for a model given as hf:NAME.")
+        reader = api.load_huggingface(name, space_correction, device, revision, start_token)
+    elif space_correction or start_token or revision != "main":
+        raise SimreaderError(
+            "--start-token, --revision or --space-correction is for a model given as hf:NAME."
+        )
     else:
         reader = api.load_model(model, device, language)
         for note in read_record(model).get("notes", ()):

@@ -14,6 +14,7 @@ from simreader.core.limits import WHOLE_FILE_BYTES, check_size
 
 FORMAT_VERSION = 1
 RESULTS = Path("results")
+UTF8 = "utf-8-sig"
 _WORTH_REMEMBERING = 2**20  # bytes, from which a file's checksum is kept
 
 
@@ -64,22 +65,28 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
-def read_text(path: Path, limit: int = WHOLE_FILE_BYTES) -> str:
-    """Read a user's text file."""
+def read_text(path: Path, limit: int = WHOLE_FILE_BYTES, encoding: str | None = None) -> str:
+    """Read a user's text file. `encoding` is given for those whose key in the study can set it."""
     check_size(path, path.stat().st_size, limit)
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise not_utf8(f"{path}, line {error.object[: error.start].count(10) + 1}") from error
+        text = path.read_text(encoding or UTF8)
+    except UnicodeError as error:
+        before = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
+        raise undecodable(f"{path}, line {before.count(10) + 1}", encoding) from error
     if "\0" in text:
-        raise not_utf8(str(path))
+        raise undecodable(str(path), encoding)
     return text
 
 
-def not_utf8(where: str) -> SimreaderError:
+def undecodable(where: str, encoding: str | None = None) -> SimreaderError:
+    name = "UTF-8" if encoding in (None, UTF8) else encoding
+    advice = (
+        " Or state its `encoding` beside its `path`: Excel's 'CSV' is often `windows-1252`, and "
+        "its 'Unicode Text' is `utf-16`."
+    )
     return SimreaderError(
-        f"{where}: the text is not in the UTF-8 encoding. Save the file as UTF-8 "
-        "(in Excel: 'CSV UTF-8' or .xlsx)."
+        f"{where}: the text is not in the {name} encoding. Save the file as UTF-8 "
+        f"(in Excel: 'CSV UTF-8' or .xlsx).{advice * bool(encoding)}"
     )
 
 

@@ -42,6 +42,7 @@ class Tokeniser(Frozen):
     # Take a word as typed if the vocabulary has it: another tool may have split its text otherwise.
     trust_vocabulary: bool = False
     subwords: bool = False
+    turkish: bool = False  # the lower case of İ is i, and that of I is ı
 
 
 class Text(HashedSpec):
@@ -200,6 +201,7 @@ class HuggingFace(HashedSpec):
     revision: str
     space_correction: bool
     files: tuple[InputFile, ...] = field(default=(), compare=False)
+    start_token: str | None = None
 
     @property
     def label(self) -> str:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from simreader.core.files import RESULTS, sha256
+from simreader.core.files import RESULTS, UTF8, sha256
 from simreader.core.frozen import Frozen
 from simreader.core.keys import METHOD_VERSIONS, digest, slug
 
@@ -82,6 +82,8 @@ class InputFile(Frozen):
     identity: str  # its sha256; failing that its URL, or its generator's name and version
     path: str = field(compare=False)
     format: str = "auto"
+    encoding: str = UTF8
+    cleaning: int = 1  # 2 for a corpus whose format has rules of that number
 
     @property
     def is_local(self) -> bool:

@@ -11,13 +11,15 @@ import lzma
 import re
 import tarfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simreader.core import Frozen, SimreaderError
-from simreader.core.files import is_clutter
+from simreader.core.files import UTF8, is_clutter
 from simreader.core.limits import ARCHIVE_ALLOWANCE, ARCHIVE_EXPANSION, ARCHIVE_NESTING
+from simreader.corpora.documents import pdf_paragraphs, word_paragraphs
 
 DAMAGE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
 
@@ -33,6 +35,8 @@ class Member(Frozen):
     name: str
     head: bytes  # the first bytes, which are still in the stream
     stream: io.BufferedReader
+    encoding: str = UTF8
+    is_document: bool = False  # then the stream has its paragraphs, one on each line
 
 
 class _Allowance:
@@ -69,9 +73,15 @@ class _Metered(io.BufferedReader):
         return content
 
 
-def members(path: Path) -> Iterator[Member]:
+def members(path: Path, encoding: str = UTF8) -> Iterator[Member]:
     with path.open("rb") as file:
-        yield from _unpack(str(path), file, 0, _Allowance(path))
+        for member in _unpack(str(path), file, 0, _Allowance(path)):
+            yield member if member.is_document else replace(member, encoding=encoding)
+
+
+def _as_text(name: str, paragraphs: Iterable[str]) -> Member:
+    content = "\n".join(paragraphs).encode(errors="ignore")
+    return Member(name, content[:_HEAD], io.BufferedReader(io.BytesIO(content)), is_document=True)
 
 
 def _unpack(name: str, file: Any, depth: int, allowance: _Allowance) -> Iterator[Member]:
@@ -83,13 +93,18 @@ def _unpack(name: str, file: Any, depth: int, allowance: _Allowance) -> Iterator
         yield from _unpack(name, opener(stream), depth + 1, allowance)
     elif head.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(stream) as archive:
-            if "[Content_Types].xml" in archive.namelist():
-                raise SimreaderError(f"{name} is a Word or Excel file. Save it as plain text.")
             # Refused at once if it says that it is too large, and else when it turns out to be.
             copy.copy(allowance).spend(sum(each.file_size for each in archive.infolist()))
+            if "word/document.xml" in archive.namelist():
+                yield _as_text(name, word_paragraphs(name, stream))
+                return
+            if {"[Content_Types].xml", "META-INF/manifest.xml"} & {*archive.namelist()}:
+                raise SimreaderError(f"{name} is an office file. Save it as plain text or .docx.")
             for inner in sorted(archive.namelist()):
                 if not inner.endswith("/") and not is_clutter(Path(inner)):
                     yield from _unpack(f"{name}/{inner}", archive.open(inner), depth + 1, allowance)
+    elif head.startswith(b"%PDF-"):
+        yield _as_text(name, pdf_paragraphs(name, stream))
     elif head[257:262] == b"ustar":
         with tarfile.open(fileobj=stream, mode="r:") as tar:
             for entry in tar:

@@ -29,6 +29,8 @@ class _Text(Frozen):
 def mix_corpus(spec: Corpus) -> None:
     texts = [_load(part) for part in spec.parts]
     tokeniser = Tokeniser(**texts[0].record["tokeniser"] | {"subwords": spec.subwords})
+    if any(text.record["tokeniser"].get("turkish") for text in texts):
+        tokeniser = replace(tokeniser, turkish=True)
     known = {
         entry(word, text.part.language) if spec.separate else word
         for text in texts

@@ -1,5 +1,6 @@
 """Reads any source as a stream of passages. Nothing is read beyond what the caller takes."""
 
+import csv
 import html
 import io
 import re
@@ -9,11 +10,12 @@ from itertools import groupby
 from pathlib import Path
 
 from simreader.core import Frozen, SimreaderError
-from simreader.core.files import not_utf8
+from simreader.core.files import undecodable
 from simreader.core.limits import LINE_CHARACTERS
 from simreader.core.specs import InputFile
 from simreader.corpora import EOS, learner, toy, toy_stories, wikipedia
 from simreader.corpora.archives import DAMAGE, Member, members
+from simreader.corpora.formats import ENTITY, NUMBER, WIKIPEDIA, detect
 from simreader.corpora.tokenise import split_sentences
 
 
@@ -35,44 +37,79 @@ def read_passages(source: InputFile) -> Iterator[Passage]:
         return
     name = source.path
     try:
-        for member in members(Path(source.path)):
+        for member in members(Path(source.path), source.encoding):
             name = member.name
-            yield from _READERS[_detect(member) if source.format == "auto" else source.format](
-                member
-            )
-    except UnicodeDecodeError as error:
-        raise not_utf8(name) from error
+            found = detect(member, source.cleaning) if source.format == "auto" else source.format
+            yield from (_cleaned if source.cleaning > 1 else _as_it_is)(member, found)
+    except UnicodeError as error:
+        raise undecodable(name, source.encoding) from error
     except (*DAMAGE, zlib.error) as error:
         raise SimreaderError(f"{name} cannot be read: {error}") from error
 
 
-def _detect(member: Member) -> str:
-    if member.head.startswith(b"PAR1"):
-        return "parquet"
-    head = member.head.decode("utf-8-sig", errors="replace").lstrip()
-    if head.startswith("<") and "<mediawiki" in head[:1000]:
-        return "dump"
-    if head.startswith(("<doc ", '{"id"')):
-        return "wikiextractor"
-    if head.lower().startswith(("%pdf", "{\\rtf", "<?xml", "<!doctype", "<html", '{"', '[{"')):
-        raise SimreaderError(f"{member.name} is not plain text. Save it as plain text.")
-    lines = [line for line in head.splitlines() if line.strip() and not line.startswith("#")]
-    if lines and re.match(r"[01](-\d+)?\t\S+\t", lines[0]):
-        return "conllu"
-    if lines and all(line.rstrip().endswith(EOS) for line in lines[:-1] or lines):
-        return "tokenised"
-    if " @-@ " in head:
-        return "wikitext"
-    # Wrapped prose has stops inside its lines, and long lines that end without one.
-    broken = sum(40 < len(line) <= 120 and line.rstrip()[-1] not in ".!?\"”')" for line in lines)
-    stops_inside = sum(bool(re.search(r"\w[.!?] +[A-Z]", line)) for line in lines)
-    return "wrapped" if broken > len(lines) / 2 and stops_inside > len(lines) / 10 else "text"
+def _as_it_is(member: Member, format: str) -> Iterator[Passage]:
+    return _READERS[format](member)
+
+
+def _cleaned(member: Member, format: str) -> Iterator[Passage]:
+    if format == "wikiextractor":
+        articles = wikipedia.extractor_articles(member.name, _lines(member))
+        passages = _by_article(map(wikipedia.without_headings, articles))
+    else:
+        passages = _as_it_is(member, format)
+    for passage in passages:
+        sentences = [_unescaped(each) for each in passage.sentences]
+        kept = wikipedia.without_holes(sentences) if format in WIKIPEDIA else sentences
+        yield Passage(kept, passage.is_article)
+
+
+def _unescaped(text: str) -> str:
+    """Text that went through two programs was escaped twice, as in &amp;quot;."""
+    for _ in range(2):
+        text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    return text
+
+
+def _table(member: Member) -> Iterator[str]:
+    lines = _lines(member)
+    header = next(filter(str.strip, lines), "")
+    mark = max(",;\t", key=header.count)
+    names = [name.strip().strip('"').lower() for name in header.split(mark)]
+    if not (column := next((name for name in ("text", "sentence") if name in names), None)):
+        raise SimreaderError(
+            f"{member.name} looks like a table, but has no column `text` or `sentence`. Give the "
+            "prose that header. To read every line whole, give the source `format: text`."
+        )
+    csv.field_size_limit(LINE_CHARACTERS)
+    # With tabs a row is a line, so that a lone quote cannot swallow the rows after it.
+    rows = csv.reader(
+        lines,
+        delimiter=mark,
+        quoting=csv.QUOTE_NONE if mark == "\t" else csv.QUOTE_MINIMAL,
+        strict=True,
+    )
+    try:
+        for cells in (row for row in rows if any(map(str.strip, row))):
+            if len(cells) != len(names):
+                raise csv.Error(f"there are {len(cells)} cells, and the header has {len(names)}")
+            text = cells[names.index(column)]
+            if mark == "\t" and re.fullmatch(r'"(?:[^"]|"")*"', text):
+                text = text[1:-1].replace('""', '"')
+            yield from () if text == "NA" else map(_unescaped, text.splitlines())
+    except csv.Error as error:
+        raise SimreaderError(f"{member.name}, line {rows.line_num + 1}: {error}.") from error
+
+
+def _unnumbered(member: Member) -> Iterator[str]:
+    return (
+        line[found.end() :] if (found := NUMBER.match(line)) else line for line in _lines(member)
+    )
 
 
 def _lines(member: Member) -> Iterator[str]:
-    if b"\0" in member.head:
-        raise not_utf8(member.name)
-    text = io.TextIOWrapper(member.stream, encoding="utf-8-sig")
+    if "\0" in member.head.decode(member.encoding, errors="replace"):
+        raise undecodable(member.name, member.encoding)
+    text = io.TextIOWrapper(member.stream, encoding=member.encoding)
     for number, line in enumerate(iter(lambda: text.readline(LINE_CHARACTERS), ""), 1):
         if len(line) == LINE_CHARACTERS:
             raise SimreaderError(
@@ -83,7 +120,7 @@ def _lines(member: Member) -> Iterator[str]:
 
 def _paragraphs(member: Member) -> Iterator[str]:
     """Lines, joined again if they were wrapped."""
-    return _unwrapped(member) if _detect(member) == "wrapped" else _lines(member)
+    return _unwrapped(member) if detect(member) == "wrapped" else _lines(member)
 
 
 def _unwrapped(member: Member) -> Iterator[str]:
@@ -154,6 +191,8 @@ _READERS: dict[str, Callable[[Member], Iterator[Passage]]] = {
     "text": lambda member: _singly(_sentences(_lines(member))),
     "wrapped": lambda member: _singly(_sentences(_unwrapped(member))),
     "articles": lambda member: _by_article([_paragraphs(member)]),
+    "table": lambda member: _singly(_sentences(_table(member))),
+    "numbered": lambda member: _singly(_sentences(_unnumbered(member))),
     "tokenised": _tokenised,
     "wikitext": lambda member: _by_article(_wikitext_articles(member)),
     "conllu": _conllu,

@@ -70,8 +70,13 @@ def _split_word(word: str, lowercase: bool) -> tuple[str, ...]:
     return tuple(token.lower() for token in tokens) if lowercase else tuple(tokens)
 
 
+def turkish_lower(word: str) -> str:
+    return unicodedata.normalize("NFC", word).replace("İ", "i").replace("I", "ı")
+
+
 def tokenise_words(words: list[str], tokeniser: Tokeniser) -> list[tuple[str, ...]]:
     """The tokens of each word of one sentence."""
+    words = list(map(turkish_lower, words)) if tokeniser.turkish else words
     split = [_split_word(word, tokeniser.lowercase) for word in words]
     if split and "." in words[-1]:
         # In `vitamin C.` the stop ends the sentence, and in `C. Darwin` it does not.

@@ -12,9 +12,10 @@ from simreader.core import SimreaderError
 _LEFTOVER_TAG = re.compile(r"</?(?:a|br|poem|nowiki|ref|templatestyles)\b[^<>]*>")
 # What remains of brackets whose templates were dropped
 _EMPTY_BRACKETS = re.compile(r"\s*\([\s,;:]*\)")
-_ENDS_LIKE_PROSE = re.compile(r"""[.!?…।؟。！？]["'”’»)\]」』]*$""")
+ENDS_LIKE_PROSE = re.compile(r"""[.!?…।؟。！？]["'”’»)\]」』]*$""")
 # Bold and italics go first: an unclosed run of them stops the parser from seeing what follows.
 _EMPHASIS = re.compile(r"'{2,5}")
+_HOLE = re.compile(r"(?<!\.)\s[,.](?!\S)|\(\s*[,;]")  # "It has a depth of ."
 _NOT_PROSE = {"ref", "table", "gallery", "math", "chem", "timeline", "imagemap", "score", "source"}
 
 
@@ -24,7 +25,7 @@ def _prose(lines: Iterable[str]) -> list[str]:
         _EMPTY_BRACKETS.sub("", _LEFTOVER_TAG.sub(" ", html.unescape(line))).strip()
         for line in lines
     )
-    return [line for line in cleaned if _ENDS_LIKE_PROSE.search(line)]
+    return [line for line in cleaned if ENDS_LIKE_PROSE.search(line)]
 
 
 def extractor_articles(name: str, lines: Iterable[str]) -> Iterator[list[str]]:
@@ -94,3 +95,21 @@ def parquet_articles(name: str, stream: BinaryIO) -> Iterator[list[str]]:
                 yield _prose((text or "").splitlines())
     except pyarrow.ArrowException as error:
         raise SimreaderError(f"{name} is not a whole parquet file: {error}") from error
+
+
+def without_headings(article: list[str]) -> list[str]:
+    """WikiExtractor gives a heading a full stop, so it is known by having five words or fewer.
+
+    None comes last in an article. A Korean sentence is often that short, and ends in 다.
+    """
+    heading = re.compile(r"Section::::.*|(?:[^\s.!?]+ ){0,4}[^\s.!?]+(?<!다)\.")
+    return [line for line in article[:-1] if not heading.fullmatch(line)] + [
+        line for line in article[-1:] if not line.startswith("Section::::")
+    ]
+
+
+def without_holes(sentences: list[str]) -> list[str]:
+    """Text that was tokenised has a space before every stop, and is left alone."""
+    if sum(each.endswith(" .") for each in sentences) > max(1, 0.8 * len(sentences)):
+        return sentences
+    return [each for each in sentences if not _HOLE.search(each)]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from simreader.core import SimreaderError
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments.specs import MODEL_COLUMNS, Effects
 from simreader.models.record import describe_entry, has_diverged
@@ -54,7 +55,7 @@ def write_effects(
     exclusions: Dropped = (),
     notes: Iterable[str] = (),
 ) -> None:
-    """Write the tables, and list what they lack. Exclusions that were asked for get no warning."""
+    """Write the tables, and list what they lack. Of `exclusions`, only "your ..." get a warning."""
     diverged = [entry.name for entry in spec.models if has_diverged(entry.folder)]
     caveat = [f"Diverged models left out: {len(diverged)}"] * bool(diverged)
     for name, table in tables.items():
@@ -62,7 +63,23 @@ def write_effects(
     lost = [(f"model {name}", "diverged in training") for name in diverged]
     again = "the same model takes part under an earlier name"
     lost += [*((f"model {each.name} of {each.group}", again) for each in spec.repeated), *dropped]
+    exclusions = list(dict.fromkeys(exclusions))
+    for what, why in (each for each in exclusions if each[0].startswith("your ")):
+        log.warning("%s, %s: %s.", spec.name, what, why)
     path = spec.table("dropped")
     write_table(path, pd.DataFrame([*lost, *exclusions], columns=["what", "why"]), spec.notes)
     if lost:
         log.warning("%s leaves out %d items or models: see %s", spec.name, len(lost), path)
+
+
+def beside_ours(theirs: pd.DataFrame, ours: Iterable[str]) -> tuple[pd.DataFrame, Dropped]:
+    """A user's columns, renamed where one has the name of one of ours, and a note on each."""
+    names = {name: f"own_{name}" for name in theirs if name in {*ours, "data"}}
+    for name in (new for new in names.values() if new in theirs):
+        raise SimreaderError(
+            f"A table has both `{name}` and `{name[4:]}`, which is ours. Rename one."
+        )
+    why = "simreader has a column of that name, so yours is `{}` in tables and formulas"
+    return theirs.rename(columns=names), [
+        (f"your column `{k}`", why.format(v)) for k, v in names.items()
+    ]

@@ -183,4 +183,5 @@ def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
         reference=tuple(sorted(asked.reference.items())),
         reml=default.reml if asked.reml is None else asked.reml,
         tests=tuple(asked.test or default.tests),
+        engine=asked.engine,
     )

@@ -53,6 +53,10 @@ class Fit(Section):
     reml: bool | None = doc(
         None, "`false` fits by maximum likelihood, which reading times do by default."
     )
+    engine: Annotated[Literal["auto", "lme4", "crossproducts"], Folded] = doc(
+        "auto",
+        "What [finds the optimum](method.md#fits). `auto` takes cross-products from 5,000 rows on.",
+    )
     test: Listed[Annotated[str, AfterValidator(_valid_term)]] | None = doc(
         None, "Fixed effects to test by likelihood ratio, by leaving each out in turn."
     )

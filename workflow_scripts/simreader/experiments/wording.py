@@ -29,3 +29,9 @@ def measure_name(measure: str) -> str:
 
 def unit_of(measure: str) -> str:
     return MEASURES[measure].unit
+
+
+def response_unit(formula: str) -> str:
+    """That of times, or else the left side as it was written."""
+    response = formula.partition("~")[0].strip()
+    return {"rt": "ms", "log_rt": "log ms", "log(rt)": "log ms"}.get(response, response)

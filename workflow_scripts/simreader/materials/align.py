@@ -1,6 +1,7 @@
 """Splits typed sentences into a model's tokens, keeping track of the word that each came from."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from simreader.corpora import EOS
 from simreader.corpora.tokenise import split_sentences
@@ -32,3 +33,17 @@ def align(
         tokens += [*first, [*last, EOS]]  # as between sentences in training
     before = [word for sentence in earlier for word in sentence]
     return Sentence(before + words, tokens + lexicon.tokens_of(words, pretokenized))
+
+
+def align_passage(model: Model, sentences: Sequence[list[str]]) -> Sentence:
+    """Sentences in a row. An empty word between them holds the `<eos>` that our models expect."""
+    is_pretrained = isinstance(model.network, Pretrained)
+    if is_pretrained:
+        found = iter(align(model, [word for each in sentences for word in each]).tokens)
+    else:
+        found = (word for each in sentences for word in align(model, each).tokens)
+    words, tokens = [], []
+    for sentence in sentences:
+        words += [*sentence, ""]
+        tokens += [*islice(found, len(sentence)), [] if is_pretrained else [EOS]]
+    return Sentence(words[:-1], tokens[:-1])

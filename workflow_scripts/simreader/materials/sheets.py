@@ -1,27 +1,22 @@
-"""Reads the tables that users bring: CSV, TSV and xlsx, as people and programs save them."""
+"""Reads the tables that users bring: CSV, TSV and workbooks, as people and programs save them."""
 
-import csv
 import re
 import unicodedata
-import zipfile
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
-from simreader.core import Frozen, SimreaderError, read_text, suggestion
-from simreader.core.limits import WHOLE_FILE_BYTES, check_size
+from simreader.core import Frozen, SimreaderError, suggestion
 from simreader.core.specs import TableSpec
+from simreader.materials.rows import Misquoted, Rows, separations, worksheets
 
-type Rows = Iterator[tuple[int, list[str]]]  # with their numbers in the file
-
-MISSING = ("", "na", "nan", "n/a", "#n/a", "null", ".", "-")  # in a column of numbers
+MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "#null!", ".", "-")  # in a column of numbers
 
 _LABELS = ("item", "condition", "reader", "list", "story")
+_PROSE = ("sentence", "context", "genre")  # where a program's word for missing is nothing else
 _ROWS_ABOVE_HEADER = 50
-_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _ASCII = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
 _SPACED = re.compile(r"[+-]?[1-9]\d{0,2}(?:\s\d{3})+(?:[.,]\d+)?")
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
@@ -46,7 +41,11 @@ class UserTable(Frozen):
         distinct = distinct[~distinct.isin(MISSING)]
         if len(distinct) and distinct.str.fullmatch(_NUMBER).all():
             return self.numbers(column)
-        return self.cells[column].replace("", None)
+        return self.cells[column].replace(["", "#NULL!"], None)
+
+    def own_columns(self, ours: Iterable[str]) -> pd.DataFrame:
+        names = self.cells.columns.difference(list(ours), sort=False)
+        return pd.DataFrame({name: self.values(name) for name in names}, index=self.cells.index)
 
     def whole_numbers(self, column: str) -> pd.Series:
         numbers = self.numbers(column)
@@ -98,7 +97,7 @@ def read_sheet(
         advice = suggestion(ours, [*required, *optional])
         raise SimreaderError(f"{path}: `columns` maps '{ours}', which is not ours. {advice}")
     name, header, rows = _find_header(
-        path, sheet.sheet, {theirs.get(c, c) for c in required} | {*theirs.values()}
+        sheet, {theirs.get(c, c) for c in required} | {*theirs.values()}
     )
     renaming = {ours: f"original_{ours}" for ours in theirs} | {v: k for k, v in theirs.items()}
     columns = [renaming.get(each, each) for each in map(column_name, header)]
@@ -110,6 +109,7 @@ def read_sheet(
     for column in table.cells:
         # pandas writes 1.0 for 1, and macOS an accent as a character of its own.
         cells = table.cells[column].str.normalize("NFC")
+        cells = cells.replace(["NA", "#NULL!"], "") if column in _PROSE else cells
         table.cells[column] = (
             cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True) if column in _LABELS else cells
         )
@@ -122,7 +122,7 @@ def _body(name: str, header: list[str], columns: list[str], rows: Rows) -> pd.Da
     width = max(place for place, column in enumerate(columns) if column) + 1
     kept = {}
     for number, cells in rows:
-        if isinstance(cells, _Misquoted):
+        if isinstance(cells, Misquoted):
             raise SimreaderError(
                 f"{name}, row {number}: a cell opens with a quote that does not close at its end. "
                 'Put the whole cell in quotes, and write each quote inside it as "".'
@@ -139,10 +139,14 @@ def _body(name: str, header: list[str], columns: list[str], rows: Rows) -> pd.Da
     return table.loc[:, table.columns != ""]
 
 
-def _find_header(path: Path, sheet: str | None, wanted: set[str]) -> tuple[str, list[str], Rows]:
+def _find_header(table: TableSpec, wanted: set[str]) -> tuple[str, list[str], Rows]:
     """Try each sheet or separator for a row that has the wanted columns."""
-    is_workbook = zipfile.is_zipfile(path)
-    readings = _workbook(path, sheet) if is_workbook else _separations(path)
+    path = Path(table.file.path)
+    with path.open("rb") as file:  # EyeLink's Data Viewer calls a text file .xls
+        is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+    readings = (
+        worksheets(path, table.sheet) if is_workbook else separations(path, table.file.encoding)
+    )
     found, nearest = [], [""]
     for name, read in readings:
         rows = read()
@@ -162,79 +166,3 @@ def _find_header(path: Path, sheet: str | None, wanted: set[str]) -> tuple[str, 
             f"{', '.join(nearest)[:200] or 'nothing'}. Rename it, or map it with `columns:`."
         )
     return found[0]
-
-
-def _separations(path: Path) -> list[tuple[str, Callable[[], Rows]]]:
-    if path.suffix.lower() == ".xls":
-        raise SimreaderError(f"{path} is in Excel's old format. Save it as .xlsx or CSV.")
-    lines = read_text(path).split("\n")
-    readers = [partial(_tabbed, lines), *(partial(_separated, path, lines, s) for s in ",;| ")]
-    return [(str(path), reader) for reader in readers]
-
-
-def _tabbed(lines: list[str]) -> Rows:
-    """A row is a line, so that a lone quote cannot swallow the rows after it."""
-
-    def unquoted(cell: str) -> str:
-        return cell[1:-1].replace('""', '"').strip() if _QUOTED.fullmatch(cell) else cell
-
-    for number, line in enumerate(lines, 1):
-        cells = [cell.strip() for cell in line.split("\t")]
-        yield number, list(map(unquoted, cells)) if '"' in line else cells
-
-
-def _separated(path: Path, lines: list[str], separator: str) -> Rows:
-    reader = csv.reader((f"{line}\n" for line in lines), delimiter=separator, skipinitialspace=True)
-    start = 1
-    try:
-        for cells in reader:
-            # Strict parsing would stop at a title or at the wrong separator, so it comes second.
-            if _misquoted(lines[start - 1 : reader.line_num], separator):
-                cells = _Misquoted(cells)
-            yield start, type(cells)(cell.strip() for cell in cells)
-            start = reader.line_num + 1
-    except csv.Error as error:
-        raise SimreaderError(f"{path}, row {start}: a quote is never closed.") from error
-
-
-class _Misquoted(list[str]):
-    """Cells whose quotes do not pair up, and which may have lost some or swallowed rows."""
-
-
-def _misquoted(lines: list[str], separator: str) -> bool:
-    text = "\n".join(lines)
-    if '"' not in text:
-        return False
-    mark = re.escape(separator)
-    cell = rf'(?: *+"(?:[^"]|"")*+"{"" if separator == " " else " *+"}| *+(?!")[^{mark}\n]*+)'
-    return not re.fullmatch(rf"{cell}(?:{mark}{cell})*+", text)
-
-
-def _workbook(path: Path, sheet: str | None) -> list[tuple[str, Callable[[], Rows]]]:
-    import openpyxl
-
-    with zipfile.ZipFile(path) as archive:
-        check_size(path, sum(each.file_size for each in archive.infolist()), WHOLE_FILE_BYTES)
-    try:
-        book = openpyxl.load_workbook(path.open("rb"), read_only=True, data_only=True)
-    except (KeyError, OSError, zipfile.BadZipFile) as error:
-        raise SimreaderError(
-            f"{path} is not an .xlsx workbook. Save it as one, or as CSV."
-        ) from error
-    if sheet and sheet not in book.sheetnames:
-        raise SimreaderError(f"{path} has no sheet '{sheet}'. {suggestion(sheet, book.sheetnames)}")
-
-    def text(value: object) -> str:
-        if isinstance(value, float):
-            # A fourth decimal shows that the point is no thousands separator.
-            padded = re.sub(r"\.\d{3}$", r"\g<0>0", repr(value))
-            return f"{value:.0f}" if value.is_integer() else padded
-        return "" if value is None else str(value).strip()
-
-    def rows(name: str) -> Rows:
-        book[name].reset_dimensions()  # some programs store a wrong size
-        for number, values in enumerate(book[name].iter_rows(values_only=True), 1):
-            yield number, [text(value) for value in values]
-
-    names = [sheet] if sheet else [each.title for each in book.worksheets]
-    return [(f"{path}, sheet '{name}'", partial(rows, name)) for name in names]

@@ -12,7 +12,7 @@ from simreader.core.model_specs import Tokeniser
 from simreader.core.specs import TableSpec
 from simreader.corpora.tokenise import tokenise
 from simreader.materials.published import read_materials
-from simreader.materials.sheets import UserTable
+from simreader.materials.sheets import UserTable, column_name
 
 COLUMNS = ("item", "condition", "sentence")
 
@@ -108,12 +108,16 @@ def lacking_conditions(cells: pd.DataFrame, conditions: Sequence[str]) -> list[t
     return [pair for pair in product(used["item"].unique(), conditions) if pair not in present]
 
 
-def item_columns(table: UserTable) -> pd.DataFrame:
-    """The user's other columns, where they have one value for each item."""
-    cells = table.cells
-    columns = {
-        name: table.values(name)
-        for name in cells.columns.drop([*COLUMNS, "context"], errors="ignore")
-    }
-    by_item = pd.DataFrame(columns, index=cells.index).groupby(cells["item"], sort=False)
-    return by_item.first().loc[:, by_item.nunique().max() <= 1].reset_index()
+def item_columns(table: UserTable) -> tuple[pd.DataFrame, list[str]]:
+    """The user's other columns, by item. Those that differ between conditions are named too, and
+    become a column for each condition, such as `rating_control`."""
+    cells, own = table.cells, table.own_columns([*COLUMNS, "context"])
+    by_item = own.groupby(cells["item"], sort=False)
+    varying = list(own.columns[by_item.nunique().max() > 1])
+    items = by_item.first().drop(columns=varying)
+    for name, condition in product(varying, cells["condition"].unique()):
+        rows, new = cells["condition"] == condition, column_name(f"{name} {condition}")
+        items[new if new not in own else f"{new}_"] = own.loc[rows, name].set_axis(
+            cells["item"][rows]
+        )
+    return items, varying

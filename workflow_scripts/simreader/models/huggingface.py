@@ -1,12 +1,10 @@
 """Causal models from Hugging Face. They need the optional `transformers`."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -16,6 +14,8 @@ from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.batching import batches, padded
+from simreader.models.causal import boundary_tokens, load_causal
+from simreader.models.pieces import subwords_of
 
 _TOKENS_IN_A_BATCH = 1024
 _SPACES = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a leading space
@@ -31,24 +31,34 @@ class Pretrained(nn.Module):
 
     word_starts: Tensor
 
-    def __init__(self, source: str | Path, space_correction: bool, revision: str = "main") -> None:
+    def __init__(
+        self,
+        source: str | Path,
+        space_correction: bool,
+        revision: str = "main",
+        start_token: str | None = None,
+    ) -> None:
         super().__init__()
-        self.tokenizer, self.model = _load(str(source), revision)
+        self.tokenizer, self.model = load_causal(str(source), revision)
         self.space_correction = space_correction
         config, tokenizer = self.model.config.get_text_config(), self.tokenizer
         self.window: int = getattr(config, "max_position_embeddings", None) or 1024
-        self._first = (
-            tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
-        )
         width = self.model.get_output_embeddings().weight.shape[0]
+        self._first, self._last = boundary_tokens(
+            str(source), tokenizer, config, width, start_token
+        )
+        self.start_token: str = tokenizer.convert_ids_to_tokens(self._first)
+        names = tokenizer.convert_ids_to_tokens(list(range(min(width, len(tokenizer)))))
+        # A vocabulary finds a token by its name, so no two may share one.
+        ours, shared = (
+            {tokenizer.unk_token_id: UNK, self._last: EOS},
+            Counter([*names, EOS, UNK, None]),
+        )
         self._names = [
-            *tokenizer.convert_ids_to_tokens(list(range(min(width, len(tokenizer))))),
-            UNK,
+            ours.get(n) or (name if shared[name] == 1 else f"{name} {n}")
+            for n, name in enumerate(names)
         ]
-        self._names[tokenizer.eos_token_id] = EOS
-        if tokenizer.unk_token_id not in (None, tokenizer.eos_token_id):
-            self._names[tokenizer.unk_token_id] = UNK
-            self._names.pop()
+        self._names += [UNK] * (UNK not in self._names)
         starts = [n for n, name in enumerate(self._names) if name.startswith(_SPACES)]
         if space_correction and not starts:
             raise SimreaderError(
@@ -67,23 +77,11 @@ class Pretrained(nn.Module):
 
     def tokens_of(self, words: Sequence[str], spaced: Sequence[bool]) -> list[list[str]]:
         """Each word's subwords. `spaced` says which words have a space before them."""
-        pieces = [
-            f" {word}" if gap and n else word
-            for n, (word, gap) in enumerate(zip(words, spaced, strict=True))
-        ]
-        encoded = self.tokenizer(
-            "".join(pieces),
-            add_special_tokens=False,
-            return_offsets_mapping=True,
-            split_special_tokens=True,
-            verbose=False,
-        )
-        starts = [start for start, _ in encoded["offset_mapping"]]
-        owners = np.searchsorted(list(accumulate(map(len, pieces))), starts, side="right")
-        tokens: list[list[str]] = [[] for _ in words]
-        for owner, number in zip(owners, encoded["input_ids"], strict=True):
-            tokens[owner].append(self._names[number])
-        return tokens
+        numbers = subwords_of(self.tokenizer, words, spaced)
+        for word, each in zip(words, numbers, strict=True):
+            if max(each, default=0) >= len(self.word_starts):
+                raise SimreaderError(f"The model has no row for its tokenizer's token '{word}'.")
+        return [[self._names[number] for number in each] for each in numbers]
 
     def log_probabilities(self, tokens: Tensor) -> Iterator[Tensor]:
         """For (batch, time) tokens, in stretches of time. A long input is read in windows that
@@ -110,7 +108,7 @@ class Pretrained(nn.Module):
                 ending = logs[..., self.word_starts].logsumexp(2)
             parts.append(torch.stack([chosen, spread, ending]))
         plain, spread, ending = torch.cat(parts, dim=2) / -math.log(2)
-        is_closing = tokens[:, 1:] == self.tokenizer.eos_token_id
+        is_closing = tokens[:, 1:] == self._last
         moved = ending * (self.word_starts[tokens[:, 1:]] | is_closing)
         moved[:, 0] = 0  # no word ends before the first
         reported = plain - moved + nn.functional.pad(moved[:, 1:], (0, 1))
@@ -119,46 +117,22 @@ class Pretrained(nn.Module):
         return plain, torch.stack([reported, spread]).detach()
 
     def predict(self, sentences: Sequence[Stream], entropy: bool) -> Iterator[tuple[int, Tensor]]:
-        eos = self.tokenizer.eos_token_id
         for batch in batches(sentences, _TOKENS_IN_A_BATCH):
-            tokens = torch.from_numpy(padded(sentences, batch, eos)).to(self.device)
+            tokens = torch.from_numpy(padded(sentences, batch, self._last)).to(self.device)
             scores = self.bits(tokens, entropy)[1]
             for row, each in enumerate(batch):
                 yield each, scores[:, row, : len(sentences[each]) + 1]
 
 
-def _load(source: str, revision: str) -> tuple[Any, Any]:
-    try:
-        import transformers
-    except ImportError as error:
-        raise SimreaderError(
-            "Hugging Face models need `transformers`: install simreader's extra `huggingface`."
-        ) from error
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    options = {"revision": revision, "trust_remote_code": False}
-    try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **options)
-        model = transformers.AutoModelForCausalLM.from_pretrained(
-            source, dtype=torch.float32, **options
-        )
-    except (OSError, ValueError) as error:
-        reason = str(error).partition("\n")[0]
-        raise SimreaderError(f"The model {source} could not be loaded: {reason}") from error
-    # BERT and its like also load as causal models, and would then see the future.
-    probe = model.eval()(torch.tensor([[5, 6], [5, 7]])).logits[:, 0]
-    if tokenizer.eos_token_id is None or not torch.allclose(probe[0], probe[1], atol=1e-3):
-        raise SimreaderError(f"{source} is not a causal language model.")
-    return tokenizer, model
-
-
 def fetch_model(spec: HuggingFace) -> None:
     """Keep a copy with the results, for machines without internet and against later changes."""
-    pretrained = Pretrained(spec.source, spec.space_correction, spec.revision)
+    pretrained = Pretrained(spec.source, spec.space_correction, spec.revision, spec.start_token)
     pretrained.model.save_pretrained(spec.folder / "pretrained")
     pretrained.tokenizer.save_pretrained(spec.folder / "pretrained")
     config = pretrained.model.config
     origin = {"name": Path(spec.source).name, "commit": getattr(config, "_commit_hash", None)}
+    origin |= {"start_token": pretrained.start_token}
+    origin |= {"parameters": sum(each.numel() for each in pretrained.parameters())}
     shape = {"type": config.model_type, "size": config.get_text_config().hidden_size}
     record = {"status": "trained", "huggingface": origin, "space_correction": spec.space_correction}
     record |= {"shape": shape, "vocabulary_size": len(pretrained.tokenizer)}

@@ -66,7 +66,10 @@ def load_model(
     if record["status"] == "diverged":
         raise SimreaderError(f"The model {folder} diverged in training, so it cannot be used.")
     if "huggingface" in record:
-        return as_model(Pretrained(folder / "pretrained", record["space_correction"]), device)
+        start = record["huggingface"].get("start_token")
+        return as_model(
+            Pretrained(folder / "pretrained", record["space_correction"], start_token=start), device
+        )
     vocabulary = Vocabulary.for_reading(folder, language)
     with torch.random.fork_rng(devices=[]):
         network = build_network(NetworkSpec(**record["shape"]), len(vocabulary))

@@ -16,6 +16,7 @@ _TITLES = {
     "corpora": "Training corpora",
     "audit": "Stimulus audit",
     "dropped": "Left out",
+    "predictions": "Each prediction",
     "perplexity": "Perplexity, with and without adaptation",
     "comparison": "Held-out gain in log-likelihood",
     "fit": "Main fit",
@@ -37,6 +38,7 @@ class ReportTable(Frozen):
     warnings: list[str] = field(default_factory=list)
     legend: list[str] = field(default_factory=list)  # of the marks in its cells
     groups: int | None = None  # in a fit's table, how many first columns say which fit it is
+    doubts: list[str] = field(default_factory=list)  # about fits that were made
 
     @property
     def is_main(self) -> bool:
@@ -127,7 +129,11 @@ def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Repor
     failures = zip(where[failed], table.loc[failed, "message"], strict=True)
     warnings = [f"{place}: {message}" if place else str(message) for place, message in failures]
     legend = [text for mark, text in _MARKS.items() if marks.str.contains(mark).any()]
-    return ReportTable(path, title, cells, numeric, notes, formulas, warnings, legend, len(by))
+    doubted = zip(where[is_first], table.loc[is_first, "warning"], strict=True)
+    doubts = [f"{place}{': ' * bool(place)}{text}." for place, text in doubted if pd.notna(text)]
+    return ReportTable(
+        path, title, cells, numeric, notes, formulas, warnings, legend, len(by), doubts
+    )
 
 
 def _term(term: object, formula: object) -> str:

@@ -27,7 +27,7 @@ def as_latex(table: ReportTable, caption: str) -> str:
     header, *rows = (
         " & ".join(map(escape, row)) + r" \\" for row in [cells.columns, *cells.to_numpy()]
     )
-    remarks = [caption, *table.formulas, *table.legend, *table.notes]
+    remarks = [caption, *table.formulas, *table.legend, *table.doubts[:3], *table.notes]
     sentences = (f"{each.rstrip('.')}." for each in remarks)
     lines = [
         r"% Needs \usepackage{booktabs,longtable}",

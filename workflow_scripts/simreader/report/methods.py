@@ -35,9 +35,9 @@ def write_methods(
 _SPLIT = "Duplicates were removed before an 80:10:10 split for training, validation and test."
 _KEPT = "The weights with the best validation perplexity were kept."
 _SCORING = (
-    "Sentences were read one at a time from a zero state, without dropout. A word's surprisal is "
-    "the sum over its tokens, in bits. Mixed models were fitted with lme4, with Satterthwaite's "
-    "degrees of freedom from lmerTest. Each table gives its formula."
+    "Unless stated, sentences were read one at a time from a zero state, without dropout. "
+    "A word's surprisal is the sum over its tokens, in bits. Mixed models were fitted with lme4, "
+    "with Satterthwaite's degrees of freedom from lmerTest. Each table gives its formula."
 )
 
 
@@ -109,7 +109,15 @@ def _group(name: str, group: schema.Group, models: pd.DataFrame) -> str:
             return f"“{name}” is the stored model {group.folder}."
         case schema.Pretrained():
             correction = ", with each word's end counted with that word" * group.space_correction
-            return f"“{name}” is {group.huggingface} (revision {group.revision}){correction}."
+            facts = models[models["group"] == name].iloc[0].dropna()
+            commit = f", commit {facts['commit']}" if "commit" in facts else ""
+            start = (
+                f" Each text followed its token {facts['start_token']}."
+                if "start_token" in facts
+                else ""
+            )
+            source = f"{group.huggingface} (revision {group.revision}{commit})"
+            return f"“{name}” is {source}{correction}.{start}"
     rows = models[models["group"] == name]
     diverged = int((rows["status"] == "diverged").sum())
     return (
@@ -125,6 +133,8 @@ def _group(name: str, group: schema.Group, models: pd.DataFrame) -> str:
 def _experiment(experiment: Any, kind: Kind) -> Iterator[str]:
     who = f"The models of {listed(f'“{group}”' for group in experiment.models)}"
     yield from pkgutil.resolve_name(f"{kind.package}.methods:describe")(who, experiment)
+    if experiment.fit.formula:
+        yield f"The main fit was {experiment.fit.formula}."
     if getattr(experiment, "carry_gradients", False):
         yield "Gradients were never cleared between sentences."
     if isinstance(unknown := getattr(experiment, "unknown", None), str):

@@ -115,11 +115,17 @@ def _warnings(sections: list[Section]) -> Iterator[tuple[Section, str]]:
             if kind == "dropped" and len(cells):
                 if count := cells["what"].str.startswith("item ").sum():
                     yield section, f"{counted(count, 'item')} had to be left out."
+                for what, why in cells.loc[
+                    cells["what"].str.startswith("your "), ["what", "why"]
+                ].to_numpy():
+                    yield section, f"{what.capitalize()}: {why}."
             elif kind == "audit" and len(cells):
                 yield section, f"The stimulus audit found: {', '.join(cells['finding'].unique())}."
             elif table.warnings:
                 fits = counted(len(table.warnings), "fit")
                 yield section, f"{fits} in “{table.title}” failed or did not converge."
+            if table.doubts:
+                yield section, f"“{table.title}” may mislead: {table.doubts[0]}"
 
 
 def _software(has_fits: bool) -> dict[str, str]:

@@ -40,7 +40,9 @@ def _model(entry: ModelEntry, record: dict[str, Any]) -> dict[str, Any]:
         split, language = name.split(".")
         row[f"{split}_perplexity_{language}"] = result["perplexity"]
         row[f"{split}_unknown_{language}"] = result["unknown"]
-    return row | {"layers": record["shape"].get("layers"), "epochs": schedule.get("epochs")}
+    row |= {"layers": record["shape"].get("layers"), "epochs": schedule.get("epochs")}
+    origin = record.get("huggingface", {})
+    return row | {key: origin[key] for key in ("commit", "start_token") if key in origin}
 
 
 def _languages(name: str, record: dict[str, Any]) -> list[dict[str, Any]]:

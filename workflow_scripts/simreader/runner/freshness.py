@@ -1,5 +1,6 @@
 """Which of a plan's products can be trusted. This goes by their content, and never by dates."""
 
+import csv
 import logging
 from collections.abc import Callable, Iterable
 from enum import Enum
@@ -29,7 +30,8 @@ class Freshness:
             state = self._of_model(job) if job.trains else self._of_product(job)
             is_wanted = is_forced(job) or (state is Status.ABSENT and job.is_target)
             self.states[job.id] = Status.STALE if is_wanted else state
-        if leftovers(plan):  # they go when a run starts, so there must be something to run
+        # A run removes the first and reports the second, but only if it has something to do.
+        if leftovers(plan) or all_fits_failed(plan):
             self.states |= {job.id: Status.STALE for job in plan.of_step("report")}
 
     def is_due(self, job: Job) -> bool:
@@ -94,3 +96,14 @@ class Freshness:
 
 def has_model(job: Job) -> bool:
     return job.trains and all(is_whole(Path(path)) for path in job.outputs)
+
+
+def all_fits_failed(plan: Plan) -> bool:
+    """Whether the study has fits, all are made, and none has an estimate."""
+    paths = [Path(job.outputs[0]) for job in plan.of_step("fit") if job.kind.endswith(":Fit")]
+    if not (paths and all(map(Path.exists, paths))):
+        return False
+    tables = (path.read_text("utf-8", "replace").splitlines() for path in paths)
+    return not any(
+        row.get("term") for each in tables for row in csv.DictReader(each, delimiter="\t")
+    )

@@ -2,20 +2,24 @@
 
 import pkgutil
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from simreader.core import SimreaderError, suggestion
 from simreader.core.errors import explain
 from simreader.core.formula import formula_columns
 from simreader.experiments import load_kinds
+from simreader.experiments.specs import MODEL_COLUMNS
 from simreader.runner.step import spec_of
 from simreader.stats.specs import Fit
 from simreader.study.plan import Job, Plan
 
 
-def preflight(plan: Plan, steps: Collection[str]) -> list[str]:
-    """Check what these steps' jobs rely on. Returns the experiments that await a download."""
+def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> list[str]:
+    """Check what these steps' jobs rely on. Returns the experiments that await a download.
+
+    A fit that is bound to fail spoils no other result, so it is an error only if `is_strict`.
+    """
     unchecked = []
     if {"score", "effects", "fit"} & set(steps):
         load_kinds(plan.plugins)
@@ -25,6 +29,10 @@ def preflight(plan: Plan, steps: Collection[str]) -> list[str]:
             fit = spec_of(job)
             if isinstance(fit, Fit) and (known := columns.get(job.needs[0])) is not None:
                 _check_fit(fit, known)
+                for reason in _bound_to_fail(fit, known):
+                    if is_strict:
+                        raise SimreaderError(reason)
+                    print(f"simreader: {reason}", file=sys.stderr)
     if "scorecard" in steps:
         from simreader.report.claims import read_claims
 
@@ -43,6 +51,7 @@ def _columns(job: Job) -> dict[str, set[str] | None] | None:
     if (columns := module.columns(spec)) is not None and spec.models:
         for name in ("group", "corpus", "architecture", "seed"):
             columns[name] = {str(getattr(entry, name)) for entry in spec.models}
+        columns["model"] = {entry.name for entry in spec.models}
     return columns
 
 
@@ -63,6 +72,18 @@ def _check_fit(fit: Fit, columns: Mapping[str, set[str] | None]) -> None:
         if levels is not None and value.casefold() not in {level.casefold() for level in levels}:
             advice = suggestion(value, sorted(levels))
             raise SimreaderError(f"{fit.place}.{key}: `{column}` is never '{value}'. {advice}")
+
+
+def _bound_to_fail(fit: Fit, columns: Mapping[str, set[str] | None]) -> Iterator[str]:
+    single = {
+        name: "the study has only one" for name, each in columns.items() if len(each or ()) == 1
+    }
+    single |= {name: "`where` keeps only one" for name, values in fit.where if len(values) == 1}
+    by = [*fit.by, *(MODEL_COLUMNS if "model" in fit.by else ())]
+    single |= dict.fromkeys(by, f"each fit `by` {' and '.join(fit.by)} has only one")
+    for name in formula_columns(fit.formula_for(columns) or "1 ~ 1"):
+        if name in single:
+            yield f"{fit.place}: `{name}` cannot be in the formula, since {single[name]}."
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 import simreader
 from simreader.core import RESULTS, SimreaderError, suggestion, write_bytes
 from simreader.models.record import remove_spares
-from simreader.runner.freshness import Freshness, has_model
+from simreader.runner.freshness import Freshness, all_fits_failed, has_model
 from simreader.runner.gpus import SHARE_GPUS
 from simreader.runner.planning import plan_study
 from simreader.runner.receipts import remove_leftovers
@@ -88,7 +88,9 @@ class WorkflowRun:
         if is_local:
             os.environ[SHARE_GPUS] = "1"
             self._servers = start_servers()
-        steps = {job.step for job in self.plan.jobs.values() if job.outputs[0] in outputs}
+        self._steps = steps = {
+            job.step for job in self.plan.jobs.values() if job.outputs[0] in outputs
+        }
         # In a process of its own, which a broken R cannot take the workflow down with.
         command = [sys.executable, "-m", "simreader.runner.preflight", os.environ[FROZEN_PLAN]]
         if subprocess.run([*command, *sorted(steps)], check=False).returncode:
@@ -101,6 +103,11 @@ class WorkflowRun:
     def finish(self) -> None:
         for job in self.plan.of_step("train", "trial"):
             remove_spares(Path(str(job.folder)))
+        if self._steps & {"fit", "report"} and all_fits_failed(self.plan):
+            tables = RESULTS / self.plan.study / "tables"
+            raise SimreaderError(
+                f"No fit could be made. Each one's `message` in {tables} says why."
+            )
 
     @staticmethod
     def _existing(jobs: Iterable[Job]) -> list[Path]:

@@ -8,7 +8,6 @@
 MOST_DENSE_COLUMNS <- 3000
 MOST_CROSSED_CELLS <- 5e7
 
-# NULL if this design would not gain by it.
 cross_products <- function(design) {
   random <- design$reTrms
   # The random intercept with the most levels has a diagonal block, which is eliminated first.
@@ -16,7 +15,10 @@ cross_products <- function(design) {
   diagonal <- random$Gp[which.max(sizes)] + seq_len(max(sizes))
   dense <- setdiff(seq_len(nrow(random$Zt)), diagonal)
   q <- length(dense)
-  if (q > MOST_DENSE_COLUMNS || q * length(diagonal) > MOST_CROSSED_CELLS) return(NULL)
+  if (q > MOST_DENSE_COLUMNS || q * length(diagonal) > MOST_CROSSED_CELLS) {
+    stop("the design has too many random effects for cross-products")
+  }
+  if (!is.null(model.offset(design$fr))) stop("the formula has an offset")
 
   # Taking the fixed effects out of y changes no likelihood, and keeps the sums of squares small.
   y <- lm.fit(design$X, model.response(design$fr))$residuals
@@ -83,11 +85,9 @@ evaluate <- function(products, theta, reml, sigma = NULL) {
   )
 }
 
-# The optimum, or NULL if the design is not suitable.
 optimise_large <- function(formula, data, reml) {
   design <- lme4::lFormula(formula, data, REML = reml)
   products <- cross_products(design)
-  if (is.null(products)) return(NULL)
   latest <- NULL
   at <- function(theta) {
     if (!identical(theta, latest$theta)) latest <<- evaluate(products, theta, reml)
@@ -99,21 +99,20 @@ optimise_large <- function(formula, data, reml) {
     start, function(theta) at(theta)$deviance, function(theta) head(at(theta)$gradient(), -1),
     method = "BFGS", control = list(maxit = 2000, reltol = 1e-15, parscale = start * 0 + 0.01)
   )
-  if (best$convergence != 0) warning("the optimiser failed to converge")
+  if (best$convergence != 0) stop("the search by cross-products did not converge")
   # Each column of a covariance's factor begins at its diagonal, and its sign makes no difference.
   is_diagonal <- design$reTrms$lower == 0
   signs <- ifelse(best$par[is_diagonal] < 0, -1, 1)[cumsum(is_diagonal)]
   list(theta = best$par * signs, deviance = best$value, products = products)
 }
 
-# What lmerTest::lmer returns, or NULL if the design is not suitable.
+# What lmerTest::lmer returns. It stops with the reason if the design or the optimum is in doubt.
 fit_large <- function(formula, data, reml) {
   best <- optimise_large(formula, data, reml)
-  if (is.null(best)) return(NULL)
   as_it_is <- lme4::lmerControl(optimizer = NULL, calc.derivs = FALSE)
   model <- lme4::lmer(formula, data, reml, as_it_is, start = list(theta = best$theta))
   model@optinfo$conv$opt <- 0
-  stopifnot(abs(best$deviance + 2 * logLik(model)) < 1e-3)
+  if (abs(best$deviance + 2 * logLik(model)) > 1e-3) stop("lme4 has another likelihood than cross-products")
 
   # Satterthwaite's method needs the covariance of the variance parameters, and how the covariance of
   # the fixed effects changes with them.
@@ -133,8 +132,11 @@ fit_large <- function(formula, data, reml) {
   hessian <- sapply(changes, `[[`, "gradient")
   curvature <- eigen((hessian + t(hessian)) / 2, symmetric = TRUE)
   curved <- curvature$values > 1e-8
-  if (!all(curved)) warning("the model may not have converged: it is not at a clear minimum")
   directions <- curvature$vectors[, curved, drop = FALSE]
+  # Twice what a further step of Newton's method would take off the deviance
+  slope <- evaluate(best$products, best$theta, reml, sigma(model))$gradient()
+  left <- sum(crossprod(directions, slope)^2 / curvature$values[curved])
+  if (!all(curved) || left > 1e-4) stop("the search by cross-products found no clear minimum")
 
   result <- as(model, "lmerModLmerTest")
   result@sigma <- sigma(model)

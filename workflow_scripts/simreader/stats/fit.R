@@ -1,5 +1,61 @@
-# Evaluates to the function that fits one model. The formula has passed study/formula.py.
-suppressPackageStartupMessages(library(lmerTest))
+# Evaluates to the functions that Python calls. Every formula has passed core/formula.py.
+suppressPackageStartupMessages({
+  library(lmerTest)
+  library(splines)
+  library(lme4, include.only = "dummy")
+})
+
+# After lme4's default, as allFit tries them
+OPTIMISERS <- list(
+  nloptwrap = lme4::lmerControl(),
+  bobyqa = lme4::lmerControl("bobyqa", optCtrl = list(maxfun = 2e5)),
+  nlminbwrap = lme4::lmerControl("nlminbwrap"),
+  Nelder_Mead = lme4::lmerControl("Nelder_Mead", optCtrl = list(maxfun = 2e5))
+)
+MOST_INFLATION <- 10 # of a predictor's variance by the others, which for two is r = .95
+
+# The value of an expression, or NULL after an error, with all that R said on the way
+heard <- function(expression) {
+  said <- character()
+  hear <- function(condition) said <<- c(said, trimws(conditionMessage(condition)))
+  value <- tryCatch(
+    withCallingHandlers(
+      expression,
+      warning = function(w) { hear(w); invokeRestart("muffleWarning") },
+      message = function(m) { hear(m); invokeRestart("muffleMessage") }
+    ),
+    error = function(e) { hear(e); NULL }
+  )
+  list(value = value, said = unique(said))
+}
+
+by_lme4 <- function(formula, data, reml, fitter) {
+  tries <- list()
+  for (name in names(OPTIMISERS)) {
+    try <- heard(fitter(formula, data, REML = reml, control = OPTIMISERS[[name]]))
+    if (is.null(try$value)) {
+      if (length(tries)) next else stop(paste(try$said, collapse = "; "))
+    }
+    trouble <- grepl("converge|unidentifiable|scaled gradient", try$said)
+    try$converged <- try$value@optinfo$conv$opt == 0 && !any(trouble)
+    tries[[name]] <- c(try, list(engine = "lme4", optimiser = name))
+    likelihoods <- sapply(tries, function(each) logLik(each$value))
+    # One that stops quietly at a worse point has not converged either.
+    if (try$converged && likelihoods[[name]] > max(likelihoods) - 1e-3) return(tries[[name]])
+  }
+  tries[[which.max(likelihoods)]]
+}
+
+# The model as `value`, with what was `said`, whether it `converged`, its `engine` and its `optimiser`
+fit_mixed <- function(formula, data, reml, is_large, fitter = lmerTest::lmer) {
+  quick <- if (is_large) heard(fit_large(formula, data, reml))
+  if (!is.null(quick$value)) {
+    return(c(quick, list(converged = TRUE, engine = "crossproducts", optimiser = "BFGS")))
+  }
+  plain <- by_lme4(formula, data, reml, fitter)
+  if (is_large) plain$said <- c(paste("lme4 took over, since", tail(quick$said, 1)), plain$said)
+  plain
+}
 
 coefficient_table <- function(model) {
   table <- coef(summary(model))
@@ -17,68 +73,99 @@ coefficient_table <- function(model) {
   )
 }
 
-fit_mixed <- function(formula, data, reml, is_large) {
-  model <- if (is_large) fit_large(formula, data, reml)
-  if (is.null(model)) lmerTest::lmer(formula, data, REML = reml) else model
-}
-
-reduced_deviance <- function(model, formula, data, is_large) {
-  if (!is(model, "merMod")) return(-2 * logLik(lm(formula, data)))
-  best <- if (is_large) optimise_large(formula, data, FALSE)
-  if (!is.null(best)) return(best$deviance)
-  control <- lme4::lmerControl(calc.derivs = FALSE, check.conv.singular = "ignore")
-  -2 * logLik(lme4::lmer(formula, data, FALSE, control, list(theta = model@theta)))
-}
-
-# Each test leaves out one fixed effect and keeps the random ones. Both fits are by maximum likelihood.
+# Each test leaves out one fixed effect and keeps the random ones. Both models are fitted afresh by
+# maximum likelihood: from the other's optimum, which may lie on a boundary, a search can stop short.
 likelihood_ratios <- function(model, formula, data, tests, coefficients, is_large) {
   chisq <- chisq_df <- rep(NA_real_, length(coefficients))
   is_mixed <- is(model, "merMod")
   design <- model.matrix(model)
   owners <- c("(Intercept)", labels(terms(model)))[attr(design, "assign") + 1]
-  if (length(tests) && is_mixed && lme4::isREML(model)) model <- lme4::refitML(model)
+  likelihood <- function(formula) {
+    if (!is_mixed) return(logLik(lm(formula, data)))
+    fit <- fit_mixed(formula, data, FALSE, is_large, lme4::lmer)
+    if (!fit$converged) warning("a model of a likelihood-ratio test did not converge")
+    logLik(fit$value)
+  }
+  is_reml <- length(tests) && is_mixed && lme4::isREML(model)
+  full <- if (is_reml) likelihood(formula) else logLik(model)
   for (term in tests) {
     smaller <- update(formula, paste(". ~ . -", term))
-    lost <- ncol(design) - qr(model.matrix(reformulas::nobars(smaller), data))$rank
+    rank <- function(formula) qr(model.matrix(reformulas::nobars(formula), data))$rank
+    lost <- rank(formula) - rank(smaller)
     if (lost < 1) {
       warning(term, " is not a fixed effect that can be left out, so it is not tested")
       next
     }
     same <- vapply(strsplit(owners, ":"), setequal, NA, strsplit(term, ":")[[1]])
     rows <- coefficients %in% colnames(design)[same]
-    chisq[rows] <- max(0, reduced_deviance(model, smaller, data, is_large) + 2 * logLik(model))
+    chisq[rows] <- max(0, 2 * (full - likelihood(smaller)))
     chisq_df[rows] <- lost
   }
   list(chisq = chisq, chisq_df = chisq_df, chisq_p = pchisq(chisq, chisq_df, lower.tail = FALSE))
 }
 
-function(formula, columns, reml, tests, is_large) {
-  data <- na.omit(list2DF(columns))
-  said <- character()
-  hear <- function(condition) said <<- c(said, trimws(conditionMessage(condition)))
+# Sentences on numeric predictors that nearly repeat one another. A column and its own square may.
+collinear <- function(formula, data) {
+  frame <- model.frame(delete.response(terms(reformulas::nobars(formula))), data)
+  numbers <- Filter(function(x) is.numeric(x) && NCOL(x) == 1 && isTRUE(sd(x) > 0), frame)
+  numbers <- numbers[!duplicated(lapply(names(numbers), function(name) all.vars(str2lang(name))))]
+  if (length(numbers) < 2) return(character())
+  r <- cor(sapply(numbers, as.numeric))
+  inflated <- which(diag(solve(r + 1e-9 * diag(nrow(r)))) > MOST_INFLATION)
+  if (!length(inflated)) return(character())
+  pairs <- abs(r - diag(nrow(r)))
+  pair <- sort(which(pairs == max(pairs[inflated, ]), arr.ind = TRUE)[1, ])
+  sprintf(
+    "%s and %s are collinear (r = %.2f), so their separate estimates cannot be trusted",
+    names(numbers)[pair[1]], names(numbers)[pair[2]], r[pair[1], pair[2]]
+  )
+}
 
-  fit <- function(formula) {
-    is_mixed <- any(c("|", "||") %in% all.names(formula))
-    model <- if (is_mixed) fit_mixed(formula, data, reml, is_large) else lm(formula, data)
-    if (!is_mixed && anyNA(coef(model))) warning("the model is rank deficient, so terms were dropped")
+fit <- function(formula, columns, reml, tests, is_large) {
+  data <- na.omit(list2DF(columns))
+  result <- heard({
+    formula <- as.formula(formula, globalenv())
+    is_mixed <- length(reformulas::findbars(formula)) > 0
+    made <- if (is_mixed) {
+      fit_mixed(formula, data, reml, is_large)
+    } else {
+      list(value = lm(formula, data), converged = TRUE, engine = "lm", optimiser = "")
+    }
+    model <- made$value
+    for (each in made$said) message(each)
     table <- coefficient_table(model)
-    ratios <- likelihood_ratios(model, formula, data, tests, table$term, is_large)
-    stopped_well <- !is_mixed || model@optinfo$conv$opt == 0
-    c(table, ratios, list(
+    fixed <- if (is_mixed) lme4::fixef(model, add.dropped = TRUE) else coef(model)
+    dropped <- if (anyNA(fixed)) {
+      paste("other terms determine", toString(names(which(is.na(fixed)))), "fully, so it was left out")
+    }
+    ratios <- heard(likelihood_ratios(model, formula, data, tests, table$term, is_large))
+    if (is.null(ratios$value)) stop(tail(ratios$said, 1))
+    doubts <- grep("converge|not tested", ratios$said, value = TRUE)
+    c(table, ratios$value, made[c("converged", "engine", "optimiser")], list(
       n = nobs(model),
       log_likelihood = as.numeric(logLik(model)),
-      converged = stopped_well && !any(grepl("converge|unidentifiable|scaled gradient", said)),
-      singular = is_mixed && lme4::isSingular(model)
+      singular = is_mixed && lme4::isSingular(model),
+      warning = paste(c(collinear(formula, data), dropped, doubts), collapse = "; ")
     ))
-  }
-
-  result <- tryCatch(
-    withCallingHandlers(
-      fit(as.formula(formula)),
-      warning = function(w) { hear(w); invokeRestart("muffleWarning") },
-      message = function(m) { hear(m); invokeRestart("muffleMessage") }
-    ),
-    error = function(e) { hear(e); list() }
-  )
-  c(result, list(message = paste(unique(said), collapse = "; ")))
+  })
+  c(result$value, list(message = paste(result$said, collapse = "; ")))
 }
+
+fixed_terms <- function(formula) labels(terms(reformulas::nobars(as.formula(formula))))
+
+# The response, and then the predictors without an intercept. NaN where the fit will say why.
+design_matrix <- function(formula, columns) {
+  data <- list2DF(columns)
+  made <- heard({
+    frame <- model.frame(as.formula(formula, globalenv()), data, na.action = na.pass)
+    cbind(as.numeric(model.response(frame)), model.matrix(terms(frame), frame)[, -1])
+  })
+  if (is.null(made$value)) rep(NaN, nrow(data)) else as.numeric(made$value)
+}
+
+share <- function(hits, trials, chance) {
+  test <- binom.test(hits, trials, chance)
+  c(as.numeric(test$p.value), test$conf.int)
+}
+
+list(fit = fit, fixed_terms = fixed_terms, design_matrix = design_matrix, share = share)

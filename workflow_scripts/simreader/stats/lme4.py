@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from simreader.core import Frozen, SimreaderError
 from simreader.core.formula import formula_columns
@@ -28,28 +29,39 @@ class Fitted(Frozen):
     log_likelihood: float | None = None
     converged: bool = False
     singular: bool | None = None
+    engine: str = ""
+    optimiser: str = ""
+    warning: str = ""  # why the numbers may mislead, though they are right
 
 
 @cache
-def start_r() -> Any:
-    """Start R with lmerTest, and return the R function that fits."""
+def start_r() -> dict[str, Any]:
+    """Start R with lmerTest, and return the functions of fit.R."""
     # rpy2 looks for R on PATH, and in a conda environment the right one lies beside this Python.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     os.environ["LANGUAGE"] = "en"  # fit.R reads R's warnings
     try:
         from rpy2 import rinterface
+        from rpy2.rinterface_lib import embedded
 
+        # A profile could change contrasts, or mask any function. R_LIBS and .Renviron still count.
+        unread = ("--no-init-file", "--no-site-file", "--no-restore", "--no-save")
+        embedded.set_initoptions(("rpy2", "--quiet", *unread))
         rinterface.initr(interactive=False)
         code = (
             Path(__file__).with_name(name).read_text("utf-8")
             for name in ("crossproducts.R", "fit.R")
         )
-        return rinterface.evalr("\n".join(code))
+        return _named(rinterface.evalr("\n".join(code)))
     except Exception as error:
         raise SimreaderError(
             f"R could not be started with lme4 and lmerTest: {str(error).strip()}\n"
             "./run builds an environment that has them. Elsewhere, install R 4.5 with both."
         ) from error
+
+
+def _named(parts: Any) -> dict[str, Any]:
+    return dict(zip(parts.do_slot("names"), parts, strict=True))
 
 
 def r_versions() -> dict[str, str]:
@@ -61,24 +73,47 @@ def r_versions() -> dict[str, str]:
 
 
 def fit_model(
-    formula: str, data: pd.DataFrame, reml: bool = True, tests: Sequence[str] = ()
+    formula: str,
+    data: pd.DataFrame,
+    reml: bool = True,
+    tests: Sequence[str] = (),
+    engine: str = "auto",
 ) -> Fitted:
     """Categorical columns become factors, whose first level is the reference.
 
     Each of `tests` is a fixed effect to test by likelihood ratio against the fit without it.
     """
-    fit = start_r()
+    fit = start_r()["fit"]
     from rpy2.rinterface import StrSexpVector
 
     columns = to_r(data[formula_columns(formula)])
-    answer = fit(formula, columns, reml, StrSexpVector(list(tests)), len(data) >= LARGE)
-    parts = dict(zip(answer.do_slot("names"), answer, strict=True))
+    is_large = len(data) >= LARGE if engine == "auto" else engine == "crossproducts"
+    parts = _named(fit(formula, columns, reml, StrSexpVector(list(tests)), is_large))
     message = " ".join(parts.pop("message")[0].split())
     if not parts:
         return Fitted(message)
     terms = pd.DataFrame({name: list(parts.pop(name)) for name in TERM_COLUMNS + _TEST_COLUMNS})
     terms = terms if tests else terms[TERM_COLUMNS]
     return Fitted(message, terms, **{name: part[0] for name, part in parts.items()})
+
+
+def fit_share(hits: pd.Series, chance: float) -> Fitted:
+    """The share of 1s, with an exact interval and an exact test against chance."""
+    p, low, high = start_r()["share"](int(hits.sum()), len(hits), float(chance))
+    p = p if 0 < chance < 1 else np.nan
+    row = ["(Intercept)", hits.mean(), hits.sem(), np.nan, np.nan, p, low, high]
+    terms, message = pd.DataFrame([row], columns=TERM_COLUMNS), f"tested against {chance:.3g}"
+    return Fitted(message, terms, len(hits), converged=True, singular=False, engine="binom.test")
+
+
+def fixed_terms(formula: str) -> list[str]:
+    return list(start_r()["fixed_terms"](formula))
+
+
+def design_matrix(formula: str, data: pd.DataFrame) -> NDArray[np.float64]:
+    """The response, and then the fixed effects' columns without an intercept."""
+    values = start_r()["design_matrix"](formula, to_r(data[formula_columns(formula)]))
+    return np.array(values.memoryview()).reshape(len(data), -1, order="F")
 
 
 def to_r(data: pd.DataFrame) -> Any:

@@ -22,6 +22,9 @@ class Fit(PlainlyNamedSpec):
     default: str = ""  # a function of the rows and `covariates` that gives the formula
     unpooled: tuple[str, ...] = ()  # columns whose levels are pooled only by a fit that names them
     labels: tuple[str, ...] = ()  # further columns of text
+    engine: str = "auto"
+    chance: str | None = None  # the column that a plain share of 1s is tested against
 
     def formula_for(self, columns: Container[str]) -> str | None:
-        return self.formula if "reader" in columns else self.without_readers or self.formula
+        has_readers = "reader" in columns and "reader" not in self.by
+        return self.formula if has_readers else self.without_readers or self.formula

@@ -106,6 +106,7 @@ class PlanBuilder:
 
     def table(self, key: Key, table: Table, kind: str) -> TableSpec:
         file, *companions = self.find_one(key, table.path, kind)
+        file = replace(file, encoding=table.encoding)
         return TableSpec(file, tuple(sorted(table.columns.items())), table.sheet, tuple(companions))
 
     def text(self, key: Key, name: str) -> Text:

@@ -1,5 +1,6 @@
 """The building blocks of the study file's schema."""
 
+import codecs
 import re
 from typing import Annotated, Any
 
@@ -7,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import PydanticCustomError
 
 from simreader.core import suggestion
+from simreader.core.files import UTF8
 
 
 def problem(key: str, text: str) -> PydanticCustomError:
@@ -74,3 +76,14 @@ type Listed[T] = Annotated[
     BeforeValidator(lambda value: value if isinstance(value, list) else [value]),
     AfterValidator(_distinct),
 ]
+
+
+def _codec(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError(f"'{name}' is no encoding. Try `windows-1252` or `utf-16`") from error
+    return UTF8 if codecs.lookup(name).name == "utf-8" else codecs.lookup(name).name
+
+
+Encoding = Annotated[str, AfterValidator(_codec), Field(validate_default=True)]

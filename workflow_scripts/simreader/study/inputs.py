@@ -72,6 +72,10 @@ def _files_at(base: Path, name: str) -> list[Path]:
     start = base.joinpath(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
     named = {start, *start.parents}
     kept = (m for m in matches if not any(map(_holds_results, {m, *m.parents} - named)))
+    if not is_clutter(Path(pattern.name)):
+        kept = (
+            m for m in kept if not any(is_clutter(Path(p.name)) for p in {m, *m.parents} - named)
+        )
     return sorted({path for match in kept for path in _within(match)})
 
 

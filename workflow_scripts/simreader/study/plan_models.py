@@ -3,10 +3,13 @@
 import math
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 from simreader.core import model_specs as specs
+from simreader.core.keys import METHOD_VERSIONS, digest
 from simreader.core.limits import MODELS
 from simreader.core.model_specs import Corpus, ModelEntry, NetworkSpec, Text, Training
+from simreader.corpora.formats import newest_cleaning
 from simreader.models.architectures import ARCHITECTURES, TRAINABLE
 from simreader.study import cost as costs
 from simreader.study import schema
@@ -24,6 +27,7 @@ class ModelPlanner:
         self._architectures = {
             name: schema.Architecture.model_validate({"type": name}) for name in TRAINABLE
         } | builder.study.architectures
+        self._known: dict[str, object] = {}  # the settings that each architecture's name stands for
         self._tokens: dict[Text | Corpus, float] = {}  # in each one's training part, roughly
         self._texts = builder.texts = {name: self._text(name) for name in builder.study.texts}
         self._corpora = {name: self._corpus(name) for name in builder.study.corpora}
@@ -32,7 +36,7 @@ class ModelPlanner:
         """`later` holds the stages that are waiting for this one."""
         grid, key = self._study.models[name], ("models", name)
         if not isinstance(grid, schema.Grid):
-            return [plan_import(self._builder, name, grid)]
+            return [plan_import(self._builder, name, grid, self._describe)]
         for corpus in grid.corpus:
             self._file.require((*key, "corpus"), corpus, self._corpora, "corpus")
         for kind in grid.architecture:
@@ -48,6 +52,28 @@ class ModelPlanner:
             earlier = self.group(grid.after, (name, *later))
         entries = (ModelEntry("", name, *cell) for cell in product(*cells))
         return [self._model(entry, earlier, grid.snapshots) for entry in entries]
+
+    def _describe(self, record: dict[str, Any], group: str) -> dict[str, Any]:
+        """A stored model's corpus, architecture and seed, under this study's names if it has any.
+
+        Results are pooled by these, so models that differ must not get the same.
+        """
+        settings, shape = record["corpus"]["settings"], NetworkSpec(**record["shape"])
+        key = digest(["corpus", METHOD_VERSIONS["corpus"], settings])
+        mix = "-".join(
+            f"{part['language']}{round(100 * part['share'])}" for part in settings["parts"]
+        )
+        corpus = next((n for n, each in self._corpora.items() if each.key == key), f"{mix}-{key}")
+        options = tuple(map(tuple, record["schedule"].get("options", ())))
+        own = replace(shape, size=0), specs.Schedule(**record["schedule"] | {"options": options})
+        grids = (each for each in self._study.models.values() if isinstance(each, schema.Grid))
+        for kind in (k for grid in grids for k in grid.architecture if k in self._architectures):
+            self._known.setdefault(kind, (self._shape(kind, 0, ()), self._schedule(kind)))
+        fallback = f"{shape.type} of {group}" if shape.type in self._known else shape.type
+        kind = next((name for name, each in self._known.items() if each == own), fallback)
+        self._known[kind] = own
+        corpus += f" after {record['after']}" if record.get("after") else ""
+        return {"corpus": corpus, "architecture": kind, "seed": record["seed"]}
 
     def _model(
         self, entry: ModelEntry, earlier: list[PlannedModel], snapshots: int
@@ -103,13 +129,25 @@ class ModelPlanner:
         text = self._study.texts[name]
         sources = {("texts", name, "sources", n): source for n, source in enumerate(text.sources)}
         found = [self._builder.find(key, s.path, "text", s.format) for key, s in sources.items()]
+        files = [
+            replace(file, encoding=source.encoding)
+            for source, each in zip(text.sources, found, strict=True)
+            for file in each.files
+        ]
+        if is_new := text.cleaning > 1:
+            files = [replace(file, cleaning=newest_cleaning(file)) for file in files]
+        is_turkish = (
+            is_new
+            and text.lowercase
+            and text.language[:3].rstrip("-_") in ("tr", "tur", "az", "aze")
+        )
         spec = Text(
             language=text.language,
-            sources=tuple(file for each in found for file in each.files),
+            sources=tuple(files),
             sentences=text.sentences,
             max_sentence_tokens=text.max_sentence_tokens,
             min_article_words=text.min_article_words,
-            tokeniser=specs.Tokeniser(text.lowercase),
+            tokeniser=specs.Tokeniser(text.lowercase, turkish=is_turkish),
             seed=text.seed,
             notes=self._builder.notes_of([each.files for each in found]),
         )

@@ -23,16 +23,17 @@ def _each(rows: Mapping[str, Any], key: str) -> str:
 
 CorpusFormat = Literal[
     "auto", "text", "wrapped", "articles", "tokenised", "wikitext", "conllu", "wikiextractor",
-    "dump", "parquet",
+    "dump", "parquet", "table", "numbered",
 ]  # fmt: skip
 
 
 class Table(Section):
-    """A CSV, TSV or xlsx file. A plain string is a registry name or a path."""
+    """A CSV or TSV file, or a workbook. A plain string is a registry name or a path."""
 
     path: str = doc(..., "A name in the registry, or a path relative to the study file.")
     columns: dict[str, str] = doc({}, "Your names for our columns, as in `{item: ItemID}`.")
     sheet: str | None = doc(None, "The sheet of a workbook, if several would do.")
+    encoding: fields.Encoding = doc("utf-8", "Such as `windows-1252` or `utf-16`.")
 
 
 class Source(Section):
@@ -46,6 +47,7 @@ class Source(Section):
     format: Annotated[CorpusFormat, Folded] = doc(
         "auto", "See [corpus formats](data.md#corpus-formats)."
     )
+    encoding: fields.Encoding = doc("utf-8", "Such as `windows-1252` or `utf-16`.")
 
 
 class Text(Section):
@@ -68,6 +70,9 @@ class Text(Section):
     max_sentence_tokens: Count = doc(200, "Longer sentences are left out.")
     min_article_words: int = Field(0, ge=0, description="Shorter articles are left out.")
     seed: Seed = doc(1, "Decides the split.")
+    cleaning: Literal[1, 2] = doc(
+        2, "`1` keeps [headings, holes and the like](data.md#cleaning), and the models made so."
+    )
 
 
 class Corpus(Section):
@@ -223,7 +228,11 @@ class Pretrained(Section):
     """A group of one causal model from Hugging Face."""
 
     huggingface: str = doc(..., "Its name, such as `distilbert/distilgpt2`, or a folder.")
-    revision: str = doc("main", "A branch, tag or commit.")
+    revision: str = doc("main", "A branch, tag or commit. The report gives the commit.")
+    start_token: str | None = doc(
+        None,
+        "The token before every text. By default [it is found](method.md#hugging-face-models).",
+    )
     space_correction: bool = doc(
         False,
         "Count the [end of a word](method.md#hugging-face-models) with that word.",

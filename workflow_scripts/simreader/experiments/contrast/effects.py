@@ -4,7 +4,14 @@ import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.experiments import MODEL_COLUMNS, Levels
-from simreader.experiments.effect_tables import drop_unknown, model_rows, read_scores, write_effects
+from simreader.experiments.effect_tables import (
+    Dropped,
+    beside_ours,
+    drop_unknown,
+    model_rows,
+    read_scores,
+    write_effects,
+)
 from simreader.materials import stimuli as item_tables
 from simreader.materials.published import is_at_hand
 
@@ -16,13 +23,13 @@ from .plan import (
 
 
 def effect_columns(spec: ContrastEffects) -> list[str]:
-    """Our own columns. They go before a user's of the same name."""
+    """Our own columns."""
     language = ["language"] if spec.sets[0].language else []
     unit = [*language, *MODEL_COLUMNS, "item", "region", *plan.SNAPSHOT_COLUMNS * spec.snapshots]
     return [*unit, "effect", *plan.frequency_columns(spec.counted)]
 
 
-def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> pd.DataFrame:
+def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> tuple[pd.DataFrame, Dropped]:
     """Check one table of items against the effect. Returns the user's columns for each item."""
     table = item_tables.read_items(stimuli.stimuli)
     item_tables.require_conditions(table, list(dict(spec.weights)), in_every_item=False)
@@ -31,8 +38,11 @@ def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> pd.DataFrame:
         raise SimreaderError(
             f"{table.name} marks {regions} regions, and `regions` names {len(spec.regions)}."
         )
-    columns = item_tables.item_columns(table)
-    return columns.drop(columns=list({*effect_columns(spec), "data"} - {"item"}), errors="ignore")
+    own, varying = item_tables.item_columns(table)
+    own, notes = beside_ours(own, effect_columns(spec))
+    why = "it differs between conditions, so it is a column for each, such as `{}_{}`"
+    split = [(f"your column `{name}`", why.format(name, spec.weights[0][0])) for name in varying]
+    return own.reset_index(), [*notes, *split]
 
 
 def gather(spec: ContrastEffects) -> None:
@@ -41,11 +51,13 @@ def gather(spec: ContrastEffects) -> None:
     measured = ["effect", *plan.frequency_columns(spec.counted)]
     surprisals, effects = [], []
     dropped: list[tuple[str, str]] = []
+    renamed: list[tuple[str, str]] = []
     for stimuli in spec.sets:
         scores = read_scores(stimuli.scores)
         # Two languages' items 1 are not the same item.
         prefix = f"{stimuli.language}-" if len(spec.sets) > 1 else ""
-        items = read_set(spec, stimuli)
+        items, notes = read_set(spec, stimuli)
+        renamed += notes
         scores["item"], items["item"] = prefix + scores["item"], prefix + items["item"]
         scores["region"] = scores["region"].replace(
             {str(n): name for n, name in enumerate(spec.regions, 1)}
@@ -66,7 +78,7 @@ def gather(spec: ContrastEffects) -> None:
         effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))
 
     write_effects(
-        spec, {"surprisals": pd.concat(surprisals), "effects": pd.concat(effects)}, dropped
+        spec, {"surprisals": pd.concat(surprisals), "effects": pd.concat(effects)}, dropped, renamed
     )
 
 
@@ -75,5 +87,5 @@ def columns(spec: ContrastEffects) -> Levels:
     if "language" in found:
         found["language"] = {stimuli.language for stimuli in spec.sets}
     for stimuli in (each for each in spec.sets if is_at_hand(each.stimuli)):
-        found |= dict.fromkeys(read_set(spec, stimuli))
+        found |= dict.fromkeys(read_set(spec, stimuli)[0])
     return found

@@ -5,7 +5,7 @@ import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
 from simreader.experiments import Levels
-from simreader.experiments.effect_tables import write_effects
+from simreader.experiments.effect_tables import Dropped, beside_ours, write_effects
 from simreader.materials.published import is_at_hand, read_materials
 
 from .plan import PeopleEffects, Readers
@@ -14,9 +14,10 @@ _COLUMNS = ["reader", "item", "condition", "rt"]
 
 
 def gather(spec: PeopleEffects) -> None:
-    tables, dropped = [], []
+    tables, dropped = [], list[tuple[str, str]]()
     for group in spec.groups:
-        trials = read_trials(group, dict(spec.weights))
+        trials, renamed = read_trials(group, dict(spec.weights))
+        dropped += renamed
         reasons = ("the condition '" + trials["condition"] + "' is not in the effect").where(
             trials["contrast"].isna(), np.where(trials["rt"] > 0, "", "no time, or 0")
         )
@@ -30,7 +31,7 @@ def gather(spec: PeopleEffects) -> None:
     write_effects(spec, {"effects": pd.concat(tables)}, exclusions=dropped)
 
 
-def read_trials(group: Readers, weights: dict[str, float]) -> pd.DataFrame:
+def read_trials(group: Readers, weights: dict[str, float]) -> tuple[pd.DataFrame, Dropped]:
     """The trials with the user's other columns, and codes where their condition has a weight."""
     table = read_materials(group.times, _COLUMNS[:3], ["rt"])
     cells = table.cells
@@ -49,12 +50,14 @@ def read_trials(group: Readers, weights: dict[str, float]) -> pd.DataFrame:
     )
     times = table.numbers("rt")
     table.refuse(times < 0, "the time {rt} is negative.")
+    if times.dropna().isin([0, 1]).all():
+        raise SimreaderError(f"{table.name}: `rt` is always 0 or 1, and `people` takes times.")
     trials = pd.DataFrame(
         {"people": group.label, "language": group.language, **cells[_COLUMNS[:3]], "rt": times}
     ).join(condition_codes(weights), on="condition")
-    for name in cells.columns.difference([*trials, "log_rt", "data"], sort=False):
-        trials[name] = table.values(name)
-    return trials
+    trials = trials.assign(region=group.region) if group.region else trials
+    own, renamed = beside_ours(table.own_columns(_COLUMNS), [*trials, "log_rt"])
+    return trials.join(own), renamed
 
 
 def condition_codes(weights: dict[str, float]) -> pd.DataFrame:
@@ -72,5 +75,5 @@ def condition_codes(weights: dict[str, float]) -> pd.DataFrame:
 def columns(spec: PeopleEffects) -> Levels | None:
     if not all(is_at_hand(group.times) for group in spec.groups):
         return None
-    trials = (read_trials(group, dict(spec.weights)) for group in spec.groups)
+    trials = (read_trials(group, dict(spec.weights))[0] for group in spec.groups)
     return dict.fromkeys(["log_rt", *(name for each in trials for name in each)])

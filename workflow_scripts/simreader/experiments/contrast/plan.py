@@ -53,6 +53,7 @@ class Readers(Frozen):
     label: str
     language: str
     times: TableSpec
+    region: str | None = None
 
 
 class PeopleEffects(Effects):
@@ -135,14 +136,20 @@ def _add_people(
 ) -> str:
     """Returns the table of their fit."""
     groups = tuple(
-        Readers(table.label, table.language or "", planner.table(table, "people", "people", index))
+        Readers(
+            table.label,
+            table.language or "",
+            planner.table(table, "people", "people", index),
+            table.region,
+        )
         for index, table in enumerate(contrast.people or ())
     )
     people = replace(planner, listed=[]).add_effects(
         PeopleEffects, "people", groups=groups, weights=weights
     )
     others = "".join(f" + other_{number}" for number in range(1, len(weights) - 1))
+    by = ("people", "language", *["region"] * any(each.region for each in groups))
     formula = f"log_rt ~ contrast{others} + (contrast | reader) + (contrast | item)"
-    fit = planner.default_fit(people, formula=formula, by=("people", "language"))
+    fit = planner.default_fit(people, formula=formula, by=by)
     fit = replace(fit, place=f"{fit.place.removesuffix('fit')}people_fit")
     return str(planner.builder.add(changed_fit(fit, contrast.people_fit)).table())

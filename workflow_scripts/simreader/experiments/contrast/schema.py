@@ -20,6 +20,7 @@ class People(Stimuli):
     """People's times at a contrast's region: columns `reader`, `item`, `condition` and `rt`."""
 
     language: Language | None = doc(None, "The language that they read.")
+    region: Level | None = doc(None, "The one of several `regions` that these times are of.")
     label: str = doc("people", "Who they are, for the figure.")
 
 
@@ -57,9 +58,12 @@ class Contrast(BaseExperiment):
 
     @model_validator(mode="after")
     def _people_differ(self) -> Self:
-        groups = [(each.label, each.language) for each in self.people or ()]
+        groups = [(each.label, each.language, each.region) for each in self.people or ()]
         if len(set(groups)) < len(groups):
-            raise problem("people", "each table needs a `label` or `language` of its own")
+            raise problem("people", "each table needs a `label`, `language` or `region` of its own")
+        for region in {each.region for each in self.people or ()} - {None, *(self.regions or ())}:
+            if self.regions or not str(region).isdigit():
+                raise problem("people", f"'{region}' is none of the contrast's `regions`")
         if groups and abs(sum(condition_weights(self.effect).values())) > 1e-9:
             raise problem("people", "the `effect` must be a difference between conditions")
         return self

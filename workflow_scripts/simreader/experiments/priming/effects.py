@@ -4,7 +4,7 @@ import numpy as np
 
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import model_rows, read_scores, write_effects
-from simreader.materials.published import is_at_hand
+from simreader.materials.published import is_at_hand, read_materials
 
 from .plan import PrimingEffects
 from .pools import read_pools
@@ -13,6 +13,7 @@ PRIMING_COLUMNS = (
     *MODEL_COLUMNS, "prime", "sample", "rate", "test", "surprisal", "perplexity", "change",
     "priming",
 )  # fmt: skip
+_OURS = ("item", "condition", "sentence", "pool")
 _CONTROLLED = {"neither": "shared syntax", "target neither": "target syntax"}
 
 
@@ -40,7 +41,12 @@ def gather(spec: PrimingEffects) -> None:
     with np.errstate(over="ignore"):
         scores["perplexity"] = np.exp2(scores["surprisal"])
     effects = model_rows(spec).merge(scores, on="model")[[*PRIMING_COLUMNS, *spec.measures]]
-    write_effects(spec, {"effects": effects})
+    sheets = (read_materials(each, _OURS).cells for each in (spec.stimuli, spec.targets) if each)
+    why = "it is in no table, since a row there is a mean over many sentences"
+    unused = [
+        (f"your column `{name}`", why) for each in sheets for name in each if name not in _OURS
+    ]
+    write_effects(spec, {"effects": effects}, (), unused)
 
 
 def columns(spec: PrimingEffects) -> Levels:

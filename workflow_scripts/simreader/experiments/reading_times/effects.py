@@ -13,18 +13,18 @@ from simreader.corpora.streams import load_streams
 from simreader.corpora.tokenise import tokenise_words
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
 from simreader.experiments import MODEL_COLUMNS, Levels
-from simreader.experiments.effect_tables import model_rows, write_effects
+from simreader.experiments.effect_tables import Dropped, beside_ours, model_rows, write_effects
 from simreader.materials.published import is_at_hand
 
-from .passages import read_times, read_words
-from .plan import ReadingEffects, Regression, adaptive_name
+from .passages import read_times, read_words, text_columns
+from .plan import BINARY, ReadingEffects, Regression, adaptive_name
 
 _WORD = ["sentence", "position"]
 _ITEM = ["item", "condition"]
 
 
-def own_columns(regression: Regression) -> list[str]:
-    """The columns that are added to the times. They go before a user's of the same name."""
+def our_columns(regression: Regression) -> list[str]:
+    """The columns that are added to the times."""
     text = ["story", "genre", "sentence", "word"]
     return [*MODEL_COLUMNS, *text, *regression.predictors, regression.response]
 
@@ -45,13 +45,47 @@ def _yielding_to(times: pd.DataFrame, spec: ReadingEffects) -> ReadingEffects:
     return replace(spec, regression=replace(spec.regression, measures=tuple(kept)))
 
 
-def gather(spec: ReadingEffects) -> None:
+def _read(spec: ReadingEffects) -> tuple[ReadingEffects, pd.DataFrame, pd.DataFrame, str, Dropped]:
+    """The spec as the times allow it, the words, the times with all the user's columns, what each
+    is of, and what the user should know about their files."""
     words = read_words(spec.materials.text)
     times, unit = read_times(spec.materials, words)
+    why = "simreader has a column of that name, so yours is `own_{0}` in tables and formulas"
+    notes = [
+        (f"your column `{n}`", why.format(n)) for n in ("zone", "condition") if f"own_{n}" in times
+    ]
+    key = [*_ITEM, unit]
+    sentences = words.groupby(key)["sentence"].first()
+    own = text_columns(spec.materials.text).reindex(sentences).set_axis(sentences.index)
+    times = times.join(own.drop(columns="rt", errors="ignore"), on=key, rsuffix="_of_text")
+    why = "the times have one of that name, so the text's is `{}_of_text`"
+    notes += [
+        (f"your column `{name}`", why.format(name)) for name in own if f"{name}_of_text" in times
+    ]
     spec = _yielding_to(times, spec)
-    times = times.drop(
-        columns=list({*own_columns(spec.regression), "data"} - {"rt"}), errors="ignore"
+    times, renamed = beside_ours(
+        times, {*our_columns(spec.regression), "edge", "unreadable"} - {"rt"}
     )
+    if _is_binary(times) and spec.regression.log_times:
+        raise SimreaderError(
+            f"{spec.materials.times.file.path}: a measure of 0s and 1s has no `log_times`."
+        )
+    last = times.groupby(_ITEM)[unit].max() / words.groupby(_ITEM)[unit].max()
+    if unit == "zone" and last.max() < 0.7:
+        why = "they cover only each item's first words. If they number regions, put | between those"
+        notes.append(("your positions", why))
+    return spec, words, times, unit, [*notes, *renamed]
+
+
+def _is_binary(times: pd.DataFrame) -> bool:
+    return set(times["rt"].dropna().unique()) <= {0, 1}
+
+
+def gather(spec: ReadingEffects) -> None:
+    spec, words, times, unit, remarks = _read(spec)
+    if is_binary := _is_binary(times):  # such as skipping
+        kept = replace(spec.regression, keep_skipped=True, shortest=None, longest=None)
+        spec = replace(spec, regression=kept)
     models = model_rows(spec)
     scores = {n: read_noted_table(spec.scores[n])[0] for n in models.index}
     plain = [
@@ -74,10 +108,11 @@ def gather(spec: ReadingEffects) -> None:
         )
         effects.append(pd.DataFrame({**model, **rows}, index=rows.index))
 
-    no_rows = pd.DataFrame(columns=list(dict.fromkeys([*own_columns(spec.regression), *times])))
+    no_rows = pd.DataFrame(columns=list(dict.fromkeys([*our_columns(spec.regression), *times])))
     tables = {"effects": effects or [no_rows], "words": word_tables or [words[:0]]}
     tables["perplexity"] = [pd.DataFrame(perplexities)]
-    write_effects(spec, {name: pd.concat(each) for name, each in tables.items()}, (), dropped)
+    whole = {name: pd.concat(each) for name, each in tables.items()}
+    write_effects(spec, whole, (), [*dropped, *remarks], [BINARY] * is_binary)
 
 
 def _log_frequencies(text: Path, words: pd.DataFrame) -> list[float]:
@@ -109,7 +144,7 @@ def _perplexities(
         *((genre, numbers, "genre") for genre, numbers in genres),
     ]:
         read = scores[scores["sentence"].isin(numbers)]
-        for regime in ("plain", adaptive):
+        for regime in ("plain", adaptive)[: read["regime"].nunique()]:
             rows = read[read["regime"] == regime]
             yield {
                 "texts": texts,
@@ -125,6 +160,8 @@ def _scored_words(scores: pd.DataFrame, words: pd.DataFrame, measures: list[str]
     """Each word's plain and adaptive measures. Once for each reader, if in their orders."""
     plain = scores.loc[scores["regime"] == "plain", [*_WORD, "unknown", *measures]]
     adaptive = scores.loc[scores["regime"].isin(["story", "reader"]), ["reader", *_WORD, *measures]]
+    if adaptive.empty:
+        return words.merge(plain, on=_WORD)
     if adaptive["reader"].isna().all():
         adaptive = adaptive.drop(columns="reader")
     return words.merge(plain, on=_WORD).merge(
@@ -161,9 +198,7 @@ def _regression_rows(
 ) -> tuple[pd.DataFrame, list[tuple[str, str]]]:
     """The rows to fit, with z-scored predictors, and how many were left out for each reason."""
     key = [*_ITEM, unit, *(["reader"] if "reader" in units else [])]
-    rows = units.merge(
-        times.drop(columns=["edge", "unreadable"], errors="ignore"), on=key, validate="1:m"
-    )
+    rows = units.merge(times, on=key, validate="1:m")
     reader = pd.factorize(rows["reader"], sort=True)[0] if "reader" in rows else 0
     is_development = (reader + rows["sentence"] - 1) % 3 == 0
     reasons = {
@@ -193,5 +228,5 @@ def _regression_rows(
 def columns(spec: ReadingEffects) -> Levels | None:
     if not (is_at_hand(spec.materials.text) and is_at_hand(spec.materials.times)):
         return None
-    times, _ = read_times(spec.materials, read_words(spec.materials.text))
-    return dict.fromkeys([*times, *own_columns(_yielding_to(times, spec).regression)])
+    spec, _, times, _, _ = _read(spec)
+    return dict.fromkeys([*times, *our_columns(spec.regression)])

@@ -1,18 +1,24 @@
 """A reading-time experiment's figure: the regressions' coefficients."""
 
+import re
+
 import pandas as pd
 
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import style
+from simreader.experiments.wording import response_unit
 
-from .plan import ReadingFigure
+from .plan import BINARY, ReadingFigure
 
 
 def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
     read = {name: read_noted_table(path) for name, path in spec.fits}
     notes = next(iter(read.values()))[1]
     fits = pd.concat([table.assign(fit=n) for n, (table, _) in read.items()], ignore_index=True)
-    fits["label"] = fits.get("label", "all models")
+    fits["label"] = fits.reindex(columns=["label"])["label"].astype(object).fillna("all models")
+    units = {name: response_unit(table["formula"].iloc[0]) for name, (table, _) in read.items()}
+    if BINARY in notes:
+        units = {name: unit.replace("ms", "Share of 1s") for name, unit in units.items()}
     if "model" in fits and (fits.groupby("label")["model"].nunique() > 1).any():
         fits["label"] = (
             fits["label"].astype(str) + " " + fits["model"].str.extract(r"(seed\d+)")[0].fillna("")
@@ -29,9 +35,8 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
     terms, groups = list(fits["term"].unique()), list(fits["rows"].unique())
     styles = style.line_styles(fits["label"].unique())
     offsets = style.offsets(styles)
-    canvas, grid = style.panels(
-        len(groups), len(read), height=0.5 + 0.28 * len(terms), sharex=True, sharey=True
-    )
+    height, sharex = 0.5 + 0.28 * len(terms), len(set(units.values())) == 1 or "col"
+    canvas, grid = style.panels(len(groups), len(read), height, sharex=sharex, sharey=True)
     for (group, fit, label), points in fits.groupby(["rows", "fit", "label"], sort=False):
         axes = grid[groups.index(group), list(read).index(fit)]
         places = points["term"].map(terms.index) + offsets[label]
@@ -42,11 +47,21 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
         axes.axvline(0, **style.ZERO)
         axes.set_yticks(range(len(terms)), terms)
         axes.set_ylim(len(terms) - 0.5, -0.5)
-    for axes in grid[-1]:
-        axes.set_xlabel(f"{spec.unit} for one standard deviation")
+    for axes, (name, unit) in zip(grid[-1], units.items(), strict=True):
+        is_scaled = fits.loc[fits["fit"] == name, "term"].isin(spec.scaled).all()
+        axes.set_xlabel(
+            f"{unit} for one {'standard deviation' if is_scaled else 'unit of the term'}"
+        )
     style.add_legend(canvas, styles)
     shown = fits[["label", *others, "fit", "term", "estimate", "ci_low", "ci_high", "converged"]]
-    caption = "Fixed effects on reading times, with 95% intervals." + (
-        "" if fits["converged"].all() else " Not all fits converged."
+    scaled = [
+        name for name in spec.scaled if any(name in re.findall(r"\w+", term) for term in terms)
+    ]
+    caption = "Fixed effects, with 95% intervals."
+    caption += f" Z-scored: {', '.join(scaled)}." * bool(scaled)
+    caption += " Not all fits converged." * (not fits["converged"].all())
+    caption += (
+        " Some estimates may mislead: see the fits' warnings."
+        * fits["warning"].notna().any().item()
     )
     return canvas, shown, caption

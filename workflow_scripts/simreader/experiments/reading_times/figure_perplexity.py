@@ -14,7 +14,9 @@ def draw(spec: Figure, table: pd.DataFrame) -> style.Drawing:
     for axes, (label, rows) in zip(panels, means.groupby("label", sort=False), strict=True):
         texts = list(rows["texts"].unique())
         for offset, (reading, bars) in zip(
-            (-0.19, 0.19), rows.groupby("reading", sort=False), strict=True
+            (-0.19, 0.19) if len(styles) > 1 else (0,),
+            rows.groupby("reading", sort=False),
+            strict=True,
         ):
             # Higher perplexities than this tell of divergence, and would flatten all other bars.
             heights = bars["perplexity"].fillna(np.inf).clip(upper=10 * means["perplexity"].min())
@@ -29,9 +31,9 @@ def draw(spec: Figure, table: pd.DataFrame) -> style.Drawing:
     style.add_legend(
         canvas, {key: {"color": look["color"], "lw": 6} for key, look in styles.items()}
     )
+    adapting = ", and while adapting through all texts or one genre" * (len(styles) > 1)
     caption = (
-        "Perplexity with fixed weights, and while adapting through all texts or one genre. "
-        "An unknown word counts as one token, <unk>."
+        f"Perplexity with fixed weights{adapting}. An unknown word counts as one token, <unk>."
     )
     wide = style.side_by_side(means, ["texts", "reading"], "label", measures)
     return canvas, wide, caption

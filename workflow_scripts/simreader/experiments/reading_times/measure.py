@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from functools import cache
 
-import numpy as np
 import pandas as pd
 
-from simreader.experiments.measuring import AdaptiveReader, Model, align
+from simreader.experiments import Adaptation
+from simreader.experiments.measuring import AdaptiveReader, Model
+from simreader.materials.align import align_passage
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
 
@@ -17,40 +18,52 @@ from .plan import ReadingScores
 def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
     """A sentence's closing `<eos>` gets a row too, at position 0."""
     words = read_words(spec.text)
-    aligned = {n: align(model, list(each)) for n, each in words.groupby("sentence")["word"]}
+    # What is read from a zero state is known by the number of its first sentence.
+    units = ["item", "condition"] if spec.by_passage else ["sentence"]
+    words["start"] = words.groupby(units)["sentence"].transform("min")
+    aligned, places = {}, {}
+    for start, rows in words.groupby("start"):
+        sentences = {number: list(each) for number, each in rows.groupby("sentence")["word"]}
+        aligned[start] = align_passage(model, list(sentences.values()))
+        places[start] = [
+            (n, p) for n, each in sentences.items() for p in [*range(1, len(each) + 1), 0]
+        ]
 
     @cache  # one story is also the whole text, and so on
-    def read(numbers: tuple[int, ...], rate: float) -> pd.DataFrame:
-        sentences = [aligned[number] for number in numbers]
-        reader = AdaptiveReader(model, rate, spec.adaptation.carry_gradients)
+    def read(starts: tuple[int, ...], adaptation: Adaptation) -> pd.DataFrame:
+        units = [aligned[start] for start in starts]
+        reader = AdaptiveReader(model, adaptation.rate, adaptation.carry_gradients)
         predictions = reader.read(
-            (each.encode(model.vocabulary) for each in sentences), needs_entropy(spec.measures)
+            (each.encode(model.vocabulary) for each in units), needs_entropy(spec.measures)
         )
-        table = word_table(model.vocabulary, sentences, predictions)
-        table["sentence"] = np.array(numbers)[table["sentence"] - 1]
-        table["tokens"] = [len(word) for each in sentences for word in each.tokens]
-        closing = {"sentence": numbers, "surprisal": [each.surprisal[-1] for each in predictions]}
-        return pd.concat([table, pd.DataFrame(closing).assign(position=0, tokens=1, unknown=0)])
+        table = word_table(model.vocabulary, units, predictions)
+        table["tokens"] = [len(word) for each in units for word in each.tokens]
+        closing = {
+            "sentence": range(1, len(units) + 1),
+            "surprisal": [each.surprisal[-1] for each in predictions],
+        }
+        table = pd.concat([table, pd.DataFrame(closing).assign(tokens=1, unknown=0)])
+        table = table.sort_values("sentence", kind="stable")
+        table[["sentence", "position"]] = [place for start in starts for place in places[start]]
+        return table.sort_values("position", key=lambda each: each == 0, kind="stable")
 
-    tables, rate = (
-        [read(tuple(aligned), 0.0).assign(regime="plain", reader="")],
-        spec.adaptation.rate,
-    )
-    for regime, reader, numbers in _sequences(spec, words):
-        tables.append(read(tuple(numbers.unique()), rate).assign(regime=regime, reader=reader))
+    tables = [read(tuple(aligned), Adaptation(0.0, False)).assign(regime="plain", reader="")]
+    for regime, reader, starts in _sequences(spec, words) if spec.adaptation else ():
+        adapted = read(tuple(starts.unique()), spec.adaptation)
+        tables.append(adapted.assign(regime=regime, reader=reader))
     return pd.concat(tables)
 
 
 def _sequences(spec: ReadingScores, words: pd.DataFrame) -> Iterator[tuple[str, str, pd.Series]]:
     """Each run of sentences that starts from the trained weights."""
-    yield "continuous", "", words["sentence"]
-    for _, numbers in words[words["genre"] != ""].groupby("genre")["sentence"]:
+    yield "continuous", "", words["start"]
+    for _, numbers in words[words["genre"] != ""].groupby("genre")["start"]:
         yield "genre", "", numbers
     if spec.trials is None:
-        for _, numbers in words.groupby("story")["sentence"]:
+        for _, numbers in words.groupby("story")["start"]:
             yield "story", "", numbers
         return
     trials = reader_trials(read_times(spec.trials, words)[0], spec.trials.times.file.path)
     read = trials.merge(words, on=["item", "condition"])
-    for reader, numbers in read.groupby("reader")["sentence"]:
+    for reader, numbers in read.groupby("reader")["start"]:
         yield "reader", reader, numbers

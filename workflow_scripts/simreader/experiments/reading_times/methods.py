@@ -10,12 +10,15 @@ from .schema import ReadingTimes
 def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
     order = "each reader's own order" if experiment.order == "reader" else "each story"
     measures = listed(map(measure_name, experiment.predictors))
-    yield (
-        f"{who} read {experiment.text.path}, with fixed weights and adapting at rate "
-        f"{experiment.rate:g} through {order}. Their z-scored {measures} predicted the "
-        f"{'log ' * experiment.log_times}times of {experiment.times.path} "
-        f"(column {experiment.measure}, {experiment.rows} rows)."
-    )
+    adapting = f" and adapting at rate {experiment.rate:g} through {order}" * experiment.adapt
+    yield f"{who} read {experiment.text.path}, with fixed weights{adapting}."
+    if experiment.context == "passage":
+        yield "Each sentence was read after the earlier ones of its passage."
+    data = f"{experiment.times.path} (column {experiment.measure}, {experiment.rows} rows)"
+    if experiment.fit.formula:
+        yield f"Their measures were z-scored, and joined to {data}."
+    else:
+        yield f"Their z-scored {measures} predicted {'the log of ' * experiment.log_times}{data}."
     if experiment.text.path == "naturalstories":
         yield f"Times had the alignment of {experiment.alignment}."
     if experiment.spillover:
@@ -24,7 +27,7 @@ def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
     reasons = {
         "each sentence's first and last word": exclude.edges,
         "words that any model did not know": exclude.unknown,
-        "times of 0": exclude.skipped,
+        "zeros in a measure of time": exclude.skipped,
         f"times under {exclude.shorter_than or 0:g} ms": exclude.shorter_than,
         f"times over {exclude.longer_than or 0:g} ms": exclude.longer_than,
     }

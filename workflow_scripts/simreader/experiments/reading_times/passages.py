@@ -14,14 +14,21 @@ from .plan import Materials
 
 # What Natural Stories and common software call our columns
 _OTHER_NAMES = {"reader": ("workerid", "participant", "subject"), "position": ("zone",)}
+_TEXT = ("item", "sentence", "condition", "story", "genre")
 _OPTIONAL = ("rt", "reader", "condition", "position", "region", "word", "trial")
 # Natural Stories has one spelling in its text and another in some files of times.
 _RESPELLINGS = {"peaked": "peeked"}
 
 
+def text_columns(sheet: TableSpec) -> pd.DataFrame:
+    """The user's own columns, by the number of the sentence."""
+    table = read_materials(sheet, _TEXT[:2], _TEXT[2:])
+    return table.own_columns(_TEXT).set_axis(range(1, len(table.cells) + 1))
+
+
 def read_words(sheet: TableSpec) -> pd.DataFrame:
     """A row for each word. `zone` and `region` count in an item, `position` in a sentence."""
-    table = read_materials(sheet, ["item", "sentence"], ["condition", "story", "genre"])
+    table = read_materials(sheet, _TEXT[:2], _TEXT[2:])
     defaults = {"condition": "", "story": "1", "genre": ""}
     cells = table.cells.assign(
         **{key: table.cells.get(key, each) for key, each in defaults.items()}
@@ -55,8 +62,10 @@ def read_times(materials: Materials, words: pd.DataFrame) -> tuple[pd.DataFrame,
                 cells.rename(columns={other: ours}, inplace=True)
     if "position" not in cells and "region" not in cells:
         raise SimreaderError(f"{table.name} needs a column `position` or `region`.")
-    unit, column = ("zone", "position") if "position" in cells else ("region", "region")
-    if not (has_conditions := (words["condition"] != "").any()) or "condition" in cells:
+    mapped = dict(materials.times.columns)
+    by_word = "position" in cells and ("position" in mapped or "region" not in mapped)
+    unit, column = ("zone", "position") if by_word else ("region", "region")
+    if not (has_conditions := bool((words["condition"] != "").any())) or "condition" in cells:
         condition = cells["condition"].str.casefold() if has_conditions else ""
     else:
         raise SimreaderError(f"{table.name} needs a column `condition`, since the text has one.")
@@ -78,15 +87,37 @@ def read_times(materials: Materials, words: pd.DataFrame) -> tuple[pd.DataFrame,
         else f"there is a second time for {place}. If these are several readers' times, name "
         "their column with `columns: {{reader: ...}}`.",
     )
+    if by_word and "word" not in cells:
+        _check_not_regions(table, times, words)
     shown = words.groupby(key)["word"].agg(" ".join)
     _check_words(table, times.join(shown, on=key)["word"], place)
     if "trial" in cells:
         times["trial"] = table.whole_numbers("trial")
-    for name in cells.columns.difference(["item", *_OPTIONAL, *times], sort=False):
-        times[name] = table.values(name)
+    # `zone` can be the user's own beside `position`, and so can `region`.
+    own = table.own_columns(
+        ["item", "rt", "reader", column, "word", "trial", *["condition"] * has_conditions]
+    )
+    times = times.join(own.rename(columns=lambda name: f"own_{name}" if name in times else name))
 
     times[unit] += materials.shift
     return times[times.set_index(key).index.isin(shown.index)], unit
+
+
+def _check_not_regions(table: UserTable, times: pd.DataFrame, words: pd.DataFrame) -> None:
+    """Region numbers are valid word positions too, but they never pass the number of regions."""
+    items = ["item", "condition"]
+    sizes = words.groupby(items)[["zone", "region"]].max()
+    sizes = sizes.join(times.groupby(items)["zone"].max().rename("last"), how="inner")
+    if (
+        (sizes["last"] <= sizes["region"]).all()
+        and (sizes["region"] < sizes["zone"]).any()
+        and sizes["region"].max() > 1
+    ):
+        raise SimreaderError(
+            f"{table.name}: no `position` is past its item's last region. If these are regions, "
+            "map their column with `columns: {region: ...}`. If they are words, add a column "
+            "`word`."
+        )
 
 
 def _check_words(table: UserTable, shown: pd.Series, place: str) -> None:
@@ -95,14 +126,14 @@ def _check_words(table: UserTable, shown: pd.Series, place: str) -> None:
         return
 
     def letters(word: str) -> str:
-        bare = re.sub(r"\W", "", word.casefold())
+        bare = re.sub(r"[\W_]", "", word.casefold())
         return _RESPELLINGS.get(bare, bare)
 
     pairs = pd.DataFrame({"given": table.cells["word"], "shown": shown}).drop_duplicates()
     for row, given, expected in pairs.itertuples():
         if letters(given) != letters(expected):
             message = f"the word is '{given}', but the text has '{expected}' there."
-            raise table.error(row, f"{message} Are the times shifted?")
+            raise table.error(row, f"{message} Are the times shifted, or by `region`?")
 
 
 def reader_trials(times: pd.DataFrame, name: str) -> pd.DataFrame:

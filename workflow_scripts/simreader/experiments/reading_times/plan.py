@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from simreader.core import Frozen
+from simreader.core.formula import formula_columns
 from simreader.core.specs import PlainlyNamedSpec, TableSpec
 from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Figure, Scores
 from simreader.experiments.specs import MODEL_COLUMNS
@@ -14,6 +15,7 @@ from simreader.study.cost import JobCost
 
 from .schema import ReadingTimes
 
+BINARY = "The measure is 0 or 1, so its zeros were kept"
 _COLUMNS = "regime reader sentence position tokens unknown surprisal"
 
 
@@ -31,8 +33,9 @@ class Materials(Frozen):
 
 class ReadingScores(Scores):
     text: TableSpec
-    adaptation: Adaptation
+    adaptation: Adaptation | None
     trials: Materials | None  # given where the model follows each reader's own order
+    by_passage: bool = False
 
     label, rule, adapts = "reading", "adapt", True
 
@@ -50,6 +53,7 @@ class Regression(Frozen):
     shortest: float | None
     longest: float | None
     measures: tuple[str, ...] = ()  # beside surprisal
+    adapts: bool = True
 
     def lagged(self, *names: str) -> list[str]:
         lags = ["", *(f"_{lag}" for lag in range(1, self.spillover + 1))]
@@ -58,7 +62,10 @@ class Regression(Frozen):
     @property
     def scored(self) -> list[str]:
         """The columns that come from a model."""
-        return [n for each in ("surprisal", *self.measures) for n in (each, adaptive_name(each))]
+        names = (
+            [each, adaptive_name(each)][: 1 + self.adapts] for each in ("surprisal", *self.measures)
+        )
+        return [name for both in names for name in both]
 
     @property
     def baseline(self) -> list[str]:
@@ -88,17 +95,17 @@ class ReadingFigure(Figure):
 
     fits: tuple[tuple[str, str], ...]  # each one's name and table
     by: tuple[str, ...]
-    unit: str
+    scaled: tuple[str, ...]  # the z-scored columns
 
 
 class Comparison(PlainlyNamedSpec):
     stage, task = "fit", f"{__package__}.comparison:compare_models"
 
     data: str
-    response: str
-    baseline: tuple[str, ...]
-    candidates: tuple[tuple[str, ...], ...]  # the sets of predictors that are each added to it
+    formula: str  # the main fit's, whose terms that come from no model are the controls
+    candidates: tuple[tuple[str, ...], ...]  # each measure's columns, with its spillover
     by: tuple[str, ...]
+    where: tuple[tuple[str, tuple[str, ...]], ...]
 
 
 def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> None:
@@ -119,22 +126,36 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
         )
 
     measures = experiment.predictors
-    adapted = [adaptive_name(each) for each in measures]
+    adapted = [adaptive_name(each) for each in measures if experiment.adapt]
     plain, adaptive = regression.lagged(*measures), regression.lagged(*adapted)
-    fits = planner.add_fits(default(plain + adaptive), {"without-adaptive": default(plain)}, cost)
+    others = {"without-adaptive": default(plain)} if adapted else {}
+    fits = planner.add_fits(default(plain + adaptive), others, cost)
     main, name = fits[""], f"{planner.name}.comparison"
     by = tuple(column for column in main.by if column not in MODEL_COLUMNS)
-    candidates = tuple(tuple(regression.lagged(each)) for each in [*measures, *adapted])
-    terms = regression.response, tuple(regression.baseline), candidates
-    planner.builder.add(Comparison(main.study, name, main.notes, main.data, *terms, by), cost)
-    planner.add_figure(effects, "perplexity", data=str(effects.table("perplexity")))
-    shown = {"without": fits["without-adaptive"], "with": main}
-    names = listed(map(measure_name, measures))
-    pair = tuple((f"{word} adaptive {names}", str(fit.table())) for word, fit in shown.items())
-    unit = "log ms" if experiment.log_times else "ms"
-    planner.add_figure(
-        effects, "", ReadingFigure, data=pair[1][1], fits=pair, by=main.by, unit=unit
+    named = formula_columns(str(main.formula))
+    scored = (
+        c
+        for c in regression.scored
+        if c in [*measures, *adapted] or set(regression.lagged(c)) & {*named}
     )
+    candidates = tuple(tuple(regression.lagged(each)) for each in scored)
+    terms = str(main.formula), candidates, by, main.where
+    planner.builder.add(Comparison(main.study, name, main.notes, main.data, *terms), cost)
+    planner.add_figure(effects, "perplexity", data=str(effects.table("perplexity")))
+    names = listed(map(measure_name, measures))
+    titles = {"without-adaptive": f"without adaptive {names}", "": f"with adaptive {names}"}
+    if experiment.fit.formula or not adapted:
+        titles = {"without-adaptive": f"default formula without adaptive {names}", "": "main fit"}
+    if "without-adaptive" in experiment.fits:
+        titles["without-adaptive"] = "without-adaptive"
+    shown = tuple((title, str(fits[key].table())) for key, title in titles.items() if key in fits)
+    fields: dict[str, Any] = {
+        "data": shown[-1][1],
+        "fits": shown,
+        "by": main.by,
+        "scaled": (*regression.predictors,),
+    }
+    planner.add_figure(effects, "", ReadingFigure, **fields)
 
 
 def _add_effects(
@@ -146,11 +167,21 @@ def _add_effects(
     columns = {"rt": experiment.measure} | dict(times.columns)
     times = replace(times, columns=tuple(sorted(columns.items())))
     materials = Materials(text, times, _shift(planner, experiment))
-    trials = materials if experiment.order == "reader" else None
-    adaptation = Adaptation(experiment.rate, experiment.carry_gradients)
-    fields: dict[str, Any] = {"text": text, "adaptation": adaptation, "trials": trials}
+    trials = materials if experiment.order == "reader" and experiment.adapt else None
+    adaptation = (
+        Adaptation(experiment.rate, experiment.carry_gradients) if experiment.adapt else None
+    )
+    by_passage = experiment.context == "passage"
+    fields: dict[str, Any] = {
+        "text": text,
+        "adaptation": adaptation,
+        "trials": trials,
+        "by_passage": by_passage,
+    }
     fields["measures"] = measures = planner.measures(*experiment.predictors)
-    scores = planner.add_scores(ReadingScores, _COLUMNS, 10_000 if trials else 1500, **fields)
+    scores = planner.add_scores(
+        ReadingScores, _COLUMNS, (10_000 if trials else 1500) * (10 if by_passage else 1), **fields
+    )
     counted, exclude = experiment.frequency, experiment.exclude
     regression = Regression(
         experiment.spillover,
@@ -160,6 +191,7 @@ def _add_effects(
         *(not exclude.edges, not exclude.unknown, not exclude.skipped),
         *(exclude.shorter_than, exclude.longer_than),
         measures,
+        experiment.adapt,
     )
     # Natural Stories by reader is 50 MB of times, and the largest table that is known to be used.
     size = Path(times.file.path).stat().st_size / 5e7 if times.file.is_local else 0

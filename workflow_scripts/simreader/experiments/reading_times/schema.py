@@ -45,6 +45,12 @@ class ReadingTimes(Adaptive):
     alignment: Literal[2021, 2025] = doc(
         2025, "For Natural Stories. Both adaptation papers used that of 2021."
     )
+    adapt: bool = doc(True, "`false` leaves out adaptation, with its predictors and perplexities.")
+    context: Annotated[Literal["sentence", "passage"], Folded] = doc(
+        "sentence",
+        "With `passage`, each sentence is read after the earlier ones of its item, and "
+        "adaptation takes a step after each item.",
+    )
     rate: Rate = doc(20.0, "The learning rate of adaptation.")
     order: Annotated[Literal["text", "reader"], Folded] = doc(
         "text",

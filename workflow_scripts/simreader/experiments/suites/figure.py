@@ -26,7 +26,8 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
     axes.grid(axis="x", color="0.9")
     style.add_legend(canvas, styles)
     caption = (
-        f"± one standard error over items. In {effects['unknown'].mean():.0%} of the answers, "
+        f"± one standard error over items. The table of predictions has each one apart. "
+        f"In {effects['unknown'].mean():.0%} of the answers, "
         "the item has a word that the model does not know. "
         f"Predictions are judged on {measure_name(spec.measure)}."
     )

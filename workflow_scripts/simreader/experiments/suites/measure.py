@@ -11,21 +11,21 @@ from .suite_files import Suite, read_suites
 def measure(spec: SuiteScores, model: Model) -> Rows:
     return [
         row
-        for suite in read_suites(spec.suites, spec.items)
+        for suite in read_suites(spec.suites, spec.items, spec.first_line)
         for row in _take(model, suite, spec.measure)
     ]
 
 
-def _aligned(model: Model, regions: dict[int, str]) -> Sentence:
+def _aligned(model: Model, regions: dict[int, str], is_raw: bool) -> Sentence:
     words = " ".join(regions.values()).split()
-    # Suites set punctuation apart, which a model of raw text has never seen.
-    return align(model, words, spaced=[not set(word) <= set(",.;:!?") for word in words])
+    # SyntaxGym's suites set punctuation apart, which a model of raw text has never seen.
+    return align(model, words, spaced=[is_raw or not set(word) <= set(",.;:!?") for word in words])
 
 
 def _take(model: Model, suite: Suite, measure: str) -> Rows:
     """An item is correct if all of the suite's predictions hold for it."""
     sentences = {
-        (item, condition): _aligned(model, regions)
+        (item, condition): _aligned(model, regions, suite.is_raw)
         for item, conditions in suite.items.items()
         for condition, regions in conditions.items()
     }
@@ -42,6 +42,11 @@ def _take(model: Model, suite: Suite, measure: str) -> Rows:
                 bits = sum(next(scores) for _ in content.split())
                 count = sum(next(lengths) for _ in content.split())
                 values[condition][number] = bits / count if suite.averages and count else bits
-        correct = all(prediction.holds(values) for prediction in suite.predictions)
-        row = {"suite": suite.name, "item": item, "correct": int(correct)}
+        held = [int(prediction.holds(values)) for prediction in suite.predictions]
+        row = {
+            "suite": suite.name,
+            "item": item,
+            "correct": min(held),
+            "held": " ".join(map(str, held)),
+        }
         yield row | {"unknown_words": " ".join(dict.fromkeys(unknown))}

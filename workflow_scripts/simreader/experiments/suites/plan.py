@@ -1,6 +1,7 @@
 """Plans the taking of test suites."""
 
 from pathlib import Path
+from typing import Any
 
 from simreader.core.specs import InputFile
 from simreader.experiments import Effects, ExperimentPlanner, Scores
@@ -12,13 +13,17 @@ class SuiteScores(Scores):
     suites: tuple[InputFile, ...]
     items: int | None
     names: tuple[str, ...]  # of the files, since pairs without a `UID` are called after theirs
+    first_line: str | None
 
     label, rule = "suites", "adapt"
 
 
 class SuiteEffects(Effects):
     suites: tuple[InputFile, ...]
+    first_line: str | None
     keep_unknown: bool
+
+    tables = (*Effects.tables, "predictions")
 
 
 def plan_suites(planner: ExperimentPlanner, experiment: Suites) -> None:
@@ -26,19 +31,16 @@ def plan_suites(planner: ExperimentPlanner, experiment: Suites) -> None:
     keys = {name: planner.key("suites", index) for index, name in enumerate(experiment.suites)}
     files = sum((planner.builder.find(key, name, "suites").files for name, key in keys.items()), ())
     names = tuple(Path(file.path).name for file in files)
-    fields = {
-        "suites": files,
-        "items": experiment.items,
-        "names": names,
-        "measure": experiment.measure,
+    both: dict[str, Any] = experiment.model_dump(include={"measure", "first_line"}) | {
+        "suites": files
     }
     sentences = 140 * (experiment.items or 1000)  # as if all of BLiMP
-    columns = "model suite item correct unknown_words"
-    scores = planner.add_scores(SuiteScores, columns, sentences, **fields)
-    keep = experiment.unknown == "keep"
-    effects = planner.add_effects(
-        SuiteEffects, suites=files, scores=scores, keep_unknown=keep, measure=experiment.measure
+    columns = "model suite item correct unknown_words held"
+    scores = planner.add_scores(
+        SuiteScores, columns, sentences, items=experiment.items, names=names, **both
     )
+    keep = experiment.unknown == "keep"
+    effects = planner.add_effects(SuiteEffects, scores=scores, keep_unknown=keep, **both)
     by = ("label", "model", "suite")
-    planner.add_fits(planner.default_fit(effects, formula="correct ~ 1", by=by))
+    planner.add_fits(planner.default_fit(effects, formula="correct ~ 1", by=by, chance="chance"))
     planner.add_figure(effects)

@@ -6,14 +6,19 @@ They are parsed into a tree and walked, and never run as code.
 import ast
 import math
 import operator
+import random
 import re
 from collections.abc import Callable, Mapping
+from functools import cache
+from itertools import islice, permutations
 from typing import Any
 
 type Regions = Mapping[str, Mapping[int, float]]  # an item's surprisals, by condition and region
 
 _REFERENCE = r"\(\s*(\d+|\*)\s*;\s*%([^%]+)%\s*\)"
-_SPELLINGS = {"[": "(", "]": ")", "&": " and ", "|": " or ", "=": "=="}
+# & and | have one rank and are read from the left, as in syntaxgym-core. So both are parsed as
+# `or`, and a `not` marks each operand that came after an &.
+_SPELLINGS = {"[": "(", "]": ")", "&": " or not ", "|": " or ", "=": "=="}
 _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -22,13 +27,14 @@ _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Eq: lambda left, right: math.isclose(left, right, rel_tol=1e-5, abs_tol=1e-3),
 }
 _LONGEST = 2000
+_DRAWS = 12_000
 
 
 class Prediction:
     def __init__(self, formula: str) -> None:
         """Raises ValueError unless this is a comparison of regions."""
-        self.formula, self._references = formula, re.findall(_REFERENCE, formula)
-        numbers = iter(range(len(self._references)))
+        self.formula, self.references = formula, re.findall(_REFERENCE, formula)
+        numbers = iter(range(len(self.references)))
         text = re.sub(_REFERENCE, lambda _: f" r{next(numbers)} ", formula)
         problem = ValueError(f"the prediction `{formula[:200]}` cannot be read")
         if len(formula) > _LONGEST or re.search(
@@ -39,7 +45,7 @@ class Prediction:
             self._tree = ast.parse(
                 " ".join(text.translate(str.maketrans(_SPELLINGS)).split()), mode="eval"
             ).body
-            outcome = self._walk(self._tree, [0.0] * len(self._references))
+            outcome = self._walk(self._tree, [0.0] * len(self.references))
         except (SyntaxError, KeyError, RecursionError, ValueError) as error:
             raise problem from error
         if not isinstance(outcome, bool):
@@ -49,7 +55,7 @@ class Prediction:
         """Raises KeyError for a condition or region that the item lacks."""
         values = [
             sum(item[condition].values()) if region == "*" else item[condition][int(region)]
-            for region, condition in self._references
+            for region, condition in self.references
         ]
         return bool(self._walk(self._tree, values))
 
@@ -65,8 +71,29 @@ class Prediction:
                 return _OPERATIONS[type(operation)](
                     self._walk(left, values), self._walk(right, values)
                 )
-            case ast.BoolOp(joining, parts):
-                return (all if isinstance(joining, ast.And) else any)(
-                    [self._walk(p, values) for p in parts]
-                )
+            case ast.BoolOp(_, [first, *rest]):
+                holds = bool(self._walk(first, values))
+                for part in rest:
+                    if isinstance(part, ast.UnaryOp) and isinstance(part.op, ast.Not):
+                        holds &= bool(self._walk(part.operand, values))
+                    else:
+                        holds |= bool(self._walk(part, values))
+                return holds
         raise ValueError
+
+
+@cache
+def chance(formulas: tuple[str, ...]) -> float:
+    """How often these predictions all hold if every region's surprisal is drawn at random."""
+    predictions, draw = [Prediction(each) for each in formulas], random.Random(0)
+    references = [each for prediction in predictions for each in prediction.references]
+    conditions = sorted({condition for _, condition in references})
+    regions = {1, *(int(region) for region, _ in references if region != "*")}
+    hits: list[bool] = []
+    while len(hits) < _DRAWS:
+        drawn = [{region: draw.uniform(0, 20) for region in regions} for _ in conditions]
+        # Each draw goes to the conditions in every order, so that a pair's chance is 0.5 exactly.
+        for order in islice(permutations(drawn), 24):
+            item = dict(zip(conditions, order, strict=True))
+            hits.append(all(prediction.holds(item) for prediction in predictions))
+    return round(sum(hits) / len(hits), 3)

@@ -1,8 +1,10 @@
 """The keys of test suites."""
 
+from typing import Annotated, Literal
+
 from simreader.experiments import BaseExperiment
 from simreader.experiments.schema import MEASURE, Measure, Unknown
-from simreader.study.fields import Count, Listed, doc
+from simreader.study.fields import Count, Folded, Listed, doc
 
 
 class Suites(BaseExperiment):
@@ -10,5 +12,8 @@ class Suites(BaseExperiment):
 
     suites: Listed[str] = doc(..., "Names in the registry, or files, folders or archives.")
     measure: Measure = MEASURE
+    first_line: Annotated[Literal["grammatical", "ungrammatical"], Folded] | None = doc(
+        None, "Which sentence comes first in a file of pairs as plain lines."
+    )
     items: Count | None = doc(None, "Take only each suite's first items.")
     unknown: Unknown = doc("keep", "What to do with an item that has an unknown word.")

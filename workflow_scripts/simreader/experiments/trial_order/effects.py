@@ -6,10 +6,17 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels
-from simreader.experiments.effect_tables import drop_unknown, model_rows, read_scores, write_effects
+from simreader.experiments.effect_tables import (
+    Dropped,
+    beside_ours,
+    drop_unknown,
+    model_rows,
+    read_scores,
+    write_effects,
+)
 from simreader.materials.published import is_at_hand
 
-from .lists import confounded_lists, read_lists
+from .lists import OWN, confounded_lists, read_lists
 from .plan import TrialOrderEffects
 
 TRIAL_COLUMNS = (
@@ -20,10 +27,17 @@ TRIAL_COLUMNS = (
 log = logging.getLogger(__name__)
 
 
+def _read(spec: TrialOrderEffects) -> tuple[pd.DataFrame, pd.DataFrame, Dropped]:
+    """The trials, the user's own columns for each, and which of those had to be renamed."""
+    trials = read_lists(spec.lists)
+    own = trials.filter(like=OWN).rename(columns=lambda name: name.removeprefix(OWN))
+    return trials, *beside_ours(own, [*TRIAL_COLUMNS, *spec.measures])
+
+
 def gather(spec: TrialOrderEffects) -> None:
     scores, dropped = drop_unknown(read_scores(spec.scores), spec.keep_unknown)
-    notes = []
-    if confounded := confounded_lists(read_lists(spec.lists)):
+    notes, (trials, own, renamed) = [], _read(spec)
+    if confounded := confounded_lists(trials):
         notes = [f"Condition is confounded with order in {len(confounded)} lists"]
         names = ", ".join(confounded)
         log.warning("%s: condition is confounded with order in the lists %s.", spec.name, names)
@@ -40,8 +54,9 @@ def gather(spec: TrialOrderEffects) -> None:
     scores["log_order"] = log_order - log_order.mean()
     scores = scores.sort_values("ambiguity", ascending=False, kind="stable")
     effects = model_rows(spec).merge(scores, on="model")[[*TRIAL_COLUMNS, *spec.measures]]
+    effects = effects.join(own.set_index([trials["list"], trials["trial"]]), on=["list", "trial"])
     penalties = _penalties(effects, spec.measure, *spec.lists.conditions)
-    write_effects(spec, {"effects": effects, "penalties": penalties}, dropped, notes=notes)
+    write_effects(spec, {"effects": effects, "penalties": penalties}, dropped, renamed, notes)
 
 
 def _penalties(effects: pd.DataFrame, measure: str, ambiguous: str, other: str) -> pd.DataFrame:
@@ -54,8 +69,7 @@ def _penalties(effects: pd.DataFrame, measure: str, ambiguous: str, other: str) 
 
 
 def columns(spec: TrialOrderEffects) -> Levels:
-    if is_at_hand(spec.lists.stimuli):
-        read_lists(spec.lists)
-    return dict.fromkeys([*TRIAL_COLUMNS, *spec.measures]) | {
+    own = _read(spec)[1] if is_at_hand(spec.lists.stimuli) else ()
+    return dict.fromkeys([*TRIAL_COLUMNS, *spec.measures, *own]) | {
         "condition": set(spec.lists.conditions)
     }

@@ -14,6 +14,7 @@ from .plan import FILLER, Lists
 
 # Among 40 items in random order, chance seldom correlates condition and order this strongly.
 _CONFOUNDED = 0.4
+OWN = "own "  # before the names of the user's columns, which never have a space
 
 
 def read_lists(spec: Lists) -> pd.DataFrame:
@@ -30,10 +31,14 @@ def read_lists(spec: Lists) -> pd.DataFrame:
             raise table.error(
                 row, f"the sentence ends before a region of {spec.region} words does."
             )
+    own = table.own_columns([*COLUMNS, "list", "trial"])
+    cells[[f"{OWN}{name}" for name in own]] = own
     trials = _given(table) if "list" in cells else _built(table, spec)
     by_list = trials.assign(critical=trials["condition"] != FILLER).groupby("list", sort=False)
     order = by_list["critical"].cumsum().where(trials["condition"] != FILLER, 0)
-    return trials[["list", *COLUMNS]].assign(trial=by_list.cumcount() + 1, order=order)
+    return trials[["list", *COLUMNS, *(OWN + name for name in own)]].assign(
+        trial=by_list.cumcount() + 1, order=order
+    )
 
 
 def region_of(sentence: str, length: int) -> tuple[list[str], list[int]]:
