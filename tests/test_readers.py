@@ -129,7 +129,7 @@ def test_reading_stops_once_there_is_enough():
         (PROSE.encode("utf-16"), "not in the UTF-8"),
         (PROSE.encode("utf-16-le"), "not in the UTF-8"),
         (gzip.compress(PROSE.encode(), mtime=0)[:-9], "cannot be read"),
-        (b"%PDF-1.4", "not plain text"),
+        (b"%PDF-1.4", "not a whole PDF"),
         (b"1\tA\t_\nB\n", "line 2"),
         (b'<doc id="1">\nA\n', "cut off"),
         (DUMP[:-40].encode(), "not a whole MediaWiki dump"),

@@ -130,7 +130,7 @@ def test_a_formulas_columns():
 
 @pytest.mark.parametrize(
     "formula",
-    ["y", "y ~", "y ~ (a", "y ~ a)", "y ~ a b", "y ~ stop(1)", "y ~ (stop)(1)", "y ~ a; b", "y ~ base::log(a)", "y ~ 'a'", "y ~ `a`", "y ~ a |> log()"],
+    ["y", "y ~", "y ~ (a", "y ~ a)", "y ~ a b", "y ~ stop(1)", "y ~ (stop)(1)", "y ~ a; b", "y ~ base::log(a)", "y ~ 'a'(1)", "y ~ `a`(1)", "y ~ a |> log()"],
 )  # fmt: skip
 def test_a_formula_cannot_hold_other_r_code(formula):
     with pytest.raises(ValueError, match="formula"):

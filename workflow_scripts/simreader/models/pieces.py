@@ -1,17 +1,17 @@
 """Which of a Hugging Face tokenizer's tokens belong to each word."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate, pairwise, takewhile
 from typing import Any
 
 import numpy as np
-import regex
 
 from simreader.core import SimreaderError
 
-# Scripts that are written without spaces, with their punctuation
-_UNSPACED = regex.compile(
-    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3001-\u303f\u30fc\uff01-\uff60]"
+# Thai, Japanese and Chinese, with their punctuation
+_UNSPACED = re.compile(
+    "[\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U000323af]"
 )
 _OPTIONS = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
 
