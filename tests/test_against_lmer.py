@@ -25,13 +25,17 @@ RANDOM = [
 FIXED = ["x + kind", "x * kind + z", "x + z + I(z^2)", "x + kind + kind:z"]
 PLAIN_R = """
 suppressMessages(library(lmerTest))
+# As lme4's manual advises, a fit that warns is made again with another optimiser.
+fit <- function(formula, reml) tryCatch(
+  lmer(formula, data, REML = reml),
+  warning = function(w) lmer(formula, data, REML = reml, control = lmerControl("bobyqa"))
+)
 for (seed in commandArgs(TRUE)) {
   data <- read.csv(paste0(seed, ".csv"), stringsAsFactors = TRUE)
   given <- readLines(paste0(seed, ".txt"))
   formula <- as.formula(given[1])
-  model <- lmer(formula, data, REML = as.logical(given[2]))
-  smaller <- lmer(update(formula, paste(". ~ . -", given[3])), data, REML = FALSE)
-  ratio <- anova(smaller, model)
+  model <- fit(formula, as.logical(given[2]))
+  ratio <- anova(fit(update(formula, paste(". ~ . -", given[3])), FALSE), fit(formula, FALSE))
   write.csv(data.frame(
     coef(summary(model))[, 1:2], chisq = ratio$Chisq[2], likelihood = as.numeric(logLik(model)),
     full = ratio$logLik[2]
@@ -100,3 +104,9 @@ def test_estimates_errors_and_ratios_equal_plain_lmer(seeds):
     gaps.to_csv("gaps.csv")
     assert engines == {"lme4", "crossproducts"}
     assert gaps.query("estimate > 1e-3 or se > 2e-3 or chisq > 1e-2 or better < -1e-3").empty, gaps
+
+
+def test_a_fit_that_does_not_converge_is_retried_and_says_with_what():
+    data, formula, reml, _ = design(14)
+    fitted = fit_model(formula, data, reml)
+    assert (fitted.converged, fitted.optimiser) == (True, "bobyqa")

@@ -1,5 +1,6 @@
 """distilgpt2, where it can be downloaded."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -78,6 +79,9 @@ def test_beside_our_models_in_a_study(gpt2):
     study["models"]["gpt2"] = {"huggingface": NAME}
     study["experiments"]["cognates"] |= {"models": ["grid", "gpt2"], "stimuli": "items.tsv"}
     run_study(study)
+    assert re.search(
+        r"revision main, commit [0-9a-f]{40}\)", Path("results/tiny/report.html").read_text()
+    )
     effects = read_table(Path("results/tiny/tables/cognates.effects.tsv")).query("label == 'gpt2'")
     piano, chair = api.score(
         gpt2, [f"The king bought the {w}" for w in ("piano", "chair")]

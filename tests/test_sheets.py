@@ -191,3 +191,11 @@ def test_merged_cells_and_the_missing_values_of_spss():
 
 def test_text_that_is_called_xls_is_text():
     assert len(read(saved(CLEAN, "\t"), "report.xls").cells) == 2
+
+
+def test_a_label_in_two_spellings():
+    rows = [[1, "long.", "A.", "anna"], [2, "long", "B.", "anna"], [3, "ｌｏｎｇ", "C.", "anna"]]
+    header = [*HEADER[:3], "reader"]
+    assert set(read(saved([header, *rows])).cells.condition) == {"long"}
+    with pytest.raises(SimreaderError, match="row 5: `reader` is 'Anna', and elsewhere 'anna'"):
+        read(saved([header, *rows, [4, "long", "D.", "Anna"]]))

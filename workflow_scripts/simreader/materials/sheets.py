@@ -113,9 +113,28 @@ def read_sheet(
         table.cells[column] = (
             cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True) if column in _LABELS else cells
         )
+    for column in table.cells.columns.intersection(_LABELS):
+        _one_spelling(table, column)
     for column in required:
         table.refuse(table.cells[column] == "", f"`{column}` is empty.")
     return table
+
+
+def _one_spelling(table: UserTable, column: str) -> None:
+    """Conditions that differ only by case, width or a stop are one. Such readers may be two."""
+    cells, usual = table.cells[column], dict[str, str]()
+    spelt = {
+        each: usual.setdefault(unicodedata.normalize("NFKC", each).casefold().rstrip("."), each)
+        for each in sorted(cells.unique(), key=lambda each: (len(each.encode()), each.swapcase()))
+        if each.strip(".")
+    }
+    if not (odd := {each: other for each, other in spelt.items() if each != other}):
+        return
+    if column != "condition":
+        row = cells.isin(odd).idxmax()
+        message = f"`{column}` is '{cells[row]}', and elsewhere '{odd[cells[row]]}'."
+        raise table.error(row, f"{message} Spell them alike, or make them differ more.")
+    table.cells[column] = cells.replace(odd)
 
 
 def _body(name: str, header: list[str], columns: list[str], rows: Rows) -> pd.DataFrame:

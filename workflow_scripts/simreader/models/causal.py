@@ -1,5 +1,6 @@
 """Opens a Hugging Face model, checks that it is causal, and finds the token that starts a text."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -73,3 +74,13 @@ def boundary_tokens(
         )
         raise SimreaderError(f"{source} has {fault}. Name one of its own with `start_token`.")
     return first[0], usable([*ends, first[0]])[0]
+
+
+def commit_of(source: str, revision: str) -> str | None:
+    """What the revision of a model that was just loaded stands for. A folder has none."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(source).is_dir():
+        return None
+    found = try_to_load_from_cache(source, "config.json", revision=revision)
+    return Path(found).parent.name if isinstance(found, str) else None

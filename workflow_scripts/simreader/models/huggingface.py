@@ -14,7 +14,7 @@ from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.batching import batches, padded
-from simreader.models.causal import boundary_tokens, load_causal
+from simreader.models.causal import boundary_tokens, commit_of, load_causal
 from simreader.models.pieces import subwords_of
 
 _TOKENS_IN_A_BATCH = 1024
@@ -130,7 +130,7 @@ def fetch_model(spec: HuggingFace) -> None:
     pretrained.model.save_pretrained(spec.folder / "pretrained")
     pretrained.tokenizer.save_pretrained(spec.folder / "pretrained")
     config = pretrained.model.config
-    origin = {"name": Path(spec.source).name, "commit": getattr(config, "_commit_hash", None)}
+    origin = {"name": Path(spec.source).name, "commit": commit_of(spec.source, spec.revision)}
     origin |= {"start_token": pretrained.start_token}
     origin |= {"parameters": sum(each.numel() for each in pretrained.parameters())}
     shape = {"type": config.model_type, "size": config.get_text_config().hidden_size}
