@@ -10,6 +10,7 @@ dependencies:
   - numpy=2.5
   - pandas=3.0
   - matplotlib-base=3.11
+  - font-ttf-noto-cjk=2.004 # for labels in Chinese, Japanese and Korean
   # With MKL, rpy2 warns and falls back to its slow mode.
   - libblas=*=*openblas
   - pytorch=2.13=cpu_generic*
