@@ -46,6 +46,12 @@ experiments:
     effect: control - cognate
     frequency: true
     snapshots: true
+    planted:
+      - {value: 0, where: {corpus: english}}
+      - {value: positive, where: {corpus: balanced}}
+      - value: positive
+        where: {corpus: unbalanced}
+        note: The effect is planted in the Dutch text, and a model that ends on English can forget it.
 
   illusion:
     type: contrast
@@ -61,6 +67,11 @@ experiments:
     fit:
       by: [language, corpus]
       formula: effect ~ 0 + architecture + architecture:log_size + (1 | item) + (1 | model)
+    planted:
+      - {value: 2, where: {language: nl}}
+      - {value: -2, where: {language: en}}
+      - {value: 0.1, where: {language: nl, people: simulated readers}}
+      - {value: -0.1, where: {language: en, people: simulated readers}}
 
   separation:
     type: separation
@@ -77,6 +88,10 @@ experiments:
     times: demo-times
     rate: 2
     random_slopes: false
+    planted:
+      - {value: positive, where: {term: adaptive}}
+      - {value: 0, where: {term: position}}
+      - {value: 8.1, where: {term: length}} # 5 ms a letter, and the lengths' SD is 1.62
 
   relatives:
     type: trial_order
@@ -84,6 +99,9 @@ experiments:
     models: [L1, L2]
     stimuli: demo-relatives
     rate: 0.5
+    planted:
+      - {value: positive, where: {term: ambiguity}}
+      - {value: negative, where: {term: "ambiguity:log_order"}}
 
   datives:
     type: priming
@@ -94,6 +112,7 @@ experiments:
     primes: 30
     filler_sentences: 50
     samples: 3
+    planted: {value: positive}
 
   across:
     type: priming
@@ -106,6 +125,7 @@ experiments:
     filler_sentences: 30
     rates: [0.02, 0.2, 2]
     samples: 3
+    planted: {value: positive, where: {test: shared syntax}}
 
 scorecard: [roslund-2022, choi-2022] # generated data get no verdict
 

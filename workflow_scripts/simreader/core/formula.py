@@ -1,6 +1,7 @@
 """Checks lme4 formulas. R runs whatever a formula calls, so only harmless functions get through."""
 
 import re
+import unicodedata
 
 # None of these takes a function or its name, which is why `C` is missing.
 FUNCTIONS = """I abs exp log log2 log10 log1p sqrt sign round floor ceiling sin cos pmin pmax
@@ -16,6 +17,11 @@ _TOKEN = re.compile(
     |(?P<open>\()|(?P<close>\)))""",
     re.VERBOSE,
 )
+
+
+def column_name(header: str) -> str:
+    """A header as formulas know it: `Word Length` is `word_length`."""
+    return re.sub(r"\W+", "_", unicodedata.normalize("NFC", header).casefold()).strip("_")
 
 
 def formula_columns(formula: str) -> list[str]:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.core.tables import read_noted_table, write_table
+from simreader.experiments.look import labels_of
 from simreader.experiments.specs import MODEL_COLUMNS, Effects
 from simreader.models.record import describe_entry, has_diverged
 
@@ -23,10 +24,7 @@ def model_rows(spec: Effects) -> pd.DataFrame:
     """
     table = pd.DataFrame(map(describe_entry, spec.models))
     table["log_size"] = np.log2(table["size"]) - np.log2(table["size"].unique()).mean()
-    table["label"] = table["group"]
-    for name in ("corpus", "architecture", "size"):
-        varies = table.groupby("group")[name].transform("nunique") > 1
-        table["label"] += (" " + table[name].astype(str)).where(varies, "")
+    table["label"] = list(labels_of(spec.models).values())
     return table.loc[[not has_diverged(entry.folder) for entry in spec.models], list(MODEL_COLUMNS)]
 
 

@@ -14,9 +14,18 @@ from simreader.experiments.schema import BaseExperiment
 from simreader.study.schema import Study, study_schema
 
 # The files that serve one step only begin with these words.
-_OWN_FILES = {"scores": "measure", "effects": "effects", "figure": "figure", "report": "methods"}
+_OWN_FILES = {
+    "scores": ("measure",),
+    "effects": ("effects",),
+    "figure": ("figure",),
+    "report": ("methods", "findings"),
+}
 _PLUGIN = "simreader_plugin_"
-SHARED_DRAWING = [Path(__file__).with_name(name) for name in ("style.py", "wording.py")]
+_HERE = Path(__file__).parent
+SHARED_DRAWING = [
+    *(_HERE / f"{name}.py" for name in ("style", "saving", "look", "wording")),
+    *(_HERE.parent / "stats" / name for name in ("intervals.py", "groups.py", "fit.R")),
+]
 
 
 class Versions(Frozen):
@@ -32,13 +41,14 @@ class Kind(Frozen):
     plan: Callable[[Any, Any], None]  # of an `ExperimentPlanner`, and the experiment's settings
     versions: Versions = Versions()
     after: tuple[str, ...] = ()  # the kinds whose tables it reads
+    layout: tuple[str, ...] = ()  # those of `x`, `colour` and `panels` that its figure follows
     package: str = ""  # set when it is loaded
 
     def code(self, step: str) -> tuple[InputFile, ...]:
         """The files whose content enters a step's hash. Our numbers go by `versions` instead."""
         if step in ("scores", "effects") and not self.package.startswith(_PLUGIN):
             return ()
-        others = tuple(word for each, word in _OWN_FILES.items() if each != step)
+        others = tuple(word for each, own in _OWN_FILES.items() if each != step for word in own)
         files = sorted(Path(sys.modules[self.package].__path__[0]).rglob("[!.]*.py"))
         shared = SHARED_DRAWING if step == "figure" else []
         return code_files(*(path for path in files if not path.name.startswith(others)), *shared)

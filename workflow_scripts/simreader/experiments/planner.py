@@ -14,7 +14,15 @@ from simreader.core.model_specs import HuggingFace
 from simreader.core.specs import TableSpec
 from simreader.experiments import schema, specs
 from simreader.experiments.kind import Kind
-from simreader.experiments.specs import MODEL_COLUMNS, AuditedCorpus, Effects, Figure, Scores
+from simreader.experiments.look import look_of
+from simreader.experiments.specs import (
+    MODEL_COLUMNS,
+    AuditedCorpus,
+    Effects,
+    Figure,
+    Layout,
+    Scores,
+)
 from simreader.scoring.measures import MEASURES
 from simreader.stats.specs import Fit
 from simreader.study.builder import PlanBuilder, PlannedModel
@@ -114,12 +122,30 @@ class ExperimentPlanner(Frozen):
     def add_figure(
         self, effects: Effects, part: str = "", spec: type[Figure] = Figure, **fields: Any
     ) -> None:
-        """Plan a job for `draw` in the kind's `figure.py`, or in its `figure_<part>.py`."""
+        """Plan a job for `draw` in the kind's `figure.py`, or in its `figure_<part>.py`.
+
+        A figure that is added after the fits can draw the main one's intervals.
+        """
         data = str(effects.table("effects"))
         usual = self._name(part) | {"data": data, "title": self.title, "labels": effects.labels}
-        usual["measure"] = effects.measure
+        look = look_of(self.builder.study, effects.models, self.experiment.figure)
+        usual |= {"measure": effects.measure, "look": look, "layout": self._layout()}
+        fits = (each for each in self.builder.named if each.name == f"{effects.name}.fit")
+        usual["main_fit"] = next(fits, None)
         module = f"figure_{part}" if part else "figure"
         self._add(spec, "figure", f"{module}:draw", None, **usual | fields)
+
+    def _layout(self) -> Layout:
+        asked = self.experiment.figure
+        for key in {"x", "colour", "panels"} & asked.model_fields_set - set(self.kind.layout):
+            message = f"the figure of a {self.experiment.type} experiment has no such choice"
+            raise self.builder.file.error(self.key("figure", key), message)
+        panels = [asked.panels] if isinstance(asked.panels, str) else asked.panels
+        place = f"{self.builder.file.path}, experiments.{self.name}.figure"
+        layout = Layout(asked.x, asked.colour, None if panels is None else tuple(panels), place)
+        if len(set(panels or ()) | {asked.x}) <= len(panels or ()):
+            raise self.error("figure", "a column can be only once among `x` and `panels`")
+        return layout
 
     def _name(self, part: str) -> dict[str, Any]:
         return {"study": self.builder.study.name, "name": f"{self.name}.{part}".rstrip(".")}
@@ -146,7 +172,10 @@ class ExperimentPlanner(Frozen):
         fits |= {name: changed_fit(other, rest) for name, other in (others or {}).items()}
         for name, fit in self.experiment.fits.items():
             fits[name] = replace(changed_fit(main, fit), place=f"{main.place}s.{name}")
-        named = {n: replace(fit, name=f"{main.name}-{n}") if n else fit for n, fit in fits.items()}
+        named = {
+            n: replace(fit, name=f"{main.name}-{n}", mean_of=None) if n else fit
+            for n, fit in fits.items()
+        }
         return {n: self.builder.add(fit, cost or JobCost(seconds=60)) for n, fit in named.items()}
 
     def add_audit(

@@ -4,9 +4,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from simreader.core.formula import formula_columns
+from simreader.core.formula import column_name, formula_columns
 from simreader.scoring.measures import MEASURES
 from simreader.study.fields import Folded, Language, Level, Listed, Name, Section, doc
+from simreader.study.figure_settings import Figures
 from simreader.study.schema import Table
 
 Rate = Annotated[float, Field(ge=0)]
@@ -62,6 +63,27 @@ class Fit(Section):
     )
 
 
+Column = Annotated[str, AfterValidator(column_name)]
+
+
+class Figure(Figures):
+    """One experiment's figures. What it leaves out is taken from the study's `figures`."""
+
+    x: Column | None = doc(None, "For a contrast: the column on the horizontal axis.")
+    colour: Column | None = doc(None, "For a contrast: the column whose values get a colour each.")
+    panels: list[Column] | Column | None = doc(
+        None, "For a contrast or a trial order: the columns whose values get a panel each."
+    )
+
+
+class Planted(Section):
+    """What was built into generated data. The report shows it beside the effect that was found."""
+
+    value: float | Literal["positive", "negative"] = doc(..., "The true effect, or its sign.")
+    where: dict[str, Level] = doc({}, "Which estimates it is of. The last entry that fits counts.")
+    note: str = doc("", "A remark on it.")
+
+
 class BaseExperiment(Section):
     """The keys that every experiment has."""
 
@@ -70,6 +92,8 @@ class BaseExperiment(Section):
     title: str | None = doc(None, "For the figure. By default, the name.")
     fit: Fit = doc(Fit(), "The main fit.")
     fits: dict[Name, Fit] = doc({}, "Further fits, by name.")
+    figure: Figure = doc(Figure(), "How its figures look.")
+    planted: Listed[Planted] | None = doc(None, "The known answers, if its data are generated.")
 
 
 class Adaptive(BaseExperiment):

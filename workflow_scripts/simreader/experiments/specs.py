@@ -7,6 +7,8 @@ from typing import ClassVar
 from simreader.core import RESULTS, Frozen
 from simreader.core.model_specs import ModelEntry
 from simreader.core.specs import Compute, HashedSpec, InputFile, PlainlyNamedSpec, Spec, TableSpec
+from simreader.experiments.look import Look
+from simreader.stats.specs import Fit
 
 # The columns that describe a model in every experiment's table.
 MODEL_COLUMNS = ("label", "group", "corpus", "architecture", "size", "log_size", "seed", "model")
@@ -49,13 +51,29 @@ class Effects(PlainlyNamedSpec, KindSpec):
     scores: tuple[str, ...] = field(default=(), kw_only=True)
 
 
+class Layout(Frozen):
+    """The columns that the study has chosen for a figure."""
+
+    x: str | None = None
+    colour: str | None = None
+    panels: tuple[str, ...] | None = None
+    place: str = field(default="", compare=False)  # in the study file, for messages
+
+    @property
+    def columns(self) -> list[str]:
+        return [each for each in (self.x, self.colour, *(self.panels or ())) if each]
+
+
 class Figure(PlainlyNamedSpec, KindSpec):
-    stage, driver = "figure", "simreader.experiments.style:save_figure"
+    stage, driver = "figure", "simreader.experiments.saving:save_figure"
     tables: ClassVar[tuple[str, ...]] = ()
 
     data: str
     title: str
     labels: tuple[str, ...] = field(default=(), kw_only=True)
+    look: Look = field(default=Look(), kw_only=True)
+    layout: Layout = field(default=Layout(), kw_only=True)
+    main_fit: Fit | None = field(default=None, kw_only=True)  # whose intervals it draws
 
     def file(self, suffix: str) -> Path:
         return RESULTS / self.study / "figures" / f"{self.name}.{suffix}"

@@ -1,38 +1,42 @@
-"""What all figures share: their look, their footnote, and how they are saved."""
+"""What all figures share: their panels, colours, names and intervals."""
 
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import replace
 from itertools import cycle
 from typing import Any
 
 import matplotlib
+import numpy as np
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
-from simreader.core import write_bytes
-from simreader.core.files import writing
-from simreader.core.tables import read_noted_table, write_table
+from simreader.experiments.look import Look, as_text
 from simreader.experiments.specs import Figure
-from simreader.experiments.wording import in_print
+from simreader.experiments.wording import counted, listed
 from simreader.models.architectures import TRAINABLE
+from simreader.stats.intervals import intervals
+from simreader.stats.specs import Fit
 
 type Drawing = tuple[Canvas, pd.DataFrame, str] | None  # with what it shows, and its caption
 
 # Okabe and Ito's colours, with markers so that lines stay apart in grey print too
 _COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 _MARKERS = "os^Dv<>PX"
-_CHARACTERS_AN_INCH = 20
-ZERO = {"color": "0.55", "linewidth": 0.6, "linestyle": (0, (4, 3))}  # the line at no effect
+GUIDE = "guide"  # marks a line that is no data
+ZERO = {"color": "0.55", "linewidth": 0.6, "linestyle": (0, (4, 3)), "gid": GUIDE}  # no effect
+_LOOK = ContextVar[Look]("look")
 
 matplotlib.rcParams.update(
     {
         "text.parse_math": False,  # a user's $x$ is text
-        "font.size": 8,
-        "axes.titlesize": 8.5,
-        "figure.titlesize": 10,
-        "figure.labelsize": 8.5,
+        "axes.titlesize": "medium",
+        "figure.titlesize": "large",
+        "figure.labelsize": "medium",
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.linewidth": 0.6,
@@ -44,6 +48,31 @@ matplotlib.rcParams.update(
         "savefig.dpi": 300,
     }
 )
+
+
+@contextmanager
+def using(look: Look) -> Iterator[None]:
+    """Let this module's functions follow a study's settings, also in a plugin's figure."""
+    token = _LOOK.set(look)
+    try:
+        yield
+    finally:
+        _LOOK.reset(token)
+
+
+def _look() -> Look:
+    return _LOOK.get(Look())
+
+
+def ordered(table: pd.DataFrame) -> pd.DataFrame:
+    """With the values that the study puts first, first. Figures follow their table's order."""
+    order = {column: values for column, values in _look().order if column in table}
+
+    def places(column: pd.Series) -> pd.Series:
+        first = {value: place for place, value in enumerate(order[str(column.name)])}
+        return column.map(lambda value: first.get(as_text(value).casefold(), len(first)))
+
+    return table.sort_values(list(order), key=places, kind="stable") if order else table
 
 
 def panels(
@@ -83,80 +112,77 @@ def size_axis(axes: Any, sizes: Iterable[int]) -> None:
     axes.minorticks_off()
 
 
-def draw_band(axes: Any, line: pd.DataFrame, along: str, look: dict[str, Any]) -> None:
-    """`effect` with a band of one `se`, or with an error bar if there is one point."""
-    place, effect, se = line.sort_values(along)[[along, "effect", "se"]].to_numpy(float).T
-    if len(place) == 1:
-        axes.errorbar(place, effect, se, capsize=2, **look)
-    axes.plot(place, effect, **look)
-    axes.fill_between(place, effect - se, effect + se, color=look["color"], alpha=0.18, lw=0)
+def name_ticks(axes: Any, values: Sequence[object], column: str, room: int = 40) -> None:
+    """A tick for each value, from 0 on. `room` is how many characters fit along the axis."""
+    names = [_look().name(each, column) for each in values]
+    width = room // max(1, len(names))
+    longest = max((len(word) for name in names for word in name.split()), default=0)
+    slanted = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if longest > width else {}
+    names = [
+        textwrap.fill(name, 28 if slanted else width, break_long_words=False) for name in names
+    ]
+    axes.set_xticks(range(len(names)), names, **slanted)
+    axes.set_xlim(-0.5, max(1, len(names)) - 0.5)
 
 
-def line_styles(labels: Iterable[str]) -> dict[str, dict[str, Any]]:
-    """The usual architectures have the same look in every figure."""
-    labels = list(labels)
-    order = dict.fromkeys([*(TRAINABLE if set(labels) & set(TRAINABLE) else ()), *labels])
-    looks = zip(order, cycle(_COLOURS), cycle(_MARKERS), strict=False)
-    styles = {label: {"color": colour, "marker": marker} for label, colour, marker in looks}
-    return {label: look for label, look in styles.items() if label in labels}
+def with_intervals(
+    spec: Figure, means: pd.DataFrame, rows: pd.DataFrame, cell: Sequence[str], **spare: Any
+) -> tuple[pd.DataFrame, str]:
+    """Add the fit's estimate and interval to each cell's row. Returns words for the caption too.
 
-
-def add_legend(canvas: Canvas, styles: dict[str, dict[str, Any]]) -> None:
-    handles = [Line2D([], [], **style) for style in styles.values()]
-    canvas.legend(handles, [in_print(each) for each in styles], loc="outside right center")
-
-
-def _wrap_titles(canvas: Canvas) -> None:
-    """Panels' titles hold users' names, and a long one would run into its neighbour."""
-    room = canvas.get_figwidth() - 1.6  # less the legend and the vertical axis
-    for axes in canvas.axes:
-        columns = place.get_gridspec().ncols if (place := axes.get_subplotspec()) else 1
-        width = max(10, int(15 * room / columns))
-        lines = axes.get_title().splitlines()
-        axes.title.set_text("\n".join(textwrap.fill(line, width) for line in lines))
-
-
-def save(
-    spec: Figure, canvas: Canvas, data: pd.DataFrame, caption: str, notes: Sequence[str]
-) -> None:
-    """Write the figure, what it shows as TSV, and its title and caption as text.
-
-    The PDF and the PNG stand alone. The SVG is for a page that sets the title and caption itself.
+    `spare` has the fields of the fit to make if the main one does not tell the cells apart. Its
+    `mean_of` is the column that is drawn.
     """
-    _wrap_titles(canvas)
-    origin = [f"{note.rstrip('.')}." for note in notes]
-    size, footnote = canvas.get_size_inches(), canvas.text(0, 0, "", fontsize=6.3, color="0.3")
-
-    def write(suffix: str, text: list[str], **options: Any) -> None:
-        lines = textwrap.wrap(
-            " ".join(text), int(size[0] * _CHARACTERS_AN_INCH), break_on_hyphens=False
-        )
-        foot = 0.08 + 0.11 * len(lines)
-        canvas.set_size_inches(size[0], size[1] + foot)
-        share = foot / (size[1] + foot)
-        canvas.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-        footnote.set(text="\n".join(lines), position=(0.06 / size[0], 0.05 / size[1]), va="bottom")
-        with writing(spec.file(suffix)) as partial:
-            canvas.savefig(partial, format=suffix, **options)
-
-    write("svg", origin, metadata={"Date": None})
-    canvas.suptitle(textwrap.fill(spec.title, int(size[0] * 12)), fontweight="bold")
-    write("pdf", [caption, *origin], metadata={"CreationDate": None})
-    write("png", [caption, *origin])
-    write_table(spec.file("tsv"), data, notes)
-    text = f"{' '.join(spec.title.split())}\n{' '.join([caption, *origin]).strip()}\n"
-    write_bytes(spec.file("txt"), text.encode())
+    plain = Fit(spec.study, spec.name, (), spec.data, None, (), (), (), True, "")
+    fit = replace(plain, labels=spec.labels, **spare)
+    found = intervals(rows, cell, str(fit.mean_of), spec.main_fit, fit)
+    source = "the main fit"
+    if found.formulas:
+        apart = f" for each {listed(found.apart)}" if found.apart else ""
+        source = f"a fit made for this figure{apart} ({listed(found.formulas, 'or')})"
+    unsound = (
+        f", and are left out for {counted(found.unsound, 'fit')} that failed or did not converge"
+    )
+    words = f"95% intervals from {source}{unsound * bool(found.unsound)}"
+    return means.merge(found.table, "left", list(cell)), words
 
 
-def save_figure(draw: Callable[[Any, pd.DataFrame], Drawing], spec: Figure) -> None:
-    """Give a kind's `draw` its table, and save what that returns."""
-    table, notes = read_noted_table(spec.data, spec.labels)
-    if not (drawing := None if table.empty else draw(spec, table)):
-        canvas, grid = panels(1, 1, height=0.2)
-        message = "Nothing to show. See the tables for what was left out."
-        grid[0, 0].text(0.5, 0.5, message, ha="center").axes.set_axis_off()
-        drawing = canvas, table[:0], ""
-    save(spec, *drawing, list(dict.fromkeys([*notes, *spec.notes])))
+def draw_bars(axes: Any, places: Any, points: pd.DataFrame, column: str, **look: Any) -> None:
+    """Points with their intervals, which need not be centred on them."""
+    low, high = points[["ci_low", "ci_high"]].to_numpy(float).T
+    bars = {"fmt": "none", "ecolor": look["color"], "elinewidth": 0.9, "capsize": 2}
+    axes.errorbar(places, (low + high) / 2, (high - low) / 2, **bars)
+    axes.plot(places, points[column].to_numpy(float), **{"ls": ""} | look)
+
+
+def draw_band(axes: Any, line: pd.DataFrame, along: str, look: dict[str, Any]) -> None:
+    """`effect` with its interval as a band, or as a bar if there is one point."""
+    line = line.sort_values(along)
+    place, low, high = line[[along, "ci_low", "ci_high"]].to_numpy(float).T
+    if np.isfinite(low).sum() < 2:
+        return draw_bars(axes, place, line, "effect", **{"ls": "-"} | look)
+    axes.fill_between(place, low, high, color=look["color"], alpha=0.15, lw=0)
+    axes.plot(place, line["effect"].to_numpy(float), **look)
+    return None
+
+
+def line_styles(labels: Iterable[Any]) -> dict[Any, dict[str, Any]]:
+    """The usual architectures have the same look in every figure."""
+    labels, own = list(labels), dict(_look().colours)
+    order = dict.fromkeys([*(TRAINABLE if set(labels) & set(TRAINABLE) else ()), *labels])
+    looks = dict(zip(order, zip(cycle(_COLOURS), cycle(_MARKERS)), strict=False))
+    return {
+        each: {"color": own.get(as_text(each).casefold(), looks[each][0]), "marker": looks[each][1]}
+        for each in labels
+    }
+
+
+def add_legend(canvas: Canvas, styles: dict[Any, dict[str, Any]], column: str = "") -> None:
+    handles = [Line2D([], [], **style) for style in styles.values()]
+    names = [textwrap.fill(_look().phrase(each, column), 20) for each in styles]
+    legend = canvas.legend(handles, ["name"] * len(names), loc="outside right center")
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)  # given at first, one that begins with _ would be left out
 
 
 def summarised(table: pd.DataFrame, cell: list[str], **columns: tuple[str, str]) -> pd.DataFrame:

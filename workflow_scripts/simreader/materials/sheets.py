@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from simreader.core import Frozen, SimreaderError, suggestion
+from simreader.core.formula import column_name
 from simreader.core.specs import TableSpec
 from simreader.materials.rows import Misquoted, Rows, separations, worksheets
 
@@ -81,11 +82,6 @@ def _as_typed_plainly(cells: pd.Series) -> pd.Series:
         return "".join(cell.split()) if _SPACED.fullmatch(cell) else cell
 
     return cells.map({cell: plain(cell) for cell in cells.unique()}).astype(str)
-
-
-def column_name(header: str) -> str:
-    """A header as formulas know it: `Word Length` is `word_length`."""
-    return re.sub(r"\W+", "_", unicodedata.normalize("NFC", header).casefold()).strip("_")
 
 
 def read_sheet(

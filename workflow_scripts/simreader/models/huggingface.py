@@ -130,9 +130,12 @@ def fetch_model(spec: HuggingFace) -> None:
     pretrained.model.save_pretrained(spec.folder / "pretrained")
     pretrained.tokenizer.save_pretrained(spec.folder / "pretrained")
     config = pretrained.model.config
-    origin = {"name": Path(spec.source).name, "commit": commit_of(spec.source, spec.revision)}
-    origin |= {"start_token": pretrained.start_token}
-    origin |= {"parameters": sum(each.numel() for each in pretrained.parameters())}
+    origin = {
+        "name": Path(spec.source).name,
+        "commit": commit_of(spec.source, spec.revision),
+        "start_token": pretrained.start_token,
+        "parameters": sum(each.numel() for each in pretrained.parameters()),
+    }
     shape = {"type": config.model_type, "size": config.get_text_config().hidden_size}
     record = {"status": "trained", "huggingface": origin, "space_correction": spec.space_correction}
     record |= {"shape": shape, "vocabulary_size": len(pretrained.tokenizer)}

@@ -29,8 +29,8 @@ def draw(spec: Figure, curves: pd.DataFrame) -> style.Drawing:
             axes.plot(epochs, perplexities, lw=0.9, ms=2, **look)
             best, ring = perplexities.argmin(), look | {"marker": "o", "ms": 5.5, "mfc": "none"}
             axes.plot(epochs[best], perplexities[best], **ring)
-        axes.set(title=corpus, xlabel="Epoch")
+        axes.set(title=spec.look.name(corpus, "corpus"), xlabel="Epoch")
         axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     canvas.supylabel("Validation perplexity")
-    style.add_legend(canvas, styles)
+    style.add_legend(canvas, styles, "architecture")
     return canvas, curves, _CAPTION

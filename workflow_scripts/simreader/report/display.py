@@ -20,6 +20,7 @@ _TITLES = {
     "perplexity": "Perplexity, with and without adaptation",
     "comparison": "Held-out gain in log-likelihood",
     "fit": "Main fit",
+    "fit.means": "Means under the main fit",
     "people.fit": "People's fit",
     "people.dropped": "Left out of people's times",
     "snapshots.dropped": "Left out of the snapshots' effects",

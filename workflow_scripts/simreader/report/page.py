@@ -1,6 +1,7 @@
 """The job that writes a study's report: one HTML file that needs nothing else, and LaTeX tables."""
 
 import base64
+import gzip
 import platform
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,22 +11,29 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 import simreader
 from simreader.core import Frozen, write_bytes
 from simreader.core.tables import read_table
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.experiments import load_kinds
+from simreader.experiments.findings import Results
 from simreader.experiments.kind import schema_of
+from simreader.experiments.look import capital
 from simreader.experiments.wording import counted
 from simreader.models.record import read_record
+from simreader.report.apa import apa_sentences
 from simreader.report.display import ReportTable, display
+from simreader.report.findings import findings_of
+from simreader.report.items import ItemView, item_view
 from simreader.report.latex import as_latex
 from simreader.report.methods import write_methods
 from simreader.report.plan import Chapter, Report
 from simreader.report.verdicts import VERDICTS
 from simreader.stats.lme4 import r_versions
 
+_MOST_DATA = 5_000_000  # bytes of one table
 _PACKAGES = ("torch", "numpy", "pandas", "matplotlib", "snakemake")
 
 
@@ -40,6 +48,9 @@ class Section(Frozen):
     title: str
     figures: list[Picture]
     tables: list[ReportTable]
+    sentences: dict[Path, list[Markup]]  # for a paper, by the table of their fits
+    data: dict[Path, Path]  # by the same: the table that the fits were made on
+    items: ItemView | None
 
 
 def write_report(spec: Report) -> None:
@@ -47,6 +58,14 @@ def write_report(spec: Report) -> None:
     study = schema_of(kinds).model_validate(spec.settings)
     sections = list(map(_section, spec.chapters))
     scorecard = sections.pop(0).tables[0] if study.scorecard else None
+    chapters = {each.name: each for each in spec.chapters}
+    found = {
+        name: findings_of(
+            Results(name, folder / "tables", each, chapters[name].look, chapters[name].labels),
+            kinds[each.type],
+        )
+        for name, each in study.experiments.items()
+    }
     models = read_table(folder / "tables/models.tsv")
     records = [read_record(Path(model)) for model in spec.models]
     pages = jinja2.Environment(
@@ -56,16 +75,17 @@ def write_report(spec: Report) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"embedded": _embedded, "counted": counted}
+    pages.filters |= {"embedded": _embedded, "counted": counted, "packed": _packed, "coded": _coded}
     page = pages.get_template("page.html").render(
         study=study,
         notes=spec.notes,
         model_count=len(spec.models),
         sections=sections,
+        found=found,
         scorecard=scorecard,
         papers=_papers(scorecard.path) if scorecard else {},
         verdicts=VERDICTS,
-        warnings=list(_warnings(sections)),
+        warnings={section.name: list(_warnings(section)) for section in sections},
         methods=write_methods(study, models, kinds),
         sources={name: registry()[name] for name in spec.sources},
         software=_software(has_fits=bool(study.experiments)),
@@ -89,7 +109,30 @@ def _section(chapter: Chapter) -> Section:
     # The main figure and tables come first, and what qualifies them last.
     figures.sort(key=lambda figure: "." in figure.path.stem)
     tables.sort(key=lambda t: (t.path.stem.endswith((".audit", ".dropped")), not t.is_main))
-    return Section(chapter.name, chapter.title, figures, tables)
+    data = {Path(script).with_suffix(".tsv"): Path(rows) for script, rows in chapter.fits}
+    sentences = {
+        path: list(apa_sentences(read_table(path, labels=chapter.labels), chapter.look))
+        for path in data
+    }
+    items = item_view(Path(chapter.words), chapter.look) if chapter.words else None
+    return Section(chapter.name, chapter.title, figures, tables, sentences, data, items)
+
+
+def _packed(path: Path) -> tuple[str, str] | None:
+    """A table's name and content for a link, unless it would swell the page."""
+    if (size := path.stat().st_size) > 10 * _MOST_DATA:
+        return None
+    name, content = path.name, path.read_bytes()
+    if size > _MOST_DATA // 10:
+        name, content = f"{name}.gz", gzip.compress(content, mtime=0)
+    link = f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
+    return (name, link) if len(content) <= _MOST_DATA else None
+
+
+def _coded(text: str) -> Markup:
+    """What stands between backticks, as code."""
+    parts = enumerate(text.split("`"))
+    return Markup().join(Markup("<code>{}</code>").format(p) if n % 2 else p for n, p in parts)
 
 
 def _embedded(path: Path, kind: str) -> str:
@@ -106,26 +149,28 @@ def _papers(scorecard: Path) -> dict[str, dict[str, Any]]:
     return papers
 
 
-def _warnings(sections: list[Section]) -> Iterator[tuple[Section, str]]:
-    for section in sections:
-        for table in section.tables:
-            kind, cells = table.path.stem.rpartition(".")[2], table.cells
-            if kind == "models" and (count := (cells["status"] == "diverged").sum()):
-                yield section, f"{counted(count, 'model')} diverged in training."
-            if kind == "dropped" and len(cells):
-                if count := cells["what"].str.startswith("item ").sum():
-                    yield section, f"{counted(count, 'item')} had to be left out."
-                for what, why in cells.loc[
-                    cells["what"].str.startswith("your "), ["what", "why"]
-                ].to_numpy():
-                    yield section, f"{what.capitalize()}: {why}."
-            elif kind == "audit" and len(cells):
-                yield section, f"The stimulus audit found: {', '.join(cells['finding'].unique())}."
-            elif table.warnings:
+def _warnings(section: Section) -> Iterator[str]:
+    """The findings have the main fit's own."""
+    for table in section.tables:
+        kind, cells = table.path.stem.partition(".")[2], table.cells
+        if table.path.stem == "models" and (count := (cells["status"] == "diverged").sum()):
+            yield f"{counted(count, 'model')} diverged in training."
+        elif kind.endswith("dropped") and len(cells):
+            part = " of the snapshots" * kind.startswith("snapshots")
+            for noun in ("item", "model"):
+                if count := cells["what"].str.startswith(f"{noun} ").sum():
+                    yield f"{counted(count, noun)} had to be left out{part}."
+            theirs = cells[cells["what"].str.startswith("your ")]
+            for what, why in zip(theirs["what"], theirs["why"], strict=True):
+                yield f"{capital(what)}: {why}."
+        elif kind == "audit" and len(cells):
+            yield f"The stimulus audit found: {', '.join(cells['finding'].unique())}."
+        elif kind not in ("fit", "fit.means"):
+            if table.warnings:
                 fits = counted(len(table.warnings), "fit")
-                yield section, f"{fits} in “{table.title}” failed or did not converge."
+                yield f"{fits} in “{table.title}” failed or did not converge."
             if table.doubts:
-                yield section, f"“{table.title}” may mislead: {table.doubts[0]}"
+                yield f"“{table.title}” may mislead: {table.doubts[0]}"
 
 
 def _software(has_fits: bool) -> dict[str, str]:

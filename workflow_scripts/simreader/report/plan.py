@@ -10,12 +10,15 @@ from simreader.core.model_specs import ModelEntry, Training
 from simreader.core.specs import InputFile, PlainlyNamedSpec, TableSpec, code_files
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.experiments.kind import SHARED_DRAWING, Kind
-from simreader.experiments.specs import Figure
+from simreader.experiments.look import Look, look_of
+from simreader.experiments.specs import Effects, Figure
+from simreader.stats.specs import Fit
 from simreader.study.builder import PlanBuilder, PlannedModel
 
 # Tables with a row for each observation, which are for R and not for reading
 _DATA = ("effects", "surprisals", "words", "counts", "penalties", "curves", "side-by-side")
 _HERE = Path(__file__).parent
+_FINDINGS = _HERE.parent / "experiments/findings.py"
 
 
 class Summary(PlainlyNamedSpec):
@@ -38,6 +41,10 @@ class Chapter(Frozen):
     title: str
     figures: tuple[str, ...]  # their SVG files
     tables: tuple[str, ...]
+    look: Look = Look()
+    words: str | None = None  # the table of its sentences' words
+    fits: tuple[tuple[str, str], ...] = ()  # each one's R script, and the data that it reads
+    labels: tuple[str, ...] = ()  # its tables' further columns of text
 
 
 class Report(PlainlyNamedSpec):
@@ -63,7 +70,15 @@ def plan_summary(builder: PlanBuilder, models: list[PlannedModel]) -> None:
     data = str(builder.add(Summary(study, "models", notes, entries)).table("curves"))
     if any(isinstance(model.spec, Training) for model in models):
         code = code_files(_HERE / "curves.py", *SHARED_DRAWING)
-        curves = Figure(study, "models.curves", notes, data, "Training curves", code=code)
+        curves = Figure(
+            study,
+            "models.curves",
+            notes,
+            data,
+            "Training curves",
+            code=code,
+            look=look_of(builder.study, entries),
+        )
         builder.add(curves, task="simreader.report.curves:draw")
 
 
@@ -77,24 +92,36 @@ def plan_report(
     notes = builder.notes_of(results)
     titles = {"models": "Models"} | {n: each.title or n for n, each in study.experiments.items()}
     chapters = [
-        _chapter(name, title, [spec for spec in results if spec.name.split(".")[0] == name])
+        _chapter(
+            builder, name, title, [spec for spec in results if spec.name.split(".")[0] == name]
+        )
         for name, title in titles.items()
     ]
     if study.scorecard:
-        chapters.insert(0, _chapter("", "Scorecard", [_add_scorecard(builder, notes)]))
+        chapters.insert(0, _chapter(builder, "", "Scorecard", [_add_scorecard(builder, notes)]))
     pages = [*sorted(_HERE.glob("*.py")), *sorted((RESOURCES / "report").glob("[!.]*"))]
     used = sorted({each.type for each in study.experiments.values()})
     settings = study.model_dump(exclude={"compute", "plugins", "custom_rules", "custom_targets"})
-    code = sum((kinds[name].code("report") for name in used), code_files(*pages, *SHARED_DRAWING))
+    code = sum(
+        (kinds[name].code("report") for name in used),
+        code_files(*pages, _FINDINGS, *SHARED_DRAWING),
+    )
     folders = tuple(sorted({model.entry.folder for model in models}))
     parts = tuple(study.models), tuple(chapters), folders, tuple(sorted(builder.sources))
     builder.add(Report(study.name, "page", notes, settings, *parts, code, plugins))
 
 
-def _chapter(name: str, title: str, specs: list[PlainlyNamedSpec]) -> Chapter:
+def _chapter(builder: PlanBuilder, name: str, title: str, specs: list[PlainlyNamedSpec]) -> Chapter:
+    own = getattr(builder.study.experiments.get(name), "figure", None)
     figures = (str(spec.file("svg")) for spec in specs if isinstance(spec, Figure))
     tables = (table for table in _tables(specs) if table.split(".")[-2] not in _DATA)
-    return Chapter(name, title, tuple(figures), tuple(tables))
+    look = look_of(
+        builder.study, next((s.models for s in specs if isinstance(s, Effects)), ()), own
+    )
+    words = next((table for table in _tables(specs) if table.endswith(".words.tsv")), None)
+    fits = tuple((str(spec.script), spec.data) for spec in specs if isinstance(spec, Fit))
+    labels = tuple(sorted({label for spec in specs for label in getattr(spec, "labels", ())}))
+    return Chapter(name, title, tuple(figures), tuple(tables), look, words, fits, labels)
 
 
 def _add_scorecard(builder: PlanBuilder, notes: tuple[str, ...]) -> Scorecard:

@@ -21,7 +21,7 @@ def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> li
     A fit that is bound to fail spoils no other result, so it is an error only if `is_strict`.
     """
     unchecked = []
-    if {"score", "effects", "fit"} & set(steps):
+    if {"score", "effects", "fit", "figure"} & set(steps):
         load_kinds(plan.plugins)
         columns = {job.id: _columns(job) for job in plan.of_step("effects")}
         unchecked = [plan.jobs[each].name for each, known in columns.items() if known is None]
@@ -33,12 +33,17 @@ def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> li
                     if is_strict:
                         raise SimreaderError(reason)
                     print(f"simreader: {reason}", file=sys.stderr)
+        for job in plan.of_step("figure"):
+            layout, known = spec_of(job).layout, columns.get(f"effects {job.name}")
+            for name in (each for each in layout.columns if known and each not in known):
+                advice = suggestion(name, known or ())
+                raise SimreaderError(f"{layout.place}: there is no column '{name}'. {advice}")
     if "scorecard" in steps:
         from simreader.report.claims import read_claims
 
         for job in plan.of_step("scorecard"):
             read_claims(spec_of(job).claims)
-    if "fit" in steps:
+    if {"fit", "figure"} & set(steps):
         from simreader.stats.lme4 import start_r
 
         start_r()

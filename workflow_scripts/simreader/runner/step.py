@@ -70,7 +70,7 @@ def preload(step: str, name: str) -> None:
     job = _frozen(os.environ[FROZEN_PLAN]).jobs[f"{step} {name}"]
     if job.task.startswith("simreader."):
         _task(job, spec_of(job))
-    if job.task.startswith("simreader.stats."):
+    if job.task.startswith("simreader.stats.") or job.spec.get("main_fit"):
         pkgutil.resolve_name("simreader.stats.lme4:start_r")()
 
 

@@ -20,7 +20,11 @@ from pathlib import Path
 from typing import NoReturn
 
 SERVERS = "SIMREADER_WARM"  # their addresses, set for the jobs of a run
-_WITH_R = ("fit", "report")  # R changes its process's signals and locale, so it has its own server
+_WITH_R = (
+    "fit",
+    "figure",
+    "report",
+)  # R changes its process's signals and locale, so it has its own server
 _LONGEST_REQUEST = 2**22
 # Libraries read these as they load, so a server suits only the jobs that have the same.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "GOTO", "MKL", "NUMEXPR")}

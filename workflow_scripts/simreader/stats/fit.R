@@ -57,20 +57,36 @@ fit_mixed <- function(formula, data, reml, is_large, fitter = lmerTest::lmer) {
   plain
 }
 
+term_table <- function(term, estimate, se, df) {
+  t <- estimate / se
+  margin <- qt(0.975, df) * se
+  list(
+    term = as.character(term), estimate = estimate, se = se, df = as.numeric(df), t = t,
+    p = 2 * pt(-abs(t), df), ci_low = estimate - margin, ci_high = estimate + margin
+  )
+}
+
 coefficient_table <- function(model) {
   table <- coef(summary(model))
   df <- if (is(model, "merMod")) table[, "df"] else rep(df.residual(model), nrow(table))
-  margin <- qt(0.975, df) * table[, "Std. Error"]
-  list(
-    term = as.character(rownames(table)),
-    estimate = table[, "Estimate"],
-    se = table[, "Std. Error"],
-    df = as.numeric(df),
-    t = table[, "t value"],
-    p = table[, "Pr(>|t|)"],
-    ci_low = table[, "Estimate"] - margin,
-    ci_high = table[, "Estimate"] + margin
-  )
+  term_table(rownames(table), table[, "Estimate"], table[, "Std. Error"], df)
+}
+
+# The fit's mean over the rows of each cell, whatever the formula's coding. `cells` numbers them.
+cell_means <- function(model, cells) {
+  design <- model.matrix(model)
+  cells <- cells[rownames(design)]
+  weights <- rowsum(design, cells) / c(table(cells))
+  if (is(model, "merMod")) {
+    tests <- apply(weights, 1, function(row) unlist(contest1D(model, row)))
+    estimate <- tests["Estimate", ]; se <- tests["Std. Error", ]; df <- tests["df", ]
+  } else {
+    weights <- weights[, !is.na(coef(model)), drop = FALSE]
+    estimate <- c(weights %*% na.omit(coef(model)))
+    se <- sqrt(rowSums(weights %*% vcov(model, complete = FALSE) * weights))
+    df <- rep(df.residual(model), length(se))
+  }
+  term_table(rownames(weights), estimate, se, df)
 }
 
 # Each test leaves out one fixed effect and keeps the random ones. Both models are fitted afresh by
@@ -142,6 +158,7 @@ fit <- function(formula, columns, reml, tests, is_large) {
     if (is.null(ratios$value)) stop(tail(ratios$said, 1))
     doubts <- grep("converge|not tested", ratios$said, value = TRUE)
     c(table, ratios$value, made[c("converged", "engine", "optimiser")], list(
+      means = if (length(data$.cell)) cell_means(model, setNames(data$.cell, rownames(data))) else list(),
       n = nobs(model),
       log_likelihood = as.numeric(logLik(model)),
       singular = is_mixed && lme4::isSingular(model),

@@ -32,6 +32,8 @@ class Fitted(Frozen):
     engine: str = ""
     optimiser: str = ""
     warning: str = ""  # why the numbers may mislead, though they are right
+    reference: str = ""  # the first level of each factor among the fixed effects
+    means: pd.DataFrame | None = None  # like `terms`, with a row for each cell
 
 
 @cache
@@ -78,15 +80,18 @@ def fit_model(
     reml: bool = True,
     tests: Sequence[str] = (),
     engine: str = "auto",
+    cells: pd.Series | None = None,
 ) -> Fitted:
     """Categorical columns become factors, whose first level is the reference.
 
     Each of `tests` is a fixed effect to test by likelihood ratio against the fit without it.
+    `cells` numbers the sets of rows over which the fit's mean is wanted.
     """
     fit = start_r()["fit"]
     from rpy2.rinterface import StrSexpVector
 
-    columns = to_r(data[formula_columns(formula)])
+    used = data[formula_columns(formula)]
+    columns = to_r(used if cells is None else used.assign(**{".cell": cells}))
     is_large = len(data) >= LARGE if engine == "auto" else engine == "crossproducts"
     parts = _named(fit(formula, columns, reml, StrSexpVector(list(tests)), is_large))
     message = " ".join(parts.pop("message")[0].split())
@@ -94,7 +99,11 @@ def fit_model(
         return Fitted(message)
     terms = pd.DataFrame({name: list(parts.pop(name)) for name in TERM_COLUMNS + _TEST_COLUMNS})
     terms = terms if tests else terms[TERM_COLUMNS]
-    return Fitted(message, terms, **{name: part[0] for name, part in parts.items()})
+    if len(means := parts.pop("means")):
+        means = pd.DataFrame({name: list(each) for name, each in _named(means).items()})
+        means = means.set_axis(means["term"].astype(float).astype(int)).assign(term="mean")
+    facts = {name: part[0] for name, part in parts.items()}
+    return Fitted(message, terms, means=means if len(means) else None, **facts)
 
 
 def fit_share(hits: pd.Series, chance: float) -> Fitted:
@@ -108,6 +117,10 @@ def fit_share(hits: pd.Series, chance: float) -> Fitted:
 
 def fixed_terms(formula: str) -> list[str]:
     return list(start_r()["fixed_terms"](formula))
+
+
+def fixed_columns(formula: str) -> list[str]:
+    return formula_columns(" + ".join(["1 ~ 1", *fixed_terms(formula)]))
 
 
 def design_matrix(formula: str, data: pd.DataFrame) -> NDArray[np.float64]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 from dataclasses import field
+from pathlib import Path
 
 from simreader.core.specs import PlainlyNamedSpec
 
@@ -24,6 +25,19 @@ class Fit(PlainlyNamedSpec):
     labels: tuple[str, ...] = ()  # further columns of text
     engine: str = "auto"
     chance: str | None = None  # the column that a plain share of 1s is tested against
+    mean_of: str | None = None  # the response whose means get a table, if the formula explains it
+
+    @property
+    def tables(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("", "means") if self.mean_of else ("",)
+
+    @property
+    def script(self) -> Path:
+        return self.table().with_suffix(".R")
+
+    @property
+    def outputs(self) -> tuple[Path, ...]:
+        return (*super().outputs, self.script)
 
     def formula_for(self, columns: Container[str]) -> str | None:
         has_readers = "reader" in columns and "reader" not in self.by

@@ -11,6 +11,7 @@ from simreader.core.specs import Option
 from simreader.models.architectures import TRAINABLE
 from simreader.study import fields
 from simreader.study.fields import Count, Folded, Listed, Name, Section, Seed, doc, problem
+from simreader.study.figure_settings import Figures
 from simreader.training.optimisers import OPTIMISERS
 
 _OPTIONS = {k: v for row in (OPTIMISERS | TRAINABLE).values() for k, v in row.options.items()}
@@ -293,6 +294,7 @@ class Study(Section):
         "Tables of [published claims](scorecard.md#a-file-of-claims) to judge the "
         "results by, such as `roslund-2022` and `choi-2022`.",
     )
+    figures: Figures = doc(Figures(), "How all of the study's figures look.")
     compute: Compute = doc(Compute(), "Devices and threads.")
     plugins: dict[Name, str] = doc(
         {}, "[Kinds of experiment of your own](extending.md): each `type`'s folder."

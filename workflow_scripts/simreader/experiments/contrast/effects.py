@@ -12,6 +12,7 @@ from simreader.experiments.effect_tables import (
     read_scores,
     write_effects,
 )
+from simreader.experiments.item_words import unpack_words
 from simreader.materials import stimuli as item_tables
 from simreader.materials.published import is_at_hand
 
@@ -77,9 +78,10 @@ def gather(spec: ContrastEffects) -> None:
         summed = weighted.groupby([scores[name] for name in unit], sort=False).sum(skipna=False)
         effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))
 
-    write_effects(
-        spec, {"surprisals": pd.concat(surprisals), "effects": pd.concat(effects)}, dropped, renamed
-    )
+    read = pd.concat(surprisals)
+    tables = {"surprisals": read.drop(columns="each_word", errors="ignore")}
+    tables |= {} if spec.snapshots else {"words": unpack_words(read)}
+    write_effects(spec, tables | {"effects": pd.concat(effects)}, dropped, renamed)
 
 
 def columns(spec: ContrastEffects) -> Levels:

@@ -8,7 +8,7 @@ import pandas as pd
 from simreader.experiments import style
 from simreader.experiments.wording import effect_name
 
-from .figure import by_items, corpus_panels, label_effect
+from .figure import facets, label_effect, varying
 from .plan import ContrastFigure
 
 _CAPTION = (
@@ -25,7 +25,7 @@ def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
         return None
     styles = style.line_styles(items["architecture"].unique())
 
-    def draw_panel(axes: Any, panel: pd.DataFrame) -> None:
+    def draw_panel(axes: Any, panel: pd.DataFrame, _: int) -> None:
         ends = np.array([items["frequency"].min(), items["frequency"].max()])
         if spec.measure == "surprisal":
             axes.plot(ends, -ends, color="0.2", lw=0.8, ls=":")
@@ -37,7 +37,8 @@ def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
                 trend = np.polyval(np.polyfit(frequency, effect, 1), span)
                 axes.plot(span, trend, color=styles[architecture]["color"])
 
-    canvas = corpus_panels(by_items(items), draw_panel, f"Frequency, {effect_name(spec.effect)}")
+    panels = varying(items, "language", "region", "corpus")
+    canvas = facets(spec, items, panels, draw_panel, f"Frequency, {effect_name(spec.effect)}")
     label_effect(canvas, spec)
-    style.add_legend(canvas, styles)
+    style.add_legend(canvas, styles, "architecture")
     return canvas, items, _CAPTION + _LINE * (spec.measure == "surprisal")

@@ -6,53 +6,55 @@ from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 from simreader.experiments.wording import effect_name, measure_name, response_unit, unit_of
 
-from .figure import against_corpus, by_items, summarise_effects
+from .figure import DESIGN, against_levels, estimated, varying
 from .plan import PeopleFigure
 
 
 def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
-    fits, _ = read_noted_table(spec.fit, ["people"])
-    means = summarise_effects(effects, within=())
-    wanted = [
-        "people",
-        "language",
-        "estimate",
-        "se",
-        "ci_low",
-        "ci_high",
-        *["region"] * ("region" in fits),
-    ]
-    people = fits[fits["term"] == "contrast"].reindex(columns=wanted)
+    fits = style.ordered(read_noted_table(spec.fit, ["people"])[0])
+    wanted = ["people", "language", "estimate", "se", "ci_low", "ci_high"]
+    people = fits[fits["term"] == "contrast"].reindex(
+        columns=wanted + ["region"] * ("region" in fits)
+    )
     if people.empty:
         return None
+    means, source = estimated(spec, effects, [n for n in DESIGN if n in effects and n != "size"])
     people = people.astype({"people": object}).fillna({"people": "people"})
-    regions = people.get("region", pd.Series(None, people.index))
+    regions, apart = (
+        people.get("region", pd.Series(None, people.index)),
+        varying(means, *DESIGN[:2]),
+    )
     columns = [
-        (title, _beside(people, regions, panel, means), panel) for title, panel in by_items(means)
+        (dict(zip(apart, levels, strict=True)), _beside(people, regions, panel, means), panel)
+        for levels, panel in (means.groupby(apart, sort=False) if apart else [((), means)])
     ]
     if means["region"].nunique() > 1 and not regions.isin(means["region"]).all():
-        columns.append(("region not stated", people[~regions.isin(means["region"])], means[:0]))
+        columns.append(
+            ({"region": "not stated"}, people[~regions.isin(means["region"])], means[:0])
+        )
     styles = style.line_styles(means["architecture"].unique())
     canvas, grid = style.panels(2, len(columns), sharey="row")
-    for (above, below), (title, shown, panel) in zip(grid.T, columns, strict=True):
-        margin = shown["ci_high"] - shown["estimate"]
-        above.axhline(0, **style.ZERO)
-        above.errorbar(range(len(shown)), shown["estimate"], margin, fmt="ko", capsize=2)
-        above.set_xticks(range(len(shown)), shown["people"])
-        above.set(xlim=(-0.5, max(1, len(shown)) - 0.5), title=title)
-        if shown.empty:
-            above.set_xlabel("no times")
-        against_corpus(below, panel, styles) if len(panel) else below.set_axis_off()
+    room = int(14 * (canvas.get_figwidth() - 1.5) / len(columns))
+    for (above, below), (levels, shown, panel) in zip(grid.T, columns, strict=True):
+        if len(shown):
+            style.draw_bars(above, range(len(shown)), shown, "estimate", color="k", marker="o")
+        style.name_ticks(above, list(shown["people"]), "people", room)
+        above.set_title(spec.look.phrases(levels))
+        corpora = "corpus", list(panel["corpus"].unique())
+        against_levels(below, panel, corpora, ("architecture", styles), room)
+        below.set_xlabel(spec.look.heading("corpus"))
+    for axes in grid.flat:
+        axes.axhline(0, **style.ZERO)
     grid[0, 0].set_ylabel(f"People ({response_unit(fits['formula'].iloc[0])})")
     grid[1, 0].set_ylabel(f"Models ({unit_of(spec.measure)})")
-    style.add_legend(canvas, styles)
+    style.add_legend(canvas, styles, "architecture")
     caption = (
         f"The effect is {effect_name(spec.effect)}, for models in {measure_name(spec.measure)}. "
-        "Above: the fit's estimate for people, with its 95% interval. Below: the models' means "
-        "over sizes, seeds and items, ± one standard error over items. The units differ, and so "
-        "may the items: compare signs."
+        "Above: the estimate for people, with their fit's 95% interval. Below: the models' means "
+        f"over items, seeds and sizes, with {source}. The units differ, and so may the items: "
+        "compare signs."
     )
-    return canvas, pd.concat([people.rename(columns={"estimate": "effect"}), means]), caption
+    return canvas, pd.concat([people.assign(effect=people["estimate"]), means]), caption
 
 
 def _beside(

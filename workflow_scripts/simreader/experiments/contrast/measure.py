@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.corpora.vocabulary import Vocabulary
+from simreader.experiments.item_words import pack_words
 from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
 from simreader.materials.stimuli import parse_marks, read_items
 from simreader.models.snapshots import replay
@@ -30,16 +31,21 @@ def _regions(spec: ContrastScores, model: Model, items: pd.DataFrame) -> Rows:
         for each, context in zip(marked, contexts, strict=True)
     ]
     names, counted = ["surprisal", *spec.measures], spec.counted
-    values = iter(score_words(model, sentences, needs_entropy(names))[names].to_numpy())
+    scores = score_words(model, sentences, needs_entropy(names))
+    values = iter(scores[names].to_numpy())
+    tables = (words for _, words in scores.groupby("sentence"))
     for item, condition, each, sentence in zip(
         items["item"], items["condition"], marked, sentences, strict=True
     ):
         before = len(sentence.words) - len(each.words)
         bits = [next(values) for _ in sentence.words][before:]
+        regions = [range(before + r.start, before + r.stop) for r in each.regions]
+        packed = "" if spec.snapshots else pack_words(next(tables), regions)
         for number, places in enumerate(each.regions, 1):
             unknown = unknown_tokens(model.vocabulary, sentence.tokens[: before + places.stop])
             row = {"item": item, "condition": condition, "region": number}
             row |= {"words": " ".join(each.words[places]), "unknown_words": " ".join(unknown)}
+            row["each_word"] = packed if number == 1 else ""
             counts = _frequencies(model.vocabulary, sentence.tokens[before:][places], counted)
             row |= zip(names, np.sum(bits[places], axis=0), strict=True)
             yield row | dict(zip(frequency_columns(counted), counts, strict=True))

@@ -42,7 +42,9 @@ class ContrastEffects(Effects):
     counted: tuple[str, ...] = ()
     snapshots: bool = False
 
-    tables = (*Effects.tables, "surprisals")
+    @property
+    def tables(self) -> tuple[str, ...]:  # type: ignore[override]
+        return (*Effects.tables, "surprisals", *["words"] * (not self.snapshots))
 
 
 class ContrastFigure(Figure):
@@ -78,17 +80,18 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
     planner.add_audit({each.language: each.stimuli for each in effects.sets}, dict(effects.weights))
     by = ("language", "corpus") if effects.sets[0].language else ("corpus",)
     formula = f"{__package__}.formula:default_formula"
-    main, others = planner.default_fit(effects, by=by, default=formula, unpooled=("region",)), {}
-    add_figure(effects)
-    if contrast.people:
-        fit = _add_people(planner, contrast, effects.weights)
-        add_figure(effects, "people", " in people and in models", fit=fit)
+    main = planner.default_fit(effects, by=by, default=formula, unpooled=("region",))
+    main, others = replace(main, mean_of="effect"), {}
     if contrast.frequency:
         total, *each = frequency_columns(effects.counted)
         others["frequency"] = replace(main, covariates=(total,))
         others["frequencies"] = replace(main, covariates=tuple(each))
         add_figure(effects, "frequency", " and word frequency")
     planner.add_fits(main, others)
+    add_figure(effects)
+    if contrast.people:
+        fit = _add_people(planner, contrast, effects.weights)
+        add_figure(effects, "people", " in people and in models", fit=fit)
     if contrast.snapshots:
         watched = planner.among(lambda model: getattr(model.spec, "snapshots", 0))
         add_figure(_add_effects(watched, contrast, snapshots=True), "snapshots", " during training")
@@ -103,7 +106,9 @@ def _add_effects(
         raise planner.error("snapshots", "none of the models' groups has `snapshots`")
     counted = _counted(planner) if contrast.frequency and not snapshots else ()
     columns = "model item condition region words surprisal unknown_words"
-    columns = " ".join([columns, *frequency_columns(counted), *SNAPSHOT_COLUMNS * snapshots])
+    columns = " ".join(
+        [columns, *frequency_columns(counted), *(SNAPSHOT_COLUMNS if snapshots else ["each_word"])]
+    )
     measures = () if contrast.measure == "surprisal" else (contrast.measure,)
     sets, both = [], dict[str, Any](counted=counted, snapshots=snapshots)
     for index, table in enumerate(contrast.stimuli):

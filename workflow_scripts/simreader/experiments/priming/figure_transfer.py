@@ -1,18 +1,24 @@
 """Priming within the primes' language, and across to another."""
 
+from dataclasses import replace
+
 import pandas as pd
 
 from simreader.experiments import Figure, style
 from simreader.experiments.wording import measure_name, unit_of
 
-from .figure import HEADROOM
+from . import figure
 
 _CAPTION = (
     "How much lower the {} of new sentences is after primes of their own structure than after the "
-    "same primes in the other, averaged over the two structures. Means over samples, ± one "
-    "standard error. Rates at which adaptation diverged are left out."
+    "same primes in the other, averaged over the two structures. Points are means over samples, "
+    "and bars are {}. Rates at which adaptation diverged are left out."
 )
 _LANGUAGES = {"shared syntax": "the primes' language", "target syntax": "the other language"}
+
+
+def formula(rows: pd.DataFrame, covariates: object) -> str:
+    return figure.formula(rows, covariates, "priming")
 
 
 def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
@@ -24,23 +30,30 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
         .first()
     )
     rise = rows["surprisal"] - rows.join(before, before.index.names, rsuffix="_0")["surprisal_0"]
-    is_sound = (rise < HEADROOM).groupby([rows[name] for name in cell]).transform("all")
+    is_sound = (rise < figure.HEADROOM).groupby([rows[name] for name in cell]).transform("all")
     by_sample = rows[is_sound].groupby([*cell, "sample"], sort=False)["priming"].mean()
     means = by_sample.groupby(cell, sort=False).agg(priming="mean", se="sem").reset_index()
     if means.empty:
         return None
+    runs = rows[is_sound].groupby([*cell, "model", "sample"], sort=False)["priming"].mean()
+    spare = {"default": f"{__name__}:formula", "by": tuple(cell), "mean_of": "priming"}
+    means, source = style.with_intervals(
+        replace(spec, main_fit=None), means, runs.reset_index(), cell, **spare
+    )
     rates, labels = sorted(rows["rate"].unique()), means["label"].unique()
     styles = style.line_styles(labels)
     offsets = style.offsets(styles)
     canvas, grid = style.panels(1, len(_LANGUAGES), height=1.6, sharex=True, sharey=True)
     for axes, (test, title) in zip(grid[0], _LANGUAGES.items(), strict=True):
         axes.axhline(0, **style.ZERO)
-        for label, line in means[means["test"] == test].groupby("label", sort=False):
+        for label, line in (
+            means[means["test"] == test].sort_values("rate").groupby("label", sort=False)
+        ):
             places = line["rate"].map(rates.index) + offsets[label] / 3
-            axes.errorbar(places, line["priming"], line["se"], elinewidth=0.7, **styles[label])
+            style.draw_bars(axes, places.to_numpy(float), line, "priming", ls="-", **styles[label])
         axes.set_xticks(range(len(rates)), [f"{rate:g}" for rate in rates])
         axes.set(title=f"Tested in {title}", xlabel="Learning rate")
     unit = "token" if spec.measure == "surprisal" else "word"
     canvas.supylabel(f"Priming ({unit_of(spec.measure)} a {unit})")
-    style.add_legend(canvas, styles)
-    return canvas, means, _CAPTION.format(measure_name(spec.measure))
+    style.add_legend(canvas, styles, "label")
+    return canvas, means, _CAPTION.format(measure_name(spec.measure), source)

@@ -19,12 +19,18 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
     units = {name: response_unit(table["formula"].iloc[0]) for name, (table, _) in read.items()}
     if BINARY in notes:
         units = {name: unit.replace("ms", "Share of 1s") for name, unit in units.items()}
+    fits = style.ordered(fits)
+    names = {label: spec.look.name(label, "label") for label in fits["label"]}
     if "model" in fits and (fits.groupby("label")["model"].nunique() > 1).any():
         fits["label"] = (
             fits["label"].astype(str) + " " + fits["model"].str.extract(r"(seed\d+)")[0].fillna("")
         )
+        models = fits["model"].map(lambda model: spec.look.name(model, "model"))
+        names = dict(zip(fits["label"], models, strict=True))
     others = [name for name in spec.by if name not in ("label", "model") and name in fits]
-    fits["rows"] = [", ".join(map(str, row)) for row in fits[others].to_numpy()]
+    fits["rows"] = [
+        spec.look.phrases(dict(zip(others, row, strict=True))) for row in fits[others].to_numpy()
+    ]
     fits = fits[fits["term"].notna() & (fits["term"] != "(Intercept)")]
     measures = [name for name in ("estimate", "se", "t", "p", "chisq", "chisq_p") if name in fits]
     wide = style.side_by_side(fits, [*others, "fit", "term"], "label", measures)
@@ -45,14 +51,14 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
         axes.set_title(f"{group}\n{fit}".strip())
     for axes in grid.flat:
         axes.axvline(0, **style.ZERO)
-        axes.set_yticks(range(len(terms)), terms)
+        axes.set_yticks(range(len(terms)), [spec.look.term(each) for each in terms])
         axes.set_ylim(len(terms) - 0.5, -0.5)
     for axes, (name, unit) in zip(grid[-1], units.items(), strict=True):
         is_scaled = fits.loc[fits["fit"] == name, "term"].isin(spec.scaled).all()
         axes.set_xlabel(
             f"{unit} for one {'standard deviation' if is_scaled else 'unit of the term'}"
         )
-    style.add_legend(canvas, styles)
+    style.add_legend(canvas, {names[label]: look for label, look in styles.items()})
     shown = fits[["label", *others, "fit", "term", "estimate", "ci_low", "ci_high", "converged"]]
     scaled = [
         name for name in spec.scaled if any(name in re.findall(r"\w+", term) for term in terms)

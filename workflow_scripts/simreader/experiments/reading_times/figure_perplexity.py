@@ -23,9 +23,12 @@ def draw(spec: Figure, table: pd.DataFrame) -> style.Drawing:
             drawn = axes.bar(
                 np.arange(len(texts)) + offset, heights, 0.36, color=styles[reading]["color"]
             )
-            axes.bar_label(drawn, [f"{each:.4g}" for each in bars["perplexity"]], fontsize=6)
-        axes.set_xticks(range(len(texts)), texts)
-        axes.set_title(f"{label} ({rows['share_unknown'].iloc[0]:.0%} of words unknown)")
+            axes.bar_label(
+                drawn, [f"{each:.4g}" for each in bars["perplexity"]], fontsize="x-small"
+            )
+        style.name_ticks(axes, texts, "texts")
+        unknown = f"{rows['share_unknown'].iloc[0]:.0%} of words unknown"
+        axes.set_title(f"{spec.look.name(label, 'label')} ({unknown})")
         axes.margins(y=0.1)
     canvas.supylabel("Perplexity")
     style.add_legend(

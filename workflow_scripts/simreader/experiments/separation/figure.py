@@ -32,7 +32,7 @@ def draw(spec: SeparationFigure, table: pd.DataFrame) -> style.Drawing:
                 points = models["separation"], models[related.column], areas[models.index]
                 axes.scatter(*points, alpha=0.75, lw=0, **look)
         style.size_axis(top, table["size"])
-        top.set(title=f"{corpus[:1].upper()}{corpus[1:]} models", xlabel="Layer size")
+        top.set(title=spec.look.name(corpus, "corpus"), xlabel="Layer size")
         for axes in lower:
             axes.axhline(0, **style.ZERO)
             axes.set_xlabel("Separation")
@@ -40,5 +40,5 @@ def draw(spec: SeparationFigure, table: pd.DataFrame) -> style.Drawing:
     titles = ["Separation", *(related.title for related in spec.related)]
     for axes, title in zip(grid[:, 0], titles, strict=True):
         axes.set_ylabel(textwrap.fill(title, 22))
-    style.add_legend(canvas, styles)
+    style.add_legend(canvas, styles, "architecture")
     return canvas, table, _CAPTION + _RELATED * bool(spec.related)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from simreader.core import Frozen
 from simreader.core.model_specs import HuggingFace
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores
+from simreader.experiments.look import language_name
 
 from .schema import Separation
 
@@ -53,7 +54,9 @@ def plan_separation(planner: ExperimentPlanner, experiment: Separation) -> None:
 
     design = " * ".join(varying("architecture", "size")).replace("size", "log_size") or "1"
     predictors = " + ".join(["separation", *varying("corpus", "architecture")])
-    main = planner.default_fit(effects, formula=f"separation ~ {design}", by=("corpus",))
+    main = planner.default_fit(
+        effects, formula=f"separation ~ {design}", by=("corpus",), mean_of="separation"
+    )
     others = {r.column: replace(main, formula=f"{r.column} ~ {predictors}", by=()) for r in related}
     planner.add_fits(main, others)
     planner.add_figure(effects, "", SeparationFigure, related=related)
@@ -73,5 +76,5 @@ def _related(planner: ExperimentPlanner, name: str) -> Iterator[Related]:
     title, tables = contrasts[name].title or name, contrasts[name].stimuli
     for language in [table.language for table in tables] if len(tables) > 1 else [""]:
         column = re.sub(r"\W", "_", f"effect_{name}{language and '_'}{language}")
-        shown = f"{title}, {language} items" if language else title
+        shown = f"{title}, {language_name(language)} items" if language else title
         yield Related(column, shown, language, str(effects.table("effects")))

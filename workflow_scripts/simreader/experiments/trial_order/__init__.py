@@ -5,4 +5,6 @@ from simreader.experiments import Kind, Versions
 from .plan import plan_trial_order
 from .schema import TrialOrder
 
-KIND = Kind(TrialOrder, plan_trial_order, Versions(scores=1, effects=2, figure=1))
+KIND = Kind(
+    TrialOrder, plan_trial_order, Versions(scores=2, effects=3, figure=1), layout=("panels",)
+)

@@ -14,6 +14,7 @@ from simreader.experiments.effect_tables import (
     read_scores,
     write_effects,
 )
+from simreader.experiments.item_words import unpack_words
 from simreader.materials.published import is_at_hand
 
 from .lists import OWN, confounded_lists, read_lists
@@ -53,10 +54,12 @@ def gather(spec: TrialOrderEffects) -> None:
     log_order = np.log2(scores["order"].astype(float))
     scores["log_order"] = log_order - log_order.mean()
     scores = scores.sort_values("ambiguity", ascending=False, kind="stable")
-    effects = model_rows(spec).merge(scores, on="model")[[*TRIAL_COLUMNS, *spec.measures]]
+    scores = model_rows(spec).merge(scores, on="model")
+    effects = scores[[*TRIAL_COLUMNS, *spec.measures]]
     effects = effects.join(own.set_index([trials["list"], trials["trial"]]), on=["list", "trial"])
     penalties = _penalties(effects, spec.measure, *spec.lists.conditions)
-    write_effects(spec, {"effects": effects, "penalties": penalties}, dropped, renamed, notes)
+    tables = {"effects": effects, "penalties": penalties, "words": unpack_words(scores)}
+    write_effects(spec, tables, dropped, renamed, notes)
 
 
 def _penalties(effects: pd.DataFrame, measure: str, ambiguous: str, other: str) -> pd.DataFrame:

@@ -6,6 +6,7 @@ import pandas as pd
 from simreader.experiments import Figure, style
 from simreader.experiments.wording import measure_name, unit_of
 
+_POINT = ("condition", "order")
 _CAPTION = (
     "Mean {} in the disambiguating region, after a linear fit on trial number is taken out. "
     "Points are means over lists, and lines are logarithmic trends."
@@ -16,11 +17,13 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
     effects = effects.dropna(subset="residual")
     if effects.empty:
         return None
-    by_point = effects.groupby(["label", "condition", "order"], sort=False)["residual"]
+    apart = [n for n in dict.fromkeys(["label", *(spec.layout.panels or ())]) if n not in _POINT]
+    by_point = effects.groupby([*apart, *_POINT], sort=False)["residual"]
     means = by_point.agg(residual="mean", se="sem", n="size").reset_index()
     styles = style.line_styles(means["condition"].unique())
-    canvas, panels = style.wrapped_panels(means["label"].nunique(), sharey=True)
-    for axes, (label, rows) in zip(panels, means.groupby("label", sort=False), strict=True):
+    parts = means.groupby(apart, sort=False)
+    canvas, panels = style.wrapped_panels(len(parts), sharey=True)
+    for axes, (levels, rows) in zip(panels, parts, strict=True):
         axes.axhline(0, **style.ZERO)
         for condition, points in rows.sort_values("order").groupby("condition"):
             order, residual, count = points[["order", "residual", "n"]].to_numpy(float).T
@@ -31,12 +34,13 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
                 )
                 axes.plot(order, trend, color=styles[condition]["color"])
                 means.loc[points.index, "trend"] = trend
-        axes.set(title=label, xlabel="Critical items read")
+        title = spec.look.phrases(dict(zip(apart, levels, strict=True)))
+        axes.set(title=title, xlabel="Critical items read")
         axes.locator_params(axis="x", integer=True)
     canvas.supylabel(f"Residual {measure_name(spec.measure)} ({unit_of(spec.measure)})")
-    style.add_legend(canvas, styles)
+    style.add_legend(canvas, styles, "condition")
     return (
         canvas,
-        means.sort_values(["label", "condition", "order"]),
+        means.sort_values([*apart, *_POINT]),
         _CAPTION.format(measure_name(spec.measure)),
     )

@@ -1,5 +1,6 @@
 """The job in which one model reads every list, adapting as it goes."""
 
+from simreader.experiments.item_words import pack_words
 from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
@@ -24,4 +25,5 @@ def measure(spec: TrialOrderScores, model: Model) -> Rows:
                 unknown = unknown_tokens(model.vocabulary, sentence.tokens[: region[-1] + 1])
                 rows = words.iloc[region]
                 trial |= {"words": " ".join(rows["word"]), "unknown_words": " ".join(unknown)}
+                trial["each_word"] = pack_words(words, [region])
                 yield trial | dict(rows[["surprisal", *spec.measures]].mean(skipna=False))

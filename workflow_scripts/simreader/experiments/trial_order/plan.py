@@ -28,7 +28,7 @@ class TrialOrderEffects(Effects):
     lists: Lists
     keep_unknown: bool
 
-    tables = (*Effects.tables, "penalties")
+    tables = (*Effects.tables, "penalties", "words")
 
 
 def plan_trial_order(planner: ExperimentPlanner, experiment: TrialOrder) -> None:
@@ -39,7 +39,7 @@ def plan_trial_order(planner: ExperimentPlanner, experiment: TrialOrder) -> None
     )
     lists = Lists(sheet, (ambiguous, other), experiment.orders, experiment.seed, experiment.region)
     fields = {"lists": lists, "adaptation": Adaptation(experiment.rate, experiment.carry_gradients)}
-    columns = "model list trial order item condition words surprisal unknown_words"
+    columns = "model list trial order item condition words surprisal unknown_words each_word"
     measures, sentences = planner.measures(experiment.measure), 480 * experiment.orders
     scores = planner.add_scores(TrialOrderScores, columns, sentences, measures=measures, **fields)
     keep = experiment.unknown == "keep"

@@ -1,0 +1,81 @@
+"""A sentence in APA style for each fit of a table."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from simreader.experiments.findings import term_name
+from simreader.experiments.look import Look
+from simreader.report.display import number, p_value
+
+_MODELS = {"OLS": "a linear regression", "REML": "a linear mixed-effects model fitted by REML"}
+_MODELS["ML"] = "a linear mixed-effects model fitted by maximum likelihood"
+
+
+def apa_sentences(table: pd.DataFrame, look: Look) -> Iterator[Markup]:
+    by = list(table.columns[: table.columns.get_loc("term")])
+    fitted = table.dropna(subset="term")
+    groups = fitted.groupby(by, sort=False, dropna=False) if by else [((), fitted)]
+    for levels, rows in (each for each in groups if len(each[1])):
+        who, fit = look.phrases(dict(zip(by, levels, strict=True)), in_sentence=True), rows.iloc[0]
+        start = Markup("For {}, in" if who else "In").format(who)
+        if fit["engine"] == "binom.test":
+            sentence = Markup(
+                "{} an exact binomial test of {:,} items ({}), the share correct was {}, {}, {}."
+            )
+            yield sentence.format(
+                start,
+                int(fit["n"]),
+                fit["message"],
+                number(fit["estimate"]),
+                _interval(fit),
+                _p(fit["p"]),
+            )
+            continue
+        terms = [_term(row, set(rows["term"]), look) for _, row in rows.iterrows()]
+        sentence = Markup("{} {} ({}; {:,} observations), {}.").format(
+            start, _MODELS[fit["method"]], fit["formula"], int(fit["n"]), Markup("; ").join(terms)
+        )
+        remarks = {
+            "The fit was singular.": fit["singular"],
+            "It did not converge.": not fit["converged"],
+        }
+        remarks |= {f"Note that {fit['warning']}.": pd.notna(fit["warning"])}
+        yield Markup(" ").join([sentence, *(text for text, holds in remarks.items() if holds)])
+
+
+def _term(row: Any, terms: set[str], look: Look) -> Markup:
+    name = term_name(look, row["term"], row["formula"], row["reference"])
+    for pair in str(row["reference"]).split("; "):
+        column, _, first = pair.partition("=")
+        # Where the first level has a coefficient too, each level's stands for itself.
+        for part in (each for each in row["term"].split(":") if first and each.startswith(column)):
+            if row["term"].replace(part, column + first) not in terms:
+                level = look.name(part.removeprefix(column), column)
+                name = name.replace(
+                    f"{column} ({level})", f"{column} ({level} vs. {look.name(first, column)})"
+                )
+    estimate = Markup("<i>b</i> = {}").format(number(row["estimate"]))
+    if math.isnan(row["p"]):
+        return Markup("{} could not be tested, {}").format(name, estimate)
+    df = f"{row['df']:.2f}".removesuffix(".00")
+    test = Markup("<i>SE</i> = {}, {}, <i>t</i>({}) = {}, {}").format(
+        number(row["se"]), _interval(row), df, f"{row['t']:.2f}".replace("-", "−"), _p(row["p"])
+    )
+    if not math.isnan(row.get("chisq", math.nan)):
+        ratio = Markup(" (likelihood ratio: χ²({:g}) = {:.2f}, {})")
+        test += ratio.format(row["chisq_df"], row["chisq"], _p(row["chisq_p"]))
+    verdict = "significant" if row["p"] < 0.05 else "not significant"
+    return Markup("{} was {}, {}, {}").format(name, verdict, estimate, test)
+
+
+def _interval(row: Any) -> str:
+    return f"95% CI [{number(row['ci_low'])}, {number(row['ci_high'])}]"
+
+
+def _p(value: float) -> Markup:
+    text = "< .001" if value < 0.001 else "> .999" if value > 0.999 else f"= {p_value(value)}"
+    return Markup("<i>p</i> {}").format("is undefined" if math.isnan(value) else text)

@@ -1,0 +1,101 @@
+"""Writes an R script that repeats a table of fits without simreader."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from simreader.core.formula import formula_columns
+from simreader.stats.groups import Group, selected
+from simreader.stats.lme4 import Fitted
+from simreader.stats.specs import Fit
+
+_PARTS = Path(__file__).parents[1] / "resources/scripts"
+_END = "\nprint(results, digits = 7)\n"
+_CONTROLS = {
+    "bobyqa": 'lmerControl("bobyqa", optCtrl = list(maxfun = 2e5))',
+    "nlminbwrap": 'lmerControl("nlminbwrap")',
+    "Nelder_Mead": 'lmerControl("Nelder_Mead", optCtrl = list(maxfun = 2e5))',
+}
+
+
+def r_script(
+    spec: Fit,
+    file: str,
+    data: pd.DataFrame,
+    made: Sequence[tuple[Group, Fitted]],
+    notes: Iterable[str],
+) -> str:
+    head = [
+        f"Repeats {spec.table().name}. Run it with: Rscript --vanilla {spec.script.name}",
+        *notes,
+    ]
+    numbers = _vector(data.select_dtypes("number"))
+    lines = [*map(_comment, head), f"FILE <- {_literal(file)}", f"NUMBERS <- {numbers}\n"]
+    parts = ["start.R", "likelihood_ratio.R"] if spec.tests else ["start.R"]
+    lines += [(_PARTS / name).read_text("utf-8") for name in parts]
+    for column, values in (each for each in spec.where if each[0] in data):
+        kept = selected(data, [(column, values)])[column].unique()
+        lines.append(f"data <- data[{_among(column, kept)}, ]")
+    return "\n".join([*lines, *(line for each in made for line in _fit(spec, *each))]) + _END
+
+
+def _fit(spec: Fit, group: Group, fitted: Fitted) -> Iterator[str]:
+    name = ", ".join(f"{column}: {level}" for column, level in group.levels.items()) or "all rows"
+    yield f"\n{_comment(name)}"
+    if fitted.terms.empty:
+        yield _comment(f"This could not be fitted: {fitted.message}")
+        return
+    wanted = " & ".join(_among(column, [level]) for column, level in group.levels.items())
+    yield f"rows <- rows_with({wanted or 'TRUE'})"
+    yield from _references(spec, group)
+    if fitted.engine == "binom.test":
+        hits, chance = (
+            f"rows[[{_literal(c)}]]" for c in (*formula_columns(group.formula), spec.chance)
+        )
+        yield f"test <- binom.test(sum({hits}), nrow(rows), mean({chance}))"
+        numbers = "estimate = test$estimate, p = test$p.value, ci_low = test$conf.int[1]"
+        yield f"results[[{_literal(name)}]] <- data.frame({numbers}, ci_high = test$conf.int[2])"
+        return
+    if fitted.engine == "lm":
+        yield f"model <- lm({group.formula}, rows)"
+    else:
+        if fitted.engine == "crossproducts":
+            yield "# simreader searches more finely for the optimum, so the last digits can differ."
+        control = f", control = {c}" if (c := _CONTROLS.get(fitted.optimiser)) else ""
+        yield f"model <- lmer({group.formula}, rows, REML = {str(spec.reml).upper()}{control})"
+    yield f"results[[{_literal(name)}]] <- coefficients_of(model)"
+    if spec.tests:
+        tests = f"lapply({_vector(spec.tests)}, likelihood_ratio, model = model)"
+        yield f"results[[{_literal(f'{name}, likelihood ratios')}]] <- do.call(rbind, {tests})"
+
+
+def _references(spec: Fit, group: Group) -> Iterator[str]:
+    for column, value in spec.reference:
+        if column in formula_columns(group.formula):
+            first = _literal(selected(group.rows, [(column, [value])])[column].iloc[0])
+            name = f"rows[[{_literal(column)}]]"
+            yield f"{name} <- relevel(factor({name}), as.character({first}))"
+
+
+def _among(column: str, values: Iterable[object]) -> str:
+    return f"data[[{_literal(column)}]] %in% {_vector(values)}"
+
+
+def _vector(values: Iterable[object]) -> str:
+    parts = list(map(_literal, values))
+    return parts[0] if len(parts) == 1 else f"c({', '.join(parts)})"
+
+
+def _literal(value: object) -> str:
+    """R reads a string as JSON writes it."""
+    if pd.isna(value):
+        return "NA"
+    if pd.api.types.is_number(value) and not pd.api.types.is_bool(value):
+        return f"{value:.15g}"
+    return json.dumps(str(value), ensure_ascii=False)
+
+
+def _comment(text: str) -> str:
+    return f"# {' '.join(text.split())}"
