@@ -11,6 +11,7 @@ from snakemake.cli import get_argument_parser, parse_config
 from simreader.core.errors import SimreaderError, explain
 from simreader.runner.workflow_run import WorkflowRun
 from simreader.study.cost import JobCost
+from snakemake_logger_plugin_simreader import LogHandler
 
 
 @contextmanager
@@ -46,6 +47,9 @@ with plain_errors():
     RUN = WorkflowRun(workflow.overwrite_configfiles, given_config(), is_forced)
 PLAN = RUN.plan
 config.update({**given_config(), **PLAN.config})
+for handler in workflow.logger_manager.get_log_handlers():
+    if isinstance(handler, LogHandler):
+        handler.listener.display.follow(RUN, *workflow.logger_manager.get_logfile())
 
 # Every rule's command starts and ends with these.
 STEP = shlex.join([sys.executable, "-m", "simreader", "step"])

@@ -130,6 +130,7 @@ def simreader(*arguments, check=True, **options):
 def jobs_in(output):
     """How many jobs of each rule a run or a dry run lists."""
     rules = re.findall(r"^ *(?:local)?rule (\S+):$", output, re.MULTILINE)
+    rules += re.findall(r"^\[ *\d+/\d+\] (\S+)", output, re.MULTILINE)
     return Counter(rule.split("_")[0] for rule in rules if rule not in ("all", "figures", "models"))
 
 

@@ -23,6 +23,7 @@ MAY_IMPORT = {
     "experiments": STAGES,
     "report": [*STAGES, "experiments"],
     "runner": [*STAGES, "experiments", "report"],
+    "terminal": ["runner", "study.plan", "training.meter"],
 }
 
 

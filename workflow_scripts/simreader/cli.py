@@ -55,13 +55,24 @@ def run(context: typer.Context) -> None:
         each.partition("=")[0] for each in context.args
     }
     command = [
-        *(sys.executable, "-m", "snakemake"),
+        *(sys.executable, "-m", "snakemake_logger_plugin_simreader"),
         *(() if has_say else ("--cores", "all")),  # a later --cores wins
         *("--snakefile", str(folder / "Snakefile")),
         *("--workflow-profile", str(folder / "profiles" / "default")),
         *(str(folder / each) if _is_our_profile(each) else each for each in context.args),
     ]
     os.execv(sys.executable, command)
+
+
+@app.command()
+def status(
+    study: Annotated[Path, Argument(help="The study file.")] = Path("config.yaml"),
+    watch: Annotated[bool, Option("--watch", help="Keep looking until the run ends.")] = False,
+) -> None:
+    """Show how far a study has come, from its files. Changes nothing, so is safe during a run."""
+    from simreader.terminal.status import show_status
+
+    show_status(study, watch)
 
 
 @app.command()

@@ -23,7 +23,13 @@ class Status(Enum):
 
 
 class Freshness:
-    def __init__(self, plan: Plan, is_forced: Callable[[Job], bool] = lambda job: False) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        is_forced: Callable[[Job], bool] = lambda job: False,
+        verifies_models: bool = True,
+    ) -> None:
+        self._verifies_models = verifies_models
         self._plan, self._checksum = plan, cache(lambda path: checksum(Path(path)))
         self.states: dict[str, Status] = {}
         for job in plan.jobs.values():
@@ -54,6 +60,11 @@ class Freshness:
                 wanted.update(need.id for need in self.needs(job))
         return [job for job in jobs if job.id in wanted and self.is_due(job)]
 
+    def report(self) -> Path | None:
+        """Its path, if it is up to date."""
+        job = self._plan.jobs["report page"]
+        return None if self.is_due(job) else Path(job.outputs[0])
+
     def _of_product(self, job: Job) -> Status:
         paths, receipt = products(job), read_receipt(receipt_path(self._plan, job))
         if not all(Path(path).exists() for path in paths):
@@ -78,6 +89,8 @@ class Freshness:
     def _of_model(self, job: Job) -> Status:
         if not has_model(job):
             return Status.ABSENT
+        if not self._verifies_models:
+            return Status.FRESH
         folder, start = Path(str(job.folder)), job.spec["start"]
         record = read_json(folder / RECORD)
         for name, saved in record.get("sha256", {}).items():

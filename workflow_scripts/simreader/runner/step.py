@@ -18,8 +18,10 @@ from pydantic import TypeAdapter
 from simreader.core import SimreaderError, suggestion, write_json
 from simreader.core.errors import explain
 from simreader.core.files import checksum
+from simreader.runner import job_log
 from simreader.runner.freshness import Freshness
 from simreader.runner.gpus import gpu_seat
+from simreader.runner.pulse import beating, subject_of
 from simreader.runner.receipts import products, receipt_path
 from simreader.study.plan import Job, Plan
 
@@ -38,7 +40,7 @@ def run_job(plan: Plan, job: Job) -> None:
     lock = Path(job.folder, ".lock") if job.folder else receipt.with_suffix(".lock")
     spec = spec_of(job)
     # A killed workflow leaves its jobs running, and the next one must wait for them.
-    with FileLock(lock), gpu_seat(getattr(spec, "compute", None)):
+    with FileLock(lock), gpu_seat(getattr(spec, "compute", None)), beating(subject_of(job)):
         for output in map(Path, job.outputs):
             for leftover in output.parent.glob(f".{'' if job.folder else output.name}*.partial"):
                 leftover.unlink()
@@ -114,8 +116,13 @@ def run_step(
     log.setLevel(logging.INFO)
     if log_file:
         log_file.parent.mkdir(parents=True, exist_ok=True)
-        log.addHandler(to_file := logging.FileHandler(log_file, encoding="utf-8"))
-        to_file.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        log.handlers.insert(0, to_file := logging.FileHandler(log_file, encoding="utf-8"))
+        to_file.setFormatter(logging.Formatter(job_log.FORMAT))
+    if log_file and job_log.is_watched():
+        # The view takes an error from the log, unless a full disk has kept it from getting there.
+        to_screen.addFilter(
+            lambda record: record.levelname != "ERROR" or not job_log.entries(log_file, "ERROR")
+        )
     logging.raiseExceptions = False  # a full disk is reported once, below
     culprit, wanted = "simreader. Please report it with what follows", f"{step} {name}"
     try:

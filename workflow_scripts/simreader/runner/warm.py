@@ -19,6 +19,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from simreader.runner.job_log import is_watched
+
 SERVERS = "SIMREADER_WARM"  # their addresses, set for the jobs of a run
 _WITH_R = (
     "fit",
@@ -72,8 +74,10 @@ def run_warm(arguments: list[str]) -> int | None:
         signal.signal(signal.SIGTERM, lambda number, _: os.kill(fork, number))
         if status := answers.readline():
             return int(status)
-    print(f"simreader: `{' '.join(arguments[1:3])}` was killed. Is memory short?", file=sys.stderr)
-    return 1
+    if not is_watched():  # the view says so itself
+        job = " ".join(arguments[1:3])
+        print(f"simreader: `{job}` was killed. Is memory short?", file=sys.stderr)
+    return 128 + signal.SIGKILL
 
 
 def _serve(listener: socket.socket) -> None:

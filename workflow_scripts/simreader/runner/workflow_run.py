@@ -1,12 +1,15 @@
 """One run of the workflow: its plan, its rules' inputs, and how it starts and ends."""
 
+import atexit
 import json
+import logging
 import os
 import shlex
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +21,7 @@ from simreader.models.record import remove_spares
 from simreader.runner.freshness import Freshness, all_fits_failed, has_model
 from simreader.runner.gpus import SHARE_GPUS
 from simreader.runner.planning import plan_study
+from simreader.runner.pulse import beating, run_of
 from simreader.runner.receipts import remove_leftovers
 from simreader.runner.step import FROZEN_PLAN
 from simreader.runner.warm import start_servers
@@ -42,6 +46,7 @@ class WorkflowRun:
         if len(studies) > 1 and not frozen:
             raise SimreaderError("--configfile takes one study. Targets go before it.")
         study = Path(os.path.relpath(studies[0] if studies else "config.yaml"))
+        self._study, self._overrides = study, overrides
         self.plan = Plan.thaw(Path(frozen)) if frozen else plan_study(study, overrides)
         self._freshness = None if frozen else Freshness(self.plan, is_forced)
         changes = ["--config", json.dumps(overrides)] if overrides else []
@@ -84,6 +89,9 @@ class WorkflowRun:
     def start(self, outputs: Container[str], is_local: bool) -> None:
         """Claim the results folder, freeze the plan, and check what making these will need."""
         self._lock = claim_results()
+        pulse = ExitStack()
+        pulse.enter_context(beating(run_of(self.plan.study)))
+        atexit.register(pulse.close)  # Snakemake has no handler that follows every end
         os.environ[FROZEN_PLAN] = str(self.plan.freeze())
         if is_local:
             os.environ[SHARE_GPUS] = "1"
@@ -108,6 +116,17 @@ class WorkflowRun:
             raise SimreaderError(
                 f"No fit could be made. Each one's `message` in {tables} says why."
             )
+
+    def current_report(self) -> Path | None:
+        """The study is planned anew, since it or its items may have been edited during the run."""
+        logging.disable()  # its warnings were given at the start
+        try:
+            plan = plan_study(self._study, self._overrides)
+            return Freshness(plan, verifies_models=False).report()
+        except (SimreaderError, OSError):
+            return None
+        finally:
+            logging.disable(logging.NOTSET)
 
     @staticmethod
     def _existing(jobs: Iterable[Job]) -> list[Path]:

@@ -19,6 +19,7 @@ from simreader.models.store import copy_weights, set_weights
 from simreader.training import checkpoint as checkpoints
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import Checkpoint, latest_checkpoint, save_checkpoint
+from simreader.training.meter import metered
 from simreader.training.optimiser import build_optimiser
 from simreader.training.progress import Progress
 
@@ -53,7 +54,8 @@ class Trainer:
         progress, schedule = self._progress, self._spec.schedule
         done, total = self._done, self._optimiser.steps
         bar = tqdm(desc=self._folder.name, total=total, initial=done, disable=None, leave=False)
-        with bar, _deferred_signals() as received:
+        meter = metered(progress, schedule.epochs, lambda: self._done, total)
+        with bar, meter, _deferred_signals() as received:
             while progress.epoch <= schedule.epochs and math.isfinite(progress.bits):
                 self._run_epoch(bar, received)
                 if math.isfinite(progress.bits):
