@@ -88,6 +88,7 @@ class Corpus(HashedSpec):
     subwords: bool = False
     inherits: str | None = None  # the earlier stage's corpus or model, whose words stay known
     separate: bool = False  # each language has entries of its own
+    draw: int = 1  # which sample and order of the training part. All draws have one vocabulary.
 
     @property
     def label(self) -> str:
@@ -123,6 +124,7 @@ class Schedule(Frozen):
     decay: float
     optimiser: str = "sgd"
     options: tuple[tuple[str, float], ...] = ()  # the optimiser's own
+    keep: str = "best"  # or the last weights
 
 
 class Training(HashedSpec):

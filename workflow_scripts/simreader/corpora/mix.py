@@ -48,12 +48,14 @@ def mix_corpus(spec: Corpus) -> None:
                 gather(numbers, lengths, stream) if spec.subwords else numbers[stream]
             )
 
-    train = _draw(spec, texts, "train", spec.fraction)
+    seed = _training_seed(spec)
+    train = _draw(spec, texts, "train", spec.fraction, seed)
     if spec.augment:
-        extended = [np.r_[each, augment(each, spec.augment, spec.seed)] for each in train]
-        train = [_shuffled(each, spec.seed) for each in extended]
-    streams = {f"train.{number}": phase for number, phase in enumerate(_phases(spec, train))}
-    streams["valid"] = np.concatenate(_draw(spec, texts, "valid", 1.0))
+        extended = [np.r_[each, augment(each, spec.augment, seed)] for each in train]
+        train = [_shuffled(each, seed) for each in extended]
+    streams = {f"train.{number}": phase for number, phase in enumerate(_phases(spec, train, seed))}
+    # All draws are validated on the same sentences, so that their perplexities can be compared.
+    streams["valid"] = np.concatenate(_draw(spec, texts, "valid", 1.0, spec.seed))
     by_language: dict[str, list[Stream]] = defaultdict(list)
     counts: dict[str, Any] = defaultdict(int)
     for text, taken in zip(texts, train, strict=True):
@@ -72,6 +74,13 @@ def mix_corpus(spec: Corpus) -> None:
     notes = sorted({note for text in texts for note in text.record["notes"]})
     record |= {"tokeniser": vars(tokeniser), "notes": notes, "languages": sizes}
     write_json(spec.folder / "corpus.json", record)
+
+
+def _training_seed(spec: Corpus) -> int:
+    if spec.draw == 1:
+        return spec.seed
+    # Not their sum, under which two corpora that differ in `seed` would share draws.
+    return int(np.random.RandomState([spec.seed, 3, spec.draw]).randint(2**32))
 
 
 def _load(part: CorpusPart) -> _Text:
@@ -102,7 +111,7 @@ def _inherited(folder: Path, tokeniser: Tokeniser) -> list[str]:
     return Vocabulary.load(folder).words
 
 
-def _draw(spec: Corpus, texts: list[_Text], split: str, fraction: float) -> list[Stream]:
+def _draw(spec: Corpus, texts: list[_Text], split: str, fraction: float, seed: int) -> list[Stream]:
     """Each text's share of one split, as a random sample. A smaller share is part of a larger."""
     sizes = [sentence_lengths(text.streams[split]) - 1 for text in texts]
     if spec.unit == "sentences":
@@ -116,20 +125,20 @@ def _draw(spec: Corpus, texts: list[_Text], split: str, fraction: float) -> list
                 f"The corpus {spec.label} needs {wanted} {spec.unit} of '{text.part.language}', "
                 f"and the text's training part has {size.sum()}. Lower its `fraction`."
             )
-        order = np.random.RandomState(spec.seed).permutation(len(size))
+        order = np.random.RandomState(seed).permutation(len(size))
         enough = np.searchsorted(np.cumsum(size[order]), wanted) + 1
         drawn.append(select(text.streams[split], order[:enough]))
     return drawn
 
 
-def _phases(spec: Corpus, train: list[Stream]) -> list[Stream]:
+def _phases(spec: Corpus, train: list[Stream], seed: int) -> list[Stream]:
     """The stretches of an epoch that are each cut into batches on their own."""
     if spec.presentation == "in_turn":
         return train
     joined = np.concatenate(train)
     if spec.presentation == "joined" or len(train) == 1:
         return [joined]
-    return [_shuffled(joined, spec.seed)]
+    return [_shuffled(joined, seed)]
 
 
 def _shuffled(stream: Stream, seed: int) -> Stream:

@@ -19,11 +19,16 @@ def write_methods(
     grids = [group for group in study.models.values() if isinstance(group, schema.Grid)]
     corpora = dict.fromkeys(name for grid in grids for name in grid.corpus)
     texts = dict.fromkeys(text for name in corpora for text in study.corpora[name].mix)
-    networks = dict.fromkeys(name for grid in grids for name in grid.architecture)
+    networks = {
+        name: study.architectures.get(name) or schema.Architecture.model_validate({"type": name})
+        for grid in grids
+        for name in grid.architecture
+    }
+    trained = [_architecture(name, kind, models) for name, kind in networks.items()]
     paragraphs = {
         "Texts": _factored([_text(name, study.texts[name]) for name in texts], _SPLIT),
         "Corpora": [_corpus(name, study.corpora[name]) for name in corpora],
-        "Training": _factored([_architecture(name, study, models) for name in networks], _KEPT),
+        "Training": _factored(trained, _kept(networks)),
         "Models": [_group(name, group, models) for name, group in study.models.items()],
         "Scoring": [_SCORING] * bool(study.experiments),
     }
@@ -33,7 +38,6 @@ def write_methods(
 
 
 _SPLIT = "Duplicates were removed before an 80:10:10 split for training, validation and test."
-_KEPT = "The weights with the best validation perplexity were kept."
 _SCORING = (
     "Unless stated, sentences were read one at a time from a zero state, without dropout. "
     "A word's surprisal is the sum over its tokens, in bits. Mixed models were fitted with lme4, "
@@ -79,11 +83,20 @@ def _corpus(name: str, corpus: schema.Corpus) -> str:
         clauses.append(f"at {corpus.fraction:g} times the usual size")
     if corpus.augment:
         clauses.append(f"with {corpus.augment:g} augmented tokens for each real one")
+    if corpus.resample:
+        clauses.append("drawn and shuffled anew for each seed")
     return f"The corpus “{name}” is {', '.join(clauses)}."
 
 
-def _architecture(name: str, study: schema.Study, models: pd.DataFrame) -> tuple[str, str]:
-    kind = study.architectures.get(name) or schema.Architecture.model_validate({"type": name})
+def _kept(networks: Mapping[str, schema.Architecture]) -> str:
+    last = [f"“{name}”" for name, kind in networks.items() if kind.keep == "last"]
+    if len(last) == len(networks):
+        return "The weights of the last epoch were kept."
+    others = f", but for {listed(last)} those of the last epoch" if last else ""
+    return f"The weights with the best validation perplexity were kept{others}."
+
+
+def _architecture(name: str, kind: schema.Architecture, models: pd.DataFrame) -> tuple[str, str]:
     rates = models.loc[models["architecture"] == name, "learning_rate"].dropna().unique()
     search = f" (the best of {listed(kind.rates)})" if kind.rate_search else ""
     heads = f" and {counted(kind.setting('heads'), 'head')}" if kind.setting("heads") else ""

@@ -1,5 +1,6 @@
 """The job that describes a study's models and corpora in three tables."""
 
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
@@ -14,9 +15,7 @@ from simreader.report.plan import Summary
 def summarise(spec: Summary) -> None:
     records = [(entry, read_record(Path(entry.folder))) for entry in spec.models]
     write_table(spec.table(), pd.DataFrame([_model(*each) for each in records]), spec.notes)
-    corpora = {entry.corpus: record for entry, record in records if "corpus" in record}
-    rows = [row for name, record in corpora.items() for row in _languages(name, record)]
-    write_table(spec.table("corpora"), pd.DataFrame(rows), spec.notes)
+    write_table(spec.table("corpora"), _corpora(records), spec.notes)
     curves = [row for each in records for row in _curve(*each)]
     columns = None if curves else ["model", "epoch", "valid_perplexity"]
     write_table(spec.table("curves"), pd.DataFrame(curves, columns=columns), spec.notes)
@@ -28,14 +27,21 @@ def _curve(entry: ModelEntry, record: dict[str, Any]) -> list[dict[str, Any]]:
     if "curve" not in record and (path := Path(entry.folder, "curve.tsv")).exists():
         # Without times, two runs of a study give the same tables.
         rows = read_table(path).drop(columns="seconds").to_dict("records")
-    return [describe_entry(entry) | row for row in rows]
+    return [describe_entry(entry) | row | _kept(record) for row in rows]
+
+
+def _kept(record: dict[str, Any]) -> dict[str, int]:
+    """Nothing where it is the best epoch."""
+    schedule = record.get("schedule", {})
+    return {"kept_epoch": schedule["epochs"]} if schedule.get("keep") == "last" else {}
 
 
 def _model(entry: ModelEntry, record: dict[str, Any]) -> dict[str, Any]:
     schedule = record.get("schedule", {})
     row = describe_entry(entry) | {"status": record["status"]}
     row["learning_rate"] = schedule.get("learning_rate")
-    row |= {key: record.get(key) for key in ("best_epoch", "valid_perplexity")}
+    row |= {"best_epoch": record.get("best_epoch"), **_kept(record)}
+    row["valid_perplexity"] = record.get("valid_perplexity")
     for name, result in record.get("evaluation", {}).items():
         split, language = name.split(".")
         row[f"{split}_perplexity_{language}"] = result["perplexity"]
@@ -45,9 +51,22 @@ def _model(entry: ModelEntry, record: dict[str, Any]) -> dict[str, Any]:
     return row | {key: origin[key] for key in ("commit", "start_token") if key in origin}
 
 
-def _languages(name: str, record: dict[str, Any]) -> list[dict[str, Any]]:
+def _corpora(records: list[tuple[ModelEntry, dict[str, Any]]]) -> pd.DataFrame:
+    """A corpus with `resample` has rows for each seed, since the samples differ in size."""
+    draws: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
+    for entry, record in records:
+        if "corpus" in record:
+            draws[entry.corpus][record["corpus"]["settings"].get("draw", 1)] = record
+    rows = []
+    for name, each in draws.items():
+        for draw, record in each.items():
+            rows += _languages({"corpus": name} | ({"seed": draw} if len(each) > 1 else {}), record)
+    return pd.DataFrame(rows)
+
+
+def _languages(names: dict[str, Any], record: dict[str, Any]) -> list[dict[str, Any]]:
     languages = record["corpus"]["languages"]
-    table = pd.DataFrame([{"corpus": name, "language": k, **v} for k, v in languages.items()])
+    table = pd.DataFrame([{**names, "language": k, **v} for k, v in languages.items()])
     shares = {
         f"share_of_{unit}": table[unit] / table[unit].sum() for unit in ("sentences", "tokens")
     }

@@ -29,6 +29,7 @@ class ModelPlanner:
         } | builder.study.architectures
         self._known: dict[str, object] = {}  # the settings that each architecture's name stands for
         self._tokens: dict[Text | Corpus, float] = {}  # in each one's training part, roughly
+        self._costs: dict[Corpus, costs.JobCost] = {}
         self._texts = builder.texts = {name: self._text(name) for name in builder.study.texts}
         self._corpora = {name: self._corpus(name) for name in builder.study.corpora}
 
@@ -63,7 +64,8 @@ class ModelPlanner:
         mix = "-".join(
             f"{part['language']}{round(100 * part['share'])}" for part in settings["parts"]
         )
-        corpus = next((n for n, each in self._corpora.items() if each.key == key), f"{mix}-{key}")
+        drawn = {n: self._drawn(n, each, record["seed"]) for n, each in self._corpora.items()}
+        corpus = next((name for name, each in drawn.items() if each.key == key), f"{mix}-{key}")
         options = tuple(map(tuple, record["schedule"].get("options", ())))
         own = replace(shape, size=0), specs.Schedule(**record["schedule"] | {"options": options})
         grids = (each for each in self._study.models.values() if isinstance(each, schema.Grid))
@@ -84,7 +86,7 @@ class ModelPlanner:
         start = self._start(earlier, shape, entry.seed, (*key, "after")) if earlier else None
         corpus = self._corpus(entry.corpus, start) if start else self._corpora[entry.corpus]
         training = Training(
-            corpus=str(corpus.folder),
+            corpus=self._add_draw(entry.corpus, corpus, entry.seed),
             shape=shape,
             schedule=self._schedule(kind),
             seed=entry.seed,
@@ -201,7 +203,15 @@ class ModelPlanner:
         texts = [self._texts[text] for text in sorted(corpus.mix)]
         available = [self._tokens[text] for text in texts]
         self._tokens[spec] = sum(available) / len(texts) * corpus.fraction * (1 + corpus.augment)
-        return self._builder.add(spec, costs.preparation(sum(available) + self._tokens[spec]))
+        self._costs[spec] = costs.preparation(sum(available) + self._tokens[spec])
+        return self._builder.add(spec, self._costs[spec])
+
+    def _drawn(self, name: str, corpus: Corpus, seed: int) -> Corpus:
+        """What a model of this seed reads. For its vocabulary, `corpus` can stand for it."""
+        return replace(corpus, draw=seed) if self._study.corpora[name].resample else corpus
+
+    def _add_draw(self, name: str, corpus: Corpus, seed: int) -> str:
+        return str(self._builder.add(self._drawn(name, corpus, seed), self._costs[corpus]).folder)
 
     def _add_training(self, spec: Training, corpus: Corpus) -> costs.JobCost:
         tokens = self._tokens[corpus]
@@ -234,7 +244,7 @@ class ModelPlanner:
 
     def _schedule(self, kind: str) -> specs.Schedule:
         architecture = self._architectures[kind]
-        plain = {"batch_size", "epochs", "clip", "patience", "decay", "optimiser"}
+        plain = {"batch_size", "epochs", "clip", "patience", "decay", "optimiser", "keep"}
         own = OPTIMISERS[architecture.optimiser].options
         return specs.Schedule(
             None if architecture.rate_search else architecture.setting("learning_rate"),
@@ -250,9 +260,8 @@ class ModelPlanner:
         self._file.require((*key, "corpus"), search.corpus, self._corpora, "corpus")
         corpus, shape = self._corpora[search.corpus], self._shape(kind, search.size, (*key, "size"))
         schedule = replace(self._schedule(kind), epochs=search.epochs or architecture.epochs)
-        trial = specs.RateCandidate(
-            str(corpus.folder), shape, schedule, search.seed, compute=self._builder.compute
-        )
+        drawn, compute = self._add_draw(search.corpus, corpus, search.seed), self._builder.compute
+        trial = specs.RateCandidate(drawn, shape, schedule, search.seed, compute=compute)
         schedules = (replace(schedule, learning_rate=rate) for rate in sorted(architecture.rates))
         trials = [replace(trial, schedule=each) for each in schedules]
         for trial in trials:

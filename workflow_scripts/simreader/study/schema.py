@@ -109,6 +109,11 @@ class Corpus(Section):
         "Choi and Park's ratio is 0.65.",
     )
     seed: Seed = doc(1, "Decides which sentences are taken, and their order.")
+    resample: bool = doc(
+        False,
+        "Give each seed of a model [its own sample and order](method.md#what-a-seed-decides) "
+        "of the sentences.",
+    )
 
     @model_validator(mode="after")
     def _order_fits_mix(self) -> Self:
@@ -157,6 +162,9 @@ class Architecture(Section):
     clip: fields.Positive = doc(0.25, "The largest gradient norm.")
     patience: Count = doc(3, "Epochs without a better validation perplexity before the rate falls.")
     decay: float = Field(4.0, ge=1, description="What the rate is then divided by.")
+    keep: Annotated[Literal["best", "last"], Folded] = doc(
+        "best", "Keep the weights with the best validation perplexity, or those of the last epoch."
+    )
 
     @model_validator(mode="after")
     def _settings_agree(self) -> Self:
@@ -193,7 +201,7 @@ class Grid(Section):
         ..., "Names from `architectures`, or a `type` of theirs for its defaults."
     )
     size: Listed[Count] = doc(..., "Embedding and hidden sizes.")
-    seed: Listed[Seed] = doc([1], "Random initialisations.")
+    seed: Listed[Seed] = doc([1], "Random initialisations. See also a corpus's `resample`.")
     after: str | None = doc(
         None,
         "An earlier stage: a group whose one model, or whose model of the same "

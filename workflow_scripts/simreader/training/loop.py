@@ -50,7 +50,7 @@ class Trainer:
         return (self._progress.epoch - 1) * len(self._epoch) + self._progress.window
 
     def run(self, validate: Callable[[], float]) -> Progress:
-        """Train to the end, or until the loss is no number. The network keeps its best weights."""
+        """Train to the end, or until the loss is no number. The network has the kept weights."""
         progress, schedule = self._progress, self._spec.schedule
         done, total = self._done, self._optimiser.steps
         bar = tqdm(desc=self._folder.name, total=total, initial=done, disable=None, leave=False)
@@ -60,7 +60,8 @@ class Trainer:
                 self._run_epoch(bar, received)
                 if math.isfinite(progress.bits):
                     rate = self._optimiser.rate(progress.rate, self._done - 1)
-                    if progress.finish_epoch(self._epoch.tokens, validate(), schedule, rate):
+                    is_best = progress.finish_epoch(self._epoch.tokens, validate(), schedule, rate)
+                    if is_best and schedule.keep == "best":
                         self._best = copy_weights(self._network)
                     log.info("%s", progress.curve[-1])
                     bar.set_postfix(perplexity=f"{progress.best_perplexity:.1f}")

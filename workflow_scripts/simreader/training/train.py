@@ -70,8 +70,11 @@ def _train(spec: Training) -> None:
     if not is_lost:
         progress = Trainer(spec, network, epoch, rate).run(lambda: _perplexity(model, valid))
 
+    kept = progress.best_perplexity
+    if schedule.keep == "last" and progress.curve:
+        kept = progress.curve[-1]["valid_perplexity"]
     # Guessing blindly gives a perplexity of the vocabulary's size.
-    diverged = not math.isfinite(progress.bits) or progress.best_perplexity > len(vocabulary)
+    diverged = not (math.isfinite(progress.bits) and kept <= len(vocabulary))
     if diverged:
         log.warning(
             "%s diverged, and is left out of every figure and fit. Its settings: %s, %s, rate %g.",
@@ -92,7 +95,7 @@ def _train(spec: Training) -> None:
         schedule=asdict(schedule) | {"learning_rate": rate},
         curve=[{k: v for k, v in row.items() if k != "seconds"} for row in progress.curve],
         best_epoch=progress.best_epoch,
-        valid_perplexity=None if diverged else progress.best_perplexity,
+        valid_perplexity=None if diverged else kept,
         evaluation=evaluation,
         corpus={key: corpus[key] for key in ("settings", "texts", "languages")},
         device=torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
