@@ -27,8 +27,10 @@ def draw(spec: Figure, curves: pd.DataFrame) -> style.Drawing:
             look = styles[curve["architecture"].iloc[0]] | {"alpha": curve["shade"].iloc[0]}
             epochs, perplexities = curve[["epoch", "valid_perplexity"]].to_numpy(float).T
             axes.plot(epochs, perplexities, lw=0.9, ms=2, **look)
-            best, ring = perplexities.argmin(), look | {"marker": "o", "ms": 5.5, "mfc": "none"}
-            axes.plot(epochs[best], perplexities[best], **ring)
+            is_last = "kept_epoch" in curve and curve["kept_epoch"].notna().any()
+            kept = -1 if is_last else perplexities.argmin()
+            ring = look | {"marker": "o", "ms": 5.5, "mfc": "none"}
+            axes.plot(epochs[kept], perplexities[kept], **ring)
         axes.set(title=spec.look.name(corpus, "corpus"), xlabel="Epoch")
         axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     canvas.supylabel("Validation perplexity")
