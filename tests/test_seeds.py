@@ -99,20 +99,20 @@ def test_the_last_weights_can_be_kept():
 
 
 def test_a_run_that_keeps_the_last_weights_resumes_to_the_same(monkeypatch, caplog):
-    study = overfitted("last") | {"compute": {"checkpoint_minutes": 1e-9}}
+    study = overfitted("last")
     study["corpora"]["both"]["resample"], study["models"]["grid"]["seed"] = True, 2
     folder = Path(run_study(study, "text", "corpus", "train").of_step("train")[0].folder)
     assert read_record(folder)["best_epoch"] < 38
     unbroken, save = sha256(folder.rename("unbroken") / "weights.safetensors"), loop.save_checkpoint
 
     def save_and_die(place, checkpoint):
-        save(place, checkpoint)
         if checkpoint.progress.epoch == 38:
+            save(place, checkpoint)
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(loop, "save_checkpoint", save_and_die)
-        run_study(study, "train")
+        run_study(study | {"compute": {"checkpoint_minutes": 1e-9}}, "train")
     caplog.set_level("INFO")
     run_study(study, "train")
     assert "Resuming in epoch 38" in caplog.text

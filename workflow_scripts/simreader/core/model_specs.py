@@ -72,6 +72,7 @@ class CorpusPart(Frozen):
     share: float
     vocabulary: int
     extra_words: tuple[str, ...] = ()
+    min_count: int = 1
 
 
 class Corpus(HashedSpec):
@@ -177,6 +178,7 @@ class Import(HashedSpec):
     lowercase: bool
     nonlinearity: str | None
     notes: tuple[str, ...] = field(default=(), compare=False)
+    validation: str | None = None  # the text on whose validation part it is measured
 
     label = "converted"
 

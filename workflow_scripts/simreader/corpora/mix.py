@@ -1,5 +1,6 @@
 """Mixes prepared texts into the corpus that models are trained on."""
 
+import logging
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,9 @@ from simreader.corpora.augment import augment
 from simreader.corpora.streams import Stream, gather, select, sentence_lengths
 from simreader.corpora.subwords import WORD_START, learn_pieces, split_token
 from simreader.corpora.tokenise import tokenise_words
-from simreader.corpora.vocabulary import Vocabulary, entry, stored_tokeniser
+from simreader.corpora.vocabulary import UNTRAINED_UNK, Vocabulary, entry, stored_tokeniser
+
+log = logging.getLogger(__name__)
 
 
 class _Text(Frozen):
@@ -64,6 +67,8 @@ def mix_corpus(spec: Corpus) -> None:
             by_language[f"{split}.{text.part.language}"].append(text.streams[split])
     streams |= {name: np.concatenate(each) for name, each in by_language.items()}
 
+    if vocabulary.unk in streams["valid"] and not any(vocabulary.unk in each for each in train):
+        log.warning("The corpus %s %s", spec.folder.name, UNTRAINED_UNK)
     stored.save_streams(spec.folder, streams)
     counted = {language: each.tolist() for language, each in counts.items()}
     replace(vocabulary, counts=counted).save(spec.folder)
@@ -92,7 +97,8 @@ def _load(part: CorpusPart) -> _Text:
 def _known_words(text: _Text, tokeniser: Tokeniser) -> list[str]:
     """The commonest training words (ties go by spelling) or subwords, and the extra words."""
     counts = np.bincount(text.streams["train"], minlength=len(text.types)).tolist()
-    ranked = sorted((-n, word) for word, n in zip(text.types[2:], counts[2:], strict=True) if n)
+    counted = zip(text.types[2:], counts[2:], strict=True)
+    ranked = sorted((-n, word) for word, n in counted if n >= text.part.min_count)
     words = " ".join(text.part.extra_words).split()
     extra = [token for each in tokenise_words(words, tokeniser) for token in each]
     if tokeniser.subwords:

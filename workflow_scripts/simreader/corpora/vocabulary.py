@@ -13,6 +13,11 @@ from simreader.core.model_specs import RECORD, Tokeniser
 from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import Stream
 
+UNTRAINED_UNK = (
+    "has no unknown word in its training part, so <unk> is never trained, and the surprisal of "
+    "every unknown word is arbitrary. Give its texts `min_count: 2`, or a smaller `vocabulary`."
+)
+
 
 class Vocabulary(Frozen):
     words: list[str]
@@ -30,6 +35,12 @@ class Vocabulary(Frozen):
     @property
     def unk(self) -> int:
         return self.index[UNK]
+
+    @property
+    def share_unknown(self) -> float | None:
+        """Of the tokens that it met in training. Not known for another tool's model."""
+        tokens = sum(sum(each) - each[self.eos] for each in self.counts.values())
+        return sum(each[self.unk] for each in self.counts.values()) / tokens if tokens else None
 
     def __len__(self) -> int:
         return len(self.words)

@@ -5,17 +5,21 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import safetensors.torch
 import torch
 from torch import Tensor
 
-from simreader.core import SimreaderError, read_text, sha256
+from simreader.core import SimreaderError, read_json, read_text, sha256
 from simreader.core.model_specs import RECORD, Import, NetworkSpec, Tokeniser
 from simreader.corpora import EOS, UNK
+from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.networks import Network, build_network
 from simreader.models.pickles import Saved, read_pickle
+from simreader.models.predict import perplexity, predict
 from simreader.models.store import Model, save_model, set_weights
 
 _NAMES = {"encoder": "embedding", "decoder": "output"}  # theirs, ours
@@ -27,7 +31,8 @@ log = logging.getLogger(__name__)
 def run_import(spec: Import) -> None:
     (spec.folder / RECORD).unlink(missing_ok=True)
     paths = Path(spec.weights.path), Path(spec.vocabulary.path)
-    import_model(*paths, spec.folder, spec.lowercase, spec.nonlinearity, spec.notes)
+    settings = spec.lowercase, spec.nonlinearity, spec.notes
+    import_model(*paths, spec.folder, *settings, Path(spec.validation) if spec.validation else None)
 
 
 def import_model(
@@ -37,6 +42,7 @@ def import_model(
     lowercase: bool = False,
     nonlinearity: str | None = None,
     notes: Sequence[str] = (),
+    validation: Path | None = None,
 ) -> Model:
     if (folder / RECORD).exists():
         raise SimreaderError(f"{folder} holds a model already. Name another folder.")
@@ -49,8 +55,22 @@ def import_model(
         )
     model = Model(network.eval(), Vocabulary(words), Tokeniser(lowercase, trust_vocabulary=True))
     origin = {"weights": weights.name, "sha256": sha256(weights)}
-    save_model(folder, model, "trained", imported_from=origin, notes=list(notes))
+    measured = _validated(model, validation) if validation else {}
+    save_model(folder, model, "trained", imported_from=origin, notes=list(notes), **measured)
     return model
+
+
+def _validated(model: Model, text: Path) -> dict[str, Any]:
+    """Sentence by sentence, as for a model of ours."""
+    numbers, eos = model.vocabulary.encode(Vocabulary.load(text).words), model.vocabulary.eos
+    sentences = [numbers[each] for each in as_sentences(load_streams(text)["valid"])]
+    value = perplexity([each.surprisal for each in predict(model.network, sentences, eos)])
+    unknown = float(np.mean(np.concatenate(sentences) == model.vocabulary.unk))
+    part = f"valid.{read_json(text / 'text.json')['settings']['language']}"
+    return {
+        "valid_perplexity": value,
+        "evaluation": {part: {"perplexity": value, "unknown": unknown}},
+    }
 
 
 def _read_vocabulary(path: Path) -> list[str]:

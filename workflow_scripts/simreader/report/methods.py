@@ -29,7 +29,7 @@ def write_methods(
         "Texts": _factored([_text(name, study.texts[name]) for name in texts], _SPLIT),
         "Corpora": [_corpus(name, study.corpora[name]) for name in corpora],
         "Training": _factored(trained, _kept(networks)),
-        "Models": [_group(name, group, models) for name, group in study.models.items()],
+        "Models": [*(_group(*each, models) for each in study.models.items()), *_untrained(models)],
         "Scoring": [_SCORING] * bool(study.experiments),
     }
     shared = [(heading, " ".join(each)) for heading, each in paragraphs.items() if each]
@@ -56,6 +56,8 @@ def _text(name: str, text: schema.Text) -> tuple[str, str]:
     amount = f"up to {text.sentences:,} sentences" if text.sentences else "all"
     unit = "subwords" if text.subwords else "most frequent words"
     extra = f" and {len(text.extra_words):,} more" if text.extra_words else ""
+    if text.min_count > 1:
+        extra += f", with words seen under {text.min_count} times left out to train <unk>"
     sources = listed(source.path for source in text.sources)
     return (
         f"The text “{name}” ({text.language}) is {amount} of {sources}.",
@@ -117,7 +119,10 @@ def _architecture(name: str, kind: schema.Architecture, models: pd.DataFrame) ->
 def _group(name: str, group: schema.Group, models: pd.DataFrame) -> str:
     match group:
         case schema.Imported():
-            return f"“{name}” was imported from {group.weights}."
+            validated = f", and validated on a tenth of the text “{group.validation}”"
+            return (
+                f"“{name}” was imported from {group.weights}{validated * bool(group.validation)}."
+            )
         case schema.Stored():
             return f"“{name}” is the stored model {group.folder}."
         case schema.Pretrained():
@@ -141,6 +146,14 @@ def _group(name: str, group: schema.Group, models: pd.DataFrame) -> str:
         + f" Of these, {diverged} diverged and took no part."
         * bool(diverged)
     )
+
+
+def _untrained(models: pd.DataFrame) -> Iterator[str]:
+    if corpora := [f"“{c}”" for c in models.loc[models["train_unknown"] == 0, "corpus"].unique()]:
+        yield (
+            f"Training on {listed(corpora)} met no unknown word, so those models' surprisal for "
+            "one is arbitrary."
+        )
 
 
 def _experiment(experiment: Any, kind: Kind) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """The job that describes a study's models and corpora in three tables."""
 
+import logging
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -8,13 +9,21 @@ import pandas as pd
 
 from simreader.core.model_specs import ModelEntry
 from simreader.core.tables import read_table, write_table
+from simreader.corpora.vocabulary import UNTRAINED_UNK, Vocabulary
 from simreader.models.record import describe_entry, read_record
 from simreader.report.plan import Summary
+
+log = logging.getLogger(__name__)
 
 
 def summarise(spec: Summary) -> None:
     records = [(entry, read_record(Path(entry.folder))) for entry in spec.models]
-    write_table(spec.table(), pd.DataFrame([_model(*each) for each in records]), spec.notes)
+    models = pd.DataFrame([_model(*each) for each in records])
+    write_table(spec.table(), models, spec.notes)
+    # Stored models outlive the warning that their corpus gave. A toy grammar has no unknown word.
+    meets_unknown = models.filter(like="valid_unknown_").gt(0).any(axis=1)
+    for name in models.loc[meets_unknown & models["train_unknown"].eq(0), "corpus"].unique():
+        log.warning("The corpus '%s' %s", name, UNTRAINED_UNK)
     write_table(spec.table("corpora"), _corpora(records), spec.notes)
     curves = [row for each in records for row in _curve(*each)]
     columns = None if curves else ["model", "epoch", "valid_perplexity"]
@@ -42,6 +51,8 @@ def _model(entry: ModelEntry, record: dict[str, Any]) -> dict[str, Any]:
     row["learning_rate"] = schedule.get("learning_rate")
     row |= {"best_epoch": record.get("best_epoch"), **_kept(record)}
     row["valid_perplexity"] = record.get("valid_perplexity")
+    is_ours = "corpus" in record
+    row["train_unknown"] = Vocabulary.load(Path(entry.folder)).share_unknown if is_ours else None
     for name, result in record.get("evaluation", {}).items():
         split, language = name.split(".")
         row[f"{split}_perplexity_{language}"] = result["perplexity"]

@@ -12,7 +12,9 @@ from simreader.core.model_specs import MODEL_FILES, CopiedModel, HuggingFace, Im
 from simreader.core.specs import InputFile
 from simreader.study import schema
 from simreader.study.builder import PlanBuilder, PlannedModel
-from simreader.study.cost import IMPORTED_PARAMETERS, JobCost
+from simreader.study.cost import IMPORTED_PARAMETERS, JobCost, scoring
+
+_SENTENCES = 500_000  # that a text is taken to have if the study does not say
 
 
 def plan_import(
@@ -36,6 +38,7 @@ def plan_import(
     elif isinstance(group, schema.Imported):
         both = [file(part, getattr(group, part), part) for part in ("weights", "vocabulary")]
         spec = Import(both[0], both[1], group.lowercase, group.nonlinearity, builder.notes_of(both))
+        spec = replace(spec, validation=_validation(builder, name, group))
     else:
         source, files = group.huggingface, ()
         if (folder := builder.file.beside(source)).is_dir():
@@ -46,12 +49,25 @@ def plan_import(
             identity, source, group.revision, group.space_correction, files, group.start_token
         )
     size, cost = IMPORTED_PARAMETERS, JobCost()
+    if isinstance(group, schema.Imported) and group.validation:
+        sentences = builder.study.texts[group.validation].sentences or _SENTENCES
+        cost = scoring(size, sentences // 10, adapting=False)
     if isinstance(spec, HuggingFace):
         size = max(4 * size, _parameters(spec))
         cost = JobCost(round(2000 + 8e-6 * size), 4e-6 * size, 1e-7 * size)
     entry = ModelEntry(str(builder.add(spec, cost).folder), name, name, name, None, 0)
     entry = replace(entry, **describe(record, name)) if "schedule" in record else entry
     return PlannedModel(entry, spec, None, size)
+
+
+def _validation(builder: PlanBuilder, name: str, group: schema.Imported) -> str | None:
+    if group.validation is None:
+        return None
+    key = ("models", name, "validation")
+    text = builder.text(key, group.validation)
+    if text.tokeniser.lowercase != group.lowercase:
+        raise builder.file.error(key, "the model and this text must agree on `lowercase`")
+    return str(text.folder)
 
 
 def _parameters(spec: HuggingFace) -> int:

@@ -178,6 +178,7 @@ class ModelPlanner:
                 share=round(corpus.mix[text] / total, 9),
                 vocabulary=self._study.texts[text].vocabulary,
                 extra_words=tuple(sorted(set(self._study.texts[text].extra_words))),
+                min_count=self._study.texts[text].min_count,
             )
             for text in corpus.order or corpus.mix
         ]

@@ -62,6 +62,11 @@ class Text(Section):
         None, "Distinct sentences to take, before the split. By default, all."
     )
     vocabulary: Count = doc(50000, "How many of the most frequent words are known.")
+    min_count: Count = doc(
+        1,
+        "Words that the training part has less often are unknown. With 2, the rarest words "
+        "[train `<unk>`](method.md#unknown-words) even if `vocabulary` has room for all.",
+    )
     subwords: bool = doc(
         False,
         "Make `vocabulary` that many subwords, for languages that words do not suit.",
@@ -224,6 +229,11 @@ class Imported(Section):
     lowercase: bool = doc(False, "Whether it was trained on lower-cased text.")
     nonlinearity: Annotated[Literal["tanh", "relu"], Folded] | None = doc(
         None, "For an Elman network's state dict, which does not say. By default tanh."
+    )
+    validation: str | None = doc(
+        None,
+        "One of the study's `texts`, on whose validation part its perplexity is measured. "
+        "The model should not have been trained on it.",
     )
 
 
