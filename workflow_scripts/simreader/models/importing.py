@@ -31,8 +31,8 @@ log = logging.getLogger(__name__)
 def run_import(spec: Import) -> None:
     (spec.folder / RECORD).unlink(missing_ok=True)
     paths = Path(spec.weights.path), Path(spec.vocabulary.path)
-    settings = spec.lowercase, spec.nonlinearity, spec.notes
-    import_model(*paths, spec.folder, *settings, Path(spec.validation) if spec.validation else None)
+    text = Path(spec.validation) if spec.validation else None
+    import_model(*paths, spec.folder, spec.lowercase, spec.nonlinearity, spec.notes, text)
 
 
 def import_model(

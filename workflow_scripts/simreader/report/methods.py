@@ -6,7 +6,10 @@ from typing import Any
 
 import pandas as pd
 
+from simreader.core import RESULTS
+from simreader.core.tables import read_table
 from simreader.experiments.kind import Kind
+from simreader.experiments.sweep.schema import AtOneRate
 from simreader.experiments.wording import counted, in_print, listed
 from simreader.study import schema
 from simreader.training.optimisers import OPTIMISERS
@@ -33,8 +36,12 @@ def write_methods(
         "Scoring": [_SCORING] * bool(study.experiments),
     }
     shared = [(heading, " ".join(each)) for heading, each in paragraphs.items() if each]
-    own = study.experiments.items()
-    return shared + [(e.title or name, " ".join(_experiment(e, kinds[e.type]))) for name, e in own]
+    for name, each in study.experiments.items():
+        sentences = list(_experiment(each, kinds[each.type]))
+        if isinstance(each, AtOneRate) and each.chooses_rate:
+            sentences += _rates(each, read_table(RESULTS / study.name / f"tables/{name}.rates.tsv"))
+        shared.append((each.title or name, " ".join(sentences)))
+    return shared
 
 
 _SPLIT = "Duplicates were removed before an 80:10:10 split for training, validation and test."
@@ -154,6 +161,19 @@ def _untrained(models: pd.DataFrame) -> Iterator[str]:
             f"Training on {listed(corpora)} met no unknown word, so those models' surprisal for "
             "one is arbitrary."
         )
+
+
+def _rates(experiment: AtOneRate, sweep: pd.DataFrame) -> Iterator[str]:
+    for (text, count), rows in sweep.groupby(["text", "sentences"], sort=False):
+        chosen = rows[rows["chosen"]].groupby("label", sort=False)["rate"]
+        found = (f"{listed(sorted(set(rates)), 'or')} for “{label}”" for label, rates in chosen)
+        yield (
+            f"Of the rates {listed(sorted(experiment.rate))}, the one with the lowest perplexity "
+            f"on {counted(count, 'sentence')} of the validation part of “{text}” was chosen: "
+            f"{listed(found)}."
+        )
+    for warning, rows in sweep.groupby("warning"):
+        yield f"For {listed(f'“{label}”' for label in rows['label'].unique())}, {warning}."
 
 
 def _experiment(experiment: Any, kind: Kind) -> Iterator[str]:

@@ -14,6 +14,7 @@ from simreader.corpora.tokenise import tokenise_words
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import Dropped, beside_ours, model_rows, write_effects
+from simreader.experiments.sweep.plan import RATE
 from simreader.materials.published import is_at_hand
 
 from .passages import read_times, read_words, text_columns
@@ -153,6 +154,7 @@ def _perplexities(
                 "perplexity_known_to_all": perplexity(rows[~rows["unknown_to_any"]]),
                 "share_unknown": rows.loc[rows["position"] > 0, "unknown"].mean(),
                 "ratio": perplexity(rows) / perplexity(read[read["regime"] == "plain"]),
+                **({RATE: rows[RATE].iloc[0]} if RATE in rows else {}),
             }
 
 

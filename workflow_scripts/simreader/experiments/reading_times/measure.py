@@ -1,12 +1,15 @@
 """The job in which one model reads a text, with and without adapting to it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 import pandas as pd
 
 from simreader.experiments import Adaptation
 from simreader.experiments.measuring import AdaptiveReader, Model
+from simreader.experiments.sweep.measure import chosen_rate
+from simreader.experiments.sweep.plan import RATE
 from simreader.materials.align import align_passage
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
@@ -48,9 +51,13 @@ def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
         return table.sort_values("position", key=lambda each: each == 0, kind="stable")
 
     tables = [read(tuple(aligned), Adaptation(0.0, False)).assign(regime="plain", reader="")]
-    for regime, reader, starts in _sequences(spec, words) if spec.adaptation else ():
-        adapted = read(tuple(starts.unique()), spec.adaptation)
-        tables.append(adapted.assign(regime=regime, reader=reader))
+    if not (adaptation := spec.adaptation):
+        return tables[0]
+    if spec.sweep:
+        adaptation = replace(adaptation, rate=chosen_rate(spec.sweep))
+    for regime, reader, starts in _sequences(spec, words):
+        adapted = read(tuple(starts.unique()), adaptation)
+        tables.append(adapted.assign(regime=regime, reader=reader, **{RATE: adaptation.rate}))
     return pd.concat(tables)
 
 

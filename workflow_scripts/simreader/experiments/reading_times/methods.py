@@ -10,8 +10,10 @@ from .schema import ReadingTimes
 def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
     order = "each reader's own order" if experiment.order == "reader" else "each story"
     measures = listed(map(measure_name, experiment.predictors))
-    adapting = f" and adapting at rate {experiment.rate:g} through {order}" * experiment.adapt
+    adapting = f" and adapting at {experiment.rate_in_words} through {order}" * experiment.adapt
     yield f"{who} read {experiment.text.path}, with fixed weights{adapting}."
+    if experiment.average == "sentences":
+        yield "Perplexity weighted all sentences alike."
     if experiment.context == "passage":
         yield "Each sentence was read after the earlier ones of its passage."
     data = f"{experiment.times.path} (column {experiment.measure}, {experiment.rows} rows)"

@@ -9,6 +9,7 @@ from simreader.core.formula import formula_columns
 from simreader.core.specs import PlainlyNamedSpec, TableSpec
 from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Figure, Scores
 from simreader.experiments.specs import MODEL_COLUMNS
+from simreader.experiments.sweep.plan import add_adapted_scores
 from simreader.experiments.wording import listed, measure_name
 from simreader.stats.specs import Fit
 from simreader.study.cost import JobCost
@@ -36,6 +37,7 @@ class ReadingScores(Scores):
     adaptation: Adaptation | None
     trials: Materials | None  # given where the model follows each reader's own order
     by_passage: bool = False
+    sweep: str | None = None  # the table whose choice is the rate
 
     label, rule, adapts = "reading", "adapt", True
 
@@ -168,20 +170,14 @@ def _add_effects(
     times = replace(times, columns=tuple(sorted(columns.items())))
     materials = Materials(text, times, _shift(planner, experiment))
     trials = materials if experiment.order == "reader" and experiment.adapt else None
-    adaptation = (
-        Adaptation(experiment.rate, experiment.carry_gradients) if experiment.adapt else None
-    )
     by_passage = experiment.context == "passage"
-    fields: dict[str, Any] = {
-        "text": text,
-        "adaptation": adaptation,
-        "trials": trials,
-        "by_passage": by_passage,
-    }
+    fields: dict[str, Any] = {"text": text, "trials": trials, "by_passage": by_passage}
     fields["measures"] = measures = planner.measures(*experiment.predictors)
-    scores = planner.add_scores(
-        ReadingScores, _COLUMNS, (10_000 if trials else 1500) * (10 if by_passage else 1), **fields
-    )
+    job = ReadingScores, _COLUMNS, (10_000 if trials else 1500) * (10 if by_passage else 1)
+    if experiment.adapt:
+        scores = add_adapted_scores(planner, experiment, *job, **fields)
+    else:
+        scores = planner.add_scores(*job, adaptation=None, **fields)
     counted, exclude = experiment.frequency, experiment.exclude
     regression = Regression(
         experiment.spillover,

@@ -1,12 +1,12 @@
 """The keys of a reading-time experiment."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from simreader.experiments import Adaptive
-from simreader.experiments.schema import Measure, Rate
-from simreader.study.fields import Folded, Listed, Positive, Section, doc, expand
+from simreader.experiments.schema import Measure
+from simreader.experiments.sweep.schema import AtOneRate
+from simreader.study.fields import Folded, Listed, Positive, Section, doc, expand, problem
 from simreader.study.schema import Table
 
 
@@ -28,7 +28,7 @@ class Exclusions(Section):
     longer_than: Positive | None = doc(None, "In milliseconds.")
 
 
-class ReadingTimes(Adaptive):
+class ReadingTimes(AtOneRate):
     """Perplexity and regressions on reading times, with and without adaptation."""
 
     text: Annotated[Table, expand("path")] = doc(
@@ -51,7 +51,6 @@ class ReadingTimes(Adaptive):
         "With `passage`, each sentence is read after the earlier ones of its item, and "
         "adaptation takes a step after each item.",
     )
-    rate: Rate = doc(20.0, "The learning rate of adaptation.")
     order: Annotated[Literal["text", "reader"], Folded] = doc(
         "text",
         "Adapt through each story, or through each reader's own order of `trial`s.",
@@ -73,3 +72,9 @@ class ReadingTimes(Adaptive):
         "all", "Van Schijndel and Linzen's third or two thirds of the rows."
     )
     exclude: Exclusions = doc(Exclusions(), "Which times are left out.")
+
+    @model_validator(mode="after")
+    def _a_choice_is_used(self) -> Self:
+        if self.chooses_rate and not self.adapt:
+            raise problem("rate", "there is nothing to choose with `adapt: false`")
+        return self

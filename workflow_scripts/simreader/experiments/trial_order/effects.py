@@ -15,6 +15,7 @@ from simreader.experiments.effect_tables import (
     write_effects,
 )
 from simreader.experiments.item_words import unpack_words
+from simreader.experiments.sweep.plan import RATE
 from simreader.materials.published import is_at_hand
 
 from .lists import OWN, confounded_lists, read_lists
@@ -58,6 +59,8 @@ def gather(spec: TrialOrderEffects) -> None:
     effects = scores[[*TRIAL_COLUMNS, *spec.measures]]
     effects = effects.join(own.set_index([trials["list"], trials["trial"]]), on=["list", "trial"])
     penalties = _penalties(effects, spec.measure, *spec.lists.conditions)
+    if RATE in scores:
+        penalties = penalties.join(scores.groupby("model")[RATE].first(), on="model")
     tables = {"effects": effects, "penalties": penalties, "words": unpack_words(scores)}
     write_effects(spec, tables, dropped, renamed, notes)
 

@@ -2,6 +2,8 @@
 
 from simreader.experiments.item_words import pack_words
 from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
+from simreader.experiments.sweep.measure import chosen_rate
+from simreader.experiments.sweep.plan import RATE
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
 
@@ -10,10 +12,11 @@ from .plan import TrialOrderScores
 
 
 def measure(spec: TrialOrderScores, model: Model) -> Rows:
+    rate = chosen_rate(spec.sweep) if spec.sweep else spec.adaptation.rate
     for _, trials in read_lists(spec.lists).groupby("list", sort=False):
         parsed = [region_of(sentence, spec.lists.region) for sentence in trials["sentence"]]
         sentences = [align(model, words) for words, _ in parsed]
-        reader = AdaptiveReader(model, spec.adaptation.rate, spec.adaptation.carry_gradients)
+        reader = AdaptiveReader(model, rate, spec.adaptation.carry_gradients)
         predictions = reader.read(
             (each.encode(model.vocabulary) for each in sentences), needs_entropy(spec.measures)
         )
@@ -25,5 +28,5 @@ def measure(spec: TrialOrderScores, model: Model) -> Rows:
                 unknown = unknown_tokens(model.vocabulary, sentence.tokens[: region[-1] + 1])
                 rows = words.iloc[region]
                 trial |= {"words": " ".join(rows["word"]), "unknown_words": " ".join(unknown)}
-                trial["each_word"] = pack_words(words, [region])
+                trial |= {"each_word": pack_words(words, [region]), RATE: rate}
                 yield trial | dict(rows[["surprisal", *spec.measures]].mean(skipna=False))

@@ -10,7 +10,7 @@ from .schema import TrialOrder
 def describe(who: str, experiment: TrialOrder) -> Iterator[str]:
     yield (
         f"{who} read lists of {experiment.stimuli.path}, each from their trained weights, adapting "
-        f"after every sentence at rate {experiment.rate:g}. The measure is mean "
+        f"after every sentence at {experiment.rate_in_words}. The measure is mean "
         f"{measure_name(experiment.measure)} over {counted(experiment.region, 'word')} from the "
         "disambiguating one on, less a linear fit on trial number."
     )

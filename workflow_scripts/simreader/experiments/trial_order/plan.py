@@ -2,6 +2,7 @@
 
 from simreader.core import Frozen
 from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Scores, TableSpec
+from simreader.experiments.sweep.plan import add_adapted_scores
 from simreader.stats.specs import Fit
 
 from .schema import TrialOrder
@@ -20,6 +21,7 @@ class Lists(Frozen):
 class TrialOrderScores(Scores):
     lists: Lists
     adaptation: Adaptation
+    sweep: str | None = None  # the table whose choice is the rate
 
     label, rule, adapts = "trials", "adapt", True
 
@@ -38,10 +40,11 @@ def plan_trial_order(planner: ExperimentPlanner, experiment: TrialOrder) -> None
         experiment.conditions,
     )
     lists = Lists(sheet, (ambiguous, other), experiment.orders, experiment.seed, experiment.region)
-    fields = {"lists": lists, "adaptation": Adaptation(experiment.rate, experiment.carry_gradients)}
     columns = "model list trial order item condition words surprisal unknown_words each_word"
     measures, sentences = planner.measures(experiment.measure), 480 * experiment.orders
-    scores = planner.add_scores(TrialOrderScores, columns, sentences, measures=measures, **fields)
+    scores = add_adapted_scores(
+        planner, experiment, TrialOrderScores, columns, sentences, lists=lists, measures=measures
+    )
     keep = experiment.unknown == "keep"
     effects = planner.add_effects(
         TrialOrderEffects,

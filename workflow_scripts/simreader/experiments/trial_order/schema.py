@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from simreader.experiments import Adaptive
-from simreader.experiments.schema import MEASURE, Measure, Pair, Rate, Unknown
+from simreader.experiments.schema import MEASURE, Measure, Pair, Unknown
+from simreader.experiments.sweep.schema import AtOneRate
 from simreader.study.fields import Count, Seed, doc, expand
 from simreader.study.schema import Table
 
 
-class TrialOrder(Adaptive):
+class TrialOrder(AtOneRate):
     """How a garden-path effect changes as a model reads through a list."""
 
     stimuli: Annotated[Table, expand("path")] = doc(
@@ -20,7 +20,6 @@ class TrialOrder(Adaptive):
     conditions: Pair = doc(
         ["ambiguous", "unambiguous"], "The penalty is the first minus the second."
     )
-    rate: Rate = doc(20.0, "The learning rate of adaptation.")
     measure: Measure = MEASURE
     region: Count = doc(3, "Words to average over, from the first in brackets on.")
     orders: Count = doc(
