@@ -75,15 +75,18 @@ class Look(Frozen):
             parts.append(dict(self.labels).get(part.casefold(), name))
         return " × ".join(parts)
 
-    def phrases(self, levels: Mapping[str, object], in_sentence: bool = False) -> str:
+    def phrases(
+        self, levels: Mapping[str, object], in_sentence: bool = False, between: str = ", "
+    ) -> str:
         """Such as `LSTM, Dutch items`. A model's name holds its label's."""
+        in_sentence |= "language" in levels  # since a corpus is named by its languages too
         parts = [
             (in_sentence and column == "corpus" and self._known("readers", str(value)))
             or self.phrase(value, column)
             for column, value in levels.items()
             if value == value and value != "" and not (column == "label" and "model" in levels)
         ]
-        return ", ".join(dict.fromkeys(parts))
+        return between.join(dict.fromkeys(parts))
 
 
 def as_text(value: object) -> str:
@@ -136,7 +139,8 @@ def _corpora(study: schema.Study, models: Sequence[ModelEntry]) -> Iterator[tupl
     }
     uses = Counter(described.values())
     for name, text in described.items():
-        yield "corpus", name, (text := text if uses[text] == 1 else f"{text} ({name})")
+        is_plain = uses[text] == 1 or name.casefold() == text.casefold()
+        yield "corpus", name, (text := text if is_plain else f"{text} ({name})")
         yield "readers", name, f"models trained on {text}"
     yield "", "corpus", "Training text" if {m.corpus for m in models} <= {*described} else "Model"
 

@@ -89,30 +89,35 @@ def _sides(rows: pd.DataFrame) -> pd.Series:
 
 def _clauses(finding: Finding, look: Look) -> Iterator[str]:
     rows = finding.rows.reset_index(drop=True)
-    who = [look.phrases(levels, in_sentence=True) for levels in _levels(rows)]
+    levels, unit = _levels(rows), finding.unit
     is_judged = rows["converged"].eq(True) & rows["ci_low"].notna()
     sides = _sides(rows).where(is_judged, 2)
     phrases = {1: finding.above, -1: finding.below, 0: finding.unclear}
     phrases[2] = "the fit gave no sound interval"
-    unit = finding.unit
 
-    def told(place: int) -> str:
+    def amount(place: int) -> str:
         nonlocal unit
         estimate, low, high = rows.loc[place, ["estimate", "ci_low", "ci_high"]]
         interval = f", 95% CI [{number(low)}, {number(high)}]" if is_judged[place] else ""
-        amount = f"({number(estimate)} {unit}".rstrip() + f"{interval})"
-        unit = unit.partition(" for ")[0].partition(" a ")[0] if " times " not in f" {unit}" else ""
-        return f"for {who[place]} {amount}" if who[place] else amount
+        text = f"{number(estimate)} {unit}".rstrip() + interval
+        # After the first time, `ms for one standard deviation` is `ms`.
+        unit = unit.partition(" for ")[0].partition(" a ")[0] * (not unit.startswith("times "))
+        return text
+
+    def whom(shared: dict[str, object]) -> str:
+        return f"for {who} " if (who := look.phrases(shared, in_sentence=True)) else ""
 
     for side, phrase in phrases.items():
         estimates = rows.loc[sides == side, "estimate"]
-        if len(estimates) > _MOST_LISTED:
-            cases = f"{len(estimates)} of" if len(estimates) < len(rows) else "all"
-            lowest, highest = told(estimates.idxmin()), told(estimates.idxmax())
-            ends = f"with the lowest estimate {lowest} and the highest {highest}"
-            yield f"{phrase} in {cases} {len(rows)} cases, {ends}"
+        if len(rows) > _MOST_LISTED and len(estimates) > 1:
+            own = [levels[place] for place in estimates.index]
+            shared = {k: v for k, v in own[0].items() if all(each[k] == v for each in own)}
+            of = sum(shared.items() <= each.items() for each in levels)
+            cases = f"{len(own)} of {of}" if len(own) < of else f"all {of}" if of > 2 else "both"
+            span = f"from {amount(estimates.idxmin())}, to {amount(estimates.idxmax())}"
+            yield f"{phrase} {whom(shared)}in {cases} cases ({span})"
         elif len(estimates):
-            yield f"{phrase} {listed(map(told, estimates.index))}"
+            yield f"{phrase} {listed(f'{whom(levels[n])}({amount(n)})' for n in estimates.index)}"
 
 
 def _caveats(results: Results, findings: Sequence[Finding]) -> Iterator[str]:

@@ -27,4 +27,6 @@ def end_of(path: Path) -> str:
 
 def entries(path: Path, level: str) -> list[str]:
     parts = _ENTRY.split(end_of(path))
-    return [text.strip() for each, text in zip(parts[1::2], parts[2::2], strict=True) if each == level]
+    return [
+        text.strip() for each, text in zip(parts[1::2], parts[2::2], strict=True) if each == level
+    ]

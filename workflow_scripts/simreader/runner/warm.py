@@ -22,15 +22,13 @@ from typing import NoReturn
 from simreader.runner.job_log import is_watched
 
 SERVERS = "SIMREADER_WARM"  # their addresses, set for the jobs of a run
-_WITH_R = (
-    "fit",
-    "figure",
-    "report",
-)  # R changes its process's signals and locale, so it has its own server
+# R changes its process's signals and locale, so these have their own server.
+_WITH_R = ("fit", "figure", "report")
 _LONGEST_REQUEST = 2**22
 # Libraries read these as they load, so a server suits only the jobs that have the same.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "GOTO", "MKL", "NUMEXPR")}
-_ONE_THREAD["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # a fork is safe only without any
+# A fork is safe only without threads in the background, such as Arrow's and that of R's `cli`.
+_ONE_THREAD |= {"JE_ARROW_MALLOC_CONF": "background_thread:false", "CLI_NO_THREAD": "1"}
 
 
 def start_servers() -> list[subprocess.Popen[bytes]]:

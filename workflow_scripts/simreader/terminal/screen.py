@@ -20,7 +20,7 @@ def plain(text: str) -> str:
 
 
 def is_in_front(file: TextIO) -> bool:
-    """Whether this is a terminal that can redraw, and the shell has not put us behind its prompt."""
+    """Whether this terminal can redraw, and the shell has not put us behind its prompt."""
     try:
         return os.tcgetpgrp(file.fileno()) == os.getpgrp() and os.environ.get("TERM") != "dumb"
     except OSError:

@@ -84,7 +84,9 @@ class _Status:
     def last_lines(self) -> list[tuple[str, str]]:
         lines = [(f"simreader: {each}", "yellow") for each in self._warnings[-_WARNINGS_SHOWN:]]
         if (hidden := len(self._warnings) - _WARNINGS_SHOWN) > 0:
-            lines += [(f"The logs in {RESULTS / 'logs'} hold {counted(hidden, 'more warning')}.", "")]
+            lines += [
+                (f"The logs in {RESULTS / 'logs'} hold {counted(hidden, 'more warning')}.", "")
+            ]
         lines += [(line, "red") for line in described(self._failures, room=None)]
         if self._plan.custom_rules:
             lines += [("The study's custom rules are not counted.", "")]
@@ -92,7 +94,9 @@ class _Status:
             others = counted(self._strangers, "job")
             lines += [(f"Also running: {others} of another study, or of other settings.", "")]
         if self._run:
-            lines += [(f"A run is at work, as process {self._run.process} on {self._run.host}.", "")]
+            lines += [
+                (f"A run is at work, as process {self._run.process} on {self._run.host}.", "")
+            ]
         elif self.is_at_work:
             lines += [("The run has gone, and these jobs live on. A new run waits for them.", "")]
         elif not self._report:

@@ -153,7 +153,7 @@ def facets(
             axes.axhline(0, **style.ZERO)
             draw_panel(axes, panel, room)
             named = dict(zip(columns, levels, strict=True))
-            axes.set_title("\n".join(spec.look.phrase(v, name) for name, v in named.items()))
+            axes.set_title(spec.look.phrases(named, between="\n"))
         column[-1].set_xlabel(label)
     return canvas
 

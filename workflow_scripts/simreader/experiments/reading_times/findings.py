@@ -7,6 +7,9 @@ from simreader.experiments.wording import response_unit
 
 from .plan import BINARY, adaptive_name
 
+_ALONE = "The plain measure is from the fit without the adaptive one, which is then added to it."
+_BESIDE = "Each measure is fitted beside the others, and shows only what they leave."
+
 
 def find(results: Results) -> Iterator[Finding]:
     """The models' measures come first, and then the controls."""
@@ -21,11 +24,14 @@ def find(results: Results) -> Iterator[Finding]:
         return
     what = "the share of 1s" if BINARY in notes else "reading times"
     unit = f"{response * (BINARY not in notes)} for one standard deviation".strip()
-    beside = ("Each measure is fitted beside the others, and shows only what they leave.",)
-    has_rivals = len(set(measures) & set(terms)) > 1
+    # Beside its adaptive twin, a measure shows only what that leaves, which can even be negative.
+    has_twin = results.experiment.adapt and not results.experiment.fit.formula
+    alone = (_ALONE,) * has_twin
+    beside = (_BESIDE,) * (len(set(measures) & set(terms)) > 1 + has_twin)
     for term in (each for each in [*measures, "length", "position"] if each in terms):
         name = results.look.term(term)
         said = f"{what} {{}} with {name}".replace
         phrases = said("{}", "rose"), said("{}", "fell"), said("{}", "did not clearly change")
-        caveats = results.interacting(term) + beside * (has_rivals and term in measures)
-        yield Finding(name, unit, results.term(term), *phrases, caveats)
+        is_alone = has_twin and term in results.experiment.predictors
+        rows = results.term(term, "fit-without-adaptive" if is_alone else "fit")
+        yield Finding(name, unit, rows, *phrases, (*results.interacting(term), *alone, *beside))
