@@ -24,13 +24,13 @@ class RNNModel(nn.Module):
 
     __module__ = "model"
 
-    def __init__(self, kind="LSTM", tied=False):
+    def __init__(self, kind="LSTM", tied=False, words=WORDS):
         super().__init__()
         sizes = (6 if tied else 5, 6, 2)
         self.drop = nn.Dropout(0.5)
-        self.encoder = nn.Embedding(len(WORDS), sizes[0])
+        self.encoder = nn.Embedding(len(words), sizes[0])
         self.rnn = getattr(nn, kind)(*sizes) if kind.isupper() else nn.RNN(*sizes, kind)
-        self.decoder = nn.Linear(6, len(WORDS))
+        self.decoder = nn.Linear(6, len(words))
         if tied:
             self.decoder.weight = self.encoder.weight
 

@@ -1,6 +1,7 @@
 """Reads files of published claims, each of which says where in a study's tables to find ours."""
 
 import math
+import re
 from collections.abc import Iterable
 from itertools import product
 from typing import Any
@@ -12,10 +13,12 @@ from simreader.materials.sheets import UserTable, column_name, read_sheet
 
 type Selection = dict[str, list[str]]  # each column's values, of which each is a case of its own
 
-BY_INTERVAL = ("positive", "negative", "none", "not positive", "not negative")
+BY_INTERVAL = ("positive", "negative", "none", "not positive", "not negative", "either")
 BY_DIRECTION = ("higher", "lower")
 UNJUDGED = ("baseline", "scale")
 FINDINGS = (*BY_INTERVAL, *BY_DIRECTION, "all", *UNJUDGED)
+# After a column's name in a selection, these stand for values that only the study's table knows.
+BUT, BELOW = "!", "<"
 
 _REQUIRED = ("claim", "found")
 _SELECTIONS = ("rows", "against", "beside")
@@ -111,7 +114,12 @@ def _selection(name: str, text: str) -> Selection:
     selection = {}
     for condition in filter(str.strip, text.split(";")):
         column, _, values = condition.partition("=")
-        column = column_name(column)
+        if name == "against" and (below := re.fullmatch(r"([^=]+)<\s*ours\s*", condition)):
+            column, values = column_name(below[1]) + BELOW, "ours"
+        elif name == "rows" and column.endswith(BUT):
+            column = column_name(column[:-1]) + BUT
+        else:
+            column = column_name(column)
         if not values.strip() or "=" in values or column in selection:
             raise ValueError(f"`{name}` should read like `corpus=english; size=32`, not '{text}'.")
         selection[column] = [" ".join(each.split()) for each in values.split("|")]

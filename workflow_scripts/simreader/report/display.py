@@ -18,6 +18,7 @@ _TITLES = {
     "dropped": "Left out",
     "predictions": "Each prediction",
     "perplexity": "Perplexity, with and without adaptation",
+    "rates": "Perplexity at each rate of adaptation",
     "comparison": "Held-out gain in log-likelihood",
     "fit": "Main fit",
     "fit.means": "Means under the main fit",

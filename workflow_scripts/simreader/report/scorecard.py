@@ -13,7 +13,7 @@ import pandas as pd
 from simreader.core import Frozen, suggestion
 from simreader.core.tables import read_table, write_table
 from simreader.report import verdicts
-from simreader.report.claims import BY_DIRECTION, UNJUDGED, Claim, cases, read_claims
+from simreader.report.claims import BELOW, BUT, BY_DIRECTION, UNJUDGED, Claim, cases, read_claims
 from simreader.report.display import number
 from simreader.report.plan import Scorecard
 
@@ -40,12 +40,40 @@ class ClaimChecker:
 
     def judge(self, claim: Claim) -> Outcome:
         try:
-            outcomes = [self._case(claim, rows) for rows in cases(claim.rows)]
+            outcomes = [self._case(claim, rows) for rows in self._cases(claim)]
         except _MissingError as error:
             return Outcome("" if claim.found in UNJUDGED else verdicts.NOT_RUN, why=str(error))
         if claim.found in UNJUDGED:
             return replace(outcomes[0], ours="; ".join(each.ours for each in outcomes))
         return outcomes[0] if len(outcomes) == 1 else _combined(outcomes)
+
+    def _cases(self, claim: Claim) -> list[dict[str, str]]:
+        """With `size!=64`, each other size that the table has is a case."""
+        found = cases({key: each for key, each in claim.rows.items() if not key.endswith(BUT)})
+        for key in (each for each in claim.rows if each.endswith(BUT)):
+            column, earlier, found = key.removesuffix(BUT), found, []
+            for case in earlier:
+                values = self._rows(claim.table, case, column)[column].dropna()
+                for value in claim.rows[key]:
+                    values = values[~_equals(values, value)]
+                if values.empty:
+                    raise _MissingError(f"{claim.table} has no other `{column}`.")
+                found += [{column: str(each)} | case for each in values.unique()]
+        return found
+
+    def _rivals(self, claim: Claim, ours: dict[str, str]) -> list[dict[str, str]]:
+        """With `size<ours`, each smaller size that the table has is one."""
+        against = dict(claim.against)
+        for key in (each for each in claim.against if each.endswith(BELOW)):
+            column = key.removesuffix(BELOW)
+            rest = {name: value for name, value in ours.items() if name != column}
+            least = pd.to_numeric(self._rows(claim.table, ours, column)[column], "coerce").min()
+            values = pd.to_numeric(self._rows(claim.table, rest)[column], "coerce")
+            against[column] = [f"{each:.10g}" for each in values[values < least].unique()]
+            if not against[column]:
+                raise _MissingError(f"{claim.table} has no smaller `{column}`.")
+            del against[key]
+        return [ours | each for each in cases(against)]
 
     def _case(self, claim: Claim, selection: dict[str, str]) -> Outcome:
         if claim.found == "scale":
@@ -55,7 +83,7 @@ class ClaimChecker:
             return Outcome("", number(mean), estimate=mean)
         if claim.found in BY_DIRECTION:
             ours = self._mean(claim, selection)
-            others = [self._mean(claim, selection | each) for each in cases(claim.against)]
+            others = [self._mean(claim, each) for each in self._rivals(claim, selection)]
             hardest = max(others) if claim.found == "higher" else min(others)
             verdict = verdicts.by_direction(claim.found, ours, hardest)
             return Outcome(verdict, f"{number(ours)} against {number(hardest)}", estimate=ours)
@@ -64,7 +92,9 @@ class ClaimChecker:
             raise _MissingError(f"{len(rows)} rows of {claim.table} match. Add to `rows`.")
         row = rows.iloc[0]
         estimate, low, high = row[["estimate", "ci_low", "ci_high"]].astype(float)
-        verdict = verdicts.by_interval(claim.found, claim.estimate, low, high)
+        side = "negative" if estimate < 0 else "positive"
+        found = side if claim.found == "either" else claim.found
+        verdict = verdicts.by_interval(found, claim.estimate, low, high)
         is_null = claim.found == "none" and verdict == verdicts.AGREES
         why = [f"The interval is {number(high - low)} wide."] * is_null
         why += [] if row.get("converged", True) else ["The fit did not converge."]
@@ -153,7 +183,8 @@ def _row(claim: Claim, outcomes: Outcomes, is_generated: bool) -> dict[str, obje
 
     main, with_model, beside = outcomes.main, outcomes.with_model, outcomes.beside
     both = {verdict(main), verdict(with_model)}
-    is_hidden = is_generated and bool(claim.parts or len(cases(claim.rows)) > 1)  # a tally
+    has_cases = len(cases(claim.rows)) > 1 or any(key.endswith(BUT) for key in claim.rows)
+    is_hidden = is_generated and bool(claim.parts or has_cases)  # a tally
     return {
         "id": claim.id,
         "source": claim.source,
