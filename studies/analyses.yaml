@@ -9,7 +9,6 @@ texts:
   en:
     language: en
     sources: [enwiki-sample]
-    cleaning: 1 # as for the results in docs/
     sentences: 48000
     vocabulary: 6000
     lowercase: true
@@ -21,33 +20,33 @@ texts:
     lowercase: true
 
 corpora:
-  english: {mix: {en: 1}}
-  balanced: {mix: {nl: 0.5, en: 0.5}}
-  unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]}
+  english: {mix: {en: 1}, resample: true}
+  balanced: {mix: {nl: 0.5, en: 0.5}, resample: true}
+  unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], resample: true}
   # `unbalanced` changes the ratio, the order and the amount of English at once. These part them.
-  joined: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], batches: joined}
-  shuffled: {mix: {nl: 0.75, en: 0.25}}
-  balanced-in-turn: {mix: {nl: 0.5, en: 0.5}, order: [nl, en]}
-  quarter-english: {mix: {en: 1}, fraction: 0.25}
-  separate: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], entries: separate}
+  joined: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], batches: joined, resample: true}
+  shuffled: {mix: {nl: 0.75, en: 0.25}, resample: true}
+  balanced-in-turn: {mix: {nl: 0.5, en: 0.5}, order: [nl, en], resample: true}
+  quarter-english: {mix: {en: 1}, fraction: 0.25, resample: true}
+  separate: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], entries: separate, resample: true}
 
 architectures:
-  srn: {type: srn, learning_rate: 2, epochs: 2}
-  lstm: {type: lstm, learning_rate: 20, epochs: 2}
-  transformer: {type: transformer, learning_rate: 2, epochs: 2, layers: 2}
+  srn: {type: srn, learning_rate: 2, epochs: 2, keep: last}
+  lstm: {type: lstm, learning_rate: 20, epochs: 2, keep: last}
+  transformer: {type: transformer, learning_rate: 2, epochs: 2, layers: 2, keep: last}
 
 models:
   # The pilot's
-  bilingual: {corpus: [balanced, unbalanced], architecture: [srn, lstm, transformer], size: [32, 64], seed: [1, 2]}
-  small: {corpus: [english, balanced], architecture: [srn, lstm], size: 32, seed: [1, 2]}
-  primed: {corpus: balanced, architecture: [srn, lstm, transformer], size: 64}
+  bilingual: {corpus: [balanced, unbalanced], architecture: [srn, lstm, transformer], size: [32, 64], seed: [1, 2, 3]}
+  small: {corpus: [english, balanced], architecture: [srn, lstm], size: 32, seed: [1, 2, 3]}
+  primed: {corpus: balanced, architecture: [srn, lstm, transformer], size: 64, seed: [1, 2, 3]}
   # New ones
-  watched: {corpus: [unbalanced, joined], architecture: [srn, lstm], size: 32, seed: [1, 2], snapshots: 8}
+  watched: {corpus: [unbalanced, joined], architecture: [srn, lstm], size: 32, seed: [1, 2, 3], snapshots: 8}
   parted:
     corpus: [shuffled, balanced-in-turn, quarter-english, separate]
     architecture: [srn, lstm]
     size: 32
-    seed: [1, 2]
+    seed: [1, 2, 3]
 
 experiments:
   # Does a larger layer keep the languages apart?

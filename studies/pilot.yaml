@@ -10,7 +10,6 @@ texts:
   en:
     language: en
     sources: [enwiki-sample]
-    cleaning: 1 # as for the results in docs/
     sentences: 48000
     vocabulary: 6000
     lowercase: true
@@ -26,29 +25,29 @@ texts:
   wikitext: {language: en, sources: [wikitext-2]}
 
 corpora:
-  dutch: {mix: {nl: 1}}
-  english: {mix: {en: 1}}
-  balanced: {mix: {nl: 0.5, en: 0.5}} # shuffled
-  unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]} # in turn, in every epoch
-  wikipedia: {mix: {wikipedia: 1}}
-  learner: {mix: {learner: 1}, augment: 0.65}
-  learner-plain: {mix: {learner: 1}}
+  dutch: {mix: {nl: 1}, resample: true}
+  english: {mix: {en: 1}, resample: true}
+  balanced: {mix: {nl: 0.5, en: 0.5}, resample: true} # shuffled
+  unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], resample: true} # in turn, in every epoch
+  wikipedia: {mix: {wikipedia: 1}, resample: true}
+  learner: {mix: {learner: 1}, augment: 0.65, resample: true}
+  learner-plain: {mix: {learner: 1}, resample: true}
 
 architectures:
-  srn: {type: srn, learning_rate: 2, epochs: 2}
-  lstm: {type: lstm, learning_rate: 20, epochs: 2}
-  transformer: {type: transformer, learning_rate: 2, epochs: 2, layers: 2}
+  srn: {type: srn, learning_rate: 2, epochs: 2, keep: last}
+  lstm: {type: lstm, learning_rate: 20, epochs: 2, keep: last}
+  transformer: {type: transformer, learning_rate: 2, epochs: 2, layers: 2, keep: last}
 
 models:
   grid:
     corpus: [dutch, english, balanced, unbalanced]
     architecture: [srn, lstm, transformer]
     size: [32, 64]
-    seed: [1, 2]
+    seed: [1, 2, 3]
   # Choi and Park's Table 3 is these models' rows of tables/models.tsv.
-  L1: {corpus: wikipedia, architecture: lstm, size: 64}
-  L2: {corpus: learner, architecture: lstm, size: 64}
-  L2-unaugmented: {corpus: learner-plain, architecture: lstm, size: 64}
+  L1: {corpus: wikipedia, architecture: lstm, size: 64, seed: [1, 2, 3]}
+  L2: {corpus: learner, architecture: lstm, size: 64, seed: [1, 2, 3]}
+  L2-unaugmented: {corpus: learner-plain, architecture: lstm, size: 64, seed: [1, 2, 3]}
 
 experiments:
   # Roslund and Matusevych (2022)
