@@ -24,7 +24,7 @@ _REQUIRED = ("claim", "found")
 _SELECTIONS = ("rows", "against", "beside")
 _OPTIONAL = (
     "id", "source", "published", "p", "table", "column", *_SELECTIONS, "with_model", "parts",
-    "note",
+    "bound", "note",
 )  # fmt: skip
 
 
@@ -43,7 +43,18 @@ class Claim(Frozen):
     beside: Selection
     with_model: str
     parts: list[str]
+    bound: float  # under which an effect counts as none, or NaN
     note: str
+
+    @property
+    def is_null(self) -> bool:
+        return self.found == "none" or self.found.startswith("not ")
+
+    @property
+    def margin(self) -> float:
+        """What our interval is held against, beside 0."""
+        has_half = not self.is_null and not math.isnan(self.estimate)
+        return abs(self.estimate) / 2 if has_half else self.bound
 
 
 def cases(selection: Selection) -> list[dict[str, str]]:
@@ -56,9 +67,10 @@ def read_claims(sheets: Iterable[TableSpec]) -> list[Claim]:
         table = _checked(read_sheet(sheet, _REQUIRED, _OPTIONAL))
         is_scale = table.cells["found"] == "scale"
         estimates = UserTable(table.name, table.cells[~is_scale]).numbers("published")
+        bounds = table.numbers("bound")
         for row, cells in table.cells.iterrows():
             try:
-                claim = _claim(cells.to_dict(), estimates.get(row, math.nan), claims)
+                claim = _claim(cells.to_dict(), estimates.get(row, math.nan), bounds[row], claims)
             except ValueError as error:
                 raise table.error(row, str(error)) from error
             claims[claim.id or f" {len(claims)}"] = claim
@@ -77,7 +89,9 @@ def _checked(table: UserTable) -> UserTable:
     return UserTable(table.name, cells)
 
 
-def _claim(cells: dict[str, str], estimate: float, earlier: dict[str, Claim]) -> Claim:
+def _claim(
+    cells: dict[str, str], estimate: float, bound: float, earlier: dict[str, Claim]
+) -> Claim:
     found, parts = cells["found"], cells["parts"].replace(",", " ").replace(";", " ").split()
     if found not in FINDINGS:
         raise ValueError(f"`found` is '{found}'. {suggestion(found, FINDINGS)}")
@@ -92,6 +106,8 @@ def _claim(cells: dict[str, str], estimate: float, earlier: dict[str, Claim]) ->
         raise ValueError("`against` goes with `higher` and `lower`, and they need it.")
     if estimate * {"positive": 1, "negative": -1}.get(found, 0) < 0:
         raise ValueError(f"`found` is {found}, but `published` is {estimate:g}.")
+    if bound <= 0:
+        raise ValueError(f"`bound` is the size of an effect, and must be above 0, not {bound:g}.")
     selections = {name: _selection(name, cells[name]) for name in _SELECTIONS}
     if math.prod(len(each) for s in selections.values() for each in s.values()) > CLAIM_CASES:
         raise ValueError(f"a claim can have {CLAIM_CASES:,} cases.")
@@ -102,6 +118,7 @@ def _claim(cells: dict[str, str], estimate: float, earlier: dict[str, Claim]) ->
         "published": cells["published"] if math.isnan(estimate) else _plain(cells["published"]),
         "column": cells["column"].casefold() or "estimate",
         "parts": parts,
+        "bound": bound,
     }
     return Claim(**fields, estimate=estimate)
 

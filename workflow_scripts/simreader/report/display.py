@@ -155,11 +155,14 @@ def _scorecard(path: Path, notes: list[str]) -> ReportTable:
     text = read_table(path, as_text=True).fillna("")
     changes = text["changes_with_model"] == "True"
     found = text["found"].replace({"all": "", "none": "no effect"})
+    detail = (" (" + text["detail"] + ")").replace(" ()", "")
     cells = {
         "claim": text["claim"],
         "published": text["published"].where(text["published"] != "", found),
         "ours": text["ours"],
-        "verdict": text["verdict"] + changes.map({True: " *", False: ""}),
+        "verdict": text["verdict"] + detail + changes.map({True: " *", False: ""}),
     }
-    legend = ["* The verdict changes with (1 | model)."] * bool(changes.any())
+    legend = [
+        "* The verdict is another under the paper's formula, which lacks (1 | model)."
+    ] * bool(changes.any())
     return ReportTable(path, "Scorecard", pd.DataFrame(cells), [False] * 4, notes, legend=legend)

@@ -140,12 +140,12 @@ def _embedded(path: Path, kind: str) -> str:
 
 
 def _papers(scorecard: Path) -> dict[str, dict[str, Any]]:
-    """The claims of each source, with those on its scale apart, and how many got each verdict."""
+    """The claims of each source, with those on its scale apart, and a count of the basic ones."""
     papers: dict[str, dict[str, Any]] = defaultdict(lambda: {"scale": [], "claims": []})
     for row in read_table(scorecard, as_text=True).fillna("").to_dict("records"):
         papers[row["source"]]["scale" if row["found"] == "scale" else "claims"].append(row)
     for paper in papers.values():
-        paper["tally"] = Counter(row["verdict"] for row in paper["claims"])
+        paper["tally"] = Counter(row["verdict"] for row in paper["claims"] if row["found"] != "all")
     return papers
 
 

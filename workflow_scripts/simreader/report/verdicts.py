@@ -1,34 +1,59 @@
 """The rules by which a result of ours agrees with a published one. `docs/scorecard.md` has them."""
 
+import math
 from collections.abc import Iterable
+from typing import NamedTuple
 
 AGREES, DIFFERS, INCONCLUSIVE, NOT_RUN = "agrees", "differs", "inconclusive", "not run"
 VERDICTS = (AGREES, DIFFERS, INCONCLUSIVE, NOT_RUN)
 NO_VERDICT = "no verdict"
+FEWEST_SIZES = 4  # that a trend over sizes can rest on
 
 
-def by_interval(found: str, published: float, low: float, high: float) -> str:
-    """`published` is NaN where the paper gives no estimate."""
+class Verdict(NamedTuple):
+    name: str
+    detail: str = ""
+
+
+TOO_WIDE = Verdict(INCONCLUSIVE, "too wide")
+NOT_CONVERGED = Verdict(INCONCLUSIVE, "not converged")
+TOO_FEW_SIZES = Verdict(INCONCLUSIVE, "too few sizes")
+_NO_INTERVAL = "no interval"
+
+
+def by_interval(found: str, margin: float, low: float, high: float) -> Verdict:
+    """`margin` is half of the paper's estimate, or the bound of no effect. It can be NaN."""
     if not low <= high:
-        return INCONCLUSIVE
-    if found == "none":
-        return AGREES if low <= 0 <= high else DIFFERS
+        return Verdict(INCONCLUSIVE, _NO_INTERVAL)
     if found.endswith("negative"):
         low, high = -high, -low
-    if found.startswith("not"):
-        return DIFFERS if low > 0 else AGREES
-    if low > 0:
-        return AGREES
-    return DIFFERS if high < 0 or high < abs(published) / 2 else INCONCLUSIVE
+    if found in ("positive", "negative"):
+        if low > 0:
+            return Verdict(AGREES, "same sign, smaller" if high < margin else "")
+        if high < 0:
+            return Verdict(DIFFERS, "opposite sign")
+        return Verdict(DIFFERS, "absent") if high < margin else TOO_WIDE
+    is_one_sided = found != "none"
+    if (high < margin and (is_one_sided or low > -margin)) or (is_one_sided and high < 0):
+        return Verdict(AGREES)
+    if low > 0 or high < 0:
+        return Verdict(DIFFERS)
+    return Verdict(INCONCLUSIVE, "no bound") if math.isnan(margin) else TOO_WIDE
 
 
-def by_direction(found: str, ours: float, other: float) -> str:
+def by_direction(found: str, ours: float, other: float, low: float, high: float) -> Verdict:
+    """`low` and `high` bound the difference, and are NaN where nothing can be resampled."""
+    if low <= high:
+        return by_interval("positive" if found == "higher" else "negative", math.nan, low, high)
     if ours == other:
-        return INCONCLUSIVE
-    return AGREES if (ours > other) == (found == "higher") else DIFFERS
+        return Verdict(INCONCLUSIVE, _NO_INTERVAL)
+    return Verdict(AGREES if (ours > other) == (found == "higher") else DIFFERS, _NO_INTERVAL)
 
 
-def of_all(verdicts: Iterable[str]) -> str:
+def of_all(parts: Iterable[Verdict]) -> Verdict:
     """One part that differs settles it, whatever became of the others."""
-    given = set(verdicts)
-    return next((each for each in (DIFFERS, NOT_RUN, INCONCLUSIVE) if each in given), AGREES)
+    given = list(parts)
+    names = {each.name for each in given}
+    name = next((each for each in (DIFFERS, NOT_RUN, INCONCLUSIVE) if each in names), AGREES)
+    details = (d for each in given if each.name == name for d in each.detail.split("; ") if d)
+    return Verdict(name, "; ".join(dict.fromkeys(details)))

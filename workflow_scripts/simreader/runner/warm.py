@@ -23,7 +23,7 @@ from simreader.runner.job_log import is_watched
 
 SERVERS = "SIMREADER_WARM"  # their addresses, set for the jobs of a run
 # R changes its process's signals and locale, so these have their own server.
-_WITH_R = ("fit", "figure", "report")
+_WITH_R = ("fit", "figure", "scorecard", "report")
 _LONGEST_REQUEST = 2**22
 # Libraries read these as they load, so a server suits only the jobs that have the same.
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "GOTO", "MKL", "NUMEXPR")}

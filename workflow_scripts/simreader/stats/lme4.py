@@ -66,6 +66,13 @@ def _named(parts: Any) -> dict[str, Any]:
     return dict(zip(parts.do_slot("names"), parts, strict=True))
 
 
+def t_quantile(probability: float, df: float) -> float:
+    start_r()
+    from rpy2.rinterface import evalr
+
+    return float(evalr("stats::qt")(float(probability), float(df))[0])
+
+
 def r_versions() -> dict[str, str]:
     start_r()
     from rpy2.rinterface import evalr

@@ -1,6 +1,5 @@
 """The job that joins models' surprisals to reading times, and works out their perplexities."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,9 +13,9 @@ from simreader.corpora.tokenise import tokenise_words
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import Dropped, beside_ours, model_rows, write_effects
-from simreader.experiments.sweep.plan import RATE
 from simreader.materials.published import is_at_hand
 
+from .effects_perplexity import perplexities
 from .passages import read_times, read_words, text_columns
 from .plan import BINARY, ReadingEffects, Regression, adaptive_name
 
@@ -97,11 +96,13 @@ def gather(spec: ReadingEffects) -> None:
     if spec.regression.frequency:
         words["frequency"] = _log_frequencies(Path(spec.regression.frequency), words)
 
-    perplexities, word_tables, effects = [], [], []
+    wholes, by_story, word_tables, effects = [], [], [], []
     dropped: list[tuple[str, str]] = []
     for number, model in models.iterrows():
-        found = _perplexities(scores[number], words, unknown, spec.average)
-        perplexities += [{**model, **row} for row in found]
+        flagged = scores[number].join(unknown.rename("unknown_to_any"), on=_WORD)
+        whole_rows, story_rows = perplexities(flagged, words, spec.average)
+        wholes += [{**model, **row} for row in whole_rows]
+        by_story += [{**model, **row} for row in story_rows]
         scored = _scored_words(scores[number], words, ["surprisal", *spec.regression.measures])
         word_tables.append(scored.assign(label=model["label"], model=model["model"]))
         rows, dropped = _regression_rows(
@@ -111,7 +112,7 @@ def gather(spec: ReadingEffects) -> None:
 
     no_rows = pd.DataFrame(columns=list(dict.fromkeys([*our_columns(spec.regression), *times])))
     tables = {"effects": effects or [no_rows], "words": word_tables or [words[:0]]}
-    tables["perplexity"] = [pd.DataFrame(perplexities)]
+    tables |= {"perplexity": [pd.DataFrame(wholes)], "by-story": [pd.DataFrame(by_story)]}
     whole = {name: pd.concat(each) for name, each in tables.items()}
     write_effects(spec, whole, (), [*dropped, *remarks], [BINARY] * is_binary)
 
@@ -127,35 +128,6 @@ def _log_frequencies(text: Path, words: pd.DataFrame) -> list[float]:
         for _, sentence in words.groupby("sentence")["word"]
         for tokens in tokenise_words(list(sentence), tokeniser)
     ]
-
-
-def _perplexities(
-    scores: pd.DataFrame, words: pd.DataFrame, unknown: pd.Series, average: str
-) -> Iterator[dict[str, object]]:
-    def perplexity(rows: pd.DataFrame) -> float:
-        sums = rows.groupby("sentence")[["surprisal", "tokens"]].sum(skipna=False)
-        weights = sums["tokens"] if average == "tokens" else None
-        with np.errstate(over="ignore"):
-            return np.exp2(np.average(sums["surprisal"] / sums["tokens"], weights=weights))
-
-    scores = scores.join(unknown.rename("unknown_to_any"), on=_WORD)
-    genres = words[words["genre"] != ""].groupby("genre", sort=False)["sentence"]
-    for texts, numbers, adaptive in [
-        ("all", words["sentence"], "continuous"),
-        *((genre, numbers, "genre") for genre, numbers in genres),
-    ]:
-        read = scores[scores["sentence"].isin(numbers)]
-        for regime in ("plain", adaptive)[: read["regime"].nunique()]:
-            rows = read[read["regime"] == regime]
-            yield {
-                "texts": texts,
-                "reading": "non-adaptive" if regime == "plain" else "adaptive",
-                "perplexity": perplexity(rows),
-                "perplexity_known_to_all": perplexity(rows[~rows["unknown_to_any"]]),
-                "share_unknown": rows.loc[rows["position"] > 0, "unknown"].mean(),
-                "ratio": perplexity(rows) / perplexity(read[read["regime"] == "plain"]),
-                **({RATE: rows[RATE].iloc[0]} if RATE in rows else {}),
-            }
 
 
 def _scored_words(scores: pd.DataFrame, words: pd.DataFrame, measures: list[str]) -> pd.DataFrame:

@@ -89,7 +89,7 @@ class ReadingEffects(Effects):
     average: str
     required: tuple[str, ...] = ()  # the measures that a column of the times cannot stand for
 
-    tables = (*Effects.tables, "perplexity", "words")
+    tables = (*Effects.tables, "perplexity", "words", "by-story")
 
 
 class ReadingFigure(Figure):

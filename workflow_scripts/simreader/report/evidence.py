@@ -1,0 +1,106 @@
+"""Finds the rows of a study's tables that a claim points to."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from simreader.core import suggestion
+from simreader.core.tables import read_table
+from simreader.report.claims import BELOW, BUT, Claim, cases
+
+type Case = dict[str, str]
+
+
+class MissingError(Exception):
+    """The study has nothing to judge a claim by."""
+
+
+class Evidence:
+    def __init__(self, tables: Sequence[str]) -> None:
+        self._paths = {Path(path).stem.casefold(): Path(path) for path in tables}
+        self._read = cache(lambda name: read_table(self._paths[name]).rename(columns=str.casefold))
+
+    def rows(self, name: str, case: Case, *needed: str) -> pd.DataFrame:
+        if not name:
+            raise MissingError("No table measures this.")
+        if name not in self._paths:
+            raise MissingError(f"The study has no table {name}.")
+        rows = self._read(name)
+        for column in (each for each in (*case, *needed) if each not in rows):
+            raise MissingError(f"{name} has no column `{column}`. {suggestion(column, rows)}")
+        for column in sorted(case, key=lambda each: each == "term"):
+            if column == "term" and len(failed := rows[rows["term"].isna()]):
+                raise MissingError(f"{name} could not be fitted: {failed['message'].iloc[0]}")
+            rows = rows[_equals(rows[column], case[column])]
+            if rows.empty:
+                raise MissingError(f"{name} has no row with {column}={case[column]}.")
+        return rows
+
+    def cases(self, claim: Claim) -> list[Case]:
+        """With `size!=64`, each other size that the table has is a case."""
+        found = cases({key: each for key, each in claim.rows.items() if not key.endswith(BUT)})
+        for key in (each for each in claim.rows if each.endswith(BUT)):
+            column, earlier, found = key.removesuffix(BUT), found, []
+            for case in earlier:
+                values = self.rows(claim.table, case, column)[column].dropna()
+                for value in claim.rows[key]:
+                    values = values[~_equals(values, value)]
+                if values.empty:
+                    raise MissingError(f"{claim.table} has no other `{column}`.")
+                found += [{column: str(each)} | case for each in values.unique()]
+        return found
+
+    def rivals(self, claim: Claim, ours: Case) -> list[Case]:
+        """With `size<ours`, each smaller size that the table has is one."""
+        against = dict(claim.against)
+        for key in (each for each in claim.against if each.endswith(BELOW)):
+            column = key.removesuffix(BELOW)
+            rest = {name: value for name, value in ours.items() if name != column}
+            least = pd.to_numeric(self.rows(claim.table, ours, column)[column], "coerce").min()
+            values = pd.to_numeric(self.rows(claim.table, rest)[column], "coerce")
+            against[column] = [f"{each:.10g}" for each in values[values < least].unique()]
+            if not against[column]:
+                raise MissingError(f"{claim.table} has no smaller `{column}`.")
+            del against[key]
+        return [ours | each for each in cases(against)]
+
+    def values(self, claim: Claim, case: Case) -> pd.DataFrame:
+        """The rows, with the claim's column as `value`."""
+        rows = self.rows(claim.table, case, claim.column)
+        if not pd.api.types.is_numeric_dtype(values := rows[claim.column]):
+            raise MissingError(f"`{claim.column}` of {claim.table} holds no numbers.")
+        # Where adaptation diverged, a loss is no number, and is worse than any.
+        if claim.table.endswith((".effects", ".perplexity")):
+            values = values.fillna(math.inf)
+        if values.isna().all():
+            raise MissingError(f"`{claim.column}` of {claim.table} is empty there.")
+        return rows.assign(value=values.astype(float), weight=1.0).dropna(subset="value")
+
+    def by_story(self, claim: Claim, case: Case) -> pd.DataFrame | None:
+        """The same for a perplexity, with its logarithm in each story as `value`."""
+        name = claim.table.removesuffix("perplexity") + "by-story"
+        if name not in self._paths or not {claim.column, *case} <= set(self._read(name)):
+            return None
+        rows = self.rows(name, case)
+        return rows.assign(value=np.log(rows[claim.column].fillna(math.inf)))
+
+    def sizes(self, claim: Claim, case: Case) -> int | None:
+        """How many sizes a trend over sizes rests on. None for any other claim."""
+        is_term = re.search(r"(^|[:(])(log_)?size\b", case.get("term", ""))
+        name = f"{claim.table.partition('.')[0]}.effects" if is_term else claim.table
+        if not (is_term or f"size{BELOW}" in claim.against) or name not in self._paths:
+            return None
+        columns = set(self._read(name)) - {"size", "term"}
+        shared = {column: value for column, value in case.items() if column in columns}
+        return int(self.rows(name, shared, "size")["size"].nunique())
+
+
+def _equals(column: pd.Series, value: str) -> pd.Series:
+    if pd.api.types.is_float_dtype(column) or pd.api.types.is_integer_dtype(column):
+        return column == pd.to_numeric(value.replace(",", "."), errors="coerce")
+    return column.astype(str).str.casefold().str.split().str.join(" ") == value.casefold()

@@ -1,0 +1,131 @@
+"""Judges one claim by a study's tables."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from simreader.core import Frozen
+from simreader.experiments.wording import counted, listed
+from simreader.report import verdicts
+from simreader.report.claims import BY_DIRECTION, UNJUDGED, Claim
+from simreader.report.display import number
+from simreader.report.evidence import Case, Evidence, MissingError
+from simreader.report.verdicts import Verdict
+from simreader.stats.pooling import Estimate, difference, over_seeds
+
+_MOST_LEVELS = 6  # that are listed in one cell
+_UNJUDGED = Verdict("")
+
+
+class Outcome(Frozen):
+    verdict: Verdict
+    ours: str = ""
+    why: str = ""
+    estimate: Estimate = Estimate(math.nan)
+
+
+def judge(evidence: Evidence, claim: Claim) -> Outcome:
+    try:
+        outcomes = [_case(evidence, claim, case) for case in evidence.cases(claim)]
+    except MissingError as error:
+        verdict = _UNJUDGED if claim.found in UNJUDGED else Verdict(verdicts.NOT_RUN)
+        return Outcome(verdict, why=str(error))
+    if claim.found in UNJUDGED:
+        return replace(outcomes[0], ours="; ".join(each.ours for each in outcomes))
+    return outcomes[0] if len(outcomes) == 1 else combined(outcomes)
+
+
+def combined(outcomes: Sequence[Outcome]) -> Outcome:
+    counts = Counter(each.verdict.name for each in outcomes)
+    tally = ", ".join(f"{each}: {counts[each]}" for each in verdicts.VERDICTS if counts[each])
+    verdict = verdicts.of_all(each.verdict for each in outcomes)
+    return Outcome(verdict, f"{len(outcomes)} parts ({tally})")
+
+
+def _case(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
+    if claim.found == "scale":
+        return Outcome(_UNJUDGED, _described(evidence, claim, case))
+    if claim.found == "baseline":
+        mean = float(evidence.values(claim, case)["value"].mean())
+        return Outcome(_UNJUDGED, number(mean), estimate=Estimate(mean))
+    by_rule = _by_direction if claim.found in BY_DIRECTION else _by_interval
+    sizes = evidence.sizes(claim, case)
+    if sizes is None or sizes >= verdicts.FEWEST_SIZES:
+        return by_rule(evidence, claim, case)
+    why = f"The study has {counted(sizes, 'size')}."
+    try:
+        return replace(by_rule(evidence, claim, case), verdict=verdicts.TOO_FEW_SIZES, why=why)
+    except MissingError as error:  # so few sizes may allow no such fit
+        return Outcome(verdicts.TOO_FEW_SIZES, why=f"{why} {error}")
+
+
+def _shown(estimate: Estimate) -> str:
+    return f"{number(estimate.value)} [{number(estimate.low)}, {number(estimate.high)}]"
+
+
+def _by_interval(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
+    rows, why = evidence.rows(claim.table, case, "estimate", "ci_low", "ci_high"), []
+    if len(rows) == 1:
+        estimate = Estimate(*rows[["estimate", "ci_low", "ci_high"]].iloc[0].astype(float))
+    elif _differ_only_in_seed(rows):
+        estimate, why = over_seeds(rows), [f"The mean of {len(rows)} seeds."]
+    else:
+        raise MissingError(f"{len(rows)} rows of {claim.table} match. Add to `rows`.")
+    side = "negative" if estimate.value < 0 else "positive"
+    found = side if claim.found == "either" else claim.found
+    verdict = verdicts.by_interval(found, claim.margin, estimate.low, estimate.high)
+    if claim.is_null and not math.isnan(claim.margin):
+        why.append(f"The bound is {claim.margin:g}.")
+    if "converged" in rows and not rows["converged"].all():
+        verdict = verdicts.NOT_CONVERGED
+        why.append("The fit did not converge.")
+    return Outcome(verdict, _shown(estimate), " ".join(why), estimate)
+
+
+def _differ_only_in_seed(fits: pd.DataFrame) -> bool:
+    """Models with one label are the same but for their seeds."""
+    if not {"label", "model", "term", "se", "df"} <= set(fits) or not fits["model"].is_unique:
+        return False
+    levels = fits.loc[:, :"term"].drop(columns=["model", "seed"], errors="ignore")
+    return len(levels.drop_duplicates()) == 1
+
+
+def _by_direction(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
+    """Ours must pass every rival, and the hardest one is shown."""
+    rivals = [(evidence.values(claim, each), each) for each in evidence.rivals(claim, case)]
+    rivals.sort(key=lambda rival: rival[0]["value"].mean(), reverse=claim.found == "higher")
+    outcomes = [_against(evidence, claim, case, rival) for _, rival in rivals]
+    return replace(outcomes[0], verdict=verdicts.of_all(each.verdict for each in outcomes))
+
+
+def _against(evidence: Evidence, claim: Claim, case: Case, rival: Case) -> Outcome:
+    both = evidence.values(claim, case), evidence.values(claim, rival)
+    ours, other = (float(each["value"].mean()) for each in both)
+    first, second = evidence.by_story(claim, case), evidence.by_story(claim, rival)
+    if first is None or second is None:
+        gap = difference(*both)
+        why = f"The difference is {_shown(gap)}"
+    else:
+        gap = difference(first, second)
+        with np.errstate(over="ignore"):
+            why = f"The ratio is {_shown(Estimate(*np.exp(gap[:3])))}"
+    verdict = verdicts.by_direction(claim.found, ours, other, gap.low, gap.high)
+    why = f"{why}, by resampling {listed(gap.over)}." if gap.over else ""
+    return Outcome(verdict, f"{number(ours)} against {number(other)}", why, Estimate(ours))
+
+
+def _described(evidence: Evidence, claim: Claim, case: Case) -> str:
+    count = re.fullmatch(r"count\((\w+)\)", claim.column)
+    column = count[1] if count else claim.column
+    values = evidence.rows(claim.table, case, column)[column].dropna().drop_duplicates()
+    if count:
+        return f"{len(values):,}"
+    if not pd.api.types.is_numeric_dtype(values):
+        return ", ".join(values[:_MOST_LEVELS]) + ", …" * (len(values) > _MOST_LEVELS)
+    shown = [f"{each:,.6g}" if each < 1e6 else f"{each:,.0f}" for each in sorted(values)]
+    return ", ".join(shown) if len(shown) <= _MOST_LEVELS else f"{shown[0]} to {shown[-1]}"
