@@ -53,7 +53,9 @@ def plan_separation(planner: ExperimentPlanner, experiment: Separation) -> None:
         return [n for n in names if len({getattr(entry, n) for entry in effects.models}) > 1]
 
     design = " * ".join(varying("architecture", "size")).replace("size", "log_size") or "1"
-    predictors = " + ".join(["separation", *varying("corpus", "architecture")])
+    # With additive controls alone, what sets one cell of the design apart would pass for a slope.
+    controls = " * ".join(varying("corpus", "architecture")), *["log_size"] * len(varying("size"))
+    predictors = " + ".join(filter(None, ["separation", *controls]))
     main = planner.default_fit(
         effects, formula=f"separation ~ {design}", by=("corpus",), mean_of="separation"
     )
