@@ -13,6 +13,7 @@ from typer import Argument, Option
 import simreader
 from simreader.core import SimreaderError
 from simreader.core.errors import explain
+from simreader.power import power
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -182,6 +183,9 @@ def check(
 
     for paragraph in check_study(study):
         print(paragraph, end="\n\n", flush=True)
+
+
+app.command()(power)
 
 
 @app.command()
