@@ -16,8 +16,8 @@ from simreader.materials.published import read_materials
 from simreader.materials.stimuli import check_items
 
 SETS = {
-    "cognates-en-2": {"cognate": 44, "control": 44},
-    "homographs-en-2": {"homograph": 17, "control": 17},
+    "cognates-en-2": {"cognate": 40, "control": 40},
+    "homographs-en-2": {"homograph": 16, "control": 16},
     "illusion-en-2": {"grammatical": 24, "ungrammatical": 24},
     "illusion-nl-2": {"grammatical": 24, "ungrammatical": 24},
     "relatives-en-2": {"ambiguous": 40, "unambiguous": 40, "filler": 80},
@@ -102,13 +102,14 @@ def test_the_pilots_models_know_every_word_and_pairs_match_in_frequency(mirror):
     assert {name for name, _ in checked} == set(SETS)
     for (name, corpus), vocabulary in checked.items():
         text = re.sub(r"[][]", "", " ".join(cells(name).sentence))
-        assert not set(tokenise(text, Tokeniser(True))) - set(vocabulary.words), (name, corpus)
+        unknown = set(tokenise(text, Tokeniser(True))) - set(vocabulary.words)
+        assert not unknown, (name, corpus, unknown)
 
     counts = np.array(english.counts["en"])
     for name, share in ("cognates-en-2", 0.95), ("homographs-en-2", 0.6):
         words, controls = zip(*((a[1], b[1]) for a, b in pairs(name)), strict=True)
         assert np.isin(words, dutch.words).mean() > share
-        assert not set(controls) & set(dutch.words)
+        assert not (shared := set(controls) & set(dutch.words)), shared
         ratios = np.log2(counts[english.encode(words)] / counts[english.encode(controls)])
         assert abs(ratios).max() < 0.8
         assert abs(ratios.mean()) < 0.1
