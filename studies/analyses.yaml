@@ -30,10 +30,11 @@ corpora:
   quarter-english: {mix: {en: 1}, fraction: 0.25, resample: true}
   separate: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], entries: separate, resample: true}
 
+# One pass over the text. Batches of 16 give the models with long windows enough steps in it.
 architectures:
-  srn: {type: srn, learning_rate: 2, epochs: 2, keep: last}
-  lstm: {type: lstm, learning_rate: 20, epochs: 2, keep: last}
-  transformer: {type: transformer, learning_rate: 2, epochs: 2, layers: 2, keep: last}
+  srn: {type: srn, learning_rate: 2, epochs: 1, keep: last}
+  lstm: {type: lstm, learning_rate: 20, batch_size: 16, epochs: 1, keep: last}
+  transformer: {type: transformer, learning_rate: 2, batch_size: 16, epochs: 1, keep: last, layers: 2}
 
 models:
   # The pilot's
@@ -41,7 +42,7 @@ models:
   small: {corpus: [english, balanced], architecture: [srn, lstm], size: 32, seed: [1, 2, 3]}
   primed: {corpus: balanced, architecture: [srn, lstm, transformer], size: 64, seed: [1, 2, 3]}
   # New ones
-  watched: {corpus: [unbalanced, joined], architecture: [srn, lstm], size: 32, seed: [1, 2, 3], snapshots: 8}
+  watched: {corpus: [unbalanced, joined], architecture: [srn, lstm], size: 32, seed: [1, 2, 3], snapshots: 12}
   parted:
     corpus: [shuffled, balanced-in-turn, quarter-english, separate]
     architecture: [srn, lstm]
@@ -61,7 +62,7 @@ experiments:
     type: contrast
     title: Cognate effect
     models: bilingual
-    stimuli: &cognates {path: cognates-en, language: en}
+    stimuli: &cognates {path: cognates-en-2, language: en}
     effect: control - cognate
 
   illusion-by-size:
@@ -69,8 +70,8 @@ experiments:
     title: Grammaticality preference
     models: bilingual
     stimuli: &embeddings
-      - {path: illusion-nl, language: nl}
-      - {path: illusion-en, language: en}
+      - {path: illusion-nl-2, language: nl}
+      - {path: illusion-en-2, language: en}
     effect: ungrammatical - grammatical
 
   # Is the cognate effect only frequency, and when does it appear?
@@ -93,15 +94,23 @@ experiments:
         by: corpus
         where: {corpus: [unbalanced, joined]}
         formula: effect ~ 0 + architecture + (architecture | item) + (1 | model)
+      # The items can differ in English alone, so each corpus is set against the English one.
+      against-english: &against-english
+        formula: >-
+          effect ~ 0 + architecture + architecture:corpus
+          + (1 | item) + (1 | item:corpus) + (1 | item:architecture) + (1 | item:corpus:architecture)
+          + (1 | model) + (1 | corpus:seed)
+        reference: {corpus: english}
 
   homographs:
     type: contrast
     title: Homograph effect by corpus
     models: [small, watched, parted]
-    stimuli: {path: homographs-en, language: en}
+    stimuli: {path: homographs-en-2, language: en}
     effect: control - homograph
     frequency: true
     fit: {by: [corpus, architecture]}
+    fits: {against-english: *against-english}
 
   illusion:
     type: contrast
@@ -122,7 +131,7 @@ experiments:
     primes: 40
     filler_sentences: 80
     rates: [0.02, 0.2, 2]
-    samples: 8
+    samples: 4
 
   english-to-dutch:
     type: priming
@@ -134,7 +143,7 @@ experiments:
     primes: 40
     filler_sentences: 80
     rates: [0.02, 0.2, 2]
-    samples: 8
+    samples: 4
 
 # The order that the paper describes is judged, and `joined` stands beside it.
 scorecard: orders.tsv

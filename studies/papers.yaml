@@ -77,7 +77,7 @@ experiments:
     type: contrast
     title: Cognate effect
     models: grid
-    stimuli: {path: cognates-en, language: en}
+    stimuli: {path: cognates-en-2, language: en}
     effect: control - cognate
     fit:
       by: corpus
@@ -182,7 +182,7 @@ experiments:
     type: trial_order
     title: Adapting to reduced relatives
     models: [L1, L2]
-    stimuli: &relatives relatives-en
+    stimuli: &relatives relatives-en-2
     orders: 4
     region: 3
     rate: 20
@@ -216,17 +216,16 @@ experiments:
     alignment: 2025
     frequency: en
     spillover: 2
-    log_times: true
     # All readers share each word of the text, and a reader's times in one sentence go together.
     fit:
       formula: >-
-        log_rt ~ position + length + length_1 + length_2 + frequency + frequency_1 + frequency_2
+        rt ~ position + length + length_1 + length_2 + frequency + frequency_1 + frequency_2
         + surprisal + surprisal_1 + surprisal_2 + adaptive + adaptive_1 + adaptive_2
         + (1 + surprisal + adaptive || reader) + (1 | word) + (1 | item:zone) + (1 | reader:sentence)
     fits:
       without-adaptive:
         formula: >-
-          log_rt ~ position + length + length_1 + length_2 + frequency + frequency_1 + frequency_2
+          rt ~ position + length + length_1 + length_2 + frequency + frequency_1 + frequency_2
           + surprisal + surprisal_1 + surprisal_2
           + (1 + surprisal || reader) + (1 | word) + (1 | item:zone) + (1 | reader:sentence)
 
@@ -252,4 +251,4 @@ experiments:
     # With six second-language readers, the fit on them is exploratory.
     fit: {by: background}
 
-scorecard: [roslund-2022, choi-2022, corrected-2022]
+scorecard: [roslund-2022, choi-2022, sound-2022, corrected-2022]

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -91,7 +92,7 @@ def test_l1_reads_the_papers_tokens_in_all_but_four_sentences(shared):
     data = shared / "data"
     vocabulary = gulordavas_vocabulary(data)
     lexicon = Lexicon(vocabulary, Tokeniser(trust_vocabulary=True))
-    ours = (sum(map(list, lexicon.tokens_of(each.split())), []) for each in stories(data).sentence)
+    ours = (list(chain(*lexicon.tokens_of(each.split()))) for each in stories(data).sentence)
     same = [
         list(vocabulary.encode(a)) == list(vocabulary.encode(b))
         for a, b in zip(ours, their_tokens(data), strict=True)
