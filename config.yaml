@@ -91,7 +91,7 @@ experiments:
     planted:
       - {value: positive, where: {term: adaptive}}
       - {value: 0, where: {term: position}}
-      - {value: 8.1, where: {term: length}} # 5 ms a letter, and the lengths' SD is 1.62
+      - {value: 7.5, where: {term: length}} # 5 ms a letter, and the lengths' SD is 1.49
 
   relatives:
     type: trial_order

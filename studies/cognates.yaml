@@ -9,7 +9,7 @@ texts:
   en:
     language: en
     sources: [enwiki-sample]
-    cleaning: 1 # as for the results in docs/
+    cleaning: 1 # so that models stored from this study stay in use
     sentences: 48000
     vocabulary: 6000
     lowercase: true

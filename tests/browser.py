@@ -18,6 +18,10 @@ _FRAME = """<iframe src="/page" width="WIDTH" height="800" style="border: 0"></i
 onload = () => {
   const frame = frames[0], page = frame.document;
   page.querySelectorAll("details").forEach(each => each.open = true);
+  const shownItems = () => [...page.querySelectorAll(".read > div")]
+    .filter(each => each.offsetHeight).map(each => each.textContent.trim());
+  const items = shownItems();
+  page.querySelectorAll("select").forEach(each => each.selectedIndex = each.length - 1);
   const isCut = cell => cell.getBoundingClientRect().right
     > cell.closest(".scroll").getBoundingClientRect().right + 1;
   const links = [...page.querySelectorAll("a")].map(each => each.getAttribute("href"));
@@ -29,6 +33,7 @@ onload = () => {
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     cut_columns: [...page.querySelectorAll(".fit th")].filter(isCut).map(each => each.textContent),
     scripts: page.scripts.length,
+    items: [items, shownItems()], // at first, and with the last reader chosen
     text: page.body.innerText,
   });
 };

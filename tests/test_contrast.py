@@ -107,10 +107,10 @@ def test_faulty_fits_are_found_before_training(fit, message):
         preflight(plan_of(study_of(ITEMS, fit=fit)), ["score"])
 
 
-def test_bands_are_standard_errors_over_items_after_averaging_seeds():
+def test_a_point_is_the_mean_over_items_after_averaging_seeds():
     cell = {"corpus": "c", "architecture": "a", "size": 8}
     effects = pd.DataFrame({**cell, "item": list("112233"), "effect": [0, 2, 12, -8, 6, 6]})
-    row = summarise_effects(effects).iloc[0]
+    row = summarise_effects(effects, list(cell)).iloc[0]
     assert (row.effect, row["items"], row.seeds) == (3, 3, 2)
     assert row.se == pytest.approx(np.std([1, 2, 6], ddof=1) / math.sqrt(3))
 

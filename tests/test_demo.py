@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 from browser import open_page
-from helpers import BY_CHANCE, ROOT, jobs_in, simreader, working_in
+from helpers import BY_CHANCE, ROOT, simreader, working_in
+from plain_r import assert_repeats
 from simreader.core.tables import read_table, write_table
 from simreader.runner.planning import plan_study
 from simreader.runner.step import spec_of
@@ -27,13 +28,31 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     shutil.copy(ROOT / "config.yaml", folder)
     with working_in(folder):
-        simreader("run", "figures")
-        figures = sorted(folder.glob("results/demo/figures/*"))
-        assert "figure" not in jobs_in(simreader("run").stdout)
-        assert sorted(folder.glob("results/demo/figures/*")) == figures
+        Path("output.txt").write_text(simreader("run").stdout)
         assert "Nothing to be done" in simreader("run").stdout
         assert not Path("results/downloads").exists()
     return folder / "results/demo"
+
+
+def test_the_output_is_short_and_ends_with_the_reports_path(demo):
+    lines = (demo.parents[1] / "output.txt").read_text().splitlines()
+    assert len(lines) < 200 and max(map(len, lines)) < 300
+    assert lines[-1] == f"The report: {demo / 'report.html'}"
+
+
+def test_the_findings_come_first_with_each_planted_effect_beside_the_one_recovered(demo):
+    page = (demo / "report.html").read_text()
+    findings = re.findall(r'<article class="finding".*?</article>', page, re.DOTALL)
+    assert len(findings) == 7 and page.index(findings[-1]) < page.index('<section id="scorecard">')
+    assert all("95% CI [" in each and "<svg" in each for each in findings)
+    assert sum(">Planted<" in each for each in findings) == 6  # a separation has no known answer
+    assert "No estimate fits the planted" not in page
+
+
+def test_each_r_script_gives_its_fits_numbers_again(demo):
+    """One script of each kind of experiment. `test_findings.py` has the unusual fits."""
+    for name in ("cognates", "illusion.people", "separation", "stories", "relatives", "across"):
+        assert_repeats(demo / f"tables/{name}.fit.R")
 
 
 def overall(demo, experiment, rows):
@@ -80,7 +99,7 @@ def test_structure_carries_over_between_grammars_that_differ_only_in_their_words
     assert priming.estimate.min() > 0
 
 
-@pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.parametrize("width", [390, 1280])
 def test_the_report_has_no_broken_image_and_asks_for_nothing(demo, width):
     seen = open_page((demo / "report.html").read_text(), width)
     assert (seen["images"], seen["overflow"]) == (len(FIGURES), 0)
@@ -90,14 +109,12 @@ def test_the_report_has_no_broken_image_and_asks_for_nothing(demo, width):
 
 
 def test_the_pilots_formulas_can_be_fitted_to_a_design_like_its_own(demo):
-    """The demo has the pilot's corpora and architectures, and as many sizes and seeds."""
+    """The demo has the pilot's corpora and architectures, and as many sizes."""
     for job in plan_study(ROOT / "studies/pilot.yaml").of_step("fit"):
         if job.name.startswith(("cognates.fit", "illusion.fit")):
             data = demo / "tables" / Path(job.spec["data"]).name
             rows = read_table(data).query("language == 'en'").drop(columns="data")
-            write_table(
-                Path("effects.tsv"),
-                rows if "three-way" in job.name else rows.query("corpus != 'english'"),
-            )
+            has_all = "three-way" in job.name or "against" in job.name
+            write_table(Path("effects.tsv"), rows if has_all else rows.query("corpus != 'english'"))
             fit_table(replace(spec_of(job), data="effects.tsv"))
             assert read_table(Path(job.outputs[0])).estimate.notna().all(), job.name

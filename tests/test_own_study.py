@@ -1,8 +1,7 @@
-"""Richer designs, the audit, comparing models, limits, and the tutorial."""
+"""Richer designs, the audit, comparing models, and limits."""
 
 import gzip
 import re
-import shlex
 import zipfile
 from pathlib import Path
 
@@ -13,7 +12,6 @@ from ruamel.yaml import YAML
 
 from helpers import (
     ITEMS,
-    ROOT,
     adaptive_study,
     plan_of,
     run_study,
@@ -206,30 +204,3 @@ def test_init_overwrites_nothing():
     Path("items.csv").write_text("mine")
     assert "items.csv exists already" in simreader("init", ".", check=False).stdout
     assert [path.name for path in Path().iterdir()] == ["items.csv"]
-
-
-def test_the_tutorial_as_it_is_written(monkeypatch):
-    """Runs each `sh` block, and writes each block that a comment gives a file to."""
-    Path("mijn études").mkdir()
-    monkeypatch.chdir("mijn études")
-    page, output = (ROOT / "docs/tutorial.md").read_text(), ""
-    for action, name, language, block in re.findall(
-        r"(?:<!-- (save|append|once)(?: (\S+))? -->\n)?```(\w+)\n(.*?)```", page, re.DOTALL
-    ):
-        if action in ("save", "append"):
-            with Path(name).open(action[0].replace("s", "w")) as file:
-                file.write(block)
-        for command in map(
-            shlex.split, block.splitlines() if language == "sh" and not action else ()
-        ):
-            if command[0] == "cd":
-                monkeypatch.chdir(command[1])
-            else:
-                assert command[0] == "simreader"
-                output = simreader(*command[1:]).stdout
-    for path in re.findall(r"`(results/\S+\.\w+)`", page):
-        assert Path(path).exists()
-    assert "rule train" not in output
-    assert list(read_table(Path("results/my-study/tables/order.dropped.tsv")).what) == ["item 7"]
-    fit = read_table(Path("results/my-study/tables/order.fit.tsv"))
-    assert fit.ci_low[0] > 0

@@ -14,6 +14,7 @@ from browser import open_page
 from helpers import ITEMS, adaptive_study, run_study, tiny_study, working_in
 from simreader.core.tables import read_table
 from simreader.experiments import style
+from simreader.experiments.saving import save
 from simreader.experiments.specs import Figure
 from simreader.report.display import display, number, p_value
 
@@ -130,7 +131,7 @@ def test_long_panel_titles_keep_apart(columns):
         axes.set_title("Late bilingual Transformer, primed with double object")
     style.add_legend(canvas, style.line_styles(["transformer"]))
     spec = Figure("study", "figure", (), "", "Title")
-    style.save(spec, canvas, pd.DataFrame({"effect": [0]}), "Caption", [])
+    save(spec, canvas, pd.DataFrame({"effect": [0]}), "Caption", [])
     canvas.draw_without_rendering()
     boxes = [axes.title.get_window_extent() for axes in grid.flat]
     assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
