@@ -24,6 +24,9 @@ class Evidence:
     def __init__(self, tables: Sequence[str]) -> None:
         self._paths = {Path(path).stem.casefold(): Path(path) for path in tables}
         self._read = cache(lambda name: read_table(self._paths[name]).rename(columns=str.casefold))
+        self._matches = cache(
+            lambda name, column, value: _equals(self._read(name)[column], value).to_numpy(bool)
+        )
 
     def rows(self, name: str, case: Case, *needed: str) -> pd.DataFrame:
         if not name:
@@ -33,13 +36,14 @@ class Evidence:
         rows = self._read(name)
         for column in (each for each in (*case, *needed) if each not in rows):
             raise MissingError(f"{name} has no column `{column}`. {suggestion(column, rows)}")
+        wanted = np.ones(len(rows), bool)
         for column in sorted(case, key=lambda each: each == "term"):
-            if column == "term" and len(failed := rows[rows["term"].isna()]):
+            if column == "term" and len(failed := rows[wanted & rows["term"].isna()]):
                 raise MissingError(f"{name} could not be fitted: {failed['message'].iloc[0]}")
-            rows = rows[_equals(rows[column], case[column])]
-            if rows.empty:
+            wanted = wanted & self._matches(name, column, case[column])
+            if not wanted.any():
                 raise MissingError(f"{name} has no row with {column}={case[column]}.")
-        return rows
+        return rows[wanted]
 
     def cases(self, claim: Claim) -> list[Case]:
         """With `size!=64`, each other size that the table has is a case."""

@@ -1,7 +1,7 @@
 """95% intervals that span several seeds, stories or samples, where no single fit does."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,26 +31,24 @@ def over_seeds(fits: pd.DataFrame) -> Estimate:
 
 def difference(ours: pd.DataFrame, other: pd.DataFrame) -> Estimate:
     """Of two weighted means of `value`, by a jackknife over each of the `UNITS` that they have."""
-    value = _mean(ours) - _mean(other)
+    first, second = (float(np.average(s["value"], weights=s["weight"])) for s in (ours, other))
     variances = {}
-    for unit in (each for each in UNITS if each in ours and math.isfinite(value)):
-        if len(left := np.array(list(_leaving_each_out(ours, other, unit)))) > 1:
-            variances[UNITS[unit]] = float(left.var()) * (len(left) - 1), len(left) - 1.0
+    for unit in (each for each in UNITS if each in ours and math.isfinite(first - second)):
+        left = _means_without(ours, unit), _means_without(other, unit)
+        gaps = [left[0].get(n, first) - left[1].get(n, second) for n in left[0] | left[1]]
+        if gaps:
+            variances[UNITS[unit]] = float(np.var(gaps)) * (len(gaps) - 1), len(gaps) - 1.0
     if not variances:
-        return Estimate(value)
-    return _with_interval(value, list(variances.values()))._replace(over=tuple(variances))
+        return Estimate(first - second)
+    return _with_interval(first - second, list(variances.values()))._replace(over=tuple(variances))
 
 
-def _mean(rows: pd.DataFrame) -> float:
-    return float(np.average(rows["value"], weights=rows["weight"]))
-
-
-def _leaving_each_out(ours: pd.DataFrame, other: pd.DataFrame, unit: str) -> Iterator[float]:
-    """A side with one level, such as a single published model, stays as it is."""
-    levels = [side[unit] for side in (ours, other) if side[unit].nunique() > 1]
-    for level in pd.concat(levels).dropna().unique() if levels else ():
-        kept = (s[s[unit] != level] if s[unit].nunique() > 1 else s for s in (ours, other))
-        yield _mean(next(kept)) - _mean(next(kept))
+def _means_without(rows: pd.DataFrame, unit: str) -> dict[object, float]:
+    """Nothing can be left out of a side with one level, such as a single published model."""
+    codes, levels = pd.factorize(rows[unit])
+    values, weights = rows["value"].to_numpy(), rows["weight"].to_numpy()
+    kept = {level: codes != code for code, level in enumerate(levels) if len(levels) > 1}
+    return {n: float(np.average(values[each], weights=weights[each])) for n, each in kept.items()}
 
 
 def _with_interval(value: float, parts: Sequence[tuple[float, float]]) -> Estimate:
