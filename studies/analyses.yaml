@@ -37,10 +37,10 @@ architectures:
   transformer: {type: transformer, learning_rate: 2, batch_size: 16, epochs: 1, keep: last, layers: 2}
 
 models:
-  # The pilot's
+  # Those of size 32 are the pilot's.
   bilingual: {corpus: [balanced, unbalanced], architecture: [srn, lstm, transformer], size: [32, 64], seed: [1, 2, 3]}
   small: {corpus: [english, balanced], architecture: [srn, lstm], size: 32, seed: [1, 2, 3]}
-  primed: {corpus: balanced, architecture: [srn, lstm, transformer], size: 64, seed: [1, 2, 3]}
+  primed: {corpus: balanced, architecture: [srn, lstm, transformer], size: 32, seed: [1, 2, 3]}
   # New ones
   watched: {corpus: [unbalanced, joined], architecture: [srn, lstm], size: 32, seed: [1, 2, 3], snapshots: 12}
   parted:

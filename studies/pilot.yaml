@@ -43,7 +43,7 @@ models:
   grid:
     corpus: [dutch, english, balanced, unbalanced]
     architecture: [srn, lstm, transformer]
-    size: [32, 64]
+    size: 32 # a trend needs four sizes, so the time goes to seeds, and no formula has the size
     seed: [1, 2, 3]
   # Choi and Park's Table 3 is these models' rows of tables/models.tsv.
   L1: {corpus: wikipedia, architecture: lstm, size: 64, seed: [1, 2, 3]}
@@ -62,14 +62,13 @@ experiments:
     fit:
       by: corpus
       formula: &differences >-
-        effect ~ architecture * log_size + (architecture + log_size | item) + (1 | model) + (1 | seed)
+        effect ~ architecture + (architecture | item) + (1 | model) + (1 | seed)
     fits:
       paper:
         by: corpus
         where: {corpus: [english, balanced]}
         formula: &paper-differences >-
-          effect ~ architecture * log_size
-          + (architecture + log_size | item) + (architecture + log_size | seed)
+          effect ~ architecture + (architecture | item) + (architecture | seed)
         reference: {architecture: srn}
       paper-unbalanced:
         by: corpus
@@ -85,20 +84,18 @@ experiments:
       paper-each:
         by: corpus
         formula: &paper-each >-
-          effect ~ 0 + architecture + architecture:log_size
-          + (architecture + log_size | item) + (architecture + log_size | seed)
+          effect ~ 0 + architecture + (architecture | item) + (architecture | seed)
       each:
         by: corpus
         formula: &each >-
-          effect ~ 0 + architecture + architecture:log_size
-          + (architecture + log_size | item) + (1 | model) + (1 | seed)
+          effect ~ 0 + architecture + (architecture | item) + (1 | model) + (1 | seed)
       each-size: &each-size
         by: [language, corpus, size]
         formula: effect ~ 0 + architecture + (1 | item) + (1 | model)
       # The items can differ in English alone, so each bilingual effect is set against the English one.
       against-english:
         formula: >-
-          effect ~ 0 + architecture + architecture:corpus + architecture:corpus:log_size
+          effect ~ 0 + architecture + architecture:corpus
           + (1 | item) + (1 | item:corpus) + (1 | item:architecture) + (1 | item:corpus:architecture)
           + (1 | model) + (1 | corpus:seed)
         reference: {corpus: english}
@@ -124,13 +121,11 @@ experiments:
       three-way:
         by: language
         formula: >-
-          effect ~ corpus * architecture + architecture:log_size + corpus:architecture:log_size
-          + (architecture + log_size | item) + (1 | model) + (1 | corpus:seed)
+          effect ~ corpus * architecture + (architecture | item) + (1 | model) + (1 | corpus:seed)
       three-way-paper:
         by: language
         formula: >-
-          effect ~ corpus * architecture + architecture:log_size + corpus:architecture:log_size
-          + (architecture + log_size | item) + (architecture + log_size | seed)
+          effect ~ corpus * architecture + (architecture | item) + (architecture | seed)
 
   # Choi and Park (2022). Their rate of 20 overshoots in models this small, so each model chooses its
   # own, on a kind of text that is as new to it as the test is.
@@ -188,6 +183,7 @@ experiments:
     models: [L1, L2]
     stimuli: vanschijndel-datives
     fillers: {L1: wikitext, L2: learner}
+    filler_sentences: 300
     samples: 3
 
 scorecard: [roslund-2022, choi-2022, sound-2022]

@@ -19,6 +19,7 @@ from simreader.experiments.contrast.figure import summarise_effects
 from simreader.materials.stimuli import parse_marks, read_items
 from simreader.models.store import load_model
 from simreader.runner.preflight import preflight
+from simreader.study.load import load_study
 
 TABLES = Path("results/tiny/tables")
 
@@ -139,8 +140,12 @@ def test_franks_items(shared):
     assert set(english["item"][unreadable]) == {"7", "13"}
 
 
-def test_our_items_suit_the_pilots_texts(mirror):
-    plan = run_study(ROOT / "studies/pilot.yaml", "download", "text", "corpus")
+@pytest.mark.slow
+def test_our_first_items_suit_the_texts_that_they_were_written_for(mirror):
+    study = load_study(ROOT / "studies/pilot.yaml", {}).content
+    study["texts"]["en"]["cleaning"] = study["texts"]["wikipedia"]["cleaning"] = 1
+    study["corpora"] = {name: each | {"resample": False} for name, each in study["corpora"].items()}
+    plan = run_study(study, "download", "text", "corpus")
     nl, en, _, _, l1, l2, _ = (Vocabulary.load(Path(job.folder)) for job in plan.of_step("corpus"))
     relatives = tokenise(
         re.sub(r"[][]|.*\t", "", (RESOURCES / "stimuli/relatives-en.tsv").read_text()),

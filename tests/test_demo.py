@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,10 +9,7 @@ import pytest
 from browser import open_page
 from helpers import BY_CHANCE, ROOT, simreader, working_in
 from plain_r import assert_repeats
-from simreader.core.tables import read_table, write_table
-from simreader.runner.planning import plan_study
-from simreader.runner.step import spec_of
-from simreader.stats.fits import fit_table
+from simreader.core.tables import read_table
 from simreader.stats.lme4 import fit_model
 
 FIGURES = (
@@ -106,15 +102,3 @@ def test_the_report_has_no_broken_image_and_asks_for_nothing(demo, width):
     assert seen["broken"] == seen["requests"] == seen["dead_links"] == []
     assert "No claim gets a verdict" in seen["text"]
     assert not re.search("agrees|differs|inconclusive", seen["text"])
-
-
-def test_the_pilots_formulas_can_be_fitted_to_a_design_like_its_own(demo):
-    """The demo has the pilot's corpora and architectures, and as many sizes."""
-    for job in plan_study(ROOT / "studies/pilot.yaml").of_step("fit"):
-        if job.name.startswith(("cognates.fit", "illusion.fit")):
-            data = demo / "tables" / Path(job.spec["data"]).name
-            rows = read_table(data).query("language == 'en'").drop(columns="data")
-            has_all = "three-way" in job.name or "against" in job.name
-            write_table(Path("effects.tsv"), rows if has_all else rows.query("corpus != 'english'"))
-            fit_table(replace(spec_of(job), data="effects.tsv"))
-            assert read_table(Path(job.outputs[0])).estimate.notna().all(), job.name

@@ -120,8 +120,11 @@ def test_each_piece_of_a_study_works_in_the_tutorials(own_copy, action, text):
 def test_the_readmes_study_runs_on_real_text_with_fewer_sentences(mirror):
     text = next(b[3] for b in BLOCK.findall(PAGES[0].read_text()) if b[2] == "yaml")
     assert len(text.splitlines()) == 10
-    study = YAML(typ="safe").load(text.replace("48000", "400").replace("size: 64", "size: 8"))
+    study = YAML(typ="safe").load(text.replace("48000", "3000").replace("size: 32", "size: 8"))
     study["experiments"]["cognates"]["unknown"] = "keep"
+    study["models"]["readers"]["seed"] = [1, 2]
+    for text in study["texts"].values():
+        text["vocabulary"] = 300
     run_study(study)
     assert read_table(Path("results/first/tables/cognates.fit.tsv")).estimate.notna().all()
 

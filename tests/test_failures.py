@@ -39,6 +39,8 @@ from simreader.training.checkpoint import read_checkpoint
 ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 
+SLOW = pytest.mark.slow
+
 
 def one_model(kind="lstm", epochs=3, checkpoint_minutes=0.002):
     """With dropout, two phases, and a rate that can fall: all that a checkpoint must hold."""
@@ -105,12 +107,12 @@ def start_training(study):
 @pytest.mark.parametrize(
     ("kind", "settings"),
     [
-        *((kind, {}) for kind in SHAPES),
-        ("lstm", {"tied": True}),
+        *(pytest.param(kind, {}, marks=[SLOW] * (kind == "lstm")) for kind in SHAPES),
+        pytest.param("lstm", {"tied": True}, marks=SLOW),
         ("lstm", {"optimiser": "adamw", "learning_rate": 0.01, "patience": 3, "tied": True}),
     ],
 )
-@pytest.mark.parametrize("kills", [2, pytest.param(10, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("kills", [2, pytest.param(10, marks=SLOW)])
 def test_training_that_is_killed_at_random_ends_with_the_same_weights(kind, settings, kills):
     study = one_model(kind, epochs={"srn": 10, "lstm": 6, "gru": 3, "transformer": 2}[kind] * kills)
     study["architectures"]["it"] |= settings
@@ -195,7 +197,7 @@ def test_a_file_appears_whole_or_not_at_all():
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"file": "old"}
 
 
-@pytest.mark.parametrize("how", ["Ctrl-C", "SIGKILL of Snakemake"])
+@pytest.mark.parametrize("how", ["Ctrl-C", pytest.param("SIGKILL of Snakemake", marks=SLOW)])
 def test_a_stopped_workflow_carries_on_and_admits_no_second_one(how):
     study = one_model(epochs=30)
     write_study(study)
@@ -216,6 +218,7 @@ def test_a_stopped_workflow_carries_on_and_admits_no_second_one(how):
     assert weights() == unbroken(study)
 
 
+@SLOW
 def test_two_fresh_runs_give_identical_tables():
     tables = []
     for folder in ("first", "second"):
@@ -224,7 +227,7 @@ def test_two_fresh_runs_give_identical_tables():
             write_study(tiny_study())
             simreader("run", env={"PYTHONHASHSEED": str(len(folder))})
             tables.append({path: path.read_bytes() for path in Path("results/tiny").rglob("*.tsv")})
-    assert len(tables[0]) == 11
+    assert len(tables[0]) == 13
     assert tables[0] == tables[1]
 
 

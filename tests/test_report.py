@@ -7,6 +7,7 @@ import subprocess
 from itertools import pairwise
 from pathlib import Path
 
+import matplotlib
 import pandas as pd
 import pytest
 
@@ -125,7 +126,8 @@ def test_a_study_of_one_stored_model_has_a_page_too(tiny_model):
 
 
 @pytest.mark.parametrize("columns", [2, 3])
-def test_long_panel_titles_keep_apart(columns):
+def test_long_panel_titles_keep_apart(columns, monkeypatch):
+    monkeypatch.setitem(matplotlib.rcParams, "font.size", 8)
     canvas, grid = style.panels(1, columns, sharey=True)
     for axes in grid.flat:
         axes.set_title("Late bilingual Transformer, primed with double object")

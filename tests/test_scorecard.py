@@ -244,7 +244,7 @@ def test_the_papers_studies_have_every_table_that_their_claims_name(study):
     spec = spec_of(plan_study(ROOT / f"studies/{study}.yaml").of_step("scorecard")[0])
     named = {name for claim in read_claims(spec.claims) for name in (claim.table, claim.with_model)}
     lacking = named - {"", *(Path(table).stem for table in spec.evidence)}
-    assert lacking == ({"illusion.fit-curved"} if study == "pilot" else set())  # it has two sizes
+    assert lacking == ({"illusion.fit-curved"} if study == "pilot" else set())  # it has one size
     assert not spec.is_generated
 
 

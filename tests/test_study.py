@@ -40,7 +40,7 @@ def plan(old="", new=""):
 def test_the_defaults_are_the_papers():
     specs = {job.spec["shape"]["type"]: job.spec for job in plan().of_step("train")}
     shared = {"batch_size": 64, "epochs": 10, "clip": 0.25, "patience": 3, "decay": 4}
-    shared |= {"optimiser": "sgd", "options": ()}
+    shared |= {"optimiser": "sgd", "options": (), "keep": "best"}
     for kind, bptt, layers, rate in [
         ("srn", 3, 1, 2),
         ("lstm", 35, 2, 20),

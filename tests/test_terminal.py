@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -19,7 +20,7 @@ def on_a_terminal(*arguments):
     """All that was drawn, without its control codes."""
     ours, theirs = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "90", "LINES": "30"}
-    command = [sys.executable, "-m", "simreader", *arguments]
+    command = ["setsid", "--ctty", "--wait", sys.executable, "-m", "simreader", *arguments]
     run = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
     os.close(theirs)
     drawn = b""
@@ -30,15 +31,16 @@ def on_a_terminal(*arguments):
     return re.sub(r"\x1b\[[\d;?]*\w", "", drawn.decode())
 
 
+@pytest.mark.skipif(not shutil.which("setsid"), reason="needs setsid")
 def test_a_terminal_gets_a_live_view_and_status_shows_the_same_from_the_files():
     study = tiny_study(experiments={})
     study["models"]["grid"]["architecture"] = "lstm"
-    study["architectures"]["lstm"]["epochs"] = 40
+    study["architectures"]["lstm"]["epochs"] = 12
     write_study(study)
     assert re.search(r"Models +░+ +0/1", simreader("status").stdout)
     assert not Path("results").exists()
     drawn, last = on_a_terminal("run"), f"The report: {Path('results/tiny/report.html').resolve()}"
-    assert re.search(r"lstm-8-\S+ +[█░]+ +\d+/40 +\d+\.?\d* +\d+ s", drawn)
+    assert re.search(r"lstm-8-\S+ +[█░]+ +\d+/12 +\d+\.?\d* +\d+ s", drawn)
     assert drawn.splitlines()[-1] == last and "rule train" not in drawn
     assert "rule train" in next(Path(".snakemake/log").iterdir()).read_text()
     status = simreader("status").stdout

@@ -7,8 +7,8 @@ from simreader.scoring.measures import MEASURES
 
 
 def listed(values: Iterable[object], last: str = "and") -> str:
-    *first, final = [f"{each:g}" if isinstance(each, float) else str(each) for each in values]
-    return f"{', '.join(first)} {last} {final}" if first else final
+    texts = [f"{each:g}" if isinstance(each, float) else str(each) for each in values]
+    return f" {last} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

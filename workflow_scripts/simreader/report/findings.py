@@ -18,7 +18,7 @@ from simreader.experiments.wording import counted, listed
 from simreader.report.display import number
 
 _SENTENCES, _MOST_LISTED, _MOST_ROWS = 2, 3, 12
-_SIGNS = {"positive": "above 0", "negative": "below 0"}
+_SIGNS = {"positive": "above\xa00", "negative": "below\xa00"}
 
 
 class Row(Frozen):
