@@ -124,7 +124,7 @@ def test_a_reinstalled_package_changes_nothing():
     for name in ("rules", "profiles"):
         shutil.copytree(ROOT / name, package / "workflow" / name, copy_function=shutil.copy)
     shutil.copy(ROOT / "Snakefile", package / "workflow")
-    output = simreader("run", env={"PYTHONPATH": str(Path("site").resolve())}).stdout
+    output = simreader("run", "--verbose", env={"PYTHONPATH": str(Path("site").resolve())}).stdout
     assert "site/simreader/workflow" in output
     assert "Nothing to be done" in output
     with (package / "experiments/contrast/figure.py").open("a") as code:
@@ -152,11 +152,11 @@ def test_editing_stimuli_rescores_and_refits():
     assert pending() == {"score": 1, "audit": 1, **RESULTS}
 
 
-def test_editing_a_formula_only_refits():
+def test_editing_a_formula_refits_and_redraws_the_intervals():
     changed = study()
     changed["experiments"]["cognates"]["fit"] = {"formula": "effect ~ 1 + (1 | item)"}
     write_study(changed)
-    assert pending() == {"fit": 1, "report": 1}
+    assert pending() == {"fit": 1, "figure": 1, "report": 1}
 
 
 def test_a_deleted_figure_is_drawn_again():

@@ -146,7 +146,9 @@ def _corpora(study: schema.Study, models: Sequence[ModelEntry]) -> Iterator[tupl
 
 
 def _mixture(study: schema.Study, corpus: schema.Corpus) -> str:
-    names = {text: language_name(study.texts[text].language) for text in corpus.order or corpus.mix}
+    # The order of a mix's keys means nothing, so it must not change a name.
+    texts = corpus.order or sorted(corpus.mix, key=lambda text: (-corpus.mix[text], text))
+    names = {text: language_name(study.texts[text].language) for text in texts}
     if len(set(names.values())) < len(names):
         names = {text: text for text in names}
     total = sum(corpus.mix.values())
