@@ -170,6 +170,9 @@ def as_format_1(plan):
             Path(job.folder, ".done").touch()
         else:
             write_bytes(Path(f"results/tiny/.keys/{job.step}.{job.name}/0123abcd"), b"")
+    for pattern in ("*.R", "*.means.*", "*.words.*"):  # which it did not make
+        for path in TABLES.glob(pattern):
+            path.unlink()
     for path in Path().glob("results/models/*/model.json"):
         write_json(path, {k: v for k, v in read_json(path).items() if k not in ("sha256", "curve")})
 
