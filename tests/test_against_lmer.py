@@ -30,7 +30,12 @@ fit <- function(formula, reml) tryCatch(
   lmer(formula, data, REML = reml),
   warning = function(w) lmer(formula, data, REML = reml, control = lmerControl("bobyqa"))
 )
-for (seed in commandArgs(TRUE)) {
+if (commandArgs(TRUE)[1] == "best") fit <- function(formula, reml) {
+  names <- c("nloptwrap", "bobyqa", "Nelder_Mead", "nlminbwrap")
+  fits <- lapply(names, function(name) lmer(formula, data, REML = reml, control = lmerControl(name)))
+  fits[[which.max(sapply(fits, logLik))]]
+}
+for (seed in commandArgs(TRUE)[-1]) {
   data <- read.csv(paste0(seed, ".csv"), stringsAsFactors = TRUE)
   given <- readLines(paste0(seed, ".txt"))
   formula <- as.formula(given[1])
@@ -69,41 +74,43 @@ def design(seed):
 @pytest.mark.parametrize(
     "seeds",
     [
-        range(10),
-        *(pytest.param(range(n, n + 19), marks=pytest.mark.slow) for n in range(10, 200, 19)),
+        (0, 1, 2, 3, 4, 5, 14, 96),  # in the last two, a search stops short on a boundary
+        *(pytest.param(range(n, n + 20), marks=pytest.mark.slow) for n in range(0, 200, 20)),
     ],
     ids=str,
 )
 def test_estimates_errors_and_ratios_equal_plain_lmer(seeds):
-    designs = {seed: design(seed) for seed in seeds}
-    for seed, (data, *given) in designs.items():
+    """Plain `lmer` can stop short on a boundary. Then ours must equal the best of its optimisers."""
+    ours = {}
+    for seed in seeds:
+        data, formula, reml, term = design(seed)
         data.to_csv(f"{seed}.csv", index=False)
-        Path(f"{seed}.txt").write_text("".join(f"{each}\n" for each in given))
+        Path(f"{seed}.txt").write_text(f"{formula}\n{reml}\n{term}\n")
+        ours[seed] = fit_model(formula, data, reml, [term])
+    assert {each.engine for each in ours.values()} == {"lme4", "crossproducts"}
+    unequal = unequal_to("plain", ours)
+    print("unequal to plain lmer:", list(unequal))
+    assert len(unequal) <= 2 and not unequal_to("best", {seed: ours[seed] for seed in unequal})
+
+
+def unequal_to(way, fits):
     Path("plain.R").write_text(PLAIN_R)
-    rscript = Path(sys.executable).with_name("Rscript")
-    subprocess.run(
-        [rscript, "--vanilla", "plain.R", *map(str, seeds)], check=True, capture_output=True
-    )
-    engines, rows = set(), []
-    for seed, (data, formula, reml, term) in designs.items():
-        ours, theirs = (
-            fit_model(formula, data, reml, [term]),
-            pd.read_csv(f"{seed}.r.csv", index_col=0),
-        )
-        engines.add(ours.engine)
+    command = [Path(sys.executable).with_name("Rscript"), "--vanilla", "plain.R", way]
+    subprocess.run([*command, *map(str, fits)], check=True, capture_output=True)
+    unequal = {}
+    for seed, ours in fits.items():
+        theirs = pd.read_csv(f"{seed}.r.csv", index_col=0)
         assert list(ours.terms.term) == list(theirs.index)
         errors = theirs["Std..Error"].to_numpy()
-        rows.append({
-            "seed": seed, "engine": ours.engine, "optimiser": ours.optimiser,
-            "estimate": (abs(ours.terms.estimate - theirs.Estimate.to_numpy()) / errors).max(),
-            "se": abs(ours.terms.se / errors - 1).max(),
-            "chisq": abs(ours.terms.chisq.max() - theirs.chisq.iloc[0]),
-            "better": ours.log_likelihood - theirs.likelihood.iloc[0],
-        })  # fmt: skip
-    gaps = pd.DataFrame(rows)
-    gaps.to_csv("gaps.csv")
-    assert engines == {"lme4", "crossproducts"}
-    assert gaps.query("estimate > 1e-3 or se > 2e-3 or chisq > 1e-2 or better < -1e-3").empty, gaps
+        gaps = [
+            (abs(ours.terms.estimate - theirs.Estimate.to_numpy()) / errors).max(),
+            abs(ours.terms.se / errors - 1).max(),
+            abs(ours.terms.chisq.max() - theirs.chisq.iloc[0]),
+            theirs.likelihood.iloc[0] - ours.log_likelihood,
+        ]
+        if not np.less_equal(gaps, [1e-3, 2e-3, 1e-2, 1e-3]).all():
+            unequal[seed] = gaps
+    return unequal
 
 
 def test_a_fit_that_does_not_converge_is_retried_and_says_with_what():

@@ -100,10 +100,13 @@ likelihood_ratios <- function(model, formula, data, tests, coefficients, is_larg
     if (!is_mixed) return(logLik(lm(formula, data)))
     fit <- fit_mixed(formula, data, FALSE, is_large, lme4::lmer)
     if (!fit$converged) warning("a model of a likelihood-ratio test did not converge")
-    logLik(fit$value)
+    if (fit$optimiser != "nloptwrap" || !lme4::isSingular(fit$value)) return(logLik(fit$value))
+    # On a boundary the default optimiser can stop short, and lme4 does not check it there.
+    again <- heard(lme4::lmer(formula, data, REML = FALSE, control = OPTIMISERS$bobyqa))$value
+    max(logLik(fit$value), if (!is.null(again)) logLik(again))
   }
-  is_reml <- length(tests) && is_mixed && lme4::isREML(model)
-  full <- if (is_reml) likelihood(formula) else logLik(model)
+  is_unsure <- length(tests) && is_mixed && (lme4::isREML(model) || lme4::isSingular(model))
+  full <- if (is_unsure) likelihood(formula) else logLik(model)
   for (term in tests) {
     smaller <- update(formula, paste(". ~ . -", term))
     rank <- function(formula) qr(model.matrix(reformulas::nobars(formula), data))$rank

@@ -2,7 +2,13 @@
 likelihood_ratio <- function(model, term) {
   smaller <- update(formula(model), paste(". ~ . -", term))
   likelihood <- function(formula) {
-    logLik(if (inherits(model, "lm")) lm(formula, rows) else update(model, formula, REML = FALSE))
+    if (inherits(model, "lm")) return(logLik(lm(formula, rows)))
+    fits <- list(lmer(formula, rows, REML = FALSE))
+    # On a boundary the default optimiser can stop short without a warning.
+    if (isSingular(fits[[1]]) || length(fits[[1]]@optinfo$conv$lme4$messages)) {
+      fits[[2]] <- lmer(formula, rows, REML = FALSE, control = lmerControl("bobyqa"))
+    }
+    logLik(fits[[which.max(sapply(fits, logLik))]])
   }
   both <- list(likelihood(formula(model)), likelihood(smaller))
   chisq <- max(0, 2 * (both[[1]] - both[[2]]))
