@@ -2,7 +2,7 @@
 #
 #   ./run --configfile studies/analyses.yaml
 #
-# Run pilot.yaml first. Its models are not trained again.
+# Run pilot.yaml first, and its models are not trained again.
 name: analyses
 
 texts:
