@@ -92,7 +92,7 @@ def cluster():
 def cut_of_the_demo():
     study = YAML(typ="safe").load(ROOT / "config.yaml")
     study["models"] = {"grid": {"corpus": "balanced", "architecture": ["lstm", "srn"], "size": 16}}
-    study["experiments"] = {"cognates": study["experiments"]["cognates"]}
+    study["experiments"] = {"cognates": study["experiments"]["cognates"] | {"snapshots": False}}
     study["architectures"]["lstm"]["epochs"] = 40  # long enough to be cancelled
     return study | {"compute": {"threads": 1}}
 
