@@ -95,28 +95,38 @@ def _differ_only_in_seed(fits: pd.DataFrame) -> bool:
     return len(levels.drop_duplicates()) == 1
 
 
+class _Side(Frozen):
+    mean: float
+    rows: pd.DataFrame
+    by_story: pd.DataFrame | None
+
+
+def _side(evidence: Evidence, claim: Claim, case: Case) -> _Side:
+    rows = evidence.values(claim, case)
+    return _Side(float(rows["value"].mean()), rows, evidence.by_story(claim, case))
+
+
 def _by_direction(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
     """Ours must pass every rival, and the hardest one is shown."""
-    rivals = [(evidence.values(claim, each), each) for each in evidence.rivals(claim, case)]
-    rivals.sort(key=lambda rival: rival[0]["value"].mean(), reverse=claim.found == "higher")
-    outcomes = [_against(evidence, claim, case, rival) for _, rival in rivals]
+    rivals = [_side(evidence, claim, each) for each in evidence.rivals(claim, case)]
+    rivals.sort(key=lambda rival: rival.mean, reverse=claim.found == "higher")
+    ours = _side(evidence, claim, case)
+    outcomes = [_against(claim.found, ours, rival) for rival in rivals]
     return replace(outcomes[0], verdict=verdicts.of_all(each.verdict for each in outcomes))
 
 
-def _against(evidence: Evidence, claim: Claim, case: Case, rival: Case) -> Outcome:
-    both = evidence.values(claim, case), evidence.values(claim, rival)
-    ours, other = (float(each["value"].mean()) for each in both)
-    first, second = evidence.by_story(claim, case), evidence.by_story(claim, rival)
-    if first is None or second is None:
-        gap = difference(*both)
+def _against(found: str, ours: _Side, other: _Side) -> Outcome:
+    if ours.by_story is None or other.by_story is None:
+        gap = difference(ours.rows, other.rows)
         why = f"The difference is {_shown(gap)}"
     else:
-        gap = difference(first, second)
+        gap = difference(ours.by_story, other.by_story)
         with np.errstate(over="ignore"):
             why = f"The ratio is {_shown(Estimate(*np.exp(gap[:3])))}"
-    verdict = verdicts.by_direction(claim.found, ours, other, gap.low, gap.high)
+    verdict = verdicts.by_direction(found, ours.mean, other.mean, gap.low, gap.high)
     why = f"{why}, by resampling {listed(gap.over)}." if gap.over else ""
-    return Outcome(verdict, f"{number(ours)} against {number(other)}", why, Estimate(ours))
+    shown = f"{number(ours.mean)} against {number(other.mean)}"
+    return Outcome(verdict, shown, why, Estimate(ours.mean))
 
 
 def _described(evidence: Evidence, claim: Claim, case: Case) -> str:
