@@ -1,6 +1,5 @@
 """Runs R as a user would, without simreader."""
 
-import io
 import shutil
 import subprocess
 import tempfile
@@ -17,7 +16,7 @@ def r_table(code, folder="."):
     script = f"write.csv({{{code}}}, 'from-r.csv')"
     done = subprocess.run(["Rscript", "--vanilla", "-e", script], cwd=folder, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
-    return pd.read_csv(io.BytesIO(Path(folder, "from-r.csv").read_bytes()))
+    return pd.read_csv(Path(folder, "from-r.csv"))
 
 
 def assert_repeats(script):

@@ -95,7 +95,7 @@ def test_structure_carries_over_between_grammars_that_differ_only_in_their_words
     assert priming.estimate.min() > 0
 
 
-@pytest.mark.parametrize("width", [390, 1280])
+@pytest.mark.parametrize("width", [360, 390, 1280])
 def test_the_report_has_no_broken_image_and_asks_for_nothing(demo, width):
     seen = open_page((demo / "report.html").read_text(), width)
     assert (seen["images"], seen["overflow"]) == (len(FIGURES), 0)
