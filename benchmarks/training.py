@@ -10,18 +10,18 @@ import torch
 from benchmarks.baselines import UsualModel, usual_training
 from benchmarks.timing import Options, Row, Run, in_own_process, peak_mb, race
 from simreader.core.model_specs import NetworkSpec, Schedule
-from simreader.core.specs import Compute
+from simreader.models.device import has_bfloat16
 from simreader.models.networks import build_network
 from simreader.study.cost import flop_a_token
 from simreader.training.batches import Window
+from simreader.training.forms import Form
+from simreader.training.lanes import Lane
 from simreader.training.optimiser import build_optimiser
 
 WORDS, BATCH = 50_000, 64
 BPTT = {"srn": 3, "lstm": 35, "transformer": 35}
-GPU_SETTINGS = {
-    "graphs": Compute(cuda_graphs=True),
-    "all": Compute(cuda_graphs=True, mixed_precision=True, fused_loss=True),
-}
+FORMS = {"ours": Form(), "bfloat16": Form(True), "graph": Form(cuda_graphs=True)}
+FORMS["all"] = Form(True, True, True)
 # The paper's grid: 4 corpora and 3 seeds for each cell, 10 epochs of 40M tokens, and validation
 _TOKENS_A_CELL = 12 * 10 * 40e6 * 1.05
 
@@ -39,7 +39,7 @@ def _contender(name: str, shape: NetworkSpec, device: torch.device) -> Run:
         return usual_training(UsualModel(shape, WORDS).to(device), window, name == "compiled")
     network = build_network(shape, WORDS).to(device)
     schedule = Schedule(1.0, BPTT[shape.type], BATCH, 1, 0.25, 3, 4)
-    step = build_optimiser(network, schedule, GPU_SETTINGS.get(name, Compute())).step
+    step = build_optimiser(network, schedule, FORMS[name]).step
     state = network.initial_state(BATCH)
 
     def run() -> None:
@@ -58,7 +58,9 @@ def speed(options: Options) -> Iterator[Row]:
         else [32, 128, 512]
     )
     kinds = ["srn", "lstm"] if options.quick else list(BPTT)
-    ours = ["ours", *(GPU_SETTINGS if options.on_gpu and not options.quick else ())]
+    ours = ["ours"]
+    if not options.quick:
+        ours = list(FORMS) if options.on_gpu else ours + ["bfloat16"] * has_bfloat16(options.device)
     others = ["usual"] if options.quick or options.on_gpu else ["usual", "compiled"]
     ratios: dict[str, list[float]] = {name: [] for name in ours}
     hours = dict.fromkeys(ours, 0.0)
@@ -66,8 +68,9 @@ def speed(options: Options) -> Iterator[Row]:
         print(kind, size, file=sys.stderr)
         torch.compiler.reset()
         shape, rows = _shape(kind, size), BPTT[kind] * BATCH
-        runs = {name: _contender(name, shape, options.device) for name in others + ours}
-        times = race(runs, options, rows * flop_a_token(shape, WORDS))
+        with Lane(options.device).entered():
+            runs = {name: _contender(name, shape, options.device) for name in others + ours}
+            times = race(runs, options, rows * flop_a_token(shape, WORDS))
         row: Row = {"model": f"{kind} {size}"} | {
             f"{n} ms": 1e3 * each for n, each in times.items()
         }

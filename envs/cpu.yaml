@@ -6,6 +6,8 @@ dependencies:
   - r-base=4.5
   - r-lme4=2.0
   - r-lmertest=3.2
+  - r-emmeans=2.0
+  - r-mgcv=1.9
   - rpy2=3.6
   - numpy=2.5
   - pandas=3.0

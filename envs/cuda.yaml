@@ -1,4 +1,4 @@
-# The environment that ./run builds on a machine with an NVIDIA card, or with SIMREADER_ENV=cuda.
+# The environment for NVIDIA cards from Turing on, with driver 580 or later. It has CUDA 13.
 channels:
   - conda-forge
 dependencies:
@@ -6,6 +6,8 @@ dependencies:
   - r-base=4.5
   - r-lme4=2.0
   - r-lmertest=3.2
+  - r-emmeans=2.0
+  - r-mgcv=1.9
   - rpy2=3.6
   - numpy=2.5
   - pandas=3.0

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from snakemake.cli import get_argument_parser, parse_config
 
 from simreader.core.errors import SimreaderError, explain
-from simreader.runner.workflow_run import WorkflowRun
+from simreader.runner.workflow_run import GPU_SETTINGS, WorkflowRun
 from simreader.study.cost import JobCost
 from snakemake_logger_plugin_simreader import LogHandler
 
@@ -92,6 +92,14 @@ def model_threads(wildcards):
     return PLAN.model_threads(workflow.cores if on_this_machine else 1)
 
 
+def gpu_request():
+    asked = {resource: config[key] for key, resource in GPU_SETTINGS.items() if config.get(key)}
+    if "gres" in asked and "gpu_model" in asked:
+        sys.exit("simreader: give `gpu_gres` or `gpu_model`. A gres can name the model: gpu:a100:1")
+    # The plugin would ask for a card with each of `gres` and `gpu`.
+    return asked if "gres" in asked else asked | {"gpu": 1}
+
+
 def resources_for(step, name=None, gpu=False):
     """What a rule asks a cluster for. Memory and time follow the job's size and grow on a retry."""
     gpu = gpu and PLAN.compute.device != "cpu"
@@ -104,9 +112,4 @@ def resources_for(step, name=None, gpu=False):
         wanted = cost.minutes_to_request(threads, gpu) * attempt
         return min(wanted, config.get("longest_minutes", wanted))
 
-    requests = {"mem_mb": memory, "runtime": minutes}
-    if gpu:
-        requests["gpu"] = 1
-    if gpu and config.get("gpu_partition"):
-        requests["slurm_partition"] = config["gpu_partition"]
-    return requests
+    return {"mem_mb": memory, "runtime": minutes, **(gpu_request() if gpu else {})}

@@ -36,6 +36,23 @@ rule pick:
         "{STEP} pick {wildcards.name} {STUDY} --log {log:q}"
 
 
+rule pack:
+    """Train small models of one shape in one process. Each has its own folder."""
+    input:
+        inputs_of("pack"),
+    output:
+        record="results/.packs/{name}/pack.json",
+    log:
+        "results/logs/pack/{name}.log",
+    wildcard_constraints:
+        name=RUN.names("pack"),
+    threads: model_threads
+    resources:
+        **resources_for("pack", gpu=True),
+    shell:
+        "{STEP} pack {wildcards.name} {STUDY} --log {log:q}"
+
+
 rule train:
     """Train one model, or carry on from its checkpoint."""
     input:
@@ -51,6 +68,23 @@ rule train:
     threads: model_threads
     resources:
         **resources_for("train", gpu=True),
+    shell:
+        "{STEP} train {wildcards.name} {STUDY} --log {log:q}"
+
+
+rule packed:
+    """Stand for a model that a pack has trained."""
+    input:
+        inputs_of("train"),
+    output:
+        weights=update("results/models/{name}/weights.safetensors"),
+        vocabulary=update("results/models/{name}/vocabulary.json"),
+        record=update("results/models/{name}/model.json"),
+    log:
+        "results/logs/packed/{name}.log",
+    wildcard_constraints:
+        name=models_of("packed"),
+    localrule: True
     shell:
         "{STEP} train {wildcards.name} {STUDY} --log {log:q}"
 

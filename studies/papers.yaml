@@ -252,3 +252,6 @@ experiments:
     fit: {by: background}
 
 scorecard: [roslund-2022, choi-2022, sound-2022, corrected-2022]
+
+# One small model would leave most of a card idle.
+compute: {models_per_job: 3}

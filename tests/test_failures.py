@@ -30,7 +30,6 @@ from simreader import api
 from simreader.core import files
 from simreader.core.errors import SimreaderError, explain
 from simreader.runner.freshness import has_model
-from simreader.runner.gpus import SHARE_GPUS
 from simreader.runner.step import FROZEN_PLAN, run_job
 from simreader.runner.warm import SERVERS, start_servers
 from simreader.training import loop
@@ -243,9 +242,8 @@ def test_a_file_that_is_edited_while_its_job_waits_is_not_stored_under_the_old_h
 
 SEATED = """
 import os, sys
-from simreader.runner.gpus import gpu_seat
-from simreader.core.specs import Compute
-with gpu_seat(Compute(models_per_gpu=int(sys.argv[1]))):
+from simreader.runner.gpus import gpu_seat, visible_cards
+with gpu_seat(visible_cards(), int(sys.argv[1])):
     print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
     sys.stdin.read()
 """
@@ -254,7 +252,7 @@ with gpu_seat(Compute(models_per_gpu=int(sys.argv[1]))):
 @pytest.mark.parametrize("seats", [1, 2])
 def test_three_jobs_spread_over_two_gpus(seats):
     def job():
-        environment = os.environ | {SHARE_GPUS: "1", "CUDA_VISIBLE_DEVICES": "3,5"}
+        environment = os.environ | {"CUDA_VISIBLE_DEVICES": "3,5"}
         return subprocess.Popen(
             [sys.executable, "-c", SEATED, str(seats)],
             stdin=subprocess.PIPE,

@@ -13,11 +13,11 @@ from plain import plain_step
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.model_specs import Schedule
-from simreader.core.specs import Compute
 from simreader.core.tables import read_table
 from simreader.models.networks import build_network
 from simreader.models.record import read_record
 from simreader.training.batches import Window
+from simreader.training.forms import Form
 from simreader.training.optimiser import build_optimiser
 
 
@@ -31,7 +31,7 @@ def network(kind, tied):
 def test_sgd_on_tied_weights_equals_the_plain_step(kind, size):
     ours = network(kind, tied=True)
     plain, states = copy.deepcopy(ours), [ours.initial_state(size[1])] * 2
-    optimiser = build_optimiser(ours, Schedule(0.5, *size, 1, 0.25, 3, 4), Compute())
+    optimiser = build_optimiser(ours, Schedule(0.5, *size, 1, 0.25, 3, 4), Form())
     for window in (torch.rand(10, size[0] + 1, size[1]) ** 4 * 1100).long():
         bits, states[0] = optimiser.step(Window(window[:-1], window[1:]), states[0], 0.5, 0)
         expected, states[1] = plain_step(plain, window[:-1], window[1:], states[1], 0.5, 0.25)
@@ -71,7 +71,7 @@ def test_adamw_equals_pytorchs_with_its_own_schedulers(kind, tied):
     theirs, states = copy.deepcopy(ours), [ours.initial_state(20)] * 2
     options = (("beta1", 0.8), ("beta2", 0.95), ("warmup", 0.2), ("weight_decay", 0.5))
     optimiser = build_optimiser(
-        ours, Schedule(0.01, 6, 20, 1, 0.25, 3, 4, "adamw", options), Compute(), 20
+        ours, Schedule(0.01, 6, 20, 1, 0.25, 3, 4, "adamw", options), Form(), 20
     )
     groups = [
         {"params": [each], "weight_decay": 0.5 * (each.dim() > 1)} for each in theirs.parameters()

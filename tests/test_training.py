@@ -28,7 +28,7 @@ CPU = torch.device("cpu")
 @pytest.mark.parametrize("kind", SHAPES)
 @pytest.mark.parametrize(
     ("batch", "layer"),
-    [(1, OutputLayer), (50, OutputLayer), (2, lambda layer, _: ThinOutputLayer(layer))],
+    [(1, OutputLayer), (70, OutputLayer), (2, lambda layer, _: ThinOutputLayer(layer))],
     ids=["one block of rows", "several blocks", "thin"],
 )
 @pytest.mark.parametrize(("scale", "clip"), [(1, 0.25), (1, 1e3), (300, 0.25)])
@@ -91,7 +91,7 @@ def test_the_best_weights_are_kept():
         seen.append(network.output.weight.clone())
         return [9, 7, 8][len(seen) - 1]
 
-    Trainer(spec, network, Epoch(random_sentences([60]), 2, 3, CPU), 1).run(validate)
+    list(Trainer(spec, network, Epoch(random_sentences([60]), 2, 3, CPU), 1).steps(validate))
     assert [torch.equal(network.output.weight, each) for each in seen] == [False, True, False]
     assert list(read_table(spec.folder / "curve.tsv").valid_perplexity) == [9, 7, 8]
 

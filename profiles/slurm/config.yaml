@@ -7,6 +7,9 @@ default-resources:
   tmpdir: system_tmpdir
 config:
   # gpu_partition: gpu
+  # gpu_gres: gpu:a100:1 # --gres, in the place of --gpus=1
+  # gpu_model: a100 # --gpus=a100:1
+  # gpu_constraint: a100|h100 # --constraint
   longest_minutes: 1440 # a longer training goes on from its checkpoint, in a retry
 # On a cluster without accounting:
 # slurm-no-account: true
@@ -19,4 +22,3 @@ latency-wait: 60
 keep-going: true
 # A retry gets more memory and time, and loses no training.
 retries: 4
-slurm-requeue: true

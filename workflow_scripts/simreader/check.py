@@ -57,7 +57,7 @@ def _costs(plan: Plan, pending: list[Job]) -> str:
     threads = min(cores, plan.model_threads(cores))
     watch = Stopwatch(plan.compute, threads)
     rows: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for job in pending:
+    for job in (each for each in pending if each.step != "pack"):  # its models are counted
         cost = JobCost(**job.cost)
         kind = f"{job.step} {job.spec['shape']['type']}" if job.trains else job.step
         rows[kind].append((watch.seconds(spec_of(job), cost) / 3600, cost.disk_mb / 1000))

@@ -177,11 +177,15 @@ def init(folder: Annotated[Path, Argument(help="Where to put it.", metavar="DIR"
 @app.command()
 def check(
     study: Annotated[Path, Argument(help="The study file.")] = Path("config.yaml"),
+    gpu: Annotated[
+        bool, Option("--gpu", help="Instead, prove and time the training step on this card.")
+    ] = False,
 ) -> None:
     """Validate a study, its stimuli, its formulas and R. Say what would run, and at what cost."""
     from simreader.check import check_study
+    from simreader.check_gpu import check_gpu
 
-    for paragraph in check_study(study):
+    for paragraph in (check_gpu if gpu else check_study)(study):
         print(paragraph, end="\n\n", flush=True)
 
 

@@ -7,13 +7,14 @@ from functools import cache
 
 import torch
 
-from simreader.core.model_specs import NetworkSpec, Schedule, Training
+from simreader.core.model_specs import Training
 from simreader.core.specs import Compute
 from simreader.models.device import choose_device
-from simreader.models.networks import build_network
 from simreader.study.cost import JobCost, flop_a_token
-from simreader.training.batches import Window
-from simreader.training.optimiser import build_optimiser
+from simreader.training.choice import case_of
+from simreader.training.forms import allowed_forms
+from simreader.training.lanes import Lane
+from simreader.training.proof import Case, step_seconds
 
 _LARGEST_MEASURED = {"cpu": (64, 8000), "cuda": (4096, 10**6)}  # size, words
 _SECONDS_OF_TRIES = 0.3
@@ -40,22 +41,17 @@ class Stopwatch:
             spec.shape,
             size=min(spec.shape.size, size - size % (spec.shape.heads or 1) or spec.shape.size),
         )
-        schedule = replace(spec.schedule, learning_rate=None, epochs=1)
-        measured = self._step_seconds(shape, schedule, min(words, cost.words))
-        rows = schedule.bptt * schedule.batch_size
+        measured = self._step_seconds(case_of(replace(spec, shape=shape), min(words, cost.words)))
+        rows = spec.schedule.bptt * spec.schedule.batch_size
         beyond = flop_a_token(spec.shape, cost.words) - flop_a_token(shape, min(words, cost.words))
         # The softmax of each further word costs about as much as 100 operations of a product.
         beyond += 100 * max(0, cost.words - words)
         return cost.seconds + cost.steps * (measured + rows * beyond / self._flop_rate)
 
-    def _time_step(self, shape: NetworkSpec, schedule: Schedule, words: int) -> float:
-        network = build_network(shape, words).to(self.device)
-        step = build_optimiser(network, schedule, self._compute).step
-        tokens = torch.randint(words, (schedule.bptt + 1, schedule.batch_size), device=self.device)
-        window, state = Window(tokens[:-1], tokens[1:]), network.initial_state(schedule.batch_size)
-        for _ in range(4 if self.device.type == "cuda" else 0):  # until any graph is recorded
-            step(window, state, 0.001, 0)
-        return self._time(lambda: step(window, state, 0.001, 0)[0])
+    def _time_step(self, case: Case) -> float:
+        form = allowed_forms(self.device, case.shape, case.schedule, self._compute)[0]
+        with Lane(self.device).entered():
+            return step_seconds(case, form, self.device)
 
     def _time(self, run: Callable[[], torch.Tensor]) -> float:
         times: list[float] = []

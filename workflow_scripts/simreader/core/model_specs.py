@@ -155,6 +155,20 @@ class RateCandidate(Training):
     rule, results_folder = "trial", "trials"
 
 
+class Pack(HashedSpec):
+    """Models that one process trains, each in its own folder. Their own jobs find them finished."""
+
+    stage = rule = "pack"
+    results_folder, file_names = ".packs", ("pack.json",)
+    task = "simreader.training.train:train_pack"
+
+    members: tuple[Training, ...]
+
+    @property
+    def label(self) -> str:
+        return f"{len(self.members)}-of-{self.members[0].shape.type}-{self.members[0].shape.size}"
+
+
 class RateChoice(HashedSpec):
     stage = rule = "pick"
     results_folder, file_names = "searches", ("search.json",)

@@ -100,9 +100,9 @@ class Compute(Frozen):
     device: str = "auto"
     checkpoint_minutes: float = 10.0
     models_per_gpu: int = 1
-    cuda_graphs: bool = False
-    mixed_precision: bool = False
-    fused_loss: bool = False
+    cuda_graphs: bool | None = None  # None leaves it to a proof on the card
+    mixed_precision: bool | None = None
+    fused_loss: bool | None = None
 
 
 class TableSpec(Frozen):

@@ -9,6 +9,8 @@ from simreader.models.architectures import ARCHITECTURES
 from simreader.models.networks import Network, State
 from simreader.models.output_layer import Output, squared_norm
 
+_MOST_ROWS = 4096
+
 
 class Step:
     """Updates a network in place. Nothing here waits for a GPU."""
@@ -42,22 +44,34 @@ class Step:
         gradients = torch.autograd.grad((hidden * hidden_gradient).sum(), [embedded, *self._body])
         with torch.no_grad():
             words = inputs.flatten()
-            rows = _summed_by_word(words, gradients[0].flatten(0, 1))
+            rows, first = _summed_by_word(words, gradients[0].flatten(0, 1))
             squares = [self._output.squared_norm(), *map(squared_norm, (rows, *gradients[1:]))]
             norm = torch.stack(squares).sum().sqrt()
             distance = rate * (self._clip / (norm + 1e-6)).clamp(max=1.0)
             self._output.descend(distance)
-            self._embedding.index_add_(0, words, rows * -distance)
+            # All the places of one word write the same row, so their order does not matter.
+            self._embedding[words] = (embedded.flatten(0, 1) - rows * distance)[first]
             for parameter, gradient in zip(self._body, gradients[1:], strict=True):
                 parameter.addcmul_(gradient, distance, value=-1)
         return surprisal, tuple(part.detach() for part in state)
 
 
-def _summed_by_word(words: Tensor, rows: Tensor) -> Tensor:
-    """The embedding's gradient, with each word's sum in one of its rows and zeros in the others."""
+def _summed_by_word(words: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """The embedding's gradient, with each word's sum in its first row and zeros in its others.
+
+    With it goes that first row's number, for each row.
+    """
     ordered, places = words.sort(stable=True)
     first = places[torch.searchsorted(ordered, words)]
-    return torch.zeros_like(rows).index_add_(0, first, rows)
+    if rows.is_cpu:
+        return torch.zeros_like(rows).index_add_(0, first, rows), first
+    return summed_by_product(first, rows), first
+
+
+def summed_by_product(places: Tensor, rows: Tensor) -> Tensor:
+    """`index_add_` on zeros. On a GPU that takes atomics, whose order differs from run to run."""
+    numbers = torch.arange(len(rows), device=rows.device).split(_MOST_ROWS)
+    return torch.cat([(each[:, None] == places).to(rows.dtype) @ rows for each in numbers])
 
 
 def precision(device: torch.device, is_mixed: bool) -> AbstractContextManager[object]:

@@ -13,7 +13,7 @@ class Dropout(nn.Dropout):
     """
 
     def forward(self, input: Tensor) -> Tensor:
-        if not self.training or self.p == 0 or input.is_cuda:
+        if not self.training or self.p == 0 or not input.is_cpu:
             return super().forward(input)
         dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
         draws = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)

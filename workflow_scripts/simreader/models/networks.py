@@ -69,8 +69,24 @@ class Recurrent(Network):
         return tuple(self.output.weight.new_zeros(size) for _ in range(self.state_parts))
 
     def forward(self, embedded: Tensor, state: State) -> tuple[Tensor, State]:
+        if self.training and self.rnn.dropout and not embedded.is_cpu:
+            hidden, state = layer_by_layer(self.rnn, self.dropout(embedded), state)
+            return self.dropout(hidden), state
         hidden, after = self.rnn(self.dropout(embedded), state if len(state) == 2 else state[0])
         return self.dropout(hidden), after if isinstance(after, tuple) else (after,)
+
+
+def layer_by_layer(rnn: nn.RNNBase, hidden: Tensor, state: State) -> tuple[Tensor, State]:
+    """cuDNN's own dropout has a state that no checkpoint holds, and that all models share."""
+    kernel, afters = getattr(torch, rnn.mode.lower()), []
+    for number, weights in enumerate(rnn.all_weights):
+        hidden = nn.functional.dropout(hidden, rnn.dropout) if number else hidden
+        own = tuple(part[number : number + 1] for part in state)
+        # With biases, one layer, no dropout, in training, one direction, and time first
+        settings = True, 1, 0.0, True, False, False
+        hidden, *after = kernel(hidden, own if len(own) == 2 else own[0], weights, *settings)
+        afters.append(after)
+    return hidden, tuple(map(torch.cat, zip(*afters, strict=True)))
 
 
 def build_network(shape: NetworkSpec, words: int) -> Network:

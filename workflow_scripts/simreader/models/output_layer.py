@@ -5,12 +5,21 @@ time in one buffer, and each is exponentiated once, while it is still in the cac
 """
 
 import math
+from collections.abc import Sequence
 from typing import Protocol
 
 import torch
 from torch import Tensor, nn
 
 from simreader.models.predict import LOG2_E, tile_shape
+
+type Tiles = Sequence[Tensor]
+
+_MOST_ROWS, _WIDTH, _THIN = 384, 1024, 128
+_SAFE_BITS = 60  # of a normaliser, well within what float32 holds
+_HAS_ONEDNN = (
+    torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
+)
 
 
 class Output(Protocol):
@@ -47,56 +56,84 @@ class DenseGradient:
 
 
 class OutputLayer(DenseGradient):
-    def __init__(self, layer: nn.Linear, rows: int) -> None:
+    """For a CPU. The products are in `dtype`, and all that is summed from them is float32."""
+
+    def __init__(self, layer: nn.Linear, rows: int, dtype: torch.dtype = torch.float32) -> None:
         """`rows` is the size of a whole window, which is cut into blocks of equal size."""
         super().__init__(layer)
-        most, self._width = tile_shape(self._weight.device)
-        self._rows = math.ceil(rows / math.ceil(rows / most))
-        self._buffer = self._weight.new_empty(self._rows * len(self._weight))
+        self._rows = math.ceil(rows / math.ceil(rows / _MOST_ROWS))
+        self._buffer = self._weight.new_empty(self._rows * len(self._weight), dtype=dtype)
+        # A thin layer's gradient is quicker to sum sideways, with the bias as one more row.
+        size = self._weight.shape[1]
+        tiles = self._bias.split(_WIDTH) if size <= _THIN or dtype != torch.float32 else ()
+        self._sums = [torch.empty(size + 1, len(each)) for each in tiles]
 
     def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        count = len(hidden)
-        hidden_gradient = self._weight[targets] / -count
+        count, weight = len(hidden), self._weight.to(self._buffer.dtype)
+        hidden_gradient = weight[targets].float() / -count
         chosen = ((hidden * self._weight[targets]).sum(1) + self._bias[targets]) * LOG2_E
-        blocks = zip(hidden.split(self._rows), hidden_gradient.split(self._rows), strict=True)
-        normalisers = [self._expectation(*block, count, n == 0) for n, block in enumerate(blocks)]
+        layer = weight.split(_WIDTH), (self._bias * LOG2_E).to(weight).split(_WIDTH)
+        normalisers: list[Tensor] = []
+        for rows, gradient in zip(
+            hidden.split(self._rows), hidden_gradient.split(self._rows), strict=True
+        ):
+            tiles, peak, total, expected = self._odds((rows * LOG2_E).to(weight), *layer)
+            # A tile times this is the softmax over `count`. Scaling the thin factors is cheaper.
+            scale = 1 / (total[:, None] * count)
+            gradient.addcmul_(expected, scale)
+            ends = not normalisers, (len(normalisers) + 1) * self._rows >= count
+            self._add_expectation(tiles, torch.cat([rows * scale, scale], 1), *ends)
+            normalisers.append(total.log2() + peak)
         self._weight_gradient.index_add_(0, targets, hidden, alpha=-1 / count)
         self._bias_gradient.index_add_(0, targets, hidden.new_full((count,), -1 / count))
         return torch.cat(normalisers) - chosen, hidden_gradient
 
-    def _expectation(self, hidden: Tensor, gradient: Tensor, count: int, is_first: bool) -> Tensor:
-        """Add the softmax's part of each gradient for some rows. Returns their log2 normalisers."""
-        rows, words = len(hidden), len(self._weight)
-        tiles = [
-            each.view(rows, -1) for each in self._buffer[: rows * words].split(rows * self._width)
-        ]
-        weights = self._weight.split(self._width)
-        peaks = hidden.new_empty(len(tiles), rows, 1)
-        sums = torch.empty_like(peaks)
-        for tile, weight, bias, peak, total in zip(
-            tiles, weights, self._bias.split(self._width), peaks, sums, strict=True
-        ):
-            torch.addmm(bias, hidden, weight.T, alpha=LOG2_E, beta=LOG2_E, out=tile)
-            torch.amax(tile, 1, keepdim=True, out=peak)
-            torch.sum(tile.sub_(peak).exp2_(), 1, keepdim=True, out=total)
-        highest = peaks.amax(0)
-        scales = (peaks - highest).exp2_()
-        normaliser = (scales * sums).sum(0)
-        # A tile times its scale is the softmax over `count`. Scaling the thin factors is cheaper.
-        scales /= normaliser * count
-        keep = 0 if is_first else 1
-        for tile, scale, weight, weight_gradient, bias_gradient in zip(
-            tiles,
-            scales,
-            weights,
-            self._weight_gradient.split(self._width),
-            self._bias_gradient.split(self._width),
-            strict=True,
-        ):
-            gradient.addcmul_(tile @ weight, scale)
-            weight_gradient.addmm_(tile.T, hidden * scale, beta=keep)
-            bias_gradient.addmv_(tile.T, scale[:, 0], beta=keep)
-        return (highest + normaliser.log2()).squeeze(1)
+    def _odds(
+        self, rows: Tensor, weights: Tiles, biases: Tiles, peak: Tensor | None = None
+    ) -> tuple[Tiles, Tensor | float, Tensor, Tensor]:
+        """2 ** (logits - peak) as tiles, that peak, their sums, and their product with the weights.
+
+        Logits are nearly always in a range that needs no peak, which saves two passes over them.
+        """
+        room = self._buffer[: len(rows) * len(self._weight)]
+        tiles = [each.view(len(rows), -1) for each in room.split(len(rows) * _WIDTH)]
+        total, expected = torch.zeros(len(rows)), torch.zeros(rows.shape)
+        for tile, weight, bias in zip(tiles, weights, biases, strict=True):
+            logits = _linear(rows, weight, bias)
+            torch.exp2(logits if peak is None else logits.sub_(peak[:, None]), out=tile)
+            total += tile.sum(1)
+            expected += _linear(tile, weight.T)
+        if peak is not None or total.log2().abs().max() < _SAFE_BITS:
+            return tiles, 0.0 if peak is None else peak, total, expected
+        peaks = [_linear(rows, *each).amax(1) for each in zip(weights, biases, strict=True)]
+        return self._odds(rows, weights, biases, torch.stack(peaks).amax(0))
+
+    def _add_expectation(self, tiles: Tiles, inputs: Tensor, is_first: bool, is_last: bool) -> None:
+        """The last of the `inputs` is that of the bias."""
+        gradients = self._weight_gradient.split(_WIDTH), self._bias_gradient.split(_WIDTH)
+        keep, across = int(not is_first), inputs.T.to(self._buffer.dtype).contiguous()
+        # The last tiles are still in the cache.
+        for place, (tile, weight, bias) in [*enumerate(zip(tiles, *gradients, strict=True))][::-1]:
+            if not self._sums:
+                weight.addmm_(tile.T, inputs[:, :-1], beta=keep)
+                bias.addmv_(tile.T, inputs[:, -1], beta=keep)
+                continue
+            both = self._sums[place]
+            if tile.dtype == both.dtype:
+                both.addmm_(across, tile, beta=keep)
+            else:
+                (both if keep else both.zero_()).add_(across @ tile)
+            if is_last:
+                weight.copy_(both[:-1].T)
+                bias.copy_(both[-1])
+
+
+def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """oneDNN adds the bias on the way, and is quicker than BLAS on a thin product."""
+    # For bfloat16, PyTorch takes it anyway.
+    if _HAS_ONEDNN and rows.dtype == torch.float32 and min(weight.shape) <= _THIN:
+        return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    return nn.functional.linear(rows, weight, bias)
 
 
 class ThinOutputLayer:
@@ -119,7 +156,7 @@ class ThinOutputLayer:
         errors = logs.exp()
         if self.wants_entropy:
             self.entropy = entropy_of(errors, logs)
-        errors.scatter_add_(1, targets[:, None], errors.new_full((len(errors), 1), -1))
+        errors.scatter_(1, targets[:, None], errors.gather(1, targets[:, None]) - 1)
         self._hidden, self._errors = hidden, errors.div_(len(hidden))
         return surprisal, errors @ self._weight
 

@@ -66,6 +66,8 @@ class Freshness:
         return None if self.is_due(job) else Path(job.outputs[0])
 
     def _of_product(self, job: Job) -> Status:
+        if job.step == "pack":  # it is run whenever one of its models is lacking
+            return Status.ABSENT
         paths, receipt = products(job), read_receipt(receipt_path(self._plan, job))
         if not all(Path(path).exists() for path in paths):
             return Status.ABSENT

@@ -15,6 +15,7 @@ from simreader.study.fields import Name, Section
 from simreader.study.load import load_study
 from simreader.study.plan import Plan
 from simreader.study.plan_models import ModelPlanner
+from simreader.study.plan_packs import plan_packs
 
 _SHARED_FOLDERS = "corpora downloads imported logs models scores searches texts trials".split()
 
@@ -41,6 +42,7 @@ def plan_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
     planner = ModelPlanner(builder)
     groups = {name: planner.group(name) for name in study.models}
     models = [model for name in sorted(groups) for model in groups[name]]
+    plan_packs(builder, models)
     plan_summary(builder, models)
     taken = ["models", *(name.lower() for name in study.experiments)]
     order = [*TopologicalSorter({name: each.after for name, each in kinds.items()}).static_order()]

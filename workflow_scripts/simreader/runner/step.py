@@ -8,6 +8,7 @@ import logging
 import os
 import pkgutil
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,8 @@ from simreader.core import SimreaderError, suggestion, write_json
 from simreader.core.errors import explain
 from simreader.core.files import checksum
 from simreader.runner import job_log
-from simreader.runner.freshness import Freshness
-from simreader.runner.gpus import gpu_seat
+from simreader.runner.freshness import Freshness, has_model
+from simreader.runner.gpus import seated
 from simreader.runner.pulse import beating, subject_of
 from simreader.runner.receipts import products, receipt_path
 from simreader.study.plan import Job, Plan
@@ -36,15 +37,20 @@ def spec_of(job: Job) -> Any:
 
 
 def run_job(plan: Plan, job: Job) -> None:
-    receipt = receipt_path(plan, job)
-    lock = Path(job.folder, ".lock") if job.folder else receipt.with_suffix(".lock")
-    spec = spec_of(job)
-    # A killed workflow leaves its jobs running, and the next one must wait for them.
-    with FileLock(lock), gpu_seat(getattr(spec, "compute", None)), beating(subject_of(job)):
-        for output in map(Path, job.outputs):
-            for leftover in output.parent.glob(f".{'' if job.folder else output.name}*.partial"):
-                leftover.unlink()
-        if job.trains:  # a model's record is its receipt
+    receipt, spec = receipt_path(plan, job), spec_of(job)
+    members = [each for each in plan.jobs.values() if job.step == "pack" and job.id in each.needs]
+    with ExitStack() as held:
+        # A killed workflow leaves its jobs running, and the next one must wait for them.
+        for each in sorted([job, *members], key=lambda each: each.id):
+            lock = Path(each.folder, ".lock") if each.folder else receipt.with_suffix(".lock")
+            held.enter_context(FileLock(lock))
+            for output in map(Path, each.outputs):
+                for left in output.parent.glob(f".{'' if each.folder else output.name}*.partial"):
+                    left.unlink()
+        if not has_model(job):  # which needs no GPU
+            spec = held.enter_context(seated(spec))
+        held.enter_context(beating(subject_of(job)))
+        if job.trains or members:  # a model's record is its receipt
             return _task(job, spec)()
         stamps = _stamps(job)
         for path, known in job.files.items():
@@ -101,7 +107,8 @@ def _planned(wanted: str, study: Path, overrides: Mapping[str, Any]) -> Plan:
         raise SimreaderError(f"{study} has no step `{wanted}`. {suggestion(wanted, plan.jobs)}")
     freshness = Freshness(plan)
     for need in filter(freshness.is_due, freshness.needs(plan.jobs[wanted])):
-        raise SimreaderError(f"`{wanted}` needs the step `{need.id}`, which is not up to date.")
+        if need.step != "pack":  # by hand, one of its models is trained alone
+            raise SimreaderError(f"`{wanted}` needs the step `{need.id}`, which is not up to date.")
     return plan
 
 

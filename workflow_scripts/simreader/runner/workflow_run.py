@@ -27,7 +27,12 @@ from simreader.runner.step import FROZEN_PLAN
 from simreader.runner.warm import start_servers
 from simreader.study.plan import Job, Plan
 
-CLUSTER_SETTINGS = {"gpu_partition", "longest_minutes"}  # which a profile passes with --config
+# What a profile passes with --config. Those for GPUs stand with the Slurm plugin's resources.
+GPU_SETTINGS = {
+    "gpu_partition": "slurm_partition", "gpu_gres": "gres", "gpu_model": "gpu_model",
+    "gpu_constraint": "constraint",
+}  # fmt: skip
+CLUSTER_SETTINGS = {*GPU_SETTINGS, "longest_minutes"}
 # An input of each job that is due, and newer than its outputs. Its content differs each time, since
 # Snakemake passes over a newer file whose checksum it knows.
 OUT_OF_DATE = Path(".snakemake/out-of-date")

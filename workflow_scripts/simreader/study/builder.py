@@ -45,7 +45,7 @@ class PlanBuilder:
     def __init__(self, file: StudyFile, study: Study) -> None:
         self.file = file
         self.study = study
-        self.compute = Compute(**study.compute.model_dump(exclude={"threads"}))
+        self.compute = Compute(**study.compute.model_dump(exclude={"threads", "models_per_job"}))
         self.jobs: dict[str, Job] = {}
         self.texts: dict[str, Text] = {}
         self.named: list[PlainlyNamedSpec] = []

@@ -1,6 +1,7 @@
 """How large a job is, estimated from its settings. A cluster's requests follow from this."""
 
 import math
+from dataclasses import replace
 
 from simreader.core import Frozen
 from simreader.core.model_specs import NetworkSpec, Schedule
@@ -57,6 +58,12 @@ def training_cost(shape: NetworkSpec, schedule: Schedule, tokens: float, words: 
     memory = _TORCH_MB + 8 * weights_mb + activations_mb + tokens * 2e-5
     flop = passed * flop_a_token(shape, words)
     return JobCost(round(memory), weights_mb + words * 2e-5, 5, flop, round(passed / rows), words)
+
+
+def together(costs: list[JobCost]) -> JobCost:
+    """Of models in one process, if they gain nothing by it."""
+    summed = JobCost(*map(sum, zip(*(vars(each).values() for each in costs), strict=True)))
+    return replace(summed, memory_mb=summed.memory_mb - _TORCH_MB * (len(costs) - 1))
 
 
 def scoring(weights: int, sentences: int, adapting: bool) -> JobCost:

@@ -278,6 +278,9 @@ Group = Annotated[
 ]
 
 
+_CHOSEN = "By default it is [chosen on the card](clusters.md#how-the-step-is-chosen)."
+
+
 class Compute(Section):
     """How jobs run. Changing these retrains nothing."""
 
@@ -289,11 +292,18 @@ class Compute(Section):
     )
     checkpoint_minutes: fields.Positive = doc(10.0, "Time between checkpoints.")
     models_per_gpu: Count = doc(1, "Jobs that share a card, outside a cluster.")
-    cuda_graphs: bool = doc(False, "On a GPU, replay each step as one graph. Unmeasured.")
-    mixed_precision: bool = doc(
-        False, "On a GPU, train in bfloat16. Scoring stays float32. Unmeasured."
+    models_per_job: Count = doc(
+        1,
+        "Models of one shape, up to size 256, that [train together](clusters.md#packs) in one "
+        "process.",
     )
-    fused_loss: bool = doc(False, "With `mixed_precision`, compile the loss. Unmeasured.")
+    cuda_graphs: bool | None = doc(None, f"On a GPU, replay each step as one graph. {_CHOSEN}")
+    mixed_precision: bool | None = doc(
+        None,
+        f"Train in bfloat16. Scoring stays float32. {_CHOSEN} A CPU does so only if you say "
+        "`true` and it has the instructions.",
+    )
+    fused_loss: bool | None = doc(None, f"In bfloat16 on a GPU, compile the loss. {_CHOSEN}")
 
 
 class Study(Section):

@@ -14,7 +14,7 @@ _STAGES = {
     "Texts": ["text"],
     "Corpora": ["corpus"],
     "Rate search": ["trial", "pick"],
-    "Models": ["train", "import"],
+    "Models": ["pack", "train", "import"],
     "Scores": ["score"],
     "Tables": [],
     "Fits": ["fit"],

@@ -18,7 +18,7 @@ class GraphedStep:
     """A graph reads and writes fixed addresses, so each window is copied into the same tensors.
 
     What a call returns is overwritten by the next. A window of another size takes the ordinary
-    step.
+    step. On a GPU it must be called within a `Lane`, since the default stream cannot record.
     """
 
     def __init__(
@@ -43,9 +43,8 @@ class GraphedStep:
         self._rate.fill_(rate)
         if state is not self._state:
             self._keep(state)
-        if self._device.type == "cuda" and self._calls <= _STEPS_BEFORE_RECORDING:
-            is_ready = self._calls == _STEPS_BEFORE_RECORDING
-            self._run = _recorded(self._work) if is_ready else lambda: _on_side_stream(self._work)
+        if self._device.type == "cuda" and self._calls == _STEPS_BEFORE_RECORDING:
+            self._run = _recorded(self._work)
         self._calls += 1
         self._run()
         return self._surprisal, self._state
@@ -60,17 +59,10 @@ class GraphedStep:
             fixed.copy_(part)
 
 
-def _on_side_stream(work: Work) -> None:
-    stream = torch.cuda.Stream()
-    stream.wait_stream(torch.cuda.current_stream())
-    with torch.cuda.stream(stream):
-        work()
-    torch.cuda.current_stream().wait_stream(stream)
-
-
 def _recorded(work: Work) -> Work:
     """Recording runs nothing. The function that it returns does."""
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    # On the stream that will replay it, so that no other graph shares its cuBLAS workspace
+    with torch.cuda.graph(graph, stream=torch.cuda.current_stream()):
         work()
     return graph.replay

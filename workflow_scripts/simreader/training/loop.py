@@ -4,7 +4,7 @@ import logging
 import math
 import signal
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -19,6 +19,7 @@ from simreader.models.store import copy_weights, set_weights
 from simreader.training import checkpoint as checkpoints
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import Checkpoint, latest_checkpoint, save_checkpoint
+from simreader.training.forms import Form
 from simreader.training.meter import metered
 from simreader.training.optimiser import build_optimiser
 from simreader.training.progress import Progress
@@ -32,16 +33,28 @@ log = logging.getLogger(__name__)
 class Trainer:
     """Trains a network, from its folder's latest checkpoint if there is one."""
 
-    def __init__(self, spec: Training, network: Network, epoch: Epoch, rate: float) -> None:
+    def __init__(
+        self,
+        spec: Training,
+        network: Network,
+        epoch: Epoch,
+        rate: float,
+        forms: Sequence[Form] = (Form(),),
+    ) -> None:
+        """It keeps its checkpoint's form if that is among `forms`, or else takes the first."""
         self._spec, self._network, self._epoch = spec, network, epoch
         self._folder: Path = spec.folder
         self._progress = Progress(rate)
         self._best: dict[str, torch.Tensor] = {}
         self._state = network.initial_state(spec.schedule.batch_size)
         steps = spec.schedule.epochs * len(epoch)
-        self._optimiser = build_optimiser(network, spec.schedule, spec.compute, steps)
-        if checkpoint := latest_checkpoint(self._folder):
+        checkpoint = latest_checkpoint(self._folder)
+        earlier = checkpoint.progress.forms[-1:] if checkpoint else []
+        form = next((each for each in forms if each.name in earlier), forms[0])
+        self._optimiser = build_optimiser(network, spec.schedule, form, steps)
+        if checkpoint:
             self._restore(checkpoint)
+        self._progress.forms += [form.name] * (form.name not in earlier)
         self._saved_at = time.monotonic()
         self._stops = epoch.stops(spec.snapshots) if spec.snapshots else {}
 
@@ -49,15 +62,20 @@ class Trainer:
     def _done(self) -> int:
         return (self._progress.epoch - 1) * len(self._epoch) + self._progress.window
 
-    def run(self, validate: Callable[[], float]) -> Progress:
-        """Train to the end, or until the loss is no number. The network has the kept weights."""
+    def steps(
+        self, validate: Callable[[], float], received: Sequence[signal.Signals] = ()
+    ) -> Generator[None, None, Progress]:
+        """Train to the end, or until the loss is no number. The network then has the kept weights.
+
+        It yields after each step. Once a signal is `received`, it saves and stops.
+        """
         progress, schedule = self._progress, self._spec.schedule
         done, total = self._done, self._optimiser.steps
         bar = tqdm(desc=self._folder.name, total=total, initial=done, disable=None, leave=False)
         meter = metered(progress, schedule.epochs, lambda: self._done, total)
-        with bar, meter, _deferred_signals() as received:
+        with bar, meter:
             while progress.epoch <= schedule.epochs and math.isfinite(progress.bits):
-                self._run_epoch(bar, received)
+                yield from self._run_epoch(bar, received)
                 if math.isfinite(progress.bits):
                     rate = self._optimiser.rate(progress.rate, self._done - 1)
                     is_best = progress.finish_epoch(self._epoch.tokens, validate(), schedule, rate)
@@ -70,7 +88,7 @@ class Trainer:
             set_weights(self._network, self._best)
         return progress
 
-    def _run_epoch(self, bar: tqdm, received: list[signal.Signals]) -> None:
+    def _run_epoch(self, bar: tqdm, received: Sequence[signal.Signals]) -> Iterator[None]:
         progress, network = self._progress, self._network
         network.train()
         bits = torch.tensor(progress.bits, dtype=torch.float64, device=network.device)
@@ -87,23 +105,24 @@ class Trainer:
                 tokens, phase = self._stops[progress.window]
                 tokens += (progress.epoch - 1) * self._epoch.tokens
                 save_snapshot(self._folder, Snapshot(tokens, progress.epoch, phase + 1), network)
-            now = time.monotonic()
+            now, stop = time.monotonic(), list(received)
             # Validation takes long and cannot be resumed, so a run that is long enough to have
             # checkpoints at all takes one before it.
             is_last = progress.window == len(self._epoch)
             wait = 60 * self._spec.compute.checkpoint_minutes / (10 if is_last else 1)
-            must_save = bool(received) or now - self._saved_at > wait
+            must_save = bool(stop) or now - self._saved_at > wait
             if must_save or is_last or progress.window % _STEPS_BETWEEN_LOOKS == 0:
                 progress.bits, progress.seconds = bits.item(), now - start
                 if not math.isfinite(progress.bits):
                     return
             if must_save:
                 self._save()
-            if received:
+            if stop:
                 raise SimreaderError(
-                    f"{self._folder.name} was stopped by {received[0].name} in epoch "
+                    f"{self._folder.name} was stopped by {stop[0].name} in epoch "
                     f"{progress.epoch}, and saved. Run the same command to carry on."
                 )
+            yield
 
     def _save(self) -> None:
         weights, states = (
@@ -131,7 +150,7 @@ class Trainer:
 
 
 @contextmanager
-def _deferred_signals() -> Iterator[list[signal.Signals]]:
+def deferred_signals() -> Iterator[list[signal.Signals]]:
     """Collect requests to stop, so that the step under way can end and be saved."""
     received: list[signal.Signals] = []
     earlier = {

@@ -5,25 +5,23 @@ import pkgutil
 from torch import Tensor, nn
 
 from simreader.core.model_specs import Schedule
-from simreader.core.specs import Compute
 from simreader.models.architectures import ARCHITECTURES
 from simreader.models.descent import precision
 from simreader.models.networks import Network, State
-from simreader.models.output_layer import Output, OutputLayer, ThinOutputLayer
 from simreader.training.batches import Window
-from simreader.training.mixed import MixedOutputLayer
+from simreader.training.forms import Form
 from simreader.training.optimisers import OPTIMISERS
 
 
 class Optimiser:
     """A subclass gives `update`, and keeps all that it must remember in `memory`."""
 
-    def __init__(self, network: Network, schedule: Schedule, compute: Compute, steps: int) -> None:
+    def __init__(self, network: Network, schedule: Schedule, form: Form, steps: int) -> None:
         self.network, self.schedule, self.steps = network, schedule, steps
         self.options = dict(schedule.options)
         self.memory: dict[str, Tensor] = {}  # goes into checkpoints
-        self.output = output_layer(network, schedule, compute)
-        self.is_mixed = network.device.type == "cuda" and compute.mixed_precision
+        self.output = form.output_layer(network, schedule.bptt * schedule.batch_size)
+        self.is_mixed = form.mixed_precision
 
     def rate(self, base: float, done: int) -> float:
         """The learning rate after `done` of all the `steps`."""
@@ -52,17 +50,6 @@ class Optimiser:
         return surprisal, tuple(part.detach() for part in state)
 
 
-def output_layer(network: Network, schedule: Schedule, compute: Compute) -> Output:
-    """The fastest form for this network, device and size of window."""
-    rows = schedule.bptt * schedule.batch_size
-    if network.device.type == "cuda" and compute.mixed_precision:
-        return MixedOutputLayer(network.output, fused=compute.fused_loss)
-    is_thin = 4 * rows < network.shape.size
-    return ThinOutputLayer(network.output) if is_thin else OutputLayer(network.output, rows)
-
-
-def build_optimiser(
-    network: Network, schedule: Schedule, compute: Compute, steps: int = 1
-) -> Optimiser:
+def build_optimiser(network: Network, schedule: Schedule, form: Form, steps: int = 1) -> Optimiser:
     name = f"simreader.training.optimisers.{OPTIMISERS[schedule.optimiser].optimiser}"
-    return pkgutil.resolve_name(name)(network, schedule, compute, steps)
+    return pkgutil.resolve_name(name)(network, schedule, form, steps)

@@ -16,6 +16,7 @@ class Progress:
     epochs_without_gain: int = 0
     best_epoch: int = 0
     curve: list[dict[str, float]] = field(default_factory=list)  # one row for each finished epoch
+    forms: list[str] = field(default_factory=list)  # of the step, in the order of their use
 
     @property
     def epoch(self) -> int:

@@ -1,26 +1,31 @@
-"""The job that trains one model and stores it."""
+"""The job that trains one model, or a pack of them, and stores each."""
 
 import logging
 import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from signal import Signals
 
 import torch
 
-from simreader.core import read_json, sha256
+from simreader.core import read_json, sha256, write_json
 from simreader.core.files import is_whole
-from simreader.core.model_specs import WEIGHTS, Tokeniser, Training
+from simreader.core.model_specs import WEIGHTS, Pack, Tokeniser, Training
 from simreader.corpora.streams import Stream, as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.models.device import choose_device
+from simreader.models.device import choose_device, device_name
 from simreader.models.networks import build_network
 from simreader.models.predict import perplexity, predict
 from simreader.models.record import has_diverged, read_record, remove_spares
 from simreader.models.store import Model, save_model
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import remove_checkpoints
-from simreader.training.loop import Trainer
+from simreader.training.choice import case_of, usable_forms
+from simreader.training.forms import Form
+from simreader.training.lanes import take_turns
+from simreader.training.loop import Trainer, deferred_signals
 from simreader.training.progress import Progress
 from simreader.training.search import picked_rate
 from simreader.training.stages import take_over
@@ -30,28 +35,52 @@ log = logging.getLogger(__name__)
 
 def train_model(spec: Training) -> None:
     """A model that diverges is stored as such, and its job succeeds, so that the rest go on."""
+    _train_together([spec])
+
+
+def train_pack(pack: Pack) -> None:
+    _train_together(pack.members)
+    write_json(pack.outputs[0], {"models": [each.folder.name for each in pack.members]})
+
+
+def _train_together(specs: Sequence[Training]) -> None:
+    if due := [spec for spec in specs if not _is_finished(spec)]:
+        device = choose_device(due[0].compute.device)
+        cases = [case_of(spec, len(Vocabulary.load(Path(spec.corpus)))) for spec in due]
+        forms = {case: usable_forms(case, due[0].compute, device) for case in dict.fromkeys(cases)}
+        with deferred_signals() as received:
+            runs = zip(due, cases, strict=True)
+            take_turns((_train(spec, device, forms[case], received) for spec, case in runs), device)
+    for spec in specs:
+        # Snakemake deletes the outputs of a job that is interrupted, also in its very last moment.
+        for path in spec.outputs:
+            with suppress(OSError):
+                _spare(path).hardlink_to(path)
+        remove_checkpoints(spec.folder)
+
+
+def _is_finished(spec: Training) -> bool:
+    """If it is not, what its folder holds of a model is set aside."""
     for path in spec.outputs:
         if not path.exists() and _spare(path).exists():
             _spare(path).rename(path)
-    if not all(map(is_whole, spec.outputs)):
-        for path in filter(Path.exists, spec.outputs):
-            log.warning("%s belongs to a model that is not whole, and is set aside.", path)
-            path.rename(f"{path}.damaged-{sha256(path)[:8]}")
-        remove_spares(spec.folder)
-        _train(spec)
-    # Snakemake deletes the outputs of a job that is interrupted, also in its very last moment.
-    for path in spec.outputs:
-        with suppress(OSError):
-            _spare(path).hardlink_to(path)
-    remove_checkpoints(spec.folder)
+    if all(map(is_whole, spec.outputs)):
+        return True
+    for path in filter(Path.exists, spec.outputs):
+        log.warning("%s belongs to a model that is not whole, and is set aside.", path)
+        path.rename(f"{path}.damaged-{sha256(path)[:8]}")
+    remove_spares(spec.folder)
+    return False
 
 
 def _spare(path: Path) -> Path:
     return path.with_name(f".{path.name}.spare")
 
 
-def _train(spec: Training) -> None:
-    schedule, device = spec.schedule, choose_device(spec.compute.device)
+def _train(
+    spec: Training, device: torch.device, forms: Sequence[Form], received: Sequence[Signals]
+) -> Iterator[None]:
+    schedule = spec.schedule
     corpus = read_json(Path(spec.corpus, "corpus.json"))
     vocabulary, streams = Vocabulary.load(Path(spec.corpus)), load_streams(Path(spec.corpus))
     phases = [streams.pop(f"train.{n}") for n in range(len(streams)) if f"train.{n}" in streams]
@@ -68,7 +97,8 @@ def _train(spec: Training) -> None:
     valid = streams.pop("valid")
     progress = Progress(rate)
     if not is_lost:
-        progress = Trainer(spec, network, epoch, rate).run(lambda: _perplexity(model, valid))
+        trainer = Trainer(spec, network, epoch, rate, forms)
+        progress = yield from trainer.steps(lambda: _perplexity(model, valid), received)
 
     kept = progress.best_perplexity
     if schedule.keep == "last" and progress.curve:
@@ -98,8 +128,9 @@ def _train(spec: Training) -> None:
         valid_perplexity=None if diverged else kept,
         evaluation=evaluation,
         corpus={key: corpus[key] for key in ("settings", "texts", "languages")},
-        device=torch.cuda.get_device_name(device) if device.type == "cuda" else "cpu",
-        mixed_precision=device.type == "cuda" and spec.compute.mixed_precision,
+        device=device_name(device),
+        step=progress.forms,
+        mixed_precision=any("bfloat16" in name for name in progress.forms),
         threads=torch.get_num_threads(),
     )
 

@@ -40,11 +40,9 @@ class Block(nn.Module):
 
     def _attention(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         rate = self.dropout.p if self.training else 0.0
-        if query.is_cuda or rate == 0:
-            return functional.scaled_dot_product_attention(
-                query, key, value, dropout_p=rate, is_causal=True
-            )
-        # PyTorch's fused CPU kernel has no dropout, and its fallback uses the slow kind.
+        if rate == 0 and (query.is_cpu or not query.requires_grad):
+            return functional.scaled_dot_product_attention(query, key, value, is_causal=True)
+        # PyTorch's fused kernel has no dropout on a CPU, and on a GPU its gradient takes atomics.
         length, width = query.shape[-2:]
         future = query.new_full((length, length), -math.inf).triu_(1)
         scores = torch.baddbmm(future, query.flatten(0, 1), key.flatten(0, 1).mT, alpha=width**-0.5)

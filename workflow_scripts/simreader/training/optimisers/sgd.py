@@ -3,25 +3,23 @@
 from torch import Tensor
 
 from simreader.core.model_specs import Schedule
-from simreader.core.specs import Compute
 from simreader.models.descent import Step
 from simreader.models.networks import Network, State
 from simreader.training.batches import Window
+from simreader.training.forms import Form, is_lean
 from simreader.training.graphs import GraphedStep
 from simreader.training.optimiser import Optimiser
 
 
 class Sgd(Optimiser):
-    def __init__(self, network: Network, schedule: Schedule, compute: Compute, steps: int) -> None:
-        super().__init__(network, schedule, compute, steps)
+    def __init__(self, network: Network, schedule: Schedule, form: Form, steps: int) -> None:
+        super().__init__(network, schedule, form, steps)
         self._fused: Step | GraphedStep | None = None
-        if not network.shape.tied:  # a tied matrix needs its gradient in full
+        if is_lean(network.shape, schedule):
             self._fused = step = Step(network, schedule.clip, self.output, self.is_mixed)
-            if network.device.type == "cuda" and compute.cuda_graphs:
-                size, state = (
-                    (schedule.bptt, schedule.batch_size),
-                    network.initial_state(schedule.batch_size),
-                )
+            if form.cuda_graphs:
+                size = schedule.bptt, schedule.batch_size
+                state = network.initial_state(schedule.batch_size)
                 self._fused = GraphedStep(step, size, state, network.device)
 
     def update(self, name: str, weight: Tensor, gradient: Tensor, rate: float, done: int) -> None:
