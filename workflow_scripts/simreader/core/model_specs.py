@@ -81,8 +81,8 @@ class Corpus(HashedSpec):
     task = "simreader.corpora.mix:mix_corpus"
 
     parts: tuple[CorpusPart, ...]
-    presentation: str  # shuffled, in_turn or joined
-    unit: str  # sentences or tokens
+    presentation: str  # shuffled, in_turn, joined or overlapping
+    unit: str  # sentences, tokens or words
     seed: int
     fraction: float = 1.0
     augment: float = 0.0
@@ -90,6 +90,7 @@ class Corpus(HashedSpec):
     inherits: str | None = None  # the earlier stage's corpus or model, whose words stay known
     separate: bool = False  # each language has entries of its own
     draw: int = 1  # which sample and order of the training part. All draws have one vocabulary.
+    size: int | None = None  # in units, in the place of `fraction`
 
     @property
     def label(self) -> str:

@@ -27,6 +27,7 @@ class _Text(Frozen):
     record: dict[str, Any]
     types: list[str]
     streams: dict[str, Stream]
+    words: dict[str, Any]  # in each sentence of each split, before subwords
 
 
 def mix_corpus(spec: Corpus) -> None:
@@ -91,7 +92,9 @@ def _training_seed(spec: Corpus) -> int:
 def _load(part: CorpusPart) -> _Text:
     folder = Path(part.text)
     record = read_json(folder / "text.json")
-    return _Text(part, record, Vocabulary.load(folder).words, stored.load_streams(folder))
+    streams = stored.load_streams(folder)
+    words = {split: sentence_lengths(stream) - 1 for split, stream in streams.items()}
+    return _Text(part, record, Vocabulary.load(folder).words, streams, words)
 
 
 def _known_words(text: _Text, tokeniser: Tokeniser) -> list[str]:
@@ -122,14 +125,19 @@ def _draw(spec: Corpus, texts: list[_Text], split: str, fraction: float, seed: i
     sizes = [sentence_lengths(text.streams[split]) - 1 for text in texts]
     if spec.unit == "sentences":
         sizes = [np.ones_like(each) for each in sizes]
+    elif spec.unit == "words":
+        sizes = [text.words[split] for text in texts]
     total = fraction * min(int(each.sum()) for each in sizes)
+    if spec.size:  # validation need be no larger than a tenth of it
+        total = spec.size if split == "train" else min(total, max(spec.size / 10, len(texts)))
     drawn = []
     for text, size in zip(texts, sizes, strict=True):
         wanted = round(total * text.part.share)
         if wanted > size.sum():
             raise SimreaderError(
                 f"The corpus {spec.label} needs {wanted} {spec.unit} of '{text.part.language}', "
-                f"and the text's training part has {size.sum()}. Lower its `fraction`."
+                f"and the text's training part has {size.sum()}. Lower its "
+                f"`{'size' if spec.size else 'fraction'}`."
             )
         order = np.random.RandomState(seed).permutation(len(size))
         enough = np.searchsorted(np.cumsum(size[order]), wanted) + 1
@@ -141,6 +149,13 @@ def _phases(spec: Corpus, train: list[Stream], seed: int) -> list[Stream]:
     """The stretches of an epoch that are each cut into batches on their own."""
     if spec.presentation == "in_turn":
         return train
+    if spec.presentation == "overlapping":
+        phases, kept = [], train[0][:0]
+        for stream in train[:-1]:
+            first, rest = np.array_split(np.arange((stream == 0).sum()), 2)
+            phases.append(_shuffled(np.r_[kept, select(stream, first)], seed))
+            kept = select(stream, rest)
+        return [*phases, _shuffled(np.r_[kept, train[-1]], seed)]
     joined = np.concatenate(train)
     if spec.presentation == "joined" or len(train) == 1:
         return [joined]

@@ -155,6 +155,8 @@ def _mixture(study: schema.Study, corpus: schema.Corpus) -> str:
     shares = [f"{100 * corpus.mix[text] / total:.3g}% {name}" for text, name in names.items()]
     if len(names) == 1:
         return next(iter(names.values()))
+    if corpus.batches == "overlapping":
+        return ", then also ".join(shares)
     return (
         ", then ".join(shares) if corpus.order and corpus.batches == "in_turn" else listed(shares)
     )

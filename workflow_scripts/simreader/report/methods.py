@@ -81,6 +81,7 @@ def _corpus(name: str, corpus: schema.Corpus) -> str:
         presentation = {
             "in_turn": "presented one after the other in every epoch",
             "joined": "joined in that order and cut into columns, so that every batch holds all",
+            "overlapping": "in that order, with half of each shuffled into the next",
         }[corpus.batches]
         clauses = [
             f"{shares} by {corpus.shares}",
@@ -90,6 +91,8 @@ def _corpus(name: str, corpus: schema.Corpus) -> str:
             clauses.append("with no vocabulary entry shared between languages")
     if corpus.fraction != 1:
         clauses.append(f"at {corpus.fraction:g} times the usual size")
+    if corpus.size:
+        clauses.append(f"with {corpus.size:,} {corpus.shares} in all")
     if corpus.augment:
         clauses.append(f"with {corpus.augment:g} augmented tokens for each real one")
     if corpus.resample:

@@ -193,6 +193,7 @@ class ModelPlanner:
         inherited = (start.corpus or start.spec) if start else None
         spec = replace(
             spec,
+            size=corpus.size,
             subwords=ways.pop()[1],
             inherits=str(inherited.folder) if inherited else None,
             separate=corpus.entries == "separate" and len({p.language for p in parts}) > 1,
@@ -203,7 +204,11 @@ class ModelPlanner:
             )
         texts = [self._texts[text] for text in sorted(corpus.mix)]
         available = [self._tokens[text] for text in texts]
-        self._tokens[spec] = sum(available) / len(texts) * corpus.fraction * (1 + corpus.augment)
+        tokens = sum(available) / len(texts) * corpus.fraction
+        if corpus.size:
+            each = {"sentences": costs.TOKENS_IN_A_SENTENCE, "words": 1.5 if spec.subwords else 1}
+            tokens = corpus.size * each.get(corpus.shares, 1)
+        self._tokens[spec] = tokens * (1 + corpus.augment)
         self._costs[spec] = costs.preparation(sum(available) + self._tokens[spec])
         return self._builder.add(spec, self._costs[spec])
 

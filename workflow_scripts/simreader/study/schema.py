@@ -90,13 +90,15 @@ class Corpus(Section):
     order: Listed[str] | None = doc(
         None, "Present the texts in this order in every epoch. By default, shuffled."
     )
-    batches: Annotated[Literal["in_turn", "joined"], Folded] = doc(
+    batches: Annotated[Literal["in_turn", "joined", "overlapping"], Folded] = doc(
         "in_turn",
         "With `order`: `in_turn` batches each text on its own; `joined` joins them and "
-        "cuts the whole into columns, which puts all of them into every batch.",
+        "cuts the whole into columns, which puts all of them into every batch; `overlapping` "
+        "keeps half of each text back, and shuffles it into the next.",
     )
-    shares: Annotated[Literal["sentences", "tokens"], Folded] = doc(
-        "sentences", "What the shares and the size count."
+    shares: Annotated[Literal["sentences", "tokens", "words"], Folded] = doc(
+        "sentences",
+        "What the shares and the size count. `words` are tokens before they are cut into subwords.",
     )
     entries: Annotated[Literal["shared", "separate"], Folded] = doc(
         "shared",
@@ -106,6 +108,7 @@ class Corpus(Section):
     fraction: fields.Positive = doc(
         1.0, "The corpus's size, as a fraction of its smallest text's training part."
     )
+    size: Count | None = doc(None, "Its size in `shares`, in the place of `fraction`.")
     augment: float = Field(
         0.0,
         ge=0,
@@ -124,8 +127,10 @@ class Corpus(Section):
     def _order_fits_mix(self) -> Self:
         if self.order is not None and set(self.order) != set(self.mix):
             raise problem("order", f"must list the texts of `mix`: {', '.join(self.mix)}")
-        if self.order is None and self.batches == "joined":
-            raise problem("batches", "`joined` needs an `order`")
+        if self.order is None and self.batches != "in_turn":
+            raise problem("batches", f"`{self.batches}` needs an `order`")
+        if self.size and self.fraction != 1:
+            raise problem("size", "give either this or `fraction`")
         return self
 
 
