@@ -107,6 +107,22 @@ rule import_model:
         "{STEP} import {wildcards.name} {STUDY} --log {log:q}"
 
 
+rule derive:
+    """Count a corpus's n-grams, or give a model less memory."""
+    input:
+        inputs_of("import"),
+    output:
+        record=update("results/models/{name}/model.json"),
+    log:
+        "results/logs/derive/{name}.log",
+    wildcard_constraints:
+        name=models_of("derive"),
+    resources:
+        **resources_for("import"),
+    shell:
+        "{STEP} import {wildcards.name} {STUDY} --log {log:q}"
+
+
 rule download_model:
     """Keep a copy of a Hugging Face model."""
     input:

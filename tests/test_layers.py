@@ -19,7 +19,7 @@ MAY_IMPORT = {
     "scoring": ["models", "corpora"],
     "materials": ["scoring", "models", "corpora"],
     "stats": [],
-    "study": ["corpora.registry", "corpora.formats", *TABLES],
+    "study": ["corpora.registry", "corpora.formats", "corpora.download", *TABLES],
     "experiments": STAGES,
     "report": [*STAGES, "experiments"],
     "runner": [*STAGES, "experiments", "report"],

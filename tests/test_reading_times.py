@@ -8,7 +8,8 @@ from helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, plan_of, run_study
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
-from simreader.experiments.reading_times.passages import read_times, read_words
+from simreader.experiments.reading_times.passages import read_words
+from simreader.experiments.reading_times.times import read_times
 from simreader.materials import toy_items
 from simreader.runner.preflight import preflight
 from simreader.runner.step import spec_of

@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT
 from simreader.core.errors import SimreaderError
 from simreader.core.formula import formula_columns
-from simreader.experiments.contrast.weights import condition_weights
+from simreader.core.weights import condition_weights
 from simreader.runner.planning import plan_study
 from simreader.study.reference import reference_page
 

@@ -8,23 +8,25 @@ import pandas as pd
 
 from simreader.core import SimreaderError, read_text
 from simreader.core.limits import check_sentence_length
+from simreader.core.model_archive import opened
 from simreader.materials.align import align
 from simreader.models import store
 from simreader.models.device import choose_device
 from simreader.models.huggingface import Pretrained
 from simreader.models.store import Model
-from simreader.scoring.adaptation import AdaptiveReader
+from simreader.scoring import adaptation
 from simreader.scoring.words import word_table
 
 __all__ = ["Model", "adapt", "load_huggingface", "load_model", "read_sentences", "score"]
 
 
 def load_model(folder: str | Path, device: str = "auto", language: str | None = None) -> Model:
-    """Load a model from its folder, onto `auto`, `cpu` or `cuda`.
+    """Load a model from its folder or its exported archive, onto `auto`, `cpu` or `cuda`.
 
     A model with `entries: separate` needs the `language` of what it will read.
     """
-    return store.load_model(Path(folder), choose_device(device), language and language.lower())
+    with opened(Path(folder)) as place:
+        return store.load_model(place, choose_device(device), language and language.lower())
 
 
 def load_huggingface(
@@ -71,6 +73,5 @@ def adapt(
     for number, sentence in enumerate([sentences] if isinstance(sentences, str) else sentences, 1):
         check_sentence_length(sentence, f"Sentence {number}")
         aligned.append(align(model, sentence.split(), pretokenized))
-    encoded = [sentence.encode(model.vocabulary) for sentence in aligned]
-    predictions = AdaptiveReader(model, rate, carry_gradients).read(encoded, entropy=True)
+    predictions = adaptation.read_sentences(model, aligned, True, rate, carry_gradients)
     return word_table(model.vocabulary, aligned, predictions)

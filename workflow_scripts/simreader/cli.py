@@ -113,7 +113,7 @@ def import_model(
 
 @app.command()
 def score(
-    model: Annotated[Path, Argument(help="A model's folder, or hf:NAME for Hugging Face.")],
+    model: Annotated[Path, Argument(help="A model's folder or archive, or hf:NAME.")],
     file: Annotated[Path, Argument(help="One sentence a line, in UTF-8.")],
     adapt: Annotated[
         float | None,
@@ -143,6 +143,7 @@ def score(
     if carry_gradients and adapt is None:
         raise SimreaderError("--carry-gradients needs --adapt RATE.")
     from simreader import api
+    from simreader.core.model_archive import opened
     from simreader.models.record import read_record
 
     sentences = api.read_sentences(file)
@@ -153,11 +154,24 @@ def score(
             "--start-token, --revision or --space-correction is for a model given as hf:NAME."
         )
     else:
-        reader = api.load_model(model, device, language)
-        for note in read_record(model).get("notes", ()):
+        with opened(model) as folder:
+            reader, record = api.load_model(folder, device, language), read_record(folder)
+        for note in record.get("notes", ()):
             print(f"simreader: about this model's training: {note}", file=sys.stderr)
     table = api.adapt(reader, sentences, adapt or 0.0, carry_gradients, pretokenized)
     table.to_csv(sys.stdout.buffer, sep="\t", index=False, float_format="%.6f", lineterminator="\n")
+
+
+@app.command()
+def export(
+    model: Annotated[Path, Argument(help="A model's folder. `simreader models` lists them.")],
+    archive: Annotated[Path, Argument(help="The zip file to make.")],
+    licence: Annotated[str | None, Option(help="That of any training text of your own.")] = None,
+) -> None:
+    """Write a model with a card as one archive, which any study can name."""
+    from simreader.export import export_model
+
+    print(export_model(model, archive, licence))
 
 
 @app.command()

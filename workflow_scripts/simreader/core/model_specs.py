@@ -210,6 +210,52 @@ class CopiedModel(HashedSpec):
     label = "copied"
 
 
+class Ngram(HashedSpec):
+    stage, rule = "import", "derive"
+    results_folder, file_names = "models", (RECORD,)
+    task = "simreader.models.ngram:count_ngrams"
+
+    corpus: str
+    order: int
+    seed: int
+
+    @property
+    def label(self) -> str:
+        return f"{self.order}-gram-{Path(self.corpus).name.rpartition('-')[0]}-seed{self.seed}"
+
+    @property
+    def other_outputs(self) -> tuple[Path, ...]:
+        return tuple(self.folder / name for name in MODEL_FILES[:-1])
+
+
+class Memory(Frozen):
+    """What a reader keeps of the words before the one that it predicts."""
+
+    words: int | None = None  # no more than these last ones
+    decay: float = 0.0  # the chance of losing a word, with each further word that is read
+    samples: int = 16  # of what is left, where there are more possibilities than these
+
+    def __str__(self) -> str:
+        last = f"last {self.words} words" if self.words != 1 else "last word"
+        parts = [last] * bool(self.words) + [f"decay {self.decay:g}"] * bool(self.decay)
+        return ", ".join(parts) or "no loss"
+
+
+class Forgetful(HashedSpec):
+    """Another model with less memory. Its folder has links to that one's files."""
+
+    stage, rule = "import", "derive"
+    results_folder, file_names = "models", (RECORD,)
+    task = "simreader.models.record:limit_memory"
+
+    model: str
+    memory: Memory
+
+    @property
+    def label(self) -> str:
+        return f"{Path(self.model).name.rpartition('-')[0]}-{self.memory}"
+
+
 class HuggingFace(HashedSpec):
     stage, rule = "download", "download_model"
     results_folder, file_names = "downloads/.sources", (RECORD,)

@@ -105,13 +105,47 @@ class Compute(Frozen):
     fused_loss: bool | None = None
 
 
+class Arrangement(Frozen):
+    """What turns a table as a lab keeps it into one with our columns. In the order of doing."""
+
+    rename: tuple[tuple[str, str], ...] = ()  # theirs, and the new name
+    where: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    recode: tuple[tuple[str, str, str], ...] = ()  # a column, a value, and its new name
+    item: tuple[str, ...] = ()
+    wide: tuple[str, ...] = ()  # columns of times, or one pattern with # for their number
+    conditions: tuple[tuple[str, str], ...] = ()  # each one's column of sentences
+    parts: tuple[str, ...] = ()
+    target: tuple[tuple[str, str], ...] = ()  # a condition, or "" for all, and a column
+    spillover: int = 0
+
+
 class TableSpec(Frozen):
     """A table that a user brings, with their names for the columns that we need."""
 
     file: InputFile
     columns: tuple[tuple[str, str], ...] = ()  # ours, theirs
     sheet: str | None = None
-    companions: tuple[InputFile, ...] = ()  # the other files of a published source
+    companions: tuple[InputFile, ...] = ()  # its further files
+    arrangement: Arrangement = Arrangement()
+
+
+class Norms(Frozen):
+    """Where words' frequencies come from. One of these is given."""
+
+    text: str | None = None  # a prepared text's folder
+    wordfreq: str | None = None  # a language
+    table: TableSpec | None = None
+
+
+class Trimming(Frozen):
+    """Which of people's times are left out."""
+
+    shorter_than: float | None = None
+    longer_than: float | None = None
+    deviations: float | None = None
+    readers: tuple[str, ...] = ()
+    accuracy: float | None = None
+    wrong: bool = False
 
 
 class Option(Frozen):

@@ -23,11 +23,11 @@ def download(spec: Download) -> None:
     record = spec.folder / "source.json"
     seen = read_json(record)["sha256"] if record.exists() else {}
     for remote in spec.remotes:
-        seen[remote.path] = _fetch(remote, remote.sha256 or seen.get(remote.path))
+        seen[remote.path] = fetch(remote, remote.sha256 or seen.get(remote.path))
         write_json(record, {"licence": spec.licence, "credit": spec.credit, "sha256": seen})
 
 
-def _fetch(remote: RemoteFile, expected: str | None) -> str:
+def fetch(remote: RemoteFile, expected: str | None) -> str:
     """Put one file in the downloads folder, and return its checksum."""
     target = DOWNLOADS / remote.path
     if expected and target.exists() and sha256(target) == expected:

@@ -65,6 +65,13 @@ class Results(Frozen):
         return (f"`{term}` is part of an interaction, so its estimate holds where {where} is 0.",)
 
 
+def as_estimates(table: pd.DataFrame) -> pd.DataFrame:
+    """A table of intervals that no fit made, as the rows of a `Finding`."""
+    table = table.assign(converged=True, warning=None)
+    table.insert(table.columns.get_loc("estimate"), "term", "mean")
+    return table
+
+
 def coefficients(results: Results) -> Iterator[Finding]:
     """For any fit: its terms under their own names, and the intercept only if it is alone."""
     table = results.table("fit").dropna(subset="term")
@@ -84,6 +91,15 @@ def term_name(look: Look, term: str, formula: str, reference: object) -> str:
         return "the intercept"
     columns = sorted(formula_columns(formula), key=len, reverse=True)
     factors = [pair.partition("=")[0] for pair in str(reference).split("; ")]
+    # One with a `coding` has no reference, and its coefficients' names go on from its own.
+    factors += [
+        c
+        for c in columns
+        if any(
+            p.startswith(c) and p not in columns and not p.startswith(f"{c}(")
+            for p in term.split(":")
+        )
+    ]
     parts = []
     for part in term.split(":"):
         column = next((c for c in columns if c in factors and part.startswith(c)), None)

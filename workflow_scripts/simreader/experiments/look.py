@@ -11,13 +11,17 @@ from simreader.core.formula import column_name
 from simreader.core.model_specs import ModelEntry
 from simreader.experiments.wording import counted, in_print, listed
 from simreader.scoring.measures import MEASURES
-from simreader.study import schema
+from simreader.study import groups, schema
 from simreader.study.figure_settings import Figures
 
 _COLUMNS = {"size": "Layer size", "label": "Model", "language": "Language of the items"}
 _TERMS = {
     "position": "position in the sentence", "length": "word length", "frequency": "word frequency",
     "adaptive": "adaptive surprisal",
+}  # fmt: skip
+_MEASURES = {
+    "firstfix": "first fixation", "gaze": "gaze duration", "gopast": "go-past time",
+    "total": "total time", "skip": "skipping",
 }  # fmt: skip
 _PHRASES = {"language": "{} items", "size": "size {}", "seed": "seed {}", "prime": "{} primes"}
 
@@ -41,6 +45,8 @@ class Look(Frozen):
         text = as_text(value)
         if known := self._known(column, text):
             return known
+        if column == "measure":
+            return _MEASURES.get(text, text)
         if column in ("language", "architecture", ""):
             return language_name(text) if column == "language" else in_print(text)
         return text.replace("_", " ") if column in ("prime", "condition") else text
@@ -130,7 +136,11 @@ def look_of(study: schema.Study, models: Sequence[ModelEntry], own: Figures | No
 
 def _corpora(study: schema.Study, models: Sequence[ModelEntry]) -> Iterator[tuple[str, str, str]]:
     # A model from another tool has its group's name in the place of a corpus.
-    own = (m for m in models if isinstance(study.models[m.group], schema.Grid | schema.Stored))
+    own = (
+        m
+        for m in models
+        if not isinstance(study.models[m.group], groups.Imported | groups.Pretrained)
+    )
     histories = {m.corpus: m.corpus.split(" + ") for m in own if m.size or m.corpus != m.group}
     described = {
         name: ", then ".join(_mixture(study, study.corpora[stage]) for stage in stages)

@@ -10,10 +10,9 @@ from typing import Any, Self
 
 from simreader.core import Frozen, SimreaderError
 from simreader.core.formula import formula_columns
-from simreader.core.model_specs import HuggingFace
-from simreader.core.specs import TableSpec
+from simreader.core.specs import TableSpec, code_files
 from simreader.experiments import schema, specs
-from simreader.experiments.kind import Kind
+from simreader.experiments.kind import SHARED_DRAWING, Kind
 from simreader.experiments.look import look_of
 from simreader.experiments.specs import (
     MODEL_COLUMNS,
@@ -24,7 +23,7 @@ from simreader.experiments.specs import (
     Scores,
 )
 from simreader.scoring.measures import MEASURES
-from simreader.stats.specs import Fit
+from simreader.stats.specs import Coding, Contrasts, Fit
 from simreader.study.builder import PlanBuilder, PlannedModel
 from simreader.study.cost import JobCost, scoring
 from simreader.study.load import Key
@@ -80,6 +79,11 @@ class ExperimentPlanner(Frozen):
             )
         return planner
 
+    def require_networks(self, purpose: str) -> None:
+        for model in (each for each in self.models if not each.is_network):
+            message = f"'{model.entry.group}' is of n-grams or has less memory, so cannot {purpose}"
+            raise self.error("models", message)
+
     def measures(self, *asked: str) -> tuple[str, ...]:
         """These and any that a fit names, also as `entropy_1` or `adaptive_entropy`, but for
         surprisal. They are worked out only if they are wanted, since they cost time."""
@@ -87,7 +91,7 @@ class ExperimentPlanner(Frozen):
         columns = (
             c for fit in fits for c in [*formula_columns(fit.formula or "1 ~ 1"), *fit.where]
         )
-        wanted = {*asked, *(re.sub(r"^adaptive_|_\d$", "", column) for column in columns)}
+        wanted = {re.sub(r"^adaptive_|_\d$", "", column) for column in (*asked, *columns)}
         return tuple(name for name in MEASURES if name in wanted - {"surprisal"})
 
     def add_scores(
@@ -97,6 +101,8 @@ class ExperimentPlanner(Frozen):
 
         `columns` are those of its rows, and `sentences` about how many each model reads.
         """
+        if spec.adapts and fields.get("adaptation", True):
+            self.require_networks("adapt. Reading times can do without, with `adapt: false`")
         compute, jobs, tables = self.builder.compute, defaultdict(list), []
         if is_light := spec.rule == "score":  # it needs no GPU, and on a cluster gets none
             compute = replace(compute, device=compute.device.replace("cuda", "auto"))
@@ -105,7 +111,7 @@ class ExperimentPlanner(Frozen):
         fields |= {"compute": compute, "columns": (*columns.split(), *fields.get("measures", ()))}
         for models in jobs.values():
             weights = max(model.parameters for model in models)
-            cost = scoring(weights, sentences * len(models), spec.adapts)
+            cost = scoring(weights, sentences * sum(m.passes for m in models), spec.adapts)
             own = {"models": tuple(sorted(model.entry.folder for model in models))}
             tables += self._add(spec, "scores", "measure:measure", cost, **fields | own).outputs
         return tuple(map(str, tables))
@@ -162,13 +168,21 @@ class ExperimentPlanner(Frozen):
         return replace(plain, labels=effects.labels, **fields)
 
     def add_fits(
-        self, main: Fit, others: Mapping[str, Fit] | None = None, cost: JobCost | None = None
+        self,
+        main: Fit,
+        others: Mapping[str, Fit] | None = None,
+        cost: JobCost | None = None,
+        moved: Callable[[Fit], Fit] = lambda fit: fit,
     ) -> dict[str, Fit]:
-        """Plan the experiment's own fits as the study changes them, and any further ones."""
+        """Plan the experiment's own fits as the study changes them, and any further ones.
+
+        `moved` can give a fit other data.
+        """
         asked = self.experiment.fit
+        main = replace(main, residuals=bool(asked.residuals))
         fits = {"": changed_fit(main, asked)}
         # The others keep their formulas, and go with the main fit in all else.
-        rest = asked.model_copy(update={"formula": None, "test": None})
+        rest = asked.model_copy(update={"formula": None, "test": None, "contrasts": None})
         fits |= {name: changed_fit(other, rest) for name, other in (others or {}).items()}
         for name, fit in self.experiment.fits.items():
             fits[name] = replace(changed_fit(main, fit), place=f"{main.place}s.{name}")
@@ -176,14 +190,27 @@ class ExperimentPlanner(Frozen):
             n: replace(fit, name=f"{main.name}-{n}", mean_of=None) if n else fit
             for n, fit in fits.items()
         }
-        return {n: self.builder.add(fit, cost or JobCost(seconds=60)) for n, fit in named.items()}
+        return {n: self.add_fit(moved(fit), cost) for n, fit in named.items()}
+
+    def add_fit(self, fit: Fit, cost: JobCost | None = None) -> Fit:
+        self.builder.add(fit, cost or JobCost(seconds=60))
+        if fit.residuals:
+            head = fit.study, f"{fit.name}.residuals", fit.notes, str(fit.table("residuals"))
+            title = f"{self.title}: residuals of {fit.name.partition('.')[2]}"
+            look = look_of(
+                self.builder.study, [m.entry for m in self.models], self.experiment.figure
+            )
+            code = code_files(Path(__file__).with_name("residuals.py"), *SHARED_DRAWING)
+            figure = Figure(*head, title, code=code, look=look, labels=fit.labels)
+            self.builder.add(figure, task="simreader.experiments.residuals:draw")
+        return fit
 
     def add_audit(
         self, sets: Mapping[str, TableSpec], conditions: Iterable[str], filler: str | None = None
     ) -> None:
         """`sets` holds each table of items, by its language if it has one."""
         # One model speaks for all those of its corpus. Hugging Face models know every word.
-        ours = (m for m in reversed(self.models) if not isinstance(m.spec, HuggingFace))
+        ours = (m for m in reversed(self.models) if not m.is_pretrained)
         models = list({m.corpus or m.spec: m for m in ours}.values())[::-1]
         audited = []
         for language, sheet in sets.items():
@@ -213,4 +240,16 @@ def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
         reml=default.reml if asked.reml is None else asked.reml,
         tests=tuple(asked.test or default.tests),
         engine=asked.engine,
+        family=asked.family or ("gaussian" if asked.link else default.family),
+        link=asked.link,
+        coding=tuple(
+            Coding(name, each) if isinstance(each, str) else Coding(name, "", tuple(each.items()))
+            for name, each in sorted(asked.coding.items())
+        ),
+        levels=tuple((name, tuple(each)) for name, each in sorted(asked.levels.items())),
+        contrasts=tuple(
+            Contrasts(tuple(each.of), tuple(each.by or ()), each.method, each.adjust)
+            for each in asked.contrasts or ()
+        ),
+        residuals=default.residuals if asked.residuals is None else asked.residuals,
     )

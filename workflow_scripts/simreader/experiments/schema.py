@@ -1,12 +1,28 @@
 """The keys that kinds of experiment share."""
 
-from typing import Annotated, Literal
+from dataclasses import replace
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
-from simreader.core.formula import column_name, formula_columns
+from simreader.core.formula import formula_columns
+from simreader.core.specs import Arrangement, Trimming
+from simreader.core.weights import condition_weights
 from simreader.scoring.measures import MEASURES
-from simreader.study.fields import Folded, Language, Level, Listed, Name, Section, doc
+from simreader.stats.specs import FAMILIES
+from simreader.study.fields import (
+    Column,
+    Folded,
+    Language,
+    Level,
+    Listed,
+    Name,
+    Positive,
+    Section,
+    doc,
+    expand,
+    problem,
+)
 from simreader.study.figure_settings import Figures
 from simreader.study.schema import Table
 
@@ -15,12 +31,12 @@ _UNKNOWN = "What to do with an item that has an unknown word up to its last meas
 Unknown = Annotated[Literal["drop", "keep"], Folded, Field(description=_UNKNOWN)]
 
 
-def _valid_formula(formula: str) -> str:
+def valid_formula(formula: str) -> str:
     formula_columns(formula)
     return " ".join(formula.split())
 
 
-def _valid_term(term: str) -> str:
+def valid_term(term: str) -> str:
     if formula_columns(f"1 ~ {term}") != term.split(":"):
         raise ValueError("should be a column, or an interaction such as `a:b`")
     return term
@@ -36,10 +52,34 @@ class Stimuli(Table):
     language: Language | None = doc(None, "Only models trained on this language read these items.")
 
 
+class Contrasts(Section):
+    """Differences between a factor's levels, by emmeans. A plain string is `of`."""
+
+    of: Listed[str] = doc(..., "The factor, or several whose combinations are compared.")
+    by: Listed[str] | None = doc(None, "Compare them at each level of these factors.")
+    method: Annotated[Literal["pairwise", "consecutive", "reference"], Folded] = doc(
+        "pairwise", "All pairs, each level and the one before, or each level and the first."
+    )
+    adjust: Annotated[Literal["holm", "bonferroni", "tukey", "fdr", "none"], Folded] = doc(
+        "holm", "The [adjustment for multiple tests](statistics.md#contrasts)."
+    )
+
+
+def _valid_weights(contrasts: dict[str, str]) -> dict[str, str]:
+    for name, effect in contrasts.items():
+        if abs(sum(condition_weights(effect).values())) > 1e-9:
+            raise ValueError(f"'{name}' should be a difference between levels, such as `a - b`")
+    return contrasts
+
+
+_Scheme = Annotated[Literal["treatment", "sum", "helmert", "successive"], Folded]
+_Weights = Annotated[dict[Name, str], Field(min_length=1), AfterValidator(_valid_weights)]
+
+
 class Fit(Section):
     """A mixed model, fitted by lme4 with lmerTest's p-values."""
 
-    formula: Annotated[str, AfterValidator(_valid_formula)] | None = doc(
+    formula: Annotated[str, AfterValidator(valid_formula)] | None = doc(
         None, "An lme4 formula. See [the default](method.md#fits)."
     )
     by: Listed[str] | None = doc(
@@ -58,12 +98,36 @@ class Fit(Section):
         "auto",
         "What [finds the optimum](method.md#fits). `auto` takes cross-products from 5,000 rows on.",
     )
-    test: Listed[Annotated[str, AfterValidator(_valid_term)]] | None = doc(
+    test: Listed[Annotated[str, AfterValidator(valid_term)]] | None = doc(
         None, "Fixed effects to test by likelihood ratio, by leaving each out in turn."
     )
+    family: Annotated[Literal[*FAMILIES], Folded] | None = doc(  # type: ignore[valid-type]
+        None,
+        "The [distribution of the response](statistics.md#families). By default `gaussian`, but "
+        "`binomial` for 0s and 1s in reading times and suites.",
+    )
+    link: Annotated[Literal["identity", "log", "logit", "probit", "inverse"], Folded] | None = doc(
+        None, "By default the family's usual one, as in R."
+    )
+    coding: dict[str, _Scheme | _Weights] = doc(
+        {}, "Each factor's [coding](statistics.md#coding), or named differences of your own."
+    )
+    levels: dict[str, Listed[Level]] = doc({}, "The order of a factor's levels.")
+    contrasts: Listed[Annotated[Contrasts, expand("of")]] | None = doc(
+        None, "Pairwise and simple contrasts."
+    )
+    residuals: bool | None = doc(
+        None, "Draw the residuals. The main fit's choice holds for the other fits too."
+    )
 
-
-Column = Annotated[str, AfterValidator(column_name)]
+    @model_validator(mode="after")
+    def _settings_agree(self) -> Self:
+        if self.link and self.link not in FAMILIES[self.family or "gaussian"]:
+            links = " or ".join(FAMILIES[self.family or "gaussian"])
+            raise problem("link", f"the family {self.family or 'gaussian'} takes {links}")
+        for name in self.levels.keys() & self.reference.keys():
+            raise problem("levels", f"`{name}` has a `reference` too. Its first level is that")
+        return self
 
 
 class Figure(Figures):
@@ -95,6 +159,11 @@ class BaseExperiment(Section):
     figure: Figure = doc(Figure(), "How its figures look.")
     planted: Listed[Planted] | None = doc(None, "The known answers, if its data are generated.")
 
+    @property
+    def follows(self) -> list[str]:
+        """The experiments of its own kind whose tables it reads."""
+        return []
+
 
 class Adaptive(BaseExperiment):
     """The keys of experiments in which models learn as they read."""
@@ -109,3 +178,46 @@ def _two_conditions(names: list[str]) -> list[str]:
 
 
 Pair = Annotated[list[Level], AfterValidator(_two_conditions)]
+
+
+class TimesTable(Table):
+    """A table of people's times."""
+
+    wide: Listed[str] | None = doc(
+        None,
+        "If a trial is one row: the columns of its times, in order, or a pattern such as `RT#`.",
+    )
+
+    def arrangement(self) -> Arrangement:
+        return replace(super().arrangement(), wide=tuple(self.wide or ()))
+
+
+class Exclusions(Section):
+    """Which of people's times are left out. Each reason is counted in the report."""
+
+    shorter_than: Positive | None = doc(None, "In milliseconds.")
+    longer_than: Positive | None = doc(None, "In milliseconds.")
+    deviations: Positive | None = doc(
+        None, "Times that lie more than this many standard deviations from their reader's mean."
+    )
+    readers: Listed[Level] | None = doc(None, "These readers.")
+    accuracy: float | None = doc(
+        None, "Readers with a smaller share of 1s in the column `correct`.", gt=0, le=1
+    )
+    wrong: bool = doc(False, "Trials with a 0 in the column `correct`.")
+
+    def trimming(self) -> Trimming:
+        limits = self.shorter_than, self.longer_than, self.deviations
+        return Trimming(*limits, tuple(self.readers or ()), self.accuracy, self.wrong)
+
+    def reasons(self) -> list[str]:
+        """For the methods."""
+        reasons = {
+            f"the readers {', '.join(self.readers or ())}": self.readers,
+            f"readers with under {self.accuracy or 0:.0%} right answers": self.accuracy,
+            "trials with a wrong answer": self.wrong,
+            f"times under {self.shorter_than or 0:g} ms": self.shorter_than,
+            f"times over {self.longer_than or 0:g} ms": self.longer_than,
+            f"times over {self.deviations or 0:g} SD from their reader's mean": self.deviations,
+        }
+        return [reason for reason, is_used in reasons.items() if is_used]

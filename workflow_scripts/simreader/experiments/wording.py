@@ -1,9 +1,11 @@
 """Names and lists as they stand in figures and in the methods."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from simreader.models.architectures import TRAINABLE
 from simreader.scoring.measures import MEASURES
+from simreader.stats.specs import LINEAR_ON_BINARY
 
 
 def listed(values: Iterable[object], last: str = "and") -> str:
@@ -35,3 +37,17 @@ def response_unit(formula: str) -> str:
     """That of times, or else the left side as it was written."""
     response = formula.partition("~")[0].strip()
     return {"rt": "ms", "log_rt": "log ms", "log(rt)": "log ms"}.get(response, response)
+
+
+def link_of(method: str) -> str:
+    """Of a fit, from its table's `method`."""
+    return method.rpartition(", ")[2].removesuffix(" link)") if "link" in method else "identity"
+
+
+def coefficient_unit(fit: Any) -> str:
+    """Of a row of a fit's table."""
+    unit = response_unit(fit["formula"])
+    if LINEAR_ON_BINARY in str(fit["warning"]):
+        return "share of 1s"
+    scales = {"logit": "log odds", "probit": "probits", "log": f"log {unit}", "identity": unit}
+    return scales.get(link := link_of(fit["method"]), f"1/{unit}{'²' * (link != 'inverse')}")

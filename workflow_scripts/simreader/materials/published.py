@@ -11,9 +11,14 @@ import pandas as pd
 from simreader.core import SimreaderError, read_text
 from simreader.core.specs import DOWNLOADS, TableSpec
 from simreader.materials import toy_items
+from simreader.materials.arranging import arranged
 from simreader.materials.sheets import UserTable, column_name, read_sheet
 
 _LAST_FAIRY_TALE = 7
+_MECO = {
+    "du": "Dutch", "ge": "German", "gr": "Greek", "he": "Hebrew", "it": "Italian", "sp": "Spanish",
+    "tr": "Turkish",
+}  # fmt: skip
 # Where Prasad's disambiguating word comes one earlier than usual
 _SHORT_ITEMS = ("13", "14", "28", "30", "34", "39")
 
@@ -32,7 +37,9 @@ def read_materials(
         if column_name(theirs) not in rows:
             raise SimreaderError(f"{sheet.file.path} has no column `{theirs}`.")
         rows[ours] = rows[column_name(theirs)]
-    return UserTable(sheet.file.path, rows.astype(str).set_axis(range(2, len(rows) + 2)))
+    cells = rows.rename(columns=dict(sheet.arrangement.rename)).astype(str)
+    table = UserTable(sheet.file.path, cells.set_axis(range(2, len(rows) + 2)))
+    return arranged(table, sheet.arrangement)
 
 
 def _tsv(path: Path, encoding: str = "utf-8") -> pd.DataFrame:
@@ -85,6 +92,28 @@ def _ucl(path: Path, readers: Path | None = None) -> pd.DataFrame:
     )
 
 
+def _meco_texts(path: Path) -> pd.DataFrame:
+    words = pd.read_csv(path, usecols=["trialid", "sentnum", "ianum", "ia"], keep_default_na=False)
+    words = words.drop_duplicates(["trialid", "ianum"]).sort_values(["trialid", "ianum"])
+    text = words.groupby(["trialid", "sentnum"])["ia"].agg(" ".join).reset_index()
+    return pd.DataFrame({"item": text["trialid"], "story": text["trialid"], "sentence": text["ia"]})
+
+
+def _meco_means(*paths: Path) -> pd.DataFrame:
+    """Rows come twice, and a group has up to three stray words of texts that it otherwise lacks.
+
+    The files' own predictors are left out: `freq` is in the readers' first language.
+    """
+    names = {"itemid": "item", "ianum": "position", "ia_text": "word"}
+    names |= {f"{measure}_rt": measure for measure in ("firstfix", "gaze", "total")}
+    tables = []
+    for path in paths:
+        rows = pd.read_csv(path, dtype=str, keep_default_na=False).query("context == 'long'")
+        rows = rows[rows.groupby("itemid")["ianum"].transform("size") > 3]
+        tables.append(rows[list(names)].rename(columns=names).assign(l1=_MECO[path.name[:2]]))
+    return pd.concat(tables).assign(rt=lambda table: table["gaze"])
+
+
 def _frank_times(path: Path) -> pd.DataFrame:
     """Log times at the determiner after the verbs, where `condition` is 1 for grammatical."""
     table = pd.read_csv(path, skipinitialspace=True)
@@ -124,6 +153,8 @@ _FORMATS: dict[str, Callable[..., pd.DataFrame]] = {
     "naturalstories": _natural_stories,
     "naturalstories-means": _natural_stories_means,
     "ucl": _ucl,
+    "meco-texts": _meco_texts,
+    "meco-means": _meco_means,
     "frank-times": _frank_times,
     "prasad": _prasad,
     "vanschijndel": _datives,

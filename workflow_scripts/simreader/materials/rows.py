@@ -2,6 +2,7 @@
 
 import csv
 import re
+import warnings
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,14 +11,25 @@ from typing import Any
 
 from simreader.core import SimreaderError, read_text, suggestion
 from simreader.core.limits import WHOLE_FILE_BYTES, check_size
+from simreader.materials.lab_software import ibex_rows, is_ibex, is_linger, linger_rows
 
 type Rows = Iterator[tuple[int, list[str]]]  # with their numbers in the file
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
 _R_CELL = r'"(?:\\"|""|[^"])*+"'
 
 
-def separations(path: Path, encoding: str) -> list[tuple[str, Callable[[], Rows]]]:
-    lines = _from_r(read_text(path, encoding=encoding)).split("\n")
+def readings(path: Path, encoding: str, sheet: str | None) -> list[tuple[str, Callable[[], Rows]]]:
+    """Each with its name for messages."""
+    if path.suffix.lower() == ".rds":
+        return [(str(path), partial(_saved_by_r, path))]
+    with path.open("rb") as file:  # EyeLink's Data Viewer calls a text file .xls
+        if file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            return worksheets(path, sheet)
+    text = read_text(path, encoding=encoding)
+    for is_its, read in ((is_ibex, ibex_rows), (is_linger, linger_rows)):
+        if is_its(text):
+            return [(str(path), partial(read, path, text))]
+    lines = _from_r(text).split("\n")
     readers = [partial(_tabbed, lines), *(partial(_separated, path, lines, s) for s in ",;| ")]
     return [(str(path), reader) for reader in readers]
 
@@ -105,17 +117,33 @@ def worksheets(path: Path, sheet: str | None) -> list[tuple[str, Callable[[], Ro
     return [(f"{path}, sheet '{each.name}'", partial(_cells, each)) for each in sheets]
 
 
-def _cells(sheet: Any) -> Rows:
-    def text(value: object) -> str:
-        if isinstance(value, float):
-            # A fourth decimal shows that the point is no thousands separator.
-            padded = re.sub(r"\.\d{3}$", r"\g<0>0", repr(value))
-            return f"{value:.0f}" if value.is_integer() else padded
-        return str(value).strip()
+def _saved_by_r(path: Path) -> Rows:
+    """Rows count from 1, as in R. No code in the file is run."""
+    import rdata
 
+    check_size(path, path.stat().st_size, WHOLE_FILE_BYTES)
+    try:
+        with warnings.catch_warnings(action="ignore"):  # that a tibble is read as a data frame
+            table = rdata.read_rds(path, default_encoding="utf-8")
+        cells = table.astype(object).where(table.notna(), "")
+        rows = [list(cells.columns), *cells.to_numpy().tolist()]
+    except Exception as error:  # its parser raises every kind
+        raise SimreaderError(f"{path} is not a data frame that R's saveRDS wrote.") from error
+    return ((number, list(map(_text, row))) for number, row in enumerate(rows))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        # A fourth decimal shows that the point is no thousands separator.
+        padded = re.sub(r"\.\d{3}$", r"\g<0>0", str(value))
+        return f"{value:.0f}" if value.is_integer() else padded
+    return str(value).strip()
+
+
+def _cells(sheet: Any) -> Rows:
     rows = sheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):
                 row[left] = rows[top][left]
-    return ((number, list(map(text, row))) for number, row in enumerate(rows, 1))
+    return ((number, list(map(_text, row))) for number, row in enumerate(rows, 1))

@@ -1,111 +1,45 @@
 """Reads the tables that users bring: CSV, TSV and workbooks, as people and programs save them."""
 
-import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
-from simreader.core import Frozen, SimreaderError, suggestion
+from simreader.core import SimreaderError, suggestion
 from simreader.core.formula import column_name
-from simreader.core.specs import TableSpec
-from simreader.materials.rows import Misquoted, Rows, separations, worksheets
+from simreader.core.specs import InputFile, TableSpec
+from simreader.materials.arranging import arranged, columns_made, columns_read
+from simreader.materials.rows import Misquoted, Rows, readings
+from simreader.materials.user_table import MISSING, UserTable
 
-MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "#null!", ".", "-")  # in a column of numbers
+__all__ = ["MISSING", "UserTable", "column_name", "read_sheet"]
 
 _LABELS = ("item", "condition", "reader", "list", "story")
 _PROSE = ("sentence", "context", "genre")  # where a program's word for missing is nothing else
 _ROWS_ABOVE_HEADER = 50
-_ASCII = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
-_SPACED = re.compile(r"[+-]?[1-9]\d{0,2}(?:\s\d{3})+(?:[.,]\d+)?")
-_NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
-
-
-class UserTable(Frozen):
-    name: str
-    cells: pd.DataFrame  # text, under our column names, indexed by row number in the file
-
-    def error(self, row: int, message: str) -> SimreaderError:
-        return SimreaderError(f"{self.name}, row {row}: {message}")
-
-    def refuse(self, faulty: pd.Series, message: str) -> None:
-        """Raise for the first faulty row, if any. `message` can name its cells, as in {item}."""
-        if faulty.any():
-            row = faulty.idxmax()
-            raise self.error(row, message.format_map(self.cells.loc[row].to_dict()))
-
-    def values(self, column: str) -> pd.Series:
-        """One of the user's own columns: numbers if that is all it holds, and else text."""
-        distinct = _as_typed_plainly(pd.Series(self.cells[column].unique(), dtype=str))
-        distinct = distinct[~distinct.isin(MISSING)]
-        if len(distinct) and distinct.str.fullmatch(_NUMBER).all():
-            return self.numbers(column)
-        return self.cells[column].replace(["", "#NULL!"], None)
-
-    def own_columns(self, ours: Iterable[str]) -> pd.DataFrame:
-        names = self.cells.columns.difference(list(ours), sort=False)
-        return pd.DataFrame({name: self.values(name) for name in names}, index=self.cells.index)
-
-    def whole_numbers(self, column: str) -> pd.Series:
-        numbers = self.numbers(column)
-        self.refuse(numbers % 1 != 0, f"`{column}` is '{{{column}}}', which is not a whole number.")
-        return numbers.astype(int)
-
-    def numbers(self, column: str) -> pd.Series:
-        """A column with decimal points or decimal commas. Refuses what could be read two ways."""
-        text = _as_typed_plainly(self.cells[column])
-        text = text[~text.isin(MISSING)]
-        cell = f"`{column}` is '{{{column}}}'"
-        self.refuse(~text.str.fullmatch(_NUMBER), f"{cell}, which is not a plain number.")
-        commas, points = (text.str.contains(mark, regex=False) for mark in ",.")
-        if commas.any() and points.any():
-            rarer = min(commas, points, key=pd.Series.sum)
-            self.refuse(rarer, f"{cell}, but other rows have another decimal mark.")
-        marked = commas | points
-        grouped = text[marked].str.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-        if grouped.all() and (commas.any() or text[~marked].str.fullmatch(r"\d{3}").any()):
-            self.refuse(
-                marked,
-                f"{cell}, whose mark could stand for decimals or for thousands. Save the numbers "
-                "with decimal points and no thousands separator, or as .xlsx.",
-            )
-        return text.str.replace(",", ".").astype(float).reindex(self.cells.index)
-
-
-def _as_typed_plainly(cells: pd.Series) -> pd.Series:
-    """In lower case, with ASCII digits and signs, and without spaces between thousands."""
-
-    def plain(cell: str) -> str:
-        cell = cell.lower().translate(_ASCII)
-        return "".join(cell.split()) if _SPACED.fullmatch(cell) else cell
-
-    return cells.map({cell: plain(cell) for cell in cells.unique()}).astype(str)
+_ROWS_OF_A_FILE = 10**10
 
 
 def read_sheet(
     sheet: TableSpec, required: Sequence[str], optional: Sequence[str] = ()
 ) -> UserTable:
     """Read a table. Every row must fill the `required` columns. Other columns are kept."""
-    path, theirs = Path(sheet.file.path), {ours: column_name(name) for ours, name in sheet.columns}
-    for ours in theirs.keys() - {*required, *optional}:
+    for ours in dict(sheet.columns).keys() - {*required, *optional}:
         advice = suggestion(ours, [*required, *optional])
-        raise SimreaderError(f"{path}: `columns` maps '{ours}', which is not ours. {advice}")
-    name, header, rows = _find_header(
-        sheet, {theirs.get(c, c) for c in required} | {*theirs.values()}
-    )
-    renaming = {ours: f"original_{ours}" for ours in theirs} | {v: k for k, v in theirs.items()}
-    columns = [renaming.get(each, each) for each in map(column_name, header)]
-    for column in {each for each in columns if each and columns.count(each) > 1}:
-        raise SimreaderError(f"{name}: two columns are called '{column}'.")
-    table = UserTable(name, _body(name, header, columns, rows))
-    if table.cells.empty:
-        raise SimreaderError(f"{name} has no rows under its header.")
+        message = f"`columns` maps '{ours}', which is not ours. {advice}"
+        raise SimreaderError(f"{sheet.file.path}: {message}")
+    files = [
+        _read_file(sheet, file, required, optional) for file in (sheet.file, *sheet.companions)
+    ]
+    table = arranged(_joined(files) if sheet.companions else files[0], sheet.arrangement)
     for column in table.cells:
         # pandas writes 1.0 for 1, and macOS an accent as a character of its own.
         cells = table.cells[column].str.normalize("NFC")
-        cells = cells.replace(["NA", "#NULL!"], "") if column in _PROSE else cells
+        if column in _PROSE:  # scripts for web experiments escape an apostrophe
+            cells = cells.replace(["NA", "#NULL!"], "").str.replace("\\'", "'")
         table.cells[column] = (
             cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True) if column in _LABELS else cells
         )
@@ -114,6 +48,44 @@ def read_sheet(
     for column in required:
         table.refuse(table.cells[column] == "", f"`{column}` is empty.")
     return table
+
+
+def _read_file(
+    sheet: TableSpec, file: InputFile, required: Sequence[str], optional: Sequence[str]
+) -> UserTable:
+    theirs = {ours: column_name(name) for ours, name in sheet.columns}
+    theirs |= {new: old for old, new in sheet.arrangement.rename}
+    needed = {*required, *columns_read(sheet.arrangement)} - columns_made(sheet.arrangement)
+    wanted = {theirs.get(name, name) for name in needed} | {*theirs.values()}
+    name, header, rows = _find_header(replace(sheet, file=file), wanted)
+    renaming = {ours: f"original_{ours}" for ours in theirs} | {v: k for k, v in theirs.items()}
+    columns = [renaming.get(each, each) for each in map(column_name, header)]
+    used = {*needed, *optional, *theirs}
+    for column in {each for each in columns if each and columns.count(each) > 1}:
+        if column in used:
+            raise SimreaderError(f"{name}: two columns are called '{column}'.")
+        numbers = iter(range(1, len(columns) + 1))
+        columns = [f"{each}_{next(numbers)}" if each == column else each for each in columns]
+    table = UserTable(name, _body(name, header, columns, rows, used))
+    if table.cells.empty:
+        raise SimreaderError(f"{name} has no rows under its header.")
+    return table
+
+
+def _joined(files: list[UserTable]) -> UserTable:
+    """With a column `file`, which has each one's name without its ending."""
+    first, parts = files[0], []
+    for number, each in enumerate(files):
+        for name in first.cells.columns.symmetric_difference(each.cells.columns):
+            raise SimreaderError(f"Only one of {first.name} and {each.name} has a column `{name}`.")
+        stem = Path(each.name.partition(", sheet '")[0]).stem
+        cells = each.cells.assign(file=each.cells.get("file", stem))
+        parts.append(cells.set_axis(cells.index + number * _ROWS_OF_A_FILE))
+
+    def origin(row: int) -> str:
+        return files[row // _ROWS_OF_A_FILE].place(row % _ROWS_OF_A_FILE)
+
+    return UserTable(f"{first.name} and the files beside it", pd.concat(parts), origin)
 
 
 def _one_spelling(table: UserTable, column: str) -> None:
@@ -133,8 +105,12 @@ def _one_spelling(table: UserTable, column: str) -> None:
     table.cells[column] = cells.replace(odd)
 
 
-def _body(name: str, header: list[str], columns: list[str], rows: Rows) -> pd.DataFrame:
+def _body(
+    name: str, header: list[str], columns: list[str], rows: Rows, used: set[str]
+) -> pd.DataFrame:
     width = max(place for place, column in enumerate(columns) if column) + 1
+    # Columns without a name are passed over, unless they could hold the rest of a cell of ours.
+    room = width if columns[width - 1] in used else len(header)
     kept = {}
     for number, cells in rows:
         if isinstance(cells, Misquoted):
@@ -142,7 +118,7 @@ def _body(name: str, header: list[str], columns: list[str], rows: Rows) -> pd.Da
                 f"{name}, row {number}: a cell opens with a quote that does not close at its end. "
                 'Put the whole cell in quotes, and write each quote inside it as "".'
             )
-        if any(cells[width:]):
+        if any(cells[room if len(cells) == len(header) else width :]):
             raise SimreaderError(
                 f"{name}, row {number}: there are more cells than the header has names. A cell "
                 "that holds the separator must be in quotes, and every column needs a name."
@@ -157,13 +133,8 @@ def _body(name: str, header: list[str], columns: list[str], rows: Rows) -> pd.Da
 def _find_header(table: TableSpec, wanted: set[str]) -> tuple[str, list[str], Rows]:
     """Try each sheet or separator for a row that has the wanted columns."""
     path = Path(table.file.path)
-    with path.open("rb") as file:  # EyeLink's Data Viewer calls a text file .xls
-        is_workbook = file.read(4) in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-    readings = (
-        worksheets(path, table.sheet) if is_workbook else separations(path, table.file.encoding)
-    )
     found, nearest = [], [""]
-    for name, read in readings:
+    for name, read in readings(path, table.file.encoding, table.sheet):
         rows = read()
         for _, cells in islice(rows, _ROWS_ABOVE_HEADER):
             names = [column_name(cell) for cell in cells]
@@ -171,7 +142,7 @@ def _find_header(table: TableSpec, wanted: set[str]) -> tuple[str, list[str], Ro
                 found.append((name, cells, rows))
                 break
             nearest = max(nearest, names, key=lambda row: (len(wanted & set(row)), any(row)))
-    if is_workbook and len(found) > 1:
+    if len({name for name, _, _ in found}) > 1:  # of a workbook
         places = " and ".join(name for name, _, _ in found)
         raise SimreaderError(f"Both {places} have the right columns. Name one with `sheet:`.")
     if not found:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import product
+from itertools import accumulate, product
 
 import pandas as pd
 
@@ -23,6 +23,21 @@ class Marked(Frozen):
     words: list[str]
     spaced: list[bool]  # whether each has a space before it
     regions: list[slice]  # one for each pair of brackets
+
+    @property
+    def positions(self) -> list[int]:
+        """The number of the word that each is a part of, as a reader sees them between spaces."""
+        return list(accumulate(map(int, self.spaced)))
+
+    @property
+    def shown(self) -> list[str]:
+        return "".join(
+            " " * gap + w for w, gap in zip(self.words, self.spaced, strict=True)
+        ).split()
+
+    @property
+    def region_positions(self) -> list[list[int]]:
+        return [sorted(set(self.positions[region])) for region in self.regions]
 
 
 def parse_marks(sentence: str) -> Marked:
@@ -58,7 +73,7 @@ def read_items(sheet: TableSpec) -> UserTable:
         regions != usual, f"most sentences have {usual} regions in [brackets], and this has not."
     )
     for row, context in table.cells.get("context", {}).items():
-        check_sentence_length(context, f"{table.name}, row {row}")
+        check_sentence_length(context, table.place(row))
     return table
 
 
@@ -72,7 +87,7 @@ def check_items(table: UserTable, within: list[str], unmarked: list[str] | None)
     repeated = cells.duplicated([*within, "item", "condition"])
     table.refuse(repeated, "item {item} is there twice as '{condition}'.")
     for row, condition, sentence in cells[["condition", "sentence"]].itertuples():
-        check_sentence_length(sentence, f"{table.name}, row {row}")
+        check_sentence_length(sentence, table.place(row))
         try:
             if (
                 unmarked is not None
@@ -121,3 +136,8 @@ def item_columns(table: UserTable) -> tuple[pd.DataFrame, list[str]]:
             cells["item"][rows]
         )
     return items, varying
+
+
+def bare_letters(word: str) -> str:
+    """What two files must agree on to be of the same word."""
+    return re.sub(r"[\W_]", "", word.casefold())

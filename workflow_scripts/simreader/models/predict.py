@@ -13,6 +13,7 @@ from simreader.corpora.streams import Stream
 from simreader.models.batching import batches, padded
 from simreader.models.huggingface import Pretrained
 from simreader.models.networks import Network
+from simreader.models.ngram import Counted
 
 LOG2_E = 1 / math.log(2)
 _TOKENS_IN_A_BATCH = 4096
@@ -32,12 +33,15 @@ def tile_shape(device: torch.device) -> tuple[int, int]:
 
 @torch.no_grad()
 def predict(
-    network: Network | Pretrained, sentences: Sequence[Stream], eos: int, entropy: bool = False
+    network: Network | Pretrained | Counted,
+    sentences: Sequence[Stream],
+    eos: int,
+    entropy: bool = False,
 ) -> list[Prediction]:
     """Score each sentence as `<eos> tokens <eos>` from a zero state. Leaves dropout off."""
     network.eval()
     found: dict[int, Prediction] = {}
-    if isinstance(network, Pretrained):
+    if not isinstance(network, Network):
         for each, scores in network.predict(sentences, entropy):
             found[each] = Prediction(*scores.double().cpu().numpy())
         return [found[each] for each in range(len(sentences))]

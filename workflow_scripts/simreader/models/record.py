@@ -1,12 +1,15 @@
 """What a model's folder says about the model. Reading it needs no torch."""
 
+import os
 import shutil
 from pathlib import Path
 from typing import Any
 
-from simreader.core import SimreaderError, read_json
+from simreader.core import SimreaderError, read_json, sha256, write_json
 from simreader.core.files import writing
-from simreader.core.model_specs import MODEL_FILES, RECORD, CopiedModel, ModelEntry
+from simreader.core.model_specs import MODEL_FILES, RECORD, CopiedModel, Forgetful, ModelEntry
+
+_OF_WHOLE_MEMORY = ("curve", "best_epoch", "valid_perplexity", "evaluation", "device")
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -23,6 +26,21 @@ def copy_model(spec: CopiedModel) -> None:
     for name, file in zip(MODEL_FILES, spec.files, strict=True):
         with writing(spec.folder / name) as partial:
             shutil.copyfile(file.path, partial)
+
+
+def limit_memory(spec: Forgetful) -> None:
+    """What was measured of the model with its whole memory is left out of the record."""
+    base = Path(spec.model)
+    record = {k: v for k, v in read_record(base).items() if k not in _OF_WHOLE_MEMORY}
+    spec.folder.mkdir(parents=True, exist_ok=True)
+    for name in (each for each in (*MODEL_FILES[:-1], "pretrained") if (base / each).exists()):
+        (spec.folder / name).unlink(missing_ok=True)
+        (spec.folder / name).symlink_to(os.path.relpath(base / name, spec.folder))
+    # With these, the record changes when the model does, and so its scores are made again.
+    record["sha256"] = {
+        p.name: sha256(p) for p in map(base.joinpath, MODEL_FILES[:-1]) if p.exists()
+    }
+    write_json(spec.folder / RECORD, record | {"memory": vars(spec.memory), "like": base.name})
 
 
 def describe_entry(entry: ModelEntry) -> dict[str, Any]:

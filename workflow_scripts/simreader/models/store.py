@@ -1,11 +1,12 @@
 """A model's folder. It holds all that scoring needs, so it can be copied anywhere."""
 
 import platform
-from dataclasses import asdict, field
+from dataclasses import asdict, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
@@ -13,18 +14,20 @@ from torch import Tensor
 
 import simreader
 from simreader.core import Frozen, SimreaderError, sha256, write_bytes, write_json
-from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS, NetworkSpec, Tokeniser
+from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS, Memory, NetworkSpec, Tokeniser
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.huggingface import Pretrained
 from simreader.models.networks import Network, build_network
+from simreader.models.ngram import Counted
 from simreader.models.record import read_record
 
 
 class Model(Frozen):
-    network: Network | Pretrained
+    network: Network | Pretrained | Counted
     vocabulary: Vocabulary
     tokeniser: Tokeniser
     folder: Path = field(default=Path(), compare=False)
+    memory: Memory | None = None
 
 
 def copy_weights(network: Network) -> dict[str, Tensor]:
@@ -65,18 +68,25 @@ def load_model(
     record = read_record(folder)
     if record["status"] == "diverged":
         raise SimreaderError(f"The model {folder} diverged in training, so it cannot be used.")
+    memory = Memory(**record["memory"]) if "memory" in record else None
     if "huggingface" in record:
         start = record["huggingface"].get("start_token")
-        return as_model(
-            Pretrained(folder / "pretrained", record["space_correction"], start_token=start), device
+        pretrained = Pretrained(
+            folder / "pretrained", record["space_correction"], start_token=start
         )
+        return replace(as_model(pretrained, device), memory=memory)
     vocabulary = Vocabulary.for_reading(folder, language)
-    with torch.random.fork_rng(devices=[]):
-        network = build_network(NetworkSpec(**record["shape"]), len(vocabulary))
+    network: Network | Counted
     try:
-        set_weights(network, safetensors.torch.load_file(folder / WEIGHTS))
+        if record["shape"]["type"] == "ngram":
+            network = Counted(safetensors.numpy.load_file(folder / WEIGHTS), len(vocabulary))
+        else:
+            with torch.random.fork_rng(devices=[]):
+                network = build_network(NetworkSpec(**record["shape"]), len(vocabulary))
+            set_weights(network, safetensors.torch.load_file(folder / WEIGHTS))
     except (SafetensorError, KeyError, ValueError) as error:
         raise SimreaderError(
             f"{folder / WEIGHTS} is damaged, or is another model's: {error}"
         ) from error
-    return Model(network.to(device).eval(), vocabulary, Tokeniser(**record["tokeniser"]), folder)
+    tokeniser = Tokeniser(**record["tokeniser"])
+    return Model(network.to(device).eval(), vocabulary, tokeniser, folder, memory)

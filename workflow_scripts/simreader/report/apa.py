@@ -37,7 +37,7 @@ def apa_sentences(table: pd.DataFrame, look: Look) -> Iterator[Markup]:
             continue
         terms = [_term(row, set(rows["term"]), look) for _, row in rows.iterrows()]
         sentence = Markup("{} {} ({}; {:,} observations), {}.").format(
-            start, _MODELS[fit["method"]], fit["formula"], int(fit["n"]), Markup("; ").join(terms)
+            start, _model(fit), fit["formula"], int(fit["n"]), Markup("; ").join(terms)
         )
         remarks = {
             "The fit was singular.": fit["singular"],
@@ -45,6 +45,12 @@ def apa_sentences(table: pd.DataFrame, look: Look) -> Iterator[Markup]:
         }
         remarks |= {f"Note that {fit['warning']}.": pd.notna(fit["warning"])}
         yield Markup(" ").join([sentence, *(text for text, holds in remarks.items() if holds)])
+
+
+def _model(fit: Any) -> str:
+    mixed = " mixed-effects" * (fit["engine"] == "glmer")
+    general = f"a generalised linear{mixed} model {fit['method'].removeprefix('ML ')}"
+    return _MODELS.get(fit["method"], general)
 
 
 def _term(row: Any, terms: set[str], look: Look) -> Markup:
@@ -62,8 +68,13 @@ def _term(row: Any, terms: set[str], look: Look) -> Markup:
     if math.isnan(row["p"]):
         return Markup("{} could not be tested, {}").format(name, estimate)
     df = f"{row['df']:.2f}".removesuffix(".00")
-    test = Markup("<i>SE</i> = {}, {}, <i>t</i>({}) = {}, {}").format(
-        number(row["se"]), _interval(row), df, f"{row['t']:.2f}".replace("-", "−"), _p(row["p"])
+    statistic = Markup("<i>z</i>" if math.isinf(row["df"]) else "<i>t</i>({})").format(df)
+    test = Markup("<i>SE</i> = {}, {}, {} = {}, {}").format(
+        number(row["se"]),
+        _interval(row),
+        statistic,
+        f"{row['t']:.2f}".replace("-", "−"),
+        _p(row["p"]),
     )
     if not math.isnan(row.get("chisq", math.nan)):
         ratio = Markup(" (likelihood ratio: χ²({:g}) = {:.2f}, {})")

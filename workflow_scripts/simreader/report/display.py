@@ -20,6 +20,14 @@ _TITLES = {
     "perplexity": "Perplexity, with and without adaptation",
     "rates": "Perplexity at each rate of adaptation",
     "comparison": "Held-out gain in log-likelihood",
+    "comparison.pooled": "Held-out gain for 1,000 rows, over seeds",
+    "comparison.pairs": "Differences in held-out gain",
+    "comparison.match": "The advantage of sharing the readers' first language",
+    "smooth": "Smooths of reading time on surprisal",
+    "exposure.change": "Held-out gain at the end of training, less that at half the exposure",
+    "exposure.dropped": "Left out of the gain against exposure",
+    "milliseconds.summary": "Predicted and observed effects in milliseconds",
+    "milliseconds.dropped": "Left out of the effects in milliseconds",
     "fit": "Main fit",
     "fit.means": "Means under the main fit",
     "people.fit": "People's fit",
@@ -69,7 +77,11 @@ def p_value(value: float) -> str:
 def display(path: Path) -> ReportTable:
     table, notes = read_noted_table(path, ["prime", "people"])
     kind = path.stem.partition(".")[2]
-    title = _TITLES.get(kind, f"Fit: {kind.removeprefix('fit-')}")
+    title = _TITLES.get(
+        kind.removesuffix(".contrasts"),
+        f"Fit: {kind.removeprefix('fit-').removesuffix('.contrasts')}",
+    )
+    title += ": contrasts" * kind.endswith(".contrasts")
     if {"term", *_FIT} <= set(table):
         return _fit(path, title, table, notes)
     if path.stem == "scorecard":
@@ -88,6 +100,8 @@ def _texts(column: pd.Series) -> pd.Series:
         return column.astype(object).fillna("").astype(str)
     if re.search("share|unknown", str(column.name)) and column.dropna().between(0, 1).all():
         return column.map("{:.1%}".format, na_action="ignore").fillna("")
+    if re.match("p$|p_(holm|nonlinear)", str(column.name)):
+        return column.map(p_value)
     if str(column.name).endswith("rate") or (column.dropna() % 1 == 0).all():
         return column.map("{:,.10g}".format, na_action="ignore").fillna("")
     return column.map(number)
@@ -115,14 +129,18 @@ def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Repor
         "estimate": estimates["estimate"].map(number),
         "95% interval": interval.where(estimates["ci_low"].notna(), ""),
         "SE": estimates["se"].map(number),
-        "df": estimates["df"].map("{:.1f}".format).replace("nan", ""),
-        "t": estimates["t"].map(number),
+        "df": estimates["df"].map("{:.1f}".format).replace(["nan", "inf"], ""),
+        "t or z" if estimates["df"].eq(math.inf).any() else "t": estimates["t"].map(number),
         "p": estimates["p"].map(p_value),
     }
     if "chisq_p" in table:
         numbers["p by likelihood ratio"] = table["chisq_p"].astype(float).map(p_value)
     is_first = where != where.shift()
     terms = [_term(*row) for row in table[["term", "formula"]].to_numpy()]
+    if "adjust" in table:  # of contrasts, whose terms are levels
+        terms = list(table["term"].astype(object).fillna("not made").str.replace(" - ", " − "))
+        over = table["adjust"].astype(str) + ", of " + _texts(table["tests"])
+        numbers["adjustment"] = over.where(table["adjust"].notna(), "")
     cells = groups.where(is_first, "", axis=0).assign(term=terms + marks.where(is_first, ""))
     cells = cells.assign(**numbers, rows=_texts(table["n"]).where(is_first, ""))
     failed = is_first & (table["term"].isna() | table["converged"].eq(False))

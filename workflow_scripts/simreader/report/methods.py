@@ -11,7 +11,8 @@ from simreader.core.tables import read_table
 from simreader.experiments.kind import Kind
 from simreader.experiments.sweep.schema import AtOneRate
 from simreader.experiments.wording import counted, in_print, listed
-from simreader.study import schema
+from simreader.stats.specs import FAMILIES
+from simreader.study import groups, schema
 from simreader.training.optimisers import OPTIMISERS
 
 
@@ -19,8 +20,10 @@ def write_methods(
     study: schema.Study, models: pd.DataFrame, kinds: Mapping[str, Kind]
 ) -> list[tuple[str, str]]:
     """Paragraphs with their headings. `models` is the study's table of them."""
-    grids = [group for group in study.models.values() if isinstance(group, schema.Grid)]
-    corpora = dict.fromkeys(name for grid in grids for name in grid.corpus)
+    grids = [group for group in study.models.values() if isinstance(group, groups.Grid)]
+    corpora = dict.fromkeys(
+        n for each in study.models.values() for n in getattr(each, "corpus", ())
+    )
     texts = dict.fromkeys(text for name in corpora for text in study.corpora[name].mix)
     networks = {
         name: study.architectures.get(name) or schema.Architecture.model_validate({"type": name})
@@ -48,7 +51,8 @@ _SPLIT = "Duplicates were removed before an 80:10:10 split for training, validat
 _SCORING = (
     "Unless stated, sentences were read one at a time from a zero state, without dropout. "
     "A word's surprisal is the sum over its tokens, in bits. Mixed models were fitted with lme4, "
-    "with Satterthwaite's degrees of freedom from lmerTest. Each table gives its formula."
+    "with Satterthwaite's degrees of freedom from lmerTest, or with Wald tests where they were "
+    "generalised. Each table gives its formula."
 )
 
 
@@ -126,16 +130,33 @@ def _architecture(name: str, kind: schema.Architecture, models: pd.DataFrame) ->
     )
 
 
-def _group(name: str, group: schema.Group, models: pd.DataFrame) -> str:
+def _group(name: str, group: groups.Group, models: pd.DataFrame) -> str:
     match group:
-        case schema.Imported():
+        case groups.Imported():
             validated = f", and validated on a tenth of the text “{group.validation}”"
             return (
                 f"“{name}” was imported from {group.weights}{validated * bool(group.validation)}."
             )
-        case schema.Stored():
+        case groups.Archived():
+            facts = models[models["group"] == name].iloc[0]
+            about = f"{in_print(facts['architecture'])}, size {facts['size']}, seed {facts['seed']}"
+            return f"“{name}” is the exported model {group.archive} ({about})."
+        case groups.Ngrams():
+            return (
+                f"“{name}” has n-gram models of order {listed(group.ngram)}, with interpolated "
+                f"modified Kneser-Ney smoothing, of {listed(f'“{c}”' for c in group.corpus)}."
+            )
+        case groups.Forgetful():
+            ways = [f"cut to the last {listed(group.memory, 'or')} words"] if group.memory else []
+            if group.decay:
+                ways.append(
+                    f"thinned by deleting each word with a chance of {listed(group.decay, 'or')} "
+                    f"for each later word, averaging over up to {group.samples} outcomes"
+                )
+            return f"“{name}” is “{group.like}” with its context {listed(ways)}."
+        case groups.Stored():
             return f"“{name}” is the stored model {group.folder}."
-        case schema.Pretrained():
+        case groups.Pretrained():
             correction = ", with each word's end counted with that word" * group.space_correction
             facts = models[models["group"] == name].iloc[0].dropna()
             commit = f", commit {facts['commit']}" if "commit" in facts else ""
@@ -184,6 +205,17 @@ def _experiment(experiment: Any, kind: Kind) -> Iterator[str]:
     yield from pkgutil.resolve_name(f"{kind.package}.methods:describe")(who, experiment)
     if experiment.fit.formula:
         yield f"The main fit was {experiment.fit.formula}."
+    fit = experiment.fit
+    if fit.family or fit.link:
+        link = fit.link or FAMILIES[fit.family][0]
+        yield f"Its family was {fit.family or 'gaussian'}, with the {link} link."
+    for column, coding in fit.coding.items():
+        own = not isinstance(coding, str) and listed(f"{k} = {v}" for k, v in coding.items())
+        yield f"“{column}” had {f'the contrasts {own}' if own else f'{coding} coding'}."
+    for each in fit.contrasts or ():
+        within = f" within each {listed(each.by)}" if each.by else ""
+        how = f"{each.method}; adjustment: {each.adjust}"
+        yield f"Levels of {listed(each.of)} were compared{within} with emmeans ({how})."
     if getattr(experiment, "carry_gradients", False):
         yield "Gradients were never cleared between sentences."
     if isinstance(unknown := getattr(experiment, "unknown", None), str):

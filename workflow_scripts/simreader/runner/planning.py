@@ -46,7 +46,10 @@ def plan_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
     plan_summary(builder, models)
     taken = ["models", *(name.lower() for name in study.experiments)]
     order = [*TopologicalSorter({name: each.after for name, each in kinds.items()}).static_order()]
-    for name, experiment in sorted(study.experiments.items(), key=lambda e: order.index(e[1].type)):
+    places = {
+        n: (order.index(each.type), bool(each.follows)) for n, each in study.experiments.items()
+    }
+    for name, experiment in sorted(study.experiments.items(), key=lambda each: places[each[0]]):
         if taken.count(name.lower()) > 1:
             raise file.error(["experiments", name], "other tables have this name already")
         for group in experiment.models:

@@ -27,7 +27,13 @@ def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> li
         unchecked = [plan.jobs[each].name for each, known in columns.items() if known is None]
         for job in plan.of_step("fit"):
             fit = spec_of(job)
-            if isinstance(fit, Fit) and (known := columns.get(job.needs[0])) is not None:
+            if (known := columns.get(job.needs[0])) is None:
+                continue
+            for name in (each for each in getattr(fit, "named", ()) if each not in known):
+                raise SimreaderError(
+                    f"{fit.place}: there is no column '{name}'. {suggestion(name, known)}"
+                )
+            if isinstance(fit, Fit):
                 _check_fit(fit, known)
                 for reason in _bound_to_fail(fit, known):
                     if is_strict:
@@ -65,6 +71,8 @@ def _check_fit(fit: Fit, columns: Mapping[str, set[str] | None]) -> None:
     named = {"formula": formula_columns(formula) if formula else [], "by": list(fit.by)}
     named["test"] = [column for term in fit.tests for column in term.split(":")]
     named |= {"where": list(dict(fit.where)), "reference": list(dict(fit.reference))}
+    named |= {"coding": [each.column for each in fit.coding], "levels": list(dict(fit.levels))}
+    named["contrasts"] = [name for each in fit.contrasts for name in (*each.of, *each.by)]
     for key, names in named.items():
         for name in names:
             if name not in columns:
@@ -72,6 +80,7 @@ def _check_fit(fit: Fit, columns: Mapping[str, set[str] | None]) -> None:
                 raise SimreaderError(f"{fit.place}.{key}: there is no column '{name}'. {advice}")
     values = [("reference", column, value) for column, value in fit.reference]
     values += [("where", column, value) for column, several in fit.where for value in several]
+    values += [("levels", column, value) for column, several in fit.levels for value in several]
     for key, column, value in values:
         levels = columns[column]
         if levels is not None and value.casefold() not in {level.casefold() for level in levels}:

@@ -33,7 +33,7 @@ def describe_models(folders: Iterable[Path]) -> pd.DataFrame:
 
 
 def _row(folder: Path) -> dict[str, Any]:
-    size = sum(path.stat().st_size for path in folder.glob("[!.]*"))
+    size = sum(path.lstat().st_size for path in folder.glob("[!.]*"))
     row: dict[str, Any] = {"folder": str(folder), "MB": round(size / 1e6, 1)}
     if not (folder / RECORD).exists():
         return row | {"status": "unfinished"}

@@ -2,18 +2,21 @@
 
 import copy
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor, nn
 
+from simreader.core import SimreaderError
 from simreader.corpora.streams import Stream
 from simreader.models.descent import Step
 from simreader.models.huggingface import Pretrained
 from simreader.models.networks import Network
+from simreader.models.ngram import Counted
 from simreader.models.output_layer import ThinOutputLayer, entropy_of
 from simreader.models.predict import LOG2_E, Prediction, predict
 from simreader.models.store import Model
+from simreader.scoring.words import Sentence, predict_words
 
 CLIP = 0.25
 
@@ -26,6 +29,8 @@ class AdaptiveReader:
     """
 
     def __init__(self, model: Model, rate: float, carry_gradients: bool = False) -> None:
+        if model.memory or isinstance(model.network, Counted):
+            raise SimreaderError("An n-gram model, or one with less memory, cannot adapt.")
         self.network = copy.deepcopy(model.network) if rate else model.network
         self._eos, self._rate, self._carry = model.vocabulary.eos, rate, carry_gradients
         self._lean: tuple[Step, ThinOutputLayer] | None = None
@@ -74,6 +79,16 @@ class AdaptiveReader:
         for parameter in self.network.parameters():
             if parameter.grad is not None:
                 parameter.detach().sub_(parameter.grad, alpha=self._rate)
+
+
+def read_sentences(
+    model: Model, sentences: Sequence[Sentence], entropy: bool, rate: float, carry_gradients: bool
+) -> list[Prediction]:
+    """In order, from the trained weights. At a rate of 0, any model can."""
+    if not rate:
+        return predict_words(model, sentences, entropy)
+    encoded = (sentence.encode(model.vocabulary) for sentence in sentences)
+    return AdaptiveReader(model, rate, carry_gradients).read(encoded, entropy)
 
 
 def _turn_off_dropout(network: Network) -> None:

@@ -13,6 +13,7 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.predict import Prediction, predict
 from simreader.models.store import Model
 from simreader.scoring.measures import MEASURES
+from simreader.scoring.memory import predict_lossy
 
 type Values = NDArray[np.float64]
 
@@ -37,11 +38,26 @@ class Sentence(Frozen):
     def encode(self, vocabulary: Vocabulary) -> Stream:
         return vocabulary.encode(token for word in self.tokens for token in word)
 
+    def remembered_as(self, vocabulary: Vocabulary) -> list[Stream]:
+        """The tokens of each word. Punctuation is kept or lost with the word before it."""
+        words: list[list[str]] = []
+        for typed, tokens in zip(self.words, self.tokens, strict=True):
+            if tokens and (not words or any(map(str.isalnum, typed))):
+                words.append([])
+            if tokens:
+                words[-1] += tokens
+        return list(map(vocabulary.encode, words))
+
+
+def predict_words(model: Model, sentences: Sequence[Sentence], entropy: bool) -> list[Prediction]:
+    if model.memory:
+        return predict_lossy(model, [s.remembered_as(model.vocabulary) for s in sentences], entropy)
+    encoded = [sentence.encode(model.vocabulary) for sentence in sentences]
+    return predict(model.network, encoded, model.vocabulary.eos, entropy)
+
 
 def score_words(model: Model, sentences: Sequence[Sentence], entropy: bool = True) -> pd.DataFrame:
-    encoded = [sentence.encode(model.vocabulary) for sentence in sentences]
-    predictions = predict(model.network, encoded, model.vocabulary.eos, entropy)
-    return word_table(model.vocabulary, sentences, predictions)
+    return word_table(model.vocabulary, sentences, predict_words(model, sentences, entropy))
 
 
 def word_table(

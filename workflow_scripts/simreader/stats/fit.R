@@ -29,9 +29,9 @@ heard <- function(expression) {
   list(value = value, said = unique(said))
 }
 
-by_lme4 <- function(formula, data, reml, fitter) {
+by_lme4 <- function(formula, data, reml, fitter, optimisers = names(OPTIMISERS)) {
   tries <- list()
-  for (name in names(OPTIMISERS)) {
+  for (name in optimisers) {
     try <- heard(fitter(formula, data, REML = reml, control = OPTIMISERS[[name]]))
     if (is.null(try$value)) {
       if (length(tries)) next else stop(paste(try$said, collapse = "; "))
@@ -57,6 +57,22 @@ fit_mixed <- function(formula, data, reml, is_large, fitter = lmerTest::lmer) {
   plain
 }
 
+# The same for any formula. `family` is NULL for a linear model.
+fit_any <- function(formula, data, reml, is_large, family, fitter = lmerTest::lmer) {
+  if (!length(reformulas::findbars(formula))) {
+    if (is.null(family)) return(list(value = lm(formula, data), converged = TRUE, engine = "lm", optimiser = ""))
+    model <- glm(formula, family, data)
+    return(list(value = model, converged = model$converged, engine = "glm", optimiser = ""))
+  }
+  if (is.null(family)) return(fit_mixed(formula, data, reml, is_large, fitter))
+  generalised <- function(formula, data, REML, control) {
+    control <- lme4::glmerControl(control$optimizer, optCtrl = control$optCtrl)
+    lme4::glmer(formula, data, family, control)
+  }
+  made <- by_lme4(formula, data, FALSE, generalised, c("bobyqa", "nloptwrap", "Nelder_Mead"))
+  modifyList(made, list(engine = "glmer"))
+}
+
 term_table <- function(term, estimate, se, df) {
   t <- estimate / se
   margin <- qt(0.975, df) * se
@@ -68,7 +84,9 @@ term_table <- function(term, estimate, se, df) {
 
 coefficient_table <- function(model) {
   table <- coef(summary(model))
-  df <- if (is(model, "merMod")) table[, "df"] else rep(df.residual(model), nrow(table))
+  is_wald <- is(model, "glmerMod") || "z value" %in% colnames(table)
+  df <- if (is_wald) Inf else if (is(model, "merMod")) table[, "df"] else df.residual(model)
+  df <- rep_len(df, nrow(table))
   term_table(rownames(table), table[, "Estimate"], table[, "Std. Error"], df)
 }
 
@@ -91,21 +109,20 @@ cell_means <- function(model, cells) {
 
 # Each test leaves out one fixed effect and keeps the random ones. Both models are fitted afresh by
 # maximum likelihood: from the other's optimum, which may lie on a boundary, a search can stop short.
-likelihood_ratios <- function(model, formula, data, tests, coefficients, is_large) {
+likelihood_ratios <- function(model, formula, data, tests, coefficients, is_large, family) {
   chisq <- chisq_df <- rep(NA_real_, length(coefficients))
   is_mixed <- is(model, "merMod")
   design <- model.matrix(model)
   owners <- c("(Intercept)", labels(terms(model)))[attr(design, "assign") + 1]
   likelihood <- function(formula) {
-    if (!is_mixed) return(logLik(lm(formula, data)))
-    fit <- fit_mixed(formula, data, FALSE, is_large, lme4::lmer)
+    fit <- fit_any(formula, data, FALSE, is_large, family, lme4::lmer)
     if (!fit$converged) warning("a model of a likelihood-ratio test did not converge")
-    if (fit$optimiser != "nloptwrap" || !lme4::isSingular(fit$value)) return(logLik(fit$value))
+    if (!is.null(family) || fit$optimiser != "nloptwrap" || !lme4::isSingular(fit$value)) return(logLik(fit$value))
     # On a boundary the default optimiser can stop short, and lme4 does not check it there.
     again <- heard(lme4::lmer(formula, data, REML = FALSE, control = OPTIMISERS$bobyqa))$value
     max(logLik(fit$value), if (!is.null(again)) logLik(again))
   }
-  is_unsure <- length(tests) && is_mixed && (lme4::isREML(model) || lme4::isSingular(model))
+  is_unsure <- length(tests) && is(model, "lmerMod") && (lme4::isREML(model) || lme4::isSingular(model))
   full <- if (is_unsure) likelihood(formula) else logLik(model)
   for (term in tests) {
     smaller <- update(formula, paste(". ~ . -", term))
@@ -140,16 +157,17 @@ collinear <- function(formula, data) {
   )
 }
 
-fit <- function(formula, columns, reml, tests, is_large) {
+fit <- function(formula, columns, reml, tests, is_large, family, matrices) {
   data <- na.omit(list2DF(columns))
   result <- heard({
+    family <- if (length(family)) getExportedValue("stats", family[1])(family[2])
+    for (name in names(matrices)) {
+      data[[name]] <- droplevels(data[[name]])
+      contrasts(data[[name]]) <- as.matrix(list2DF(matrices[[name]]))
+    }
     formula <- as.formula(formula, globalenv())
     is_mixed <- length(reformulas::findbars(formula)) > 0
-    made <- if (is_mixed) {
-      fit_mixed(formula, data, reml, is_large)
-    } else {
-      list(value = lm(formula, data), converged = TRUE, engine = "lm", optimiser = "")
-    }
+    made <- fit_any(formula, data, reml, is_large, family)
     model <- made$value
     for (each in made$said) message(each)
     table <- coefficient_table(model)
@@ -157,11 +175,15 @@ fit <- function(formula, columns, reml, tests, is_large) {
     dropped <- if (anyNA(fixed)) {
       paste("other terms determine", toString(names(which(is.na(fixed)))), "fully, so it was left out")
     }
-    ratios <- heard(likelihood_ratios(model, formula, data, tests, table$term, is_large))
+    ratios <- heard(likelihood_ratios(model, formula, data, tests, table$term, is_large, family))
     if (is.null(ratios$value)) stop(tail(ratios$said, 1))
     doubts <- grep("converge|not tested", ratios$said, value = TRUE)
+    if (identical(family$family, "binomial") && any(abs(table$estimate) > 8 & table$se > 20, na.rm = TRUE)) {
+      doubts <- c(doubts, "some rows are predicted perfectly, so the estimates and their tests mean little")
+    }
     c(table, ratios$value, made[c("converged", "engine", "optimiser")], list(
       means = if (length(data$.cell)) cell_means(model, setNames(data$.cell, rownames(data))) else list(),
+      made = list(model = model, data = data),
       n = nobs(model),
       log_likelihood = as.numeric(logLik(model)),
       singular = is_mixed && lme4::isSingular(model),
@@ -188,4 +210,7 @@ share <- function(hits, trials, chance) {
   c(as.numeric(test$p.value), test$conf.int)
 }
 
-list(fit = fit, fixed_terms = fixed_terms, design_matrix = design_matrix, share = share)
+list(
+  fit = fit, fixed_terms = fixed_terms, design_matrix = design_matrix, share = share,
+  contrasts_of = contrasts_of, residuals_of = residuals_of, smooth = smooth, named_design = named_design
+)

@@ -40,6 +40,12 @@ def fit_table(spec: Fit) -> None:
     write_table(spec.table(), pd.concat(tables), notes)
     if spec.mean_of:
         write_table(spec.table("means"), _means(spec, made), notes)
+    if spec.contrasts:
+        write_table(
+            spec.table("contrasts"), pd.concat(_contrasts(spec, *each) for each in made), notes
+        )
+    if spec.residuals:
+        write_table(spec.table("residuals"), _residuals(made), notes)
     write_bytes(spec.script, r_script(spec, Path(spec.data).name, data, made, notes).encode())
 
 
@@ -75,11 +81,35 @@ def _means(spec: Fit, made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
     return pd.concat(tables) if tables else pd.DataFrame(columns=TERM_COLUMNS)
 
 
+def _contrasts(spec: Fit, group: Group, fitted: Fitted) -> pd.DataFrame:
+    if (found := fitted.contrasts) is None:
+        found = pd.DataFrame({"fault": [fitted.message or "there is no model to take them from"]})
+    found = found.reindex(columns=["of", "at", *TERM_COLUMNS, "adjust", "tests", "fault"])
+    faults = found.pop("fault").reset_index(drop=True)
+    for fault in faults.dropna() if fitted.contrasts is not None else ():
+        log.warning("%s: a contrast could not be made: %s.", spec.name, fault)
+    terms = replace(fitted, terms=found.reset_index(drop=True))
+    table = describe(terms, group.formula, spec.reml, group.levels)
+    return table.assign(message=faults.astype(object).fillna(table["message"]))
+
+
+def _residuals(made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
+    """The columns before `fitted` say which fit a row is from."""
+    tables = [
+        pd.DataFrame({**group.levels, **fitted.residuals})
+        for group, fitted in made
+        if fitted.residuals is not None
+    ]
+    return pd.concat(tables) if tables else pd.DataFrame(columns=["fitted"])
+
+
 def describe(fitted: Fitted, formula: str, reml: bool, group: dict[str, object]) -> pd.DataFrame:
     """A row for each term, or one row that says why there are none."""
     terms = fitted.terms if len(fitted.terms) else fitted.terms.reindex([0])
     mixed = "OLS" if "|" not in formula else "REML" if reml else "ML"
     method = {"lm": "OLS", "binom.test": "exact binomial test"}.get(fitted.engine, mixed)
+    if family := fitted.extras.family:
+        method = f"ML ({family[0].replace('_', ' ')}, {family[1]} link)"
     row = {
         "n": fitted.n,
         "log_likelihood": fitted.log_likelihood,

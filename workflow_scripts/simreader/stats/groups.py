@@ -8,10 +8,10 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.core.formula import formula_columns, only_as_factor
-from simreader.core.tables import TEXT_COLUMNS
-from simreader.stats.lme4 import Fitted, fit_model, fit_share, fixed_columns
-from simreader.stats.specs import Fit
+from simreader.core.formula import formula_columns
+from simreader.stats.coding import coded, contrast_matrices, label
+from simreader.stats.lme4 import Extras, Fitted, fit_model, fit_share, fixed_columns
+from simreader.stats.specs import BY_RESPONSE, FAMILIES, LINEAR_ON_BINARY, Fit
 
 
 class Group(Frozen):
@@ -23,6 +23,34 @@ class Group(Frozen):
 
     def explains(self, column: str | None) -> bool:
         return self.formula.partition("~")[0].strip() == column and "offset(" not in self.formula
+
+    @property
+    def response(self) -> list[str]:
+        return formula_columns(f"{self.formula.partition('~')[0]} ~ 1")
+
+    @property
+    def is_binary(self) -> bool:
+        return bool(self.rows[self.response].dropna().isin([0, 1]).all(axis=None))
+
+
+def is_share(spec: Fit, group: Group) -> bool:
+    """Whether it is no model, but an exact test of a share of 1s against chance."""
+    return bool(spec.chance and group.is_binary and re.fullmatch(r"\w+ ?~ ?1", group.formula))
+
+
+def family_of(spec: Fit, group: Group) -> tuple[str, str] | None:
+    """With its link. None for a linear model."""
+    family = spec.family
+    if family == BY_RESPONSE:
+        family = "binomial" if group.is_binary and group.explains(group.response[0]) else "gaussian"
+    both = family, spec.link or FAMILIES[family][0]
+    return None if both == ("gaussian", "identity") or is_share(spec, group) else both
+
+
+def for_response(formula: str, rows: pd.DataFrame) -> str:
+    """Among several measures, one of 0s and 1s has no logarithm, and is fitted as it is."""
+    is_lacking = formula.startswith("log_rt") and "rt" in rows and rows["log_rt"].isna().all()
+    return formula.removeprefix("log_") if is_lacking and len(rows) else formula
 
 
 def named_columns(spec: Fit, data: pd.DataFrame) -> list[str]:
@@ -37,17 +65,13 @@ def groups_of(spec: Fit, data: pd.DataFrame) -> Iterator[Group]:
     groups = list(data.groupby(by, sort=False, dropna=False)) if by else []
     for levels, rows in groups or [((), data)]:
         used = formula or pkgutil.resolve_name(spec.default)(rows, spec.covariates)
-        yield Group(dict(zip(by, levels, strict=False)), rows, used)
+        yield Group(dict(zip(by, levels, strict=False)), rows, for_response(used, rows))
 
 
 def selected(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
     for column, values in where:
-        data = data[data[column].map(_label).isin([each.casefold() for each in values])]
+        data = data[data[column].map(label).isin([each.casefold() for each in values])]
     return data
-
-
-def _label(value: object) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else str(value).casefold()
 
 
 def fit_group(spec: Fit, group: Group, cell: Sequence[str] | None = None) -> Fitted:
@@ -56,31 +80,42 @@ def fit_group(spec: Fit, group: Group, cell: Sequence[str] | None = None) -> Fit
     data = rows[formula_columns(formula)]
     if data.dropna().empty:
         return Fitted("there are no rows to fit")
-    response = formula_columns(f"{formula.partition('~')[0]} ~ 1")
-    is_binary = data[response].dropna().isin([0, 1]).all(axis=None)
-    if spec.chance and is_binary and re.fullmatch(r"\w+ ?~ ?1", formula):
+    response, family = group.response, family_of(spec, group)
+    if is_share(spec, group):
         fitted = fit_share(data[response[0]].dropna(), rows[spec.chance].mean())
         levels = rows[list(cell or ())].iloc[:1].reset_index(drop=True)
         return replace(fitted, means=levels.join(fitted.terms.assign(term="mean")))
     try:
-        coded = pd.DataFrame({name: _coded(spec, formula, data[name]) for name in data})
+        # A user's TRUE and FALSE are 1 and 0 as a response.
+        data = data.astype({name: float for name in response if data[name].dtype == bool})
+        table = pd.DataFrame({name: coded(spec, formula, data[name]) for name in data})
+        matrices = contrast_matrices(spec, formula, table)
     except ValueError as error:
         return Fitted(str(error))
     if len(data) > 1 and all(data[name].nunique() == 1 for name in response):
-        value = _label(data[response[0]].dropna().iloc[0])
+        value = label(data[response[0]].dropna().iloc[0])
         return Fitted(f"`{response[0]}` is always {value} here")
-    cells = None if cell is None else cell_numbers(rows, cell)
-    fitted = fit_model(formula, coded, spec.reml, spec.tests, spec.engine, cells)
+    if family and family[0] == "binomial" and group.explains(response[0]) and not group.is_binary:
+        return Fitted(f"a binomial fit needs a response of 0s and 1s, and `{response[0]}` is not")
+    # A mean on a link's scale is not that of the rows.
+    cells = None if cell is None or family else cell_numbers(rows, cell)
+    extras = Extras(family, matrices, spec.contrasts, spec.residuals)
+    fitted = fit_model(formula, table, spec.reml, spec.tests, spec.engine, cells, extras)
     if fitted.terms.empty:
         return fitted
     if fitted.means is not None:
         levels = rows[list(cell or ())].set_axis(cells).loc[lambda each: ~each.index.duplicated()]
         fitted = replace(fitted, means=levels.join(fitted.means, how="inner"))
-    factors = coded.dropna()[fixed_columns(formula)].select_dtypes("category")
+    factors = table.dropna()[fixed_columns(formula)].select_dtypes("category")
+    factors = factors.drop(columns=list(matrices), errors="ignore")
     reference = "; ".join(f"{name}={factors[name].sort_values().iloc[0]}" for name in factors)
-    linear = "the response is 0 or 1, but the model is linear and tests its intercept against 0"
+    linear = f"{LINEAR_ON_BINARY} and tests its intercept against 0. See `family: binomial`"
     lost = len(data) - (fitted.n or len(data))
-    warnings = [fitted.warning, linear * bool(is_binary), f"{lost} rows lack a value" * bool(lost)]
+    warnings = [
+        fitted.warning,
+        linear * (group.is_binary and not family),
+        f"{lost} rows lack a value" * bool(lost),
+    ]
     return replace(fitted, warning="; ".join(filter(None, warnings)), reference=reference)
 
 
@@ -95,27 +130,3 @@ def determines(rows: pd.DataFrame, these: Sequence[str], those: Sequence[str]) -
     return bool(
         cell_numbers(rows, these).nunique() == cell_numbers(rows, [*these, *those]).nunique()
     )
-
-
-def _coded(spec: Fit, formula: str, column: pd.Series) -> pd.Series:
-    """Labels as a factor whose first level is the reference. Raises ValueError with a reason."""
-    name, levels = str(column.name), list(column.dropna().unique())
-    reference = dict(spec.reference).get(name)
-    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-        if reference is None:
-            return column
-        if not only_as_factor(formula, name):
-            raise ValueError(f"`{name}` has a `reference`, but is a number. Write factor({name})")
-        column, levels = column.map(_label, na_action="ignore"), [*map(_label, sorted(levels))]
-    if len(levels) == 1:
-        raise ValueError(f"`{name}` is always '{levels[0]}' here, so it cannot be in the formula")
-    odd = [each for each in levels if not re.fullmatch(r"[+-]?[\d.,]+", str(each))]
-    if name not in (*TEXT_COLUMNS, *spec.labels) and 0 < len(odd) < len(levels) / 2:
-        raise ValueError(
-            f"`{name}` holds mostly numbers, but also '{odd[0]}'. Correct or empty that cell"
-        )
-    if reference is not None:
-        if not (first := [each for each in levels if _label(each) == reference.casefold()]):
-            raise ValueError(f"no row has the reference level '{reference}' of `{name}`")
-        levels = list(dict.fromkeys(first + levels))
-    return pd.Series(pd.Categorical(column, levels), column.index)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.stats.groups import Group, determines, fit_group, groups_of, named_columns
+from simreader.stats.groups import Group, determines, family_of, fit_group, groups_of, named_columns
 from simreader.stats.lme4 import fixed_columns
 from simreader.stats.specs import Fit
 
@@ -28,10 +28,13 @@ def intervals(
     is_usable = main and set(named_columns(main, rows)) <= set(rows)
     groups = list(groups_of(main, rows)) if main and is_usable else []
     is_main = sum(len(group.rows) for group in groups) == len(rows) and all(
-        group.explains(response) and _tells_apart(group, cell) for group in groups
+        group.explains(response)
+        and not (main and family_of(main, group))
+        and _tells_apart(group, cell)
+        for group in groups
     )
     is_main = is_main and bool(groups) and determines(rows, cell, list(groups[0].levels))
-    fit = replace(main if main and is_main else spare, tests=())
+    fit = replace(main if main and is_main else spare, tests=(), contrasts=(), residuals=False)
     groups = groups if is_main else list(groups_of(fit, rows))
     made = [fit_group(fit, group, cell) for group in groups]
     sound = [each.means for each in made if each.converged and each.means is not None]

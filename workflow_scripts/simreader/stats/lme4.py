@@ -14,10 +14,26 @@ from numpy.typing import NDArray
 
 from simreader.core import Frozen, SimreaderError
 from simreader.core.formula import formula_columns
+from simreader.stats.specs import Contrasts
 
 TERM_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "ci_low", "ci_high"]
 LARGE = 5000  # rows, from which the deviance is worked out as in crossproducts.R
+_PACKAGES = ("lme4", "lmerTest", "emmeans", "mgcv")
 _TEST_COLUMNS = ["chisq", "chisq_df", "chisq_p"]
+
+
+class Extras(Frozen):
+    """What a fit can be asked beyond a linear model's coefficients."""
+
+    family: tuple[str, str] | None = None  # and its link
+    matrices: dict[str, pd.DataFrame] = field(default_factory=dict)  # of factors' contrasts
+    contrasts: tuple[Contrasts, ...] = ()
+    residuals: bool = False
+
+    @property
+    def family_in_r(self) -> tuple[str, str]:
+        name, link = self.family or ("gaussian", "identity")
+        return {"gamma": "Gamma", "inverse_gaussian": "inverse.gaussian"}.get(name, name), link
 
 
 class Fitted(Frozen):
@@ -34,6 +50,9 @@ class Fitted(Frozen):
     warning: str = ""  # why the numbers may mislead, though they are right
     reference: str = ""  # the first level of each factor among the fixed effects
     means: pd.DataFrame | None = None  # like `terms`, with a row for each cell
+    extras: Extras = field(default_factory=Extras)  # as they were asked for
+    contrasts: pd.DataFrame | None = None  # like `terms`, with `of`, `at` and `adjust`
+    residuals: pd.DataFrame | None = None
 
 
 @cache
@@ -52,7 +71,7 @@ def start_r() -> dict[str, Any]:
         rinterface.initr(interactive=False)
         code = (
             Path(__file__).with_name(name).read_text("utf-8")
-            for name in ("crossproducts.R", "fit.R")
+            for name in ("crossproducts.R", "afterwards.R", "fit.R")
         )
         return _named(rinterface.evalr("\n".join(code)))
     except Exception as error:
@@ -73,12 +92,24 @@ def t_quantile(probability: float, df: float) -> float:
     return float(evalr("stats::qt")(float(probability), float(df))[0])
 
 
+def t_test(t: float, df: float) -> float:
+    """The two-sided p-value."""
+    start_r()
+    from rpy2.rinterface import evalr
+
+    return 2 * float(evalr("stats::pt")(-abs(float(t)), float(df))[0])
+
+
 def r_versions() -> dict[str, str]:
     start_r()
     from rpy2.rinterface import evalr
 
-    calls = {"R": "getRversion()"} | {p: f'packageVersion("{p}")' for p in ("lme4", "lmerTest")}
-    return {name: evalr(f"format({call})")[0] for name, call in calls.items()}
+    calls = {"R": "getRversion()"} | {p: f'packageVersion("{p}")' for p in _PACKAGES}
+    found = {
+        name: evalr(f"tryCatch(format({call}), error = \\(e) '')")[0]
+        for name, call in calls.items()
+    }
+    return {name: version for name, version in found.items() if version}
 
 
 def fit_model(
@@ -88,6 +119,7 @@ def fit_model(
     tests: Sequence[str] = (),
     engine: str = "auto",
     cells: pd.Series | None = None,
+    extras: Extras | None = None,
 ) -> Fitted:
     """Categorical columns become factors, whose first level is the reference.
 
@@ -100,17 +132,53 @@ def fit_model(
     used = data[formula_columns(formula)]
     columns = to_r(used if cells is None else used.assign(**{".cell": cells}))
     is_large = len(data) >= LARGE if engine == "auto" else engine == "crossproducts"
-    parts = _named(fit(formula, columns, reml, StrSexpVector(list(tests)), is_large))
+    extras = extras or Extras()
+    family = StrSexpVector(extras.family_in_r if extras.family else [])
+    matrices = _r_list({name: to_r(each) for name, each in extras.matrices.items()})
+    asked = reml, StrSexpVector(list(tests)), is_large, family, matrices
+    parts = _named(fit(formula, columns, *asked))
     message = " ".join(parts.pop("message")[0].split())
     if not parts:
-        return Fitted(message)
+        return Fitted(message, extras=extras)
+    made = parts.pop("made")
     terms = pd.DataFrame({name: list(parts.pop(name)) for name in TERM_COLUMNS + _TEST_COLUMNS})
     terms = terms if tests else terms[TERM_COLUMNS]
     if len(means := parts.pop("means")):
         means = pd.DataFrame({name: list(each) for name, each in _named(means).items()})
         means = means.set_axis(means["term"].astype(float).astype(int)).assign(term="mean")
     facts = {name: part[0] for name, part in parts.items()}
+    facts["extras"] = extras
+    if extras.contrasts:
+        facts["contrasts"] = pd.concat(_contrasts(made, each) for each in extras.contrasts)
+    if extras.residuals:
+        facts["residuals"] = _frame(start_r()["residuals_of"](made))
     return Fitted(message, terms, means=means if len(means) else None, **facts)
+
+
+def _frame(columns: Any) -> pd.DataFrame:
+    return pd.DataFrame({name: list(each) for name, each in _named(columns).items()})
+
+
+def _contrasts(made: Any, asked: Contrasts) -> pd.DataFrame:
+    """One row with a `fault` if they cannot be made."""
+    from rpy2.rinterface import StrSexpVector
+
+    factors = map(StrSexpVector, (asked.of, asked.by))
+    table = _frame(start_r()["contrasts_of"](made, *factors, asked.method, asked.adjust))
+    return table.assign(of=" × ".join(asked.of))
+
+
+def fit_smooth(formula: str, data: pd.DataFrame, along: str) -> tuple[dict[str, Any], pd.DataFrame]:
+    """`formula` lacks the column `along`. `data` has `weight` too. Returns facts and the curve."""
+    parts = _named(start_r()["smooth"](formula, to_r(data), along))
+    curve = _frame(parts.pop("curve")) if "curve" in parts else pd.DataFrame()
+    return {name: each[0] for name, each in parts.items()}, curve
+
+
+def named_design(terms: Sequence[str], data: pd.DataFrame) -> pd.DataFrame:
+    """The columns of these fixed effects, under their coefficients' names."""
+    formula = " + ".join(["~ 1", *terms])
+    return _frame(start_r()["named_design"](formula, to_r(data))).set_axis(data.index)
 
 
 def fit_share(hits: pd.Series, chance: float) -> Fitted:
@@ -152,6 +220,12 @@ def to_r(data: pd.DataFrame) -> Any:
             r.IntSexpVector.from_memoryview(codes.data), levels=names, **{"class": "factor"}
         )
 
-    columns = r.ListSexpVector([vector(data[name]) for name in data])
-    columns.do_slot_assign("names", r.StrSexpVector(list(data)))
-    return columns
+    return _r_list({name: vector(data[name]) for name in data})
+
+
+def _r_list(parts: dict[str, Any]) -> Any:
+    from rpy2 import rinterface as r
+
+    whole = r.ListSexpVector(list(parts.values()))
+    whole.do_slot_assign("names", r.StrSexpVector(list(parts)))
+    return whole

@@ -9,6 +9,7 @@ import pandas as pd
 
 from simreader.stats.lme4 import t_quantile
 
+PERMUTATIONS = 9999
 UNITS = {"story": "stories", "sample": "samples", "seed": "seeds"}
 
 
@@ -26,7 +27,7 @@ def over_seeds(fits: pd.DataFrame) -> Estimate:
     """
     within = float((fits["se"] ** 2).mean()), float(fits["df"].min())
     between = float(fits["estimate"].var()) / len(fits), len(fits) - 1.0
-    return _with_interval(float(fits["estimate"].mean()), [within, between])
+    return with_interval(float(fits["estimate"].mean()), [within, between])
 
 
 def difference(ours: pd.DataFrame, other: pd.DataFrame) -> Estimate:
@@ -40,7 +41,7 @@ def difference(ours: pd.DataFrame, other: pd.DataFrame) -> Estimate:
             variances[UNITS[unit]] = float(np.var(gaps)) * (len(gaps) - 1), len(gaps) - 1.0
     if not variances:
         return Estimate(first - second)
-    return _with_interval(first - second, list(variances.values()))._replace(over=tuple(variances))
+    return with_interval(first - second, list(variances.values()))._replace(over=tuple(variances))
 
 
 def _means_without(rows: pd.DataFrame, unit: str) -> dict[object, float]:
@@ -51,11 +52,55 @@ def _means_without(rows: pd.DataFrame, unit: str) -> dict[object, float]:
     return {n: float(np.average(values[each], weights=weights[each])) for n, each in kept.items()}
 
 
-def _with_interval(value: float, parts: Sequence[tuple[float, float]]) -> Estimate:
+def with_interval(value: float, parts: Sequence[tuple[float, float]]) -> Estimate:
     """From independent variances, each with its degrees of freedom, after Satterthwaite."""
     total = sum(variance for variance, _ in parts)
     if not total > 0:
         return Estimate(value, value + total, value + total)
-    df = 1 / sum((variance / total) ** 2 / own for variance, own in parts)
-    half = t_quantile(0.975, df) * math.sqrt(total)
+    half = t_quantile(0.975, satterthwaite(parts)) * math.sqrt(total)
     return Estimate(value, value - half, value + half)
+
+
+def satterthwaite(parts: Sequence[tuple[float, float]]) -> float:
+    total = sum(variance for variance, _ in parts)
+    spread = sum((variance / total) ** 2 / own for variance, own in parts)
+    return 1 / spread if spread else math.inf
+
+
+def over_units(table: pd.DataFrame) -> Estimate:
+    """The mean of a table of items or texts by seeds, with both as sources of variation."""
+    return with_interval(float(table.to_numpy(float).mean()), crossed_variances(table))
+
+
+def crossed_variances(table: pd.DataFrame) -> list[tuple[float, float]]:
+    """That of the mean through the rows, and through the columns if there are several.
+
+    Both hold the cells' own noise, so it is taken out of the second, as far as that goes.
+    """
+    values = table.to_numpy(float)
+    rows, columns = values.shape
+    if rows < 2:
+        return [(math.nan, 1.0)]
+    parts = [(float(values.mean(1).var(ddof=1)) / rows, rows - 1.0)]
+    if columns > 1:
+        rest = values - values.mean(0) - values.mean(1)[:, None] + values.mean()
+        noise = float((rest**2).sum()) / (rows - 1) / (columns - 1) / values.size
+        parts.append((max(0, float(values.mean(0).var(ddof=1)) / columns - noise), columns - 1.0))
+    return parts
+
+
+def sign_flips(differences: Sequence[pd.Series]) -> list[float]:
+    """For each set of paired differences, the two-sided p-value of their sum by permutation."""
+    if not differences:
+        return []
+    values, chance = np.array(differences, float), np.random.RandomState(1)
+    seen, beyond = np.abs(values.sum(1)) * (1 - 1e-12), np.zeros(len(values))
+    for count in map(len, np.array_split(range(PERMUTATIONS), 20)):
+        signs = chance.choice([-1.0, 1.0], (count, values.shape[1]))
+        beyond += (np.abs(signs @ values.T) >= seen).sum(0)
+    return list(np.where(np.isnan(seen), np.nan, (1 + beyond) / (1 + PERMUTATIONS)))
+
+
+def holm(p: pd.Series) -> pd.Series:
+    rising = p.dropna().sort_values()
+    return (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1).reindex(p.index)

@@ -35,6 +35,8 @@ def read_basis(spec: Fit, group: Mapping[str, str], term: str) -> tuple[Populati
     rows = rows.dropna(subset=columns)
     if rows[columns[0]].isin([0, 1]).all():
         raise SimreaderError("Its response is 0 or 1, and only continuous ones can be simulated.")
+    if "link" in fit["method"] or spec.coding or spec.levels:
+        raise SimreaderError("Only a linear fit without `coding` or `levels` can be simulated.")
     population = population_of(formula, rows, spec.reml, float(fit["log_likelihood"]))
     estimates = stored.set_index("term")[["estimate", "se"]].astype(float)
     errors = (estimates["estimate"] - population.fixed).abs() / estimates["se"]

@@ -13,6 +13,7 @@ from simreader.stats.specs import Fit
 
 _PARTS = Path(__file__).parents[1] / "resources/scripts"
 _END = "\nprint(results, digits = 7)\n"
+_METHODS = {"pairwise": "pairwise", "consecutive": "consec", "reference": "trt.vs.ctrl"}
 _CONTROLS = {
     "bobyqa": 'lmerControl("bobyqa", optCtrl = list(maxfun = 2e5))',
     "nlminbwrap": 'lmerControl("nlminbwrap")',
@@ -33,7 +34,8 @@ def r_script(
     ]
     numbers = _vector(data.select_dtypes("number"))
     lines = [*map(_comment, head), f"FILE <- {_literal(file)}", f"NUMBERS <- {numbers}\n"]
-    parts = ["start.R", "likelihood_ratio.R"] if spec.tests else ["start.R"]
+    parts = ["start.R", *["likelihood_ratio.R"] * bool(spec.tests)]
+    parts += ["contrasts.R"] * bool(spec.contrasts)
     lines += [(_PARTS / name).read_text("utf-8") for name in parts]
     for column, values in (each for each in spec.where if each[0] in data):
         kept = selected(data, [(column, values)])[column].unique()
@@ -58,8 +60,19 @@ def _fit(spec: Fit, group: Group, fitted: Fitted) -> Iterator[str]:
         numbers = "estimate = test$estimate, p = test$p.value, ci_low = test$conf.int[1]"
         yield f"results[[{_literal(name)}]] <- data.frame({numbers}, ci_high = test$conf.int[2])"
         return
+    family = '{}("{}")'.format(*fitted.extras.family_in_r)
+    for column, matrix in fitted.extras.matrices.items():
+        factor, codes = f"rows[[{_literal(column)}]]", _vector(matrix.to_numpy().ravel("F"))
+        yield f"{factor} <- factor({factor}, {_vector(matrix.index)})"
+        names = f"dimnames = list(NULL, {_vector(matrix.columns)})"
+        yield f"contrasts({factor}) <- matrix({codes}, {len(matrix)}, {names})"
     if fitted.engine == "lm":
         yield f"model <- lm({group.formula}, rows)"
+    elif fitted.engine == "glm":
+        yield f"model <- glm({group.formula}, {family}, rows)"
+    elif fitted.engine == "glmer":
+        control = _CONTROLS.get(fitted.optimiser, 'lmerControl("nloptwrap")')
+        yield f"model <- glmer({group.formula}, rows, {family}, g{control})"
     else:
         if fitted.engine == "crossproducts":
             yield "# simreader searches more finely for the optimum, so the last digits can differ."
@@ -69,9 +82,19 @@ def _fit(spec: Fit, group: Group, fitted: Fitted) -> Iterator[str]:
     if spec.tests:
         tests = f"lapply({_vector(spec.tests)}, likelihood_ratio, model = model)"
         yield f"results[[{_literal(f'{name}, likelihood ratios')}]] <- do.call(rbind, {tests})"
+    for number, each in enumerate(spec.contrasts, 1):
+        factors = (_vector(names) if names else "NULL" for names in (each.of, each.by))
+        arguments = ", ".join([*factors, _literal(_METHODS[each.method]), _literal(each.adjust)])
+        title = _literal(f"{name}, contrasts {number}")
+        yield f"results[[{title}]] <- contrasts_of(model, {arguments})"
 
 
 def _references(spec: Fit, group: Group) -> Iterator[str]:
+    for column, order in spec.levels:
+        if column in formula_columns(group.formula):
+            found = (selected(group.rows, [(column, [each])])[column][:1] for each in order)
+            name = f"rows[[{_literal(column)}]]"
+            yield f"{name} <- factor({name}, {_vector(pd.concat(found))})"
     for column, value in spec.reference:
         if column in formula_columns(group.formula):
             first = _literal(selected(group.rows, [(column, [value])])[column].iloc[0])

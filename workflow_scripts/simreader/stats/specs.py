@@ -4,7 +4,32 @@ from collections.abc import Container
 from dataclasses import field
 from pathlib import Path
 
+from simreader.core import Frozen
 from simreader.core.specs import PlainlyNamedSpec
+
+# Each one's links, with R's default first
+FAMILIES = {
+    "gaussian": ("identity", "log"),
+    "binomial": ("logit", "probit"),
+    "poisson": ("log", "identity"),
+    "gamma": ("inverse", "identity", "log"),
+    "inverse_gaussian": ("1/mu^2", "identity", "log", "inverse"),
+}
+BY_RESPONSE = "auto"  # binomial for 0s and 1s, and otherwise gaussian
+LINEAR_ON_BINARY = "the response is 0 or 1, but the model is linear"
+
+
+class Contrasts(Frozen):
+    of: tuple[str, ...]
+    by: tuple[str, ...]
+    method: str
+    adjust: str
+
+
+class Coding(Frozen):
+    column: str
+    scheme: str  # empty where there are `differences`
+    differences: tuple[tuple[str, str], ...] = ()  # each one's name, and a sum of levels
 
 
 class Fit(PlainlyNamedSpec):
@@ -26,10 +51,17 @@ class Fit(PlainlyNamedSpec):
     engine: str = "auto"
     chance: str | None = None  # the column that a plain share of 1s is tested against
     mean_of: str | None = None  # the response whose means get a table, if the formula explains it
+    family: str = "gaussian"
+    link: str | None = None
+    coding: tuple[Coding, ...] = ()
+    levels: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    contrasts: tuple[Contrasts, ...] = ()
+    residuals: bool = False
 
     @property
     def tables(self) -> tuple[str, ...]:  # type: ignore[override]
-        return ("", "means") if self.mean_of else ("",)
+        more = {"means": self.mean_of, "contrasts": self.contrasts, "residuals": self.residuals}
+        return ("", *(name for name, is_wanted in more.items() if is_wanted))
 
     @property
     def script(self) -> Path:

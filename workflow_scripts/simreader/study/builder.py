@@ -24,6 +24,10 @@ class PlannedModel(Frozen):
     corpus: Corpus | None = None
     texts: tuple[tuple[str, str], ...] = ()  # each one's name in the study, and its language
 
+    is_network: bool = True  # not an n-gram model, and with its whole memory
+    is_pretrained: bool = False  # from Hugging Face
+    passes: int = 1  # over a text that it scores, for estimates of cost
+
     @property
     def origin(self) -> Path:
         """Models of one origin have the same weights, whatever the study calls them."""
@@ -105,9 +109,16 @@ class PlanBuilder:
         return found.files
 
     def table(self, key: Key, table: Table, kind: str) -> TableSpec:
-        file, *companions = self.find_one(key, table.path, kind)
-        file = replace(file, encoding=table.encoding)
-        return TableSpec(file, tuple(sorted(table.columns.items())), table.sheet, tuple(companions))
+        """People's times can be in several files, such as one for each reader."""
+        is_times = kind in ("times", "people")
+        found = (
+            self.find(key, table.path, kind).files
+            if is_times
+            else self.find_one(key, table.path, kind)
+        )
+        file, *others = (replace(each, encoding=table.encoding) for each in found)
+        columns = tuple(sorted(table.columns.items()))
+        return TableSpec(file, columns, table.sheet, tuple(others), table.arrangement())
 
     def text(self, key: Key, name: str) -> Text:
         self.file.require(key, name, self.texts, "text")

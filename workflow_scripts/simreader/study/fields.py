@@ -9,6 +9,7 @@ from pydantic_core import PydanticCustomError
 
 from simreader.core import suggestion
 from simreader.core.files import UTF8
+from simreader.core.formula import column_name
 
 
 def problem(key: str, text: str) -> PydanticCustomError:
@@ -61,6 +62,7 @@ Positive = Annotated[float, Field(gt=0)]
 Level = Annotated[
     str, BeforeValidator(lambda value: f"{value:.10g}" if type(value) in (int, float) else value)
 ]
+Column = Annotated[str, AfterValidator(column_name)]
 Name = Annotated[
     str,
     _matching(r"\w[\w-]{0,59}", "names a file, so it can have up to 60 letters, digits, _ and -"),

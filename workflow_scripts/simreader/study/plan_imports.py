@@ -8,9 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from simreader.core import SimreaderError, read_json
-from simreader.core.model_specs import MODEL_FILES, CopiedModel, HuggingFace, Import, ModelEntry
-from simreader.core.specs import InputFile
-from simreader.study import schema
+from simreader.core.files import checksum
+from simreader.core.model_archive import unpack
+from simreader.core.model_specs import (
+    MODEL_FILES,
+    CopiedModel,
+    HuggingFace,
+    Import,
+    Memory,
+    ModelEntry,
+    RemoteFile,
+)
+from simreader.core.specs import DOWNLOADS, InputFile
+from simreader.study import groups
 from simreader.study.builder import PlanBuilder, PlannedModel
 from simreader.study.cost import IMPORTED_PARAMETERS, JobCost, scoring
 
@@ -20,7 +30,7 @@ _SENTENCES = 500_000  # that a text is taken to have if the study does not say
 def plan_import(
     builder: PlanBuilder,
     name: str,
-    group: schema.Imported | schema.Stored | schema.Pretrained,
+    group: groups.Imported | groups.Stored | groups.Archived | groups.Pretrained,
     describe: Callable[[dict[str, Any], str], dict[str, Any]],
 ) -> PlannedModel:
     """`describe` gives the columns of a model that simreader trained, from its record."""
@@ -30,12 +40,15 @@ def plan_import(
 
     spec: Import | CopiedModel | HuggingFace
     record: dict[str, Any] = {}
-    if isinstance(group, schema.Stored):
-        files = tuple(file("folder", f"{group.folder}/{each}", "model") for each in MODEL_FILES)
+    if isinstance(group, groups.Stored | groups.Archived):
+        if isinstance(group, groups.Stored):
+            files = tuple(file("folder", f"{group.folder}/{each}", "model") for each in MODEL_FILES)
+        else:
+            files = _unpacked(builder, name, group)
         record = read_json(Path(files[-1].path))
         builder.notes[files[-1].path] = tuple(record.get("notes", ()))
         spec = CopiedModel(files)
-    elif isinstance(group, schema.Imported):
+    elif isinstance(group, groups.Imported):
         both = [file(part, getattr(group, part), part) for part in ("weights", "vocabulary")]
         spec = Import(both[0], both[1], group.lowercase, group.nonlinearity, builder.notes_of(both))
         spec = replace(spec, validation=_validation(builder, name, group))
@@ -49,18 +62,48 @@ def plan_import(
             identity, source, group.revision, group.space_correction, files, group.start_token
         )
     size, cost = IMPORTED_PARAMETERS, JobCost()
-    if isinstance(group, schema.Imported) and group.validation:
+    if isinstance(group, groups.Imported) and group.validation:
         sentences = builder.study.texts[group.validation].sentences or _SENTENCES
         cost = scoring(size, sentences // 10, adapting=False)
     if isinstance(spec, HuggingFace):
         size = max(4 * size, _parameters(spec))
         cost = JobCost(round(2000 + 8e-6 * size), 4e-6 * size, 1e-7 * size)
     entry = ModelEntry(str(builder.add(spec, cost).folder), name, name, name, None, 0)
-    entry = replace(entry, **describe(record, name)) if "schedule" in record else entry
-    return PlannedModel(entry, spec, None, size)
+    entry = replace(entry, **describe(record, name)) if "corpus" in record else entry
+    if "memory" in record:
+        entry = with_memory(entry, Memory(**record["memory"]))
+    is_network = "memory" not in record and record.get("shape", {}).get("type") != "ngram"
+    return PlannedModel(
+        entry, spec, None, size, is_network=is_network, is_pretrained=isinstance(spec, HuggingFace)
+    )
 
 
-def _validation(builder: PlanBuilder, name: str, group: schema.Imported) -> str | None:
+def with_memory(entry: ModelEntry, memory: Memory) -> ModelEntry:
+    """Results are pooled by architecture, so it must differ from that with the whole memory."""
+    return replace(entry, architecture=f"{entry.architecture} ({memory})")
+
+
+def _unpacked(builder: PlanBuilder, name: str, group: groups.Archived) -> tuple[InputFile, ...]:
+    """This cannot wait for a job, since the plan goes by the model's description."""
+    key = ("models", name, "archive")
+    if group.is_remote:
+        identity, path = str(group.sha256), DOWNLOADS / f"archives/{group.sha256}.zip"
+    else:
+        found = builder.find_one(key, group.archive, "model")[0]
+        identity, path = found.identity, Path(found.path)
+    if group.sha256 not in (None, identity):
+        raise builder.file.error(key, f"its sha256 is {identity}, and should be {group.sha256}")
+    paths = [DOWNLOADS / "archives" / identity[:16] / each for each in MODEL_FILES]
+    if not all(map(Path.exists, paths)):
+        if group.is_remote:
+            from simreader.corpora.download import fetch
+
+            fetch(RemoteFile(str(path.relative_to(DOWNLOADS)), group.archive, identity), identity)
+        unpack(path, paths[0].parent)
+    return tuple(InputFile(checksum(each), str(each)) for each in paths)
+
+
+def _validation(builder: PlanBuilder, name: str, group: groups.Imported) -> str | None:
     if group.validation is None:
         return None
     key = ("models", name, "validation")

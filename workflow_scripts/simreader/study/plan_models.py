@@ -12,10 +12,11 @@ from simreader.core.model_specs import Corpus, ModelEntry, NetworkSpec, Text, Tr
 from simreader.corpora.formats import newest_cleaning
 from simreader.models.architectures import ARCHITECTURES, TRAINABLE
 from simreader.study import cost as costs
-from simreader.study import schema
+from simreader.study import groups, schema
 from simreader.study.builder import PlanBuilder, PlannedModel
 from simreader.study.load import Key
 from simreader.study.plan_imports import plan_import
+from simreader.study.plan_memory import plan_forgetful
 from simreader.training.optimisers import OPTIMISERS
 
 
@@ -36,39 +37,73 @@ class ModelPlanner:
     def group(self, name: str, later: tuple[str, ...] = ()) -> list[PlannedModel]:
         """`later` holds the stages that are waiting for this one."""
         grid, key = self._study.models[name], ("models", name)
-        if not isinstance(grid, schema.Grid):
+        if isinstance(grid, groups.Forgetful):
+            bases = self._earlier((*key, "like"), grid.like, (name, *later))
+            return plan_forgetful(self._builder, name, grid, bases)
+        if not isinstance(grid, groups.Grid | groups.Ngrams):
             return [plan_import(self._builder, name, grid, self._describe)]
         for corpus in grid.corpus:
             self._file.require((*key, "corpus"), corpus, self._corpora, "corpus")
+        if isinstance(grid, groups.Ngrams):
+            return [
+                self._ngram(name, *each) for each in product(grid.corpus, grid.ngram, grid.seed)
+            ]
         for kind in grid.architecture:
             self._file.require((*key, "architecture"), kind, self._architectures, "architecture")
         cells = (grid.corpus, grid.architecture, grid.size, grid.seed)
         if len(grid.corpus) * len(grid.architecture) * len(grid.size) * len(grid.seed) > MODELS:
             raise self._file.error(key, f"a group can have {MODELS:,} models")
-        earlier = []
-        if grid.after is not None:
-            self._file.require((*key, "after"), grid.after, self._study.models, "group of models")
-            if grid.after in (name, *later):
-                raise self._file.error((*key, "after"), "the stages go round in a circle")
-            earlier = self.group(grid.after, (name, *later))
+        earlier = self._earlier((*key, "after"), grid.after, (name, *later)) if grid.after else []
         entries = (ModelEntry("", name, *cell) for cell in product(*cells))
         return [self._model(entry, earlier, grid.snapshots) for entry in entries]
+
+    def _earlier(self, key: Key, name: str, later: tuple[str, ...]) -> list[PlannedModel]:
+        self._file.require(key, name, self._study.models, "group of models")
+        if name in later:
+            raise self._file.error(key, "the stages go round in a circle")
+        return self.group(name, later)
+
+    def _ngram(self, group: str, name: str, order: int, seed: int) -> PlannedModel:
+        corpus, settings = self._corpora[name], self._study.corpora[name]
+        if seed != 1 and not settings.resample:
+            message = f"without `resample`, every seed would count the same sentences of '{name}'"
+            raise self._file.error(("models", group, "seed"), message)
+        tokens, spec = (
+            self._tokens[corpus],
+            specs.Ngram(self._add_draw(name, corpus, seed), order, seed),
+        )
+        self._builder.add(
+            spec,
+            costs.JobCost(
+                round(1000 + 5e-5 * order * tokens),
+                2e-5 * order * tokens,
+                10 + 1e-6 * order * tokens,
+            ),
+        )
+        entry = ModelEntry(str(spec.folder), group, name, f"{order}-gram", order, seed)
+        read = tuple((text, self._texts[text].language) for text in sorted(settings.mix))
+        languages = frozenset(language for _, language in read)
+        return PlannedModel(entry, spec, languages, round(tokens), corpus, read, is_network=False)
 
     def _describe(self, record: dict[str, Any], group: str) -> dict[str, Any]:
         """A stored model's corpus, architecture and seed, under this study's names if it has any.
 
         Results are pooled by these, so models that differ must not get the same.
         """
-        settings, shape = record["corpus"]["settings"], NetworkSpec(**record["shape"])
+        settings = record["corpus"]["settings"]
         key = digest(["corpus", METHOD_VERSIONS["corpus"], settings])
         mix = "-".join(
             f"{part['language']}{round(100 * part['share'])}" for part in settings["parts"]
         )
         drawn = {n: self._drawn(n, each, record["seed"]) for n, each in self._corpora.items()}
         corpus = next((name for name, each in drawn.items() if each.key == key), f"{mix}-{key}")
+        if record["shape"]["type"] == "ngram":
+            kind = f"{record['shape']['size']}-gram"
+            return {"corpus": corpus, "architecture": kind, "seed": record["seed"]}
+        shape = NetworkSpec(**record["shape"])
         options = tuple(map(tuple, record["schedule"].get("options", ())))
         own = replace(shape, size=0), specs.Schedule(**record["schedule"] | {"options": options})
-        grids = (each for each in self._study.models.values() if isinstance(each, schema.Grid))
+        grids = (each for each in self._study.models.values() if isinstance(each, groups.Grid))
         for kind in (k for grid in grids for k in grid.architecture if k in self._architectures):
             self._known.setdefault(kind, (self._shape(kind, 0, ()), self._schedule(kind)))
         fallback = f"{shape.type} of {group}" if shape.type in self._known else shape.type
@@ -112,7 +147,9 @@ class ModelPlanner:
         self, earlier: list[PlannedModel], shape: NetworkSpec, seed: int, key: Key
     ) -> PlannedModel:
         """A model from elsewhere is checked against the shape when it is opened."""
-        if isinstance(earlier[0].spec, specs.HuggingFace):
+        if not earlier[0].is_network:
+            raise self._file.error(key, "n-grams and models with less memory are not trained on")
+        if earlier[0].is_pretrained:
             raise self._file.error(key, "a Hugging Face model cannot be trained further")
 
         def fits(spec: Training) -> bool:

@@ -5,13 +5,25 @@ from functools import reduce
 from operator import or_
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, create_model, model_validator
+from pydantic import BeforeValidator, Field, create_model, model_validator
 
-from simreader.core.specs import Option
+from simreader.core.specs import Arrangement, Option
 from simreader.models.architectures import TRAINABLE
 from simreader.study import fields
-from simreader.study.fields import Count, Folded, Listed, Name, Section, Seed, doc, problem
+from simreader.study.fields import (
+    Column,
+    Count,
+    Folded,
+    Level,
+    Listed,
+    Name,
+    Section,
+    Seed,
+    doc,
+    problem,
+)
 from simreader.study.figure_settings import Figures
+from simreader.study.groups import Group
 from simreader.training.optimisers import OPTIMISERS
 
 _OPTIONS = {k: v for row in (OPTIMISERS | TRAINABLE).values() for k, v in row.options.items()}
@@ -29,12 +41,26 @@ CorpusFormat = Literal[
 
 
 class Table(Section):
-    """A CSV or TSV file, or a workbook. A plain string is a registry name or a path."""
+    """A CSV, TSV or `.rds` file, or a workbook. A plain string is a registry name or a path."""
 
     path: str = doc(..., "A name in the registry, or a path relative to the study file.")
     columns: dict[str, str] = doc({}, "Your names for our columns, as in `{item: ItemID}`.")
     sheet: str | None = doc(None, "The sheet of a workbook, if several would do.")
     encoding: fields.Encoding = doc("utf-8", "Such as `windows-1252` or `utf-16`.")
+    rename: dict[Column, Column] = doc(
+        {}, "New names for your other columns, as in `{condition: construction}`."
+    )
+    where: dict[Column, Listed[Level]] = doc({}, "Read only the rows with these values.")
+    recode: dict[Column, dict[Level, Level]] = doc({}, "New names for the values of a column.")
+    item: Listed[Column] | None = doc(None, "Columns that only together identify an item.")
+
+    def arrangement(self) -> Arrangement:
+        return Arrangement(
+            tuple(sorted(self.rename.items())),
+            tuple((column, tuple(values)) for column, values in sorted(self.where.items())),
+            tuple(sorted((c, *pair) for c, each in self.recode.items() for pair in each.items())),
+            tuple(self.item or ()),
+        )
 
 
 class Source(Section):
@@ -201,86 +227,6 @@ class Architecture(Section):
         """Those of its search."""
         given = self.rate_search.rates if self.rate_search else None
         return given or list(OPTIMISERS[self.optimiser].rates)
-
-
-class Grid(Section):
-    """A group of models: one for each combination. The order given is the order in the results."""
-
-    corpus: Listed[str] = doc(..., "Names from `corpora`.")
-    architecture: Listed[str] = doc(
-        ..., "Names from `architectures`, or a `type` of theirs for its defaults."
-    )
-    size: Listed[Count] = doc(..., "Embedding and hidden sizes.")
-    seed: Listed[Seed] = doc([1], "Random initialisations. See also a corpus's `resample`.")
-    after: str | None = doc(
-        None,
-        "An earlier stage: a group whose one model, or whose model of the same "
-        "architecture, size and seed, each of these starts from.",
-    )
-    snapshots: int = Field(
-        0,
-        ge=0,
-        le=100,
-        description="Keep the weights at this many even steps of each epoch, and after each text "
-        "of an `order`. Models with snapshots are trained and stored apart from those without.",
-    )
-
-
-class Imported(Section):
-    """A group of one model that was trained by another tool."""
-
-    weights: str = doc(..., "A state dict, a whole pickled module, or safetensors.")
-    vocabulary: str = doc(..., "One word a line, in the order of the weights' rows.")
-    lowercase: bool = doc(False, "Whether it was trained on lower-cased text.")
-    nonlinearity: Annotated[Literal["tanh", "relu"], Folded] | None = doc(
-        None, "For an Elman network's state dict, which does not say. By default tanh."
-    )
-    validation: str | None = doc(
-        None,
-        "One of the study's `texts`, on whose validation part its perplexity is measured. "
-        "The model should not have been trained on it.",
-    )
-
-
-class Stored(Section):
-    """A group of one model that simreader trained or imported earlier."""
-
-    folder: str = doc(..., "The model's folder.")
-
-
-class Pretrained(Section):
-    """A group of one causal model from Hugging Face."""
-
-    huggingface: str = doc(..., "Its name, such as `distilbert/distilgpt2`, or a folder.")
-    revision: str = doc("main", "A branch, tag or commit. The report gives the commit.")
-    start_token: str | None = doc(
-        None,
-        "The token before every text. By default [it is found](method.md#hugging-face-models).",
-    )
-    space_correction: bool = doc(
-        False,
-        "Count the [end of a word](method.md#hugging-face-models) with that word.",
-    )
-
-
-def _kind_of_group(content: Any) -> str:
-    if isinstance(content, Section):
-        return type(content).__name__
-    kinds = {"folder": "Stored", "huggingface": "Pretrained"} | dict.fromkeys(
-        ["weights", "vocabulary"], "Imported"
-    )
-    return next(
-        (kinds[key] for key in kinds if isinstance(content, dict) and key in content), "Grid"
-    )
-
-
-Group = Annotated[
-    Annotated[Grid, Tag("Grid")]
-    | Annotated[Imported, Tag("Imported")]
-    | Annotated[Stored, Tag("Stored")]
-    | Annotated[Pretrained, Tag("Pretrained")],
-    Discriminator(_kind_of_group),
-]
 
 
 _CHOSEN = "By default it is [chosen on the card](clusters.md#how-the-step-is-chosen)."

@@ -8,6 +8,7 @@ from .schema import Contrast
 KIND = Kind(
     Contrast,
     plan_contrast,
-    Versions(scores=2, effects=3, figure=1),
+    Versions(scores=2, effects=4, figure=1),
+    after=("reading_times",),
     layout=("x", "colour", "panels"),
 )

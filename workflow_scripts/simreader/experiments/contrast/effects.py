@@ -1,5 +1,7 @@
 """The job that turns a contrast's scores into an effect for each item and model."""
 
+from collections import defaultdict
+
 import pandas as pd
 
 from simreader.core import SimreaderError
@@ -37,7 +39,8 @@ def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> tuple[pd.DataFrame,
     regions = table.cells["sentence"].iloc[0].count("[")
     if spec.regions and len(spec.regions) != regions:
         raise SimreaderError(
-            f"{table.name} marks {regions} regions, and `regions` names {len(spec.regions)}."
+            f"{table.name} marks {regions} regions, and `regions` names {len(spec.regions)}: "
+            f"{', '.join(spec.regions)}."
         )
     own, varying = item_tables.item_columns(table)
     own, notes = beside_ours(own, effect_columns(spec))
@@ -46,17 +49,29 @@ def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> tuple[pd.DataFrame,
     return own.reset_index(), [*notes, *split]
 
 
+def _with_own(rows: pd.DataFrame, stimuli: StimulusSet, prefix: str) -> pd.DataFrame:
+    """Rows for items in conditions, with the user's columns for them."""
+    table = item_tables.read_items(stimuli.stimuli)
+    own = beside_ours(table.own_columns([*item_tables.COLUMNS, "context"]), [*rows, "effect"])[0]
+    places = {"item": prefix + table.cells["item"], "condition": table.cells["condition"]}
+    return rows.merge(own.assign(**places), "left", list(places))
+
+
+def item_prefix(spec: ContrastEffects, stimuli: StimulusSet) -> str:
+    """Two languages' items 1 are not the same item."""
+    return f"{stimuli.language}-" if len(spec.sets) > 1 else ""
+
+
 def gather(spec: ContrastEffects) -> None:
     models, weights = model_rows(spec), dict(spec.weights)
     unit = ["model", "item", "region", *plan.SNAPSHOT_COLUMNS * spec.snapshots]
     measured = ["effect", *plan.frequency_columns(spec.counted)]
-    surprisals, effects = [], []
+    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
     dropped: list[tuple[str, str]] = []
     renamed: list[tuple[str, str]] = []
     for stimuli in spec.sets:
         scores = read_scores(stimuli.scores)
-        # Two languages' items 1 are not the same item.
-        prefix = f"{stimuli.language}-" if len(spec.sets) > 1 else ""
+        prefix = item_prefix(spec, stimuli)
         items, notes = read_set(spec, stimuli)
         renamed += notes
         scores["item"], items["item"] = prefix + scores["item"], prefix + items["item"]
@@ -65,7 +80,15 @@ def gather(spec: ContrastEffects) -> None:
         )
         language = {"language": stimuli.language} if stimuli.language else {}
         described = pd.DataFrame({**language, **models}, index=models.index)
-        surprisals.append(described.merge(scores, on="model"))
+        read = described.merge(scores, on="model")
+        if not spec.snapshots:
+            tables["words"].append(_with_own(unpack_words(read), stimuli, prefix))
+        read = _with_own(read.drop(columns="each_word", errors="ignore"), stimuli, prefix)
+        tables["surprisals"].append(read)
+        if spec.by_condition:
+            read, unreadable = drop_unknown(read, spec.keep_unknown)
+            tables["conditions"].append(read.drop(columns="unknown_words"))
+            renamed += [(f"the conditions of {item}", why) for item, why in unreadable]
 
         scores = scores[scores["condition"].isin(weights)]
         lacking = item_tables.lacking_conditions(scores, list(weights))
@@ -76,18 +99,24 @@ def gather(spec: ContrastEffects) -> None:
         measures = scores.rename(columns={spec.measure: "effect"})[measured]
         weighted = measures.mul(scores["condition"].map(weights), axis=0)
         summed = weighted.groupby([scores[name] for name in unit], sort=False).sum(skipna=False)
-        effects.append(described.merge(summed.reset_index(), on="model").merge(items, on="item"))
+        effects = described.merge(summed.reset_index(), on="model")
+        tables["effects"].append(effects.merge(items, on="item"))
 
-    read = pd.concat(surprisals)
-    tables = {"surprisals": read.drop(columns="each_word", errors="ignore")}
-    tables |= {} if spec.snapshots else {"words": unpack_words(read)}
-    write_effects(spec, tables | {"effects": pd.concat(effects)}, dropped, renamed)
+    write_effects(spec, {name: pd.concat(each) for name, each in tables.items()}, dropped, renamed)
 
 
-def columns(spec: ContrastEffects) -> Levels:
+def columns(spec: ContrastEffects) -> Levels | None:
+    if any(
+        each.stimuli.file.format == "auto" and not is_at_hand(each.stimuli) for each in spec.sets
+    ):
+        return None  # a published table can have any columns
     found: Levels = dict.fromkeys(effect_columns(spec))
     if "language" in found:
         found["language"] = {stimuli.language for stimuli in spec.sets}
     for stimuli in (each for each in spec.sets if is_at_hand(each.stimuli)):
         found |= dict.fromkeys(read_set(spec, stimuli)[0])
-    return found
+        if spec.by_condition:
+            found = dict.fromkeys(item_tables.read_items(stimuli.stimuli).cells) | found
+    return found | dict.fromkeys(
+        ["condition", "words", "surprisal", spec.measure] * spec.by_condition
+    )

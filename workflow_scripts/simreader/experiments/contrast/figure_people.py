@@ -4,7 +4,7 @@ import pandas as pd
 
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
-from simreader.experiments.wording import effect_name, measure_name, response_unit, unit_of
+from simreader.experiments.wording import coefficient_unit, effect_name, measure_name, unit_of
 
 from .figure import DESIGN, against_levels, estimated, varying
 from .plan import PeopleFigure
@@ -45,7 +45,7 @@ def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
         below.set_xlabel(spec.look.heading("corpus"))
     for axes in grid.flat:
         axes.axhline(0, **style.ZERO)
-    grid[0, 0].set_ylabel(f"People ({response_unit(fits['formula'].iloc[0])})")
+    grid[0, 0].set_ylabel(f"People ({coefficient_unit(fits.dropna(subset='term').iloc[0])})")
     grid[1, 0].set_ylabel(f"Models ({unit_of(spec.measure)})")
     style.add_legend(canvas, styles, "architecture")
     caption = (

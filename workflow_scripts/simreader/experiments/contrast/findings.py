@@ -2,17 +2,16 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.findings import Finding, Results, coefficients
+from simreader.core.weights import condition_weights
+from simreader.experiments.findings import Finding, Results, as_estimates, coefficients
 from simreader.experiments.wording import (
+    coefficient_unit,
     effect_name,
     listed,
     measure_name,
-    response_unit,
     unit_of,
 )
 from simreader.stats.lme4 import fixed_columns
-
-from .weights import condition_weights
 
 _PLURALS = {"architecture": "architectures", "log_size": "sizes", "corpus": "training texts"}
 
@@ -29,10 +28,19 @@ def find(results: Results) -> Iterator[Finding]:
         unit = unit_of(contrast.measure)
         yield Finding(f"{title}, in {measure}", unit, means, *_phrases(results, measure), caveats)
         yield from _difference(results, list(fixed), unit)
+    if contrast.milliseconds and not contrast.people:
+        yield from _milliseconds(results)
     if contrast.people and len(people := results.term("contrast", "people.fit")):
-        phrases, unit = _phrases(results, "reading time"), response_unit(people["formula"].iloc[0])
+        phrases, unit = _phrases(results, "reading time"), coefficient_unit(people.iloc[0])
         caveats = results.interacting("contrast", "people.fit")
         yield Finding(f"{title}, in people", unit, people, *phrases, caveats)
+
+
+def _milliseconds(results: Results) -> Iterator[Finding]:
+    table = results.table("milliseconds.summary").rename(columns={"source": "label"})
+    table = as_estimates(table[table["label"] != "people"])
+    title = f"{effect_name(results.experiment.effect)}, in predicted reading time"
+    yield Finding(title, "ms", table, *_phrases(results, "predicted reading time"))
 
 
 def _phrases(results: Results, measure: str) -> tuple[str, str, str]:

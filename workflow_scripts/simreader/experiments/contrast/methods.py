@@ -20,3 +20,10 @@ def describe(who: str, contrast: Contrast) -> Iterator[str]:
     if contrast.people:
         tables = listed(table.path for table in contrast.people)
         yield f"The same contrast was fitted to the log reading times of {tables}."
+        for table in (each for each in contrast.people if each.exclude.reasons()):
+            yield f"Of {table.path}, {listed(table.exclude.reasons())} were left out."
+    if contrast.milliseconds:
+        yield (
+            "Each word's reading time was predicted by the fixed effects of the same model's fit "
+            f"in “{contrast.milliseconds.times}”, and the effect was taken of those times too."
+        )

@@ -7,7 +7,9 @@ from simreader.core import SimreaderError, suggestion
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import Dropped, beside_ours, write_effects
 from simreader.materials.published import is_at_hand, read_materials
+from simreader.materials.trimming import check_trimming, counted_reasons, reasons_to_leave_out
 
+from .people_regions import in_regions
 from .plan import PeopleEffects, Readers
 
 _COLUMNS = ["reader", "item", "condition", "rt"]
@@ -17,36 +19,41 @@ def gather(spec: PeopleEffects) -> None:
     tables, dropped = [], list[tuple[str, str]]()
     for group in spec.groups:
         trials, renamed = read_trials(group, dict(spec.weights))
-        dropped += renamed
-        reasons = ("the condition '" + trials["condition"] + "' is not in the effect").where(
-            trials["contrast"].isna(), np.where(trials["rt"] > 0, "", "no time, or 0")
-        )
+        unusable = {
+            f"the condition '{name}' is not in the effect": trials["condition"] == name
+            for name in trials.loc[trials["contrast"].isna(), "condition"].unique()
+        }
+        if group.stimuli:
+            unusable["not in one of the contrast's regions"] = trials["region"].isna()
+        unusable["no time, or 0"] = ~(trials["rt"] > 0)
+        within = ["region"] * bool(group.stimuli)
+        reasons = reasons_to_leave_out(trials, group.trimming, unusable, {}, within)
         kept = trials[reasons == ""]
         tables.append(kept.assign(log_rt=np.log(kept["rt"])))
         who = " in ".join(filter(None, [group.label, group.language]))
-        dropped += [
-            (f"{count} of {len(trials)} trials of {who}", reason)
-            for reason, count in reasons[reasons != ""].value_counts(sort=False).items()
-        ]
+        what = "times" if group.stimuli else "trials"
+        dropped += [*renamed, *counted_reasons(reasons, f"{what} of {who}")]
     write_effects(spec, {"effects": pd.concat(tables)}, exclusions=dropped)
 
 
 def read_trials(group: Readers, weights: dict[str, float]) -> tuple[pd.DataFrame, Dropped]:
     """The trials with the user's other columns, and codes where their condition has a weight."""
-    table = read_materials(group.times, _COLUMNS[:3], ["rt"])
+    unit = {"trial": [], "region": ["region"], "word": ["position"]}[group.per]
+    table = read_materials(group.times, _COLUMNS[:3], ["rt", "word", "correct", *unit])
     cells = table.cells
-    if "rt" not in cells:
-        raise SimreaderError(f"{table.name} has no column `rt`. Map yours with `columns:`.")
+    for name in (each for each in ["rt", *unit] if each not in cells):
+        raise SimreaderError(f"{table.name} has no column `{name}`. Map yours with `columns:`.")
     typed = cells["condition"].str.casefold()
     tidied = typed.str.normalize("NFKC").str.rstrip(".")
     cells["condition"] = typed.where(typed.isin(weights) | ~tidied.isin(weights), tidied)
     for condition in (each for each in weights if each not in set(cells["condition"])):
         advice = suggestion(condition, cells["condition"].unique())
         raise SimreaderError(f"{table.name}: no row has the condition '{condition}'. {advice}")
+    place = "".join(f"{name} {{{name}}} of " for name in unit)
     table.refuse(
-        cells.duplicated(_COLUMNS[:3]),
-        "reader {reader} has a second time for item {item} as '{condition}'. Keep only the "
-        "measured region's.",
+        cells.duplicated([*_COLUMNS[:3], *unit]) & (cells["condition"].isin(weights) | (not unit)),
+        f"reader {{reader}} has a second time for {place}item {{item}} as '{{condition}}'."
+        + " Keep only the measured region's, or say `per: region` or `per: word`." * (not unit),
     )
     times = table.numbers("rt")
     table.refuse(times < 0, "the time {rt} is negative.")
@@ -56,8 +63,12 @@ def read_trials(group: Readers, weights: dict[str, float]) -> tuple[pd.DataFrame
         {"people": group.label, "language": group.language, **cells[_COLUMNS[:3]], "rt": times}
     ).join(condition_codes(weights), on="condition")
     trials = trials.assign(region=group.region) if group.region else trials
-    own, renamed = beside_ours(table.own_columns(_COLUMNS), [*trials, "log_rt"])
-    return trials.join(own), renamed
+    if group.stimuli:
+        trials = in_regions(group, table, trials)
+    used = [*_COLUMNS, *unit, *["region"] * bool(group.times.arrangement.wide)]
+    own, renamed = beside_ours(table.own_columns(used), [*trials, "log_rt"])
+    check_trimming(trials := trials.join(own), group.trimming, table.name)
+    return trials, renamed
 
 
 def condition_codes(weights: dict[str, float]) -> pd.DataFrame:
@@ -73,7 +84,7 @@ def condition_codes(weights: dict[str, float]) -> pd.DataFrame:
 
 
 def columns(spec: PeopleEffects) -> Levels | None:
-    if not all(is_at_hand(group.times) for group in spec.groups):
+    if not all(is_at_hand(each) for g in spec.groups for each in (g.times, g.stimuli or g.times)):
         return None
     trials = (read_trials(group, dict(spec.weights))[0] for group in spec.groups)
     return dict.fromkeys(["log_rt", *(name for each in trials for name in each)])

@@ -5,11 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from simreader.core import Frozen
+from simreader.core.formula import formula_columns
+from simreader.core.specs import Norms, Trimming
+from simreader.core.weights import condition_weights
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores, TableSpec
 from simreader.experiments.planner import changed_fit
+from simreader.experiments.specs import Layout
+from simreader.stats.specs import Fit
 
-from .schema import Contrast
-from .weights import condition_weights
+from .schema import Contrast, Milliseconds
 
 SNAPSHOT_COLUMNS = ("tokens", "epoch", "phase")
 
@@ -41,10 +45,12 @@ class ContrastEffects(Effects):
     regions: tuple[str, ...] = ()
     counted: tuple[str, ...] = ()
     snapshots: bool = False
+    by_condition: bool = False  # a fit explains the measure itself
 
     @property
     def tables(self) -> tuple[str, ...]:  # type: ignore[override]
-        return (*Effects.tables, "surprisals", *["words"] * (not self.snapshots))
+        more = ["words"] * (not self.snapshots) + ["conditions"] * self.by_condition
+        return (*Effects.tables, "surprisals", *more)
 
 
 class ContrastFigure(Figure):
@@ -56,6 +62,10 @@ class Readers(Frozen):
     language: str
     times: TableSpec
     region: str | None = None
+    per: str = "trial"
+    stimuli: TableSpec | None = None  # whose regions the times are of, unless they are by trial
+    regions: tuple[str, ...] = ()
+    trimming: Trimming = Trimming()
 
 
 class PeopleEffects(Effects):
@@ -67,6 +77,32 @@ class PeopleEffects(Effects):
 
 class PeopleFigure(ContrastFigure):
     fit: str  # the table of the people's fit
+
+
+class MillisecondEffects(Effects):
+    module, labels = "effects_milliseconds", ("source",)
+    tables = (*Effects.tables, "summary")
+
+    contrast: ContrastEffects
+    words: str  # the contrast's tables
+    kept: str
+    fit: str  # the reading-time experiment's
+    scales: str
+    norms: Norms | None
+    by: tuple[str, ...]
+    observed: tuple[TableSpec, ...]
+    people: str | None  # the table of their trials
+
+
+class MillisecondFigure(ContrastFigure):
+    summary: str
+    by: tuple[str, ...]
+    conversion: str  # the experiment's title
+
+
+def _explains_measure(formula: str | None, contrast: Contrast) -> bool:
+    response = formula_columns(f"{formula.partition('~')[0]} ~ 1") if formula else []
+    return bool({"surprisal", contrast.measure} & {*response})
 
 
 def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
@@ -87,11 +123,18 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
         others["frequency"] = replace(main, covariates=(total,))
         others["frequencies"] = replace(main, covariates=tuple(each))
         add_figure(effects, "frequency", " and word frequency")
-    planner.add_fits(main, others)
+
+    def moved(fit: Fit) -> Fit:
+        is_by_condition = _explains_measure(fit.formula, contrast)
+        return replace(fit, data=str(effects.table("conditions"))) if is_by_condition else fit
+
+    planner.add_fits(main, others, moved=moved)
     add_figure(effects)
-    if contrast.people:
-        fit = _add_people(planner, contrast, effects.weights)
-        add_figure(effects, "people", " in people and in models", fit=fit)
+    people = _add_people(planner, contrast, effects) if contrast.people else None
+    if people:
+        add_figure(effects, "people", " in people and in models", fit=str(people.table()))
+    if contrast.milliseconds:
+        _add_milliseconds(planner, contrast, contrast.milliseconds, effects, people)
     if contrast.snapshots:
         watched = planner.among(lambda model: getattr(model.spec, "snapshots", 0))
         add_figure(_add_effects(watched, contrast, snapshots=True), "snapshots", " during training")
@@ -124,7 +167,11 @@ def _add_effects(
         sets=tuple(sets),
         weights=tuple(condition_weights(contrast.effect).items()),
         keep_unknown=contrast.unknown == "keep",
-        regions=tuple(contrast.regions or ()),
+        regions=tuple(contrast.region_names),
+        by_condition=not snapshots
+        and any(
+            _explains_measure(f.formula, contrast) for f in [contrast.fit, *contrast.fits.values()]
+        ),
         measure=contrast.measure,
         **both,
     )
@@ -136,25 +183,73 @@ def _counted(planner: ExperimentPlanner) -> tuple[str, ...]:
     raise planner.error("frequency", "it needs the word counts of models that this study trains")
 
 
-def _add_people(
-    planner: ExperimentPlanner, contrast: Contrast, weights: tuple[tuple[str, float], ...]
-) -> str:
-    """Returns the table of their fit."""
-    groups = tuple(
-        Readers(
-            table.label,
-            table.language or "",
-            planner.table(table, "people", "people", index),
-            table.region,
+def _add_people(planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects) -> Fit:
+    groups, weights = [], effects.weights
+    items = {each.language: each.stimuli for each in effects.sets}
+    for index, table in enumerate(contrast.people or ()):
+        times, language = planner.table(table, "people", "people", index), table.language or ""
+        group = Readers(
+            table.label, language, times, table.region, trimming=table.exclude.trimming()
         )
-        for index, table in enumerate(contrast.people or ())
-    )
+        if table.per != "trial":
+            if len(items) > 1 and language not in items:
+                raise planner.error("people", f"`per: {table.per}` needs the items' `language`")
+            stimuli = items.get(language, effects.sets[0].stimuli)
+            group = replace(group, per=table.per, stimuli=stimuli, regions=effects.regions)
+        groups.append(group)
     people = replace(planner, listed=[]).add_effects(
-        PeopleEffects, "people", groups=groups, weights=weights
+        PeopleEffects, "people", groups=tuple(groups), weights=weights
     )
     others = "".join(f" + other_{number}" for number in range(1, len(weights) - 1))
-    by = ("people", "language", *["region"] * any(each.region for each in groups))
+    by = ("people", "language", *["region"] * any(each.region or each.stimuli for each in groups))
     formula = f"log_rt ~ contrast{others} + (contrast | reader) + (contrast | item)"
     fit = planner.default_fit(people, formula=formula, by=by)
     fit = replace(fit, place=f"{fit.place.removesuffix('fit')}people_fit")
-    return str(planner.builder.add(changed_fit(fit, contrast.people_fit)).table())
+    return planner.add_fit(changed_fit(fit, contrast.people_fit))
+
+
+def _add_milliseconds(
+    planner: ExperimentPlanner,
+    contrast: Contrast,
+    asked: Milliseconds,
+    effects: ContrastEffects,
+    people: Fit | None,
+) -> None:
+    builder, key = planner.builder, planner.key("milliseconds", "times")
+    timed = {
+        n: each for n, each in builder.study.experiments.items() if each.type == "reading_times"
+    }
+    builder.file.require(key, asked.times, timed, "reading-time experiment")
+    named: dict[str, Any] = {s.name: s for s in builder.named if isinstance(s, Effects | Fit)}
+    reading, fit = named[asked.times], named[f"{asked.times}.fit"]
+    if not timed[asked.times].fit.formula:
+        fit = named.get(f"{fit.name}-without-adaptive", fit)
+    for entry in (m for m in effects.models if m.folder not in {r.folder for r in reading.models}):
+        raise builder.file.error(key, f"the models of '{entry.group}' take no part in it")
+    observed = enumerate(asked.observed or ())
+    converted = planner.among(lambda model: model.entry in effects.models).add_effects(
+        MillisecondEffects,
+        "milliseconds",
+        contrast=effects,
+        words=str(effects.table("words")),
+        kept=str(effects.table("effects")),
+        fit=str(fit.table()),
+        scales=str(reading.table("scales")),
+        norms=reading.regression.norms,
+        by=tuple(asked.by or ()),
+        observed=tuple(
+            planner.table(t, "effects", "milliseconds", "observed", n) for n, t in observed
+        ),
+        people=people.data if people and not asked.observed else None,
+    )
+    fields: dict[str, Any] = {
+        "effect": contrast.effect,
+        "summary": str(converted.table("summary")),
+        "by": converted.by,
+    }
+    fields |= {"conversion": timed[asked.times].title or asked.times, "layout": Layout()}
+    titles = {"milliseconds": " in milliseconds", "by_item": ", item by item"}
+    for part in list(titles)[: 1 + bool(converted.observed or people)]:
+        planner.add_figure(
+            converted, part, MillisecondFigure, title=planner.title + titles[part], **fields
+        )

@@ -1,26 +1,29 @@
 """A reading-time experiment's figure: the regressions' coefficients."""
 
 import re
+import textwrap
 
 import pandas as pd
 
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import style
-from simreader.experiments.wording import response_unit
+from simreader.experiments.wording import coefficient_unit
+from simreader.stats.pooling import over_seeds
 
-from .plan import BINARY, ReadingFigure
+from .specs import ReadingFigure
+
+_MOST_MODELS = 8  # that are drawn seed by seed
 
 
 def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
-    read = {name: read_noted_table(path) for name, path in spec.fits}
+    read = {name: read_noted_table(path, spec.labels) for name, path in spec.fits}
     notes = next(iter(read.values()))[1]
     fits = pd.concat([table.assign(fit=n) for n, (table, _) in read.items()], ignore_index=True)
     fits["label"] = fits.reindex(columns=["label"])["label"].astype(object).fillna("all models")
-    units = {name: response_unit(table["formula"].iloc[0]) for name, (table, _) in read.items()}
-    if BINARY in notes:
-        units = {name: unit.replace("ms", "Share of 1s") for name, unit in units.items()}
+    fits["unit"] = [coefficient_unit(row) for _, row in fits.iterrows()]
     fits = style.ordered(fits)
     names = {label: spec.look.name(label, "label") for label in fits["label"]}
+    fits["recipe"], recipes = fits["label"], dict(names)
     if "model" in fits and (fits.groupby("label")["model"].nunique() > 1).any():
         fits["label"] = (
             fits["label"].astype(str) + " " + fits["model"].str.extract(r"(seed\d+)")[0].fillna("")
@@ -38,32 +41,45 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
     if fits.empty:
         return None
 
-    terms, groups = list(fits["term"].unique()), list(fits["rows"].unique())
-    styles = style.line_styles(fits["label"].unique())
-    offsets = style.offsets(styles)
-    height, sharex = 0.5 + 0.28 * len(terms), len(set(units.values())) == 1 or "col"
-    canvas, grid = style.panels(len(groups), len(read), height, sharex=sharex, sharey=True)
-    for (group, fit, label), points in fits.groupby(["rows", "fit", "label"], sort=False):
-        axes = grid[groups.index(group), list(read).index(fit)]
-        places = points["term"].map(terms.index) + offsets[label]
-        margin = points["ci_high"] - points["estimate"]
-        axes.errorbar(points["estimate"], places, xerr=margin, ls="", **styles[label])
-        axes.set_title(f"{group}\n{fit}".strip())
-    for axes in grid.flat:
+    if is_pooled := fits["label"].nunique() > max(_MOST_MODELS, len(recipes)):
+        fits, names = _over_seeds(fits), recipes
+    terms, styles = list(fits["term"].unique()), style.line_styles(fits["label"].unique())
+    offsets, groups = style.offsets(styles), fits["rows"].unique()
+    places = [(group, fit) for group in groups for fit in read]
+    across = len(read) if len(read) > 1 else 2 if len(groups) == 4 else 3
+    height, sharex = 0.5 + 0.28 * len(terms), fits["unit"].nunique() == 1
+    canvas, panels = style.wrapped_panels(
+        len(places), across, height=height, sharex=sharex, sharey=True
+    )
+    for (group, fit), panel in fits.groupby(["rows", "fit"], sort=False):
+        axes = panels[place := places.index((group, fit))]
+        for label, points in panel.groupby("label", sort=False):
+            heights = points["term"].map(terms.index) + offsets[label]
+            margin = points["ci_high"] - points["estimate"]
+            axes.errorbar(points["estimate"], heights, xerr=margin, ls="", **styles[label])
+        axes.set_title(f"{group}\n{fit * (len(read) > 1 or not group)}".strip())
+        if not sharex or place >= len(places) - across:
+            step = (
+                "standard deviation"
+                if panel["term"].isin(spec.scaled).all()
+                else "unit of the term"
+            )
+            axes.set_xlabel(
+                textwrap.fill(
+                    f"{panel['unit'].iloc[0]} for one {step}", 80 // min(across, len(places))
+                )
+            )
+    for axes in panels:
         axes.axvline(0, **style.ZERO)
         axes.set_yticks(range(len(terms)), [spec.look.term(each) for each in terms])
         axes.set_ylim(len(terms) - 0.5, -0.5)
-    for axes, (name, unit) in zip(grid[-1], units.items(), strict=True):
-        is_scaled = fits.loc[fits["fit"] == name, "term"].isin(spec.scaled).all()
-        axes.set_xlabel(
-            f"{unit} for one {'standard deviation' if is_scaled else 'unit of the term'}"
-        )
     style.add_legend(canvas, {names[label]: look for label, look in styles.items()})
     shown = fits[["label", *others, "fit", "term", "estimate", "ci_low", "ci_high", "converged"]]
     scaled = [
         name for name in spec.scaled if any(name in re.findall(r"\w+", term) for term in terms)
     ]
     caption = "Fixed effects, with 95% intervals."
+    caption += " Each model's seeds are pooled." * is_pooled
     caption += f" Z-scored: {', '.join(scaled)}." * bool(scaled)
     caption += " Not all fits converged." * (not fits["converged"].all())
     caption += (
@@ -71,3 +87,13 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
         * fits["warning"].notna().any().item()
     )
     return canvas, shown, caption
+
+
+def _over_seeds(fits: pd.DataFrame) -> pd.DataFrame:
+    rows = []
+    for (label, *_), own in fits.groupby(["recipe", "rows", "fit", "term"], sort=False):
+        row = own.iloc[0].to_dict() | {"label": label, "converged": own["converged"].all()}
+        if len(own) > 1:
+            row |= zip(("estimate", "ci_low", "ci_high"), over_seeds(own), strict=False)
+        rows.append(row | {"warning": own["warning"].bfill().iloc[0]})
+    return pd.DataFrame(rows)

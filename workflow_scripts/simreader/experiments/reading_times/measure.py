@@ -7,20 +7,23 @@ from functools import cache
 import pandas as pd
 
 from simreader.experiments import Adaptation
-from simreader.experiments.measuring import AdaptiveReader, Model
+from simreader.experiments.measuring import Model
 from simreader.experiments.sweep.measure import chosen_rate
 from simreader.experiments.sweep.plan import RATE
 from simreader.materials.align import align_passage
+from simreader.models.snapshots import replay
+from simreader.scoring.adaptation import read_sentences
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
 
-from .passages import read_times, read_words, reader_trials
-from .plan import ReadingScores
+from .passages import read_words
+from .specs import ReadingScores
+from .times import read_times, reader_trials
 
 
 def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
     """A sentence's closing `<eos>` gets a row too, at position 0."""
-    words = read_words(spec.text)
+    words = read_words(spec.text, spec.from_times)
     # What is read from a zero state is known by the number of its first sentence.
     units = ["item", "condition"] if spec.by_passage else ["sentence"]
     words["start"] = words.groupby(units)["sentence"].transform("min")
@@ -35,10 +38,8 @@ def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
     @cache  # one story is also the whole text, and so on
     def read(starts: tuple[int, ...], adaptation: Adaptation) -> pd.DataFrame:
         units = [aligned[start] for start in starts]
-        reader = AdaptiveReader(model, adaptation.rate, adaptation.carry_gradients)
-        predictions = reader.read(
-            (each.encode(model.vocabulary) for each in units), needs_entropy(spec.measures)
-        )
+        how = needs_entropy(spec.measures), adaptation.rate, adaptation.carry_gradients
+        predictions = read_sentences(model, units, *how)
         table = word_table(model.vocabulary, units, predictions)
         table["tokens"] = [len(word) for each in units for word in each.tokens]
         closing = {
@@ -50,7 +51,16 @@ def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
         table[["sentence", "position"]] = [place for start in starts for place in places[start]]
         return table.sort_values("position", key=lambda each: each == 0, kind="stable")
 
-    tables = [read(tuple(aligned), Adaptation(0.0, False)).assign(regime="plain", reader="")]
+    def plain() -> pd.DataFrame:
+        read.cache_clear()
+        return read(tuple(aligned), Adaptation(0.0, False)).assign(regime="plain", reader="")
+
+    if spec.snapshots:
+        return pd.concat(
+            plain().assign(read=each.tokens, epoch=each.epoch, phase=each.phase)
+            for each in replay(model)
+        )
+    tables = [plain()]
     if not (adaptation := spec.adaptation):
         return tables[0]
     if spec.sweep:

@@ -4,110 +4,27 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simreader.core import Frozen
 from simreader.core.formula import formula_columns
-from simreader.core.specs import PlainlyNamedSpec, TableSpec
-from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Figure, Scores
-from simreader.experiments.specs import MODEL_COLUMNS
+from simreader.core.specs import Norms
+from simreader.experiments import MODEL_COLUMNS, ExperimentPlanner
 from simreader.experiments.sweep.plan import add_adapted_scores
 from simreader.experiments.wording import listed, measure_name
-from simreader.stats.specs import Fit
+from simreader.stats.specs import BY_RESPONSE, Fit
 from simreader.study.cost import JobCost
 
+from .plan_comparison import add_comparison
 from .schema import ReadingTimes
-
-BINARY = "The measure is 0 or 1, so its zeros were kept"
-_COLUMNS = "regime reader sentence position tokens unknown surprisal"
-
-
-def adaptive_name(measure: str) -> str:
-    return "adaptive" if measure == "surprisal" else f"adaptive_{measure}"
-
-
-class Materials(Frozen):
-    """What readers read, and how long they took."""
-
-    text: TableSpec
-    times: TableSpec
-    shift: int  # from the times' own word positions to those that are wanted
-
-
-class ReadingScores(Scores):
-    text: TableSpec
-    adaptation: Adaptation | None
-    trials: Materials | None  # given where the model follows each reader's own order
-    by_passage: bool = False
-    sweep: str | None = None  # the table whose choice is the rate
-
-    label, rule, adapts = "reading", "adapt", True
-
-
-class Regression(Frozen):
-    """Which rows and columns a reading-time regression gets."""
-
-    spillover: int
-    frequency: str | None  # the text whose counts are used
-    log_times: bool
-    rows: str
-    keep_edges: bool
-    keep_unknown: bool
-    keep_skipped: bool
-    shortest: float | None
-    longest: float | None
-    measures: tuple[str, ...] = ()  # beside surprisal
-    adapts: bool = True
-
-    def lagged(self, *names: str) -> list[str]:
-        lags = ["", *(f"_{lag}" for lag in range(1, self.spillover + 1))]
-        return [name + lag for name in names for lag in lags]
-
-    @property
-    def scored(self) -> list[str]:
-        """The columns that come from a model."""
-        names = (
-            [each, adaptive_name(each)][: 1 + self.adapts] for each in ("surprisal", *self.measures)
-        )
-        return [name for both in names for name in both]
-
-    @property
-    def baseline(self) -> list[str]:
-        frequency = self.lagged("frequency") if self.frequency else []
-        return ["position", *self.lagged("length"), *frequency]
-
-    @property
-    def predictors(self) -> list[str]:
-        return [*self.baseline, *self.lagged(*self.scored)]
-
-    @property
-    def response(self) -> str:
-        return "log_rt" if self.log_times else "rt"
-
-
-class ReadingEffects(Effects):
-    materials: Materials
-    regression: Regression
-    average: str
-    required: tuple[str, ...] = ()  # the measures that a column of the times cannot stand for
-
-    tables = (*Effects.tables, "perplexity", "words", "by-story")
-
-
-class ReadingFigure(Figure):
-    tables = ("side-by-side",)
-
-    fits: tuple[tuple[str, str], ...]  # each one's name and table
-    by: tuple[str, ...]
-    scaled: tuple[str, ...]  # the z-scored columns
-
-
-class Comparison(PlainlyNamedSpec):
-    stage, task = "fit", f"{__package__}.comparison:compare_models"
-
-    data: str
-    formula: str  # the main fit's, whose terms that come from no model are the controls
-    candidates: tuple[tuple[str, ...], ...]  # each measure's columns, with its spillover
-    by: tuple[str, ...]
-    where: tuple[tuple[str, tuple[str, ...]], ...]
+from .specs import (
+    SCORE_COLUMNS,
+    ComparisonFigure,
+    Materials,
+    ReadingEffects,
+    ReadingFigure,
+    ReadingScores,
+    Regression,
+    Smooth,
+    adaptive_name,
+)
 
 
 def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> None:
@@ -122,7 +39,8 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
             effects,
             formula=f"{regression.response} ~ {fixed} + ({by_reader} | reader) + (1 | word)",
             without_readers=f"{regression.response} ~ {fixed} + (1 | word)",
-            by=("label", "model"),
+            by=("label", "model", *effects.materials.apart),
+            family=BY_RESPONSE,
             reml=False,
             tests=tuple(surprisals),
         )
@@ -132,17 +50,10 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
     plain, adaptive = regression.lagged(*measures), regression.lagged(*adapted)
     others = {"without-adaptive": default(plain)} if adapted else {}
     fits = planner.add_fits(default(plain + adaptive), others, cost)
-    main, name = fits[""], f"{planner.name}.comparison"
-    by = tuple(column for column in main.by if column not in MODEL_COLUMNS)
-    named = formula_columns(str(main.formula))
-    scored = (
-        c
-        for c in regression.scored
-        if c in [*measures, *adapted] or set(regression.lagged(c)) & {*named}
-    )
-    candidates = tuple(tuple(regression.lagged(each)) for each in scored)
-    terms = str(main.formula), candidates, by, main.where
-    planner.builder.add(Comparison(main.study, name, main.notes, main.data, *terms), cost)
+    main = fits[""]
+    add_comparison(planner, experiment, effects, main, cost)
+    if experiment.smooth:
+        _add_smooth(planner, effects, main, cost)
     planner.add_figure(effects, "perplexity", data=str(effects.table("perplexity")))
     names = listed(map(measure_name, measures))
     titles = {"without-adaptive": f"without adaptive {names}", "": f"with adaptive {names}"}
@@ -160,39 +71,70 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
     planner.add_figure(effects, "", ReadingFigure, **fields)
 
 
+def _add_smooth(
+    planner: ExperimentPlanner, effects: ReadingEffects, main: Fit, cost: JobCost
+) -> None:
+    by = tuple(column for column in main.by if column not in MODEL_COLUMNS)
+    rows = main.notes, main.data, str(main.formula), by, main.where
+    smooth = Smooth(main.study, f"{planner.name}.smooth", *rows, str(effects.table("scales")))
+    curve = str(planner.builder.add(smooth, cost).table("curve"))
+    title = f"{planner.title}: the shape of surprisal's effect"
+    planner.add_figure(effects, "smooth", ComparisonFigure, data=curve, title=title, by=by)
+
+
+def _materials(planner: ExperimentPlanner, experiment: ReadingTimes) -> Materials:
+    times = planner.table(experiment.times, "times", "times")
+    text = planner.table(experiment.text, "passages", "text") if experiment.text else times
+    if not (experiment.measures or experiment.times.wide):
+        columns = {"rt": experiment.measure} | dict(times.columns)
+        times = replace(times, columns=tuple(sorted(columns.items())))
+    measures, groups = tuple(experiment.measure_columns.items()), tuple(experiment.groups or ())
+    return Materials(
+        text, times, _shift(planner, experiment), not experiment.text, measures, groups
+    )
+
+
+def _norms(planner: ExperimentPlanner, experiment: ReadingTimes) -> Norms | None:
+    if (asked := experiment.frequency) is None:
+        return None
+    text = asked.text and str(planner.builder.text(planner.key("frequency"), asked.text).folder)
+    return Norms(
+        text, asked.wordfreq, planner.table(asked, "norms", "frequency") if asked.path else None
+    )
+
+
 def _add_effects(
     planner: ExperimentPlanner, experiment: ReadingTimes
 ) -> tuple[ReadingEffects, JobCost]:
     """With what a fit of them costs."""
-    text = planner.table(experiment.text, "passages", "text")
-    times = planner.table(experiment.times, "times", "times")
-    columns = {"rt": experiment.measure} | dict(times.columns)
-    times = replace(times, columns=tuple(sorted(columns.items())))
-    materials = Materials(text, times, _shift(planner, experiment))
+    materials = _materials(planner, experiment)
+    text, times = materials.text, materials.times
     trials = materials if experiment.order == "reader" and experiment.adapt else None
     by_passage = experiment.context == "passage"
     fields: dict[str, Any] = {"text": text, "trials": trials, "by_passage": by_passage}
-    fields["measures"] = measures = planner.measures(*experiment.predictors)
-    job = ReadingScores, _COLUMNS, (10_000 if trials else 1500) * (10 if by_passage else 1)
+    fields["from_times"] = materials.from_times
+    fields["measures"] = measures = planner.measures(*experiment.predictors, *_compared(experiment))
+    job = ReadingScores, SCORE_COLUMNS, (10_000 if trials else 1500) * (10 if by_passage else 1)
     if experiment.adapt:
         scores = add_adapted_scores(planner, experiment, *job, **fields)
     else:
         scores = planner.add_scores(*job, adaptation=None, **fields)
-    counted, exclude = experiment.frequency, experiment.exclude
+    exclude = experiment.exclude
     regression = Regression(
         experiment.spillover,
-        counted and str(planner.builder.text(planner.key("frequency"), counted).folder),
+        _norms(planner, experiment),
         experiment.log_times,
         experiment.rows,
         *(not exclude.edges, not exclude.unknown, not exclude.skipped),
-        *(exclude.shorter_than, exclude.longer_than),
+        exclude.trimming(),
         measures,
         experiment.adapt,
+        experiment.means,
     )
     # Natural Stories by reader is 50 MB of times, and the largest table that is known to be used.
     size = Path(times.file.path).stat().st_size / 5e7 if times.file.is_local else 0
     is_large = experiment.times.path == "naturalstories-readers"
-    share = len(planner.models) * max(0.1, is_large, size)
+    share = len(planner.models) * max(0.1, is_large, size) * max(1, len(materials.measures))
     cost = JobCost(round(2000 + 3000 * share), 150 * share, 20 + 400 * share)
     fields = {"materials": materials, "regression": regression, "average": experiment.average}
     fields["required"] = tuple(each for each in measures if each in experiment.predictors)
@@ -200,9 +142,18 @@ def _add_effects(
     return effects, replace(cost, disk_mb=0)
 
 
+def _compared(experiment: ReadingTimes) -> list[str]:
+    asked = experiment.compare
+    return (
+        formula_columns(" + ".join([asked.baseline or "1 ~ 1", *(asked.add or ())]))
+        if asked
+        else []
+    )
+
+
 def _shift(planner: ExperimentPlanner, experiment: ReadingTimes) -> int:
     """A time at zone z in Natural Stories' alignment of 2021 is at z + 1 in that of 2025."""
-    if experiment.text.path != "naturalstories":
+    if not experiment.text or experiment.text.path != "naturalstories":
         if "alignment" in experiment.model_fields_set or experiment.times.alignment:
             raise planner.error("alignment", "only Natural Stories has alignments")
         return 0

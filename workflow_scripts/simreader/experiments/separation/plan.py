@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from simreader.core import Frozen
-from simreader.core.model_specs import HuggingFace
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores
 from simreader.experiments.look import language_name
 
@@ -41,7 +40,8 @@ class SeparationFigure(Figure):
 def plan_separation(planner: ExperimentPlanner, experiment: Separation) -> None:
     found = [planner.builder.text(planner.key("texts"), name) for name in experiment.texts]
     planner = planner.among_readers_of("texts", *(text.language for text in found))
-    if any(isinstance(model.spec, HuggingFace) for model in planner.models):
+    planner.require_networks("show its hidden states")
+    if any(model.is_pretrained for model in planner.models):
         raise planner.error("models", "a Hugging Face model cannot take part")
     texts, most = tuple((text.language, str(text.folder)) for text in found), experiment.sentences
     fields = {"texts": texts, "language": found[0].language, "sentences": most}

@@ -1,10 +1,12 @@
 """Plans the taking of test suites."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simreader.core.specs import InputFile
 from simreader.experiments import Effects, ExperimentPlanner, Scores
+from simreader.stats.specs import BY_RESPONSE
 
 from .schema import Suites
 
@@ -42,5 +44,6 @@ def plan_suites(planner: ExperimentPlanner, experiment: Suites) -> None:
     keep = experiment.unknown == "keep"
     effects = planner.add_effects(SuiteEffects, scores=scores, keep_unknown=keep, **both)
     by = ("label", "model", "suite")
-    planner.add_fits(planner.default_fit(effects, formula="correct ~ 1", by=by, chance="chance"))
+    fit = planner.default_fit(effects, formula="correct ~ 1", by=by, chance="chance")
+    planner.add_fits(replace(fit, family=BY_RESPONSE))
     planner.add_figure(effects)

@@ -2,6 +2,7 @@
 likelihood_ratio <- function(model, term) {
   smaller <- update(formula(model), paste(". ~ . -", term))
   likelihood <- function(formula) {
+    if (inherits(model, c("glm", "glmerMod"))) return(logLik(update(model, formula)))
     if (inherits(model, "lm")) return(logLik(lm(formula, rows)))
     fits <- list(lmer(formula, rows, REML = FALSE))
     # On a boundary the default optimiser can stop short without a warning.

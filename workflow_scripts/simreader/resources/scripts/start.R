@@ -19,11 +19,12 @@ rows_with <- function(wanted) {
 
 coefficients_of <- function(model) {
   table <- coef(summary(model))
-  df <- if (inherits(model, "lm")) df.residual(model) else table[, "df"]
+  is_wald <- inherits(model, "glmerMod") || "z value" %in% colnames(table)
+  df <- if (is_wald) Inf else if (inherits(model, "lm")) df.residual(model) else table[, "df"]
   margin <- qt(0.975, df) * table[, 2]
   data.frame(
-    term = rownames(table), estimate = table[, 1], se = table[, 2], df = df, t = table[, "t value"],
-    p = table[, "Pr(>|t|)"], ci_low = table[, 1] - margin, ci_high = table[, 1] + margin, row.names = NULL
+    term = rownames(table), estimate = table[, 1], se = table[, 2], df = df, t = table[, 1] / table[, 2],
+    p = table[, ncol(table)], ci_low = table[, 1] - margin, ci_high = table[, 1] + margin, row.names = NULL
   )
 }
 

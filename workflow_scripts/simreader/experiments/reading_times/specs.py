@@ -1,0 +1,165 @@
+"""What the jobs of a reading-time experiment are told."""
+
+from dataclasses import field
+
+from simreader.core import Frozen
+from simreader.core.formula import formula_columns
+from simreader.core.specs import Norms, PlainlyNamedSpec, TableSpec, Trimming
+from simreader.experiments import Adaptation, Effects, Figure, Scores
+
+BINARY = "The measure is 0 or 1, so its zeros were kept"
+SCORE_COLUMNS = "regime reader sentence position tokens unknown surprisal"
+
+
+def adaptive_name(measure: str) -> str:
+    return "adaptive" if measure == "surprisal" else f"adaptive_{measure}"
+
+
+class Materials(Frozen):
+    """What readers read, and how long they took."""
+
+    text: TableSpec
+    times: TableSpec
+    shift: int  # from the times' own word positions to those that are wanted
+    from_times: bool = False  # the text is in the times' own words
+    measures: tuple[tuple[str, str], ...] = ()  # each one's name and column
+    groups: tuple[str, ...] = ()
+
+    @property
+    def apart(self) -> list[str]:
+        """The columns by which times are fitted apart."""
+        return [*["measure"] * bool(self.measures), *self.groups]
+
+
+class ReadingScores(Scores):
+    text: TableSpec
+    adaptation: Adaptation | None
+    trials: Materials | None  # given where the model follows each reader's own order
+    by_passage: bool = False
+    sweep: str | None = None  # the table whose choice is the rate
+    from_times: bool = False
+    snapshots: bool = False
+
+    label, rule, adapts = "reading", "adapt", True
+
+
+class Regression(Frozen):
+    """Which rows and columns a reading-time regression gets."""
+
+    spillover: int
+    norms: Norms | None
+    log_times: bool
+    rows: str
+    keep_edges: bool
+    keep_unknown: bool
+    keep_skipped: bool
+    trimming: Trimming
+    measures: tuple[str, ...] = ()  # beside surprisal
+    adapts: bool = True
+    means: bool = False
+
+    def lagged(self, *names: str) -> list[str]:
+        lags = ["", *(f"_{lag}" for lag in range(1, self.spillover + 1))]
+        return [name + lag for name in names for lag in lags]
+
+    @property
+    def scored(self) -> list[str]:
+        """The columns that come from a model."""
+        names = (
+            [each, adaptive_name(each)][: 1 + self.adapts] for each in ("surprisal", *self.measures)
+        )
+        return [name for both in names for name in both]
+
+    @property
+    def baseline(self) -> list[str]:
+        frequency = self.lagged("frequency") if self.norms else []
+        return ["position", *self.lagged("length"), *frequency]
+
+    @property
+    def predictors(self) -> list[str]:
+        return [*self.baseline, *self.lagged(*self.scored)]
+
+    @property
+    def response(self) -> str:
+        return "log_rt" if self.log_times else "rt"
+
+
+class ReadingEffects(Effects):
+    materials: Materials
+    regression: Regression
+    average: str
+    required: tuple[str, ...] = ()  # the measures that a column of the times cannot stand for
+
+    tables = (*Effects.tables, "perplexity", "words", "by-story", "scales")
+    labels = ("measure",)
+
+
+class ReadingFigure(Figure):
+    tables = ("side-by-side",)
+
+    fits: tuple[tuple[str, str], ...]  # each one's name and table
+    by: tuple[str, ...]
+    scaled: tuple[str, ...]  # the z-scored columns
+
+
+class FitRows(PlainlyNamedSpec):
+    """A job on the rows of the main fit."""
+
+    stage = "fit"
+
+    data: str
+    formula: str  # the main fit's
+    by: tuple[str, ...]
+    where: tuple[tuple[str, tuple[str, ...]], ...]
+
+
+class Learner(Frozen):
+    model: str
+    language: str  # its first, or empty
+    design: str  # shared by the models that differ only in that and in their seeds
+
+
+class Comparison(FitRows):
+    """Its controls are the terms of `formula` that come from no model, or else `baseline`."""
+
+    task = f"{__package__}.comparison:compare_models"
+
+    candidates: tuple[tuple[str, ...], ...]  # each measure's columns, with its spillover
+    is_logistic: bool = False  # for a response of 0s and 1s
+    is_pooled: bool = False
+    baseline: str | None = None
+    add: tuple[str, ...] = ()
+    shared: bool = False
+    match: str | None = None
+    learners: tuple[Learner, ...] = ()
+    place: str = field(default="", compare=False)
+
+    @property
+    def tables(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("", *["pooled", "pairs"] * self.is_pooled, *["matrix", "match"] * bool(self.match))
+
+    @property
+    def named(self) -> list[str]:
+        """The columns that `compare` can name."""
+        formula = " + ".join([self.baseline or "1 ~ 1", *self.add])
+        return [*formula_columns(formula), *self.by] if self.is_pooled else []
+
+
+class Smooth(FitRows):
+    task, tables = f"{__package__}.smooth:fit_smooths", ("", "curve")
+
+    scales: str
+
+
+class ExposureEffects(Effects):
+    module, tables = "effects_exposure", (*Effects.tables, "change")
+
+    materials: Materials
+    regression: Regression
+    comparison: Comparison
+    language: str | None  # whose tokens count as exposure. By default, all do.
+
+
+class ComparisonFigure(Figure):
+    by: tuple[str, ...]
+    further: tuple[tuple[str, str], ...] = ()  # tables, each with its title
