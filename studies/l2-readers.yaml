@@ -39,3 +39,68 @@ models:
   simultaneous: {corpus: [nl-with, de-with, es-with, ko-with], architecture: lstm, <<: *small}
   continuing: {corpus: [nl-still, de-still, es-still, ko-still], architecture: lstm, <<: *small}
   english: {corpus: english, architecture: [lstm, transformer], snapshots: 8, <<: *small}
+  n-gram: {corpus: english, ngram: 5, seed: [1, 2, 3]}
+  GPT-2: {huggingface: openai-community/gpt2, space_correction: true}
+  # The same models with less memory
+  forgetful: {like: english, memory: [2, 4]}
+  fading: {like: english, decay: 0.2}
+  bilingual: {corpus: nl-with, architecture: lstm, <<: *small}
+  forgetful-bilingual: {like: bilingual, memory: 4}
+  fading-bilingual: {like: bilingual, decay: 0.2}
+  forgetful-GPT-2: {like: GPT-2, memory: 4}
+  fading-GPT-2: {like: GPT-2, decay: 0.2, samples: 8}
+
+experiments:
+  match:
+    title: Dutch, German and Spanish readers of English
+    models: [sequential, simultaneous, continuing, english, n-gram, GPT-2]
+    text: meco-l2-texts
+    times: {path: meco-l2-means, where: {l1: [Dutch, German, Spanish]}}
+    groups: l1
+    compare: {shared: true, match: l1}
+    <<: &reading
+      type: reading_times
+      adapt: false
+      spillover: 1
+      frequency: {wordfreq: en}
+      fit:
+        formula: rt ~ frequency * length + frequency_1 * length_1 + surprisal + surprisal_1 + (1 | word)
+
+  learners:
+    title: Second-language readers
+    models: &theories [sequential, english, forgetful, fading, n-gram, GPT-2]
+    text: meco-l2-texts
+    times: meco-l2-means
+    groups: l1
+    compare: {snapshots: true, beside: [ucl, stories]}
+    <<: *reading
+
+  # As in MECO's means, a skipped word counts as 0 ms.
+  ucl:
+    title: Native readers of UCL
+    models: *theories
+    text: ucl-sentences
+    times: {path: ucl-eyetracking, where: {background: native}}
+    means: true
+    exclude: {skipped: false}
+    compare: {snapshots: true}
+    <<: *reading
+
+  stories:
+    title: Native readers of Natural Stories
+    models: *theories
+    text: naturalstories
+    times: naturalstories-means
+    compare: {snapshots: true}
+    <<: *reading
+
+  illusion:
+    type: contrast
+    title: The grammaticality illusion with less memory
+    models: [bilingual, forgetful-bilingual, fading-bilingual, GPT-2, forgetful-GPT-2, fading-GPT-2]
+    stimuli: [{path: illusion-en-2, language: en}, {path: illusion-nl-2, language: nl}]
+    effect: ungrammatical - grammatical
+    fit: {by: [language, label]}
+    figure: {x: label, colour: corpus, panels: language}
+
+scorecard: l2-readers.tsv

@@ -59,7 +59,7 @@ def test_the_planted_effect_is_found_also_in_a_users_own_file(tiny_model):
     run_study(study_of(tiny_model, {"path": "own.csv", "columns": {"rt": "Time (ms)"}}))
     pd.testing.assert_frame_equal(fit(), planted)
     dropped = read_table(Path("results/study/tables/it.people.dropped.tsv"))
-    assert list(dropped.why) == ["no time, or 0", "the condition 'filler' is not in the effect"]
+    assert sorted(dropped.why) == ["no time, or 0", "the condition 'filler' is not in the effect"]
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from contextlib import redirect_stderr
 from snakemake.cli import args_to_api, parse_args
 from snakemake.exceptions import print_exception
 
+_USUAL_LIMIT = {"max_jobs": 100, "timespan": 1}
 _OWN_OUTPUT = """logger verbose quiet printshellcmds show_failed_logs debug debug_dag edit_notebook
 draft_notebook"""
 _NO_WORK = """dryrun touch immediate_submit lint list_rules list_target_rules print_compilation
@@ -31,6 +32,9 @@ def main() -> int:
             sys.stderr.write(said.getvalue())
     if has_view:
         arguments.logger = ["simreader"]
+    # Under a limit, each finished job leaves a timer that goes on waking the scheduler.
+    if vars(arguments.max_jobs_per_timespan) == _USUAL_LIMIT:
+        arguments.max_jobs_per_timespan = None
     return 0 if args_to_api(arguments, parser) else 1
 
 
