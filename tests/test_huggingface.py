@@ -1,6 +1,7 @@
 """distilgpt2, where it can be downloaded."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import torch
 from helpers import ITEMS, run_study, tiny_study
 from simreader import api
 from simreader.core.errors import SimreaderError
+from simreader.core.model_specs import Memory
 from simreader.core.tables import read_table
 from simreader.materials.align import align
 from simreader.materials.stimuli import parse_marks
@@ -39,6 +41,12 @@ def test_word_surprisals_match_minicons(gpt2, corrected, monkeypatch):
     assert list(table.word) == " ".join(SENTENCES).split()
     assert not table.unknown.any()
     np.testing.assert_allclose(table.surprisal, MINICONS[corrected], atol=1e-3)
+
+
+def test_a_memory_that_loses_nothing_changes_no_corrected_surprisal(gpt2, monkeypatch):
+    monkeypatch.setattr(gpt2.network, "space_correction", True)
+    table = api.score(replace(gpt2, memory=Memory(words=50)), SENTENCES)
+    np.testing.assert_allclose(table.surprisal, MINICONS[True], atol=1e-3)
 
 
 def test_a_long_input_is_read_in_overlapping_windows(gpt2, monkeypatch):

@@ -39,6 +39,12 @@ def add_comparison(
     scored = (c for c in regression.scored if c in usual or set(regression.lagged(c)) & named)
     for column in {*by} & {*MODEL_COLUMNS}:
         raise planner.error("compare", f"`by` sorts readers or words, and `{column}` is of models")
+    of_models = regression.lagged(*regression.scored)
+    for column in (c for c in formula_columns(asked.baseline or "1 ~ 1") if c in of_models):
+        message = f"`baseline` has `{column}`, which comes from the models, so each would start"
+        raise planner.error("compare", f"{message} from another one. Put it in `add`")
+    if asked.add and not {*formula_columns(" + ".join(["1 ~ 1", *asked.add]))} & {*of_models}:
+        raise planner.error("compare", f"`add` needs one of the models' {', '.join(of_models)}")
     comparison = Comparison(
         *(main.study, f"{planner.name}.comparison", main.notes, main.data, str(main.formula)),
         tuple(dict.fromkeys(by)),
