@@ -164,7 +164,8 @@ def as_pcibex(rows):
     for (reader, item), own in rows.groupby(["reader", "item"]):
         start = f"1727776800,0cc175b9,PennController,{item + 4},0,trial,NULL"
         lines += [*named(), f"{start},PennController,1,_Trial_,Start,1,{reader},{item},NULL"]
-        lines += named("Reading time", "Newline?", "Sentence (or sentence MD5)")
+        # Only the columns that change are named again.
+        lines += named("Reading time", "Newline?", "Sentence (or sentence MD5)")[-4:]
         lines += [
             f"{start},Controller-DashedSentence,D,{n},{word.replace(',', '%2C')},1,{reader},{item},{rt},false,x,Any"
             for n, word, rt in own[["position", "word", "rt"]].to_numpy()
@@ -178,6 +179,12 @@ def test_times_in_any_form_are_the_same_times(tiny_model, times, saved):
     found = gathered(tiny_model, **reading(saved(times))).sort_values("rt")
     columns = ["reader", "item", "zone", "word", "rt"]
     assert found[columns].astype({"item": int}).to_numpy().tolist() == times.to_numpy().tolist()
+
+
+def test_a_logged_comma_cannot_shift_pcibexs_columns(tiny_model, times):
+    saved = as_pcibex(times.replace({"reader": {"b": "b,2"}}))
+    with pytest.raises(SimreaderError, match="name 18 columns, and this row has 19"):
+        gathered(tiny_model, **reading(saved))
 
 
 def test_the_text_can_come_from_the_times_in_any_order(tiny_model, times):
@@ -222,7 +229,10 @@ def test_measures_and_groups_are_fitted_apart(tiny_model, times):
     )
     rows["IA_SKIP"] = chance.permutation(np.arange(48) % 3 == 0).astype(int)
     rows["IA_FIRST_RUN_DWELL_TIME"] = rows.rt + 1000 * (rows.L1 == "de")
-    rows.rename(columns={"rt": "dur"}).to_csv("times.csv", index=False)
+    rows.rename(columns={"rt": "dur"}).replace({"L1": {"nl": "NL"}}).iloc[:1].to_csv(
+        "times.csv", index=False
+    )
+    rows[1:].to_csv("times.csv", index=False, header=False, mode="a")
     keys = {"measures": ["gaze", "total", "skip"], "groups": "L1", "fit": {"formula": "rt ~ 1"}}
     run_study(adaptive_study(tiny_model, **reading("times.csv", **keys)))
     fit = table("fit").set_index(["measure", "l1"])

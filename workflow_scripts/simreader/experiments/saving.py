@@ -125,6 +125,8 @@ def save(
         footnote.set(text="\n".join(lines), position=(0.06 / width, 0.05 / height))
         canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
         canvas.set_layout_engine(None)  # or each format would be drawn twice
+        for label in (t for t in canvas.texts if t.get_text() == canvas.get_supxlabel() != ""):
+            label.set_y(share)  # the layout keeps room for it there, but puts it at the very foot
 
     def write(suffix: str, **options: Any) -> None:
         with writing(spec.file(suffix)) as partial:

@@ -56,7 +56,7 @@ def _ibex_lines(path: Path, text: str) -> Iterator[tuple[int, list[str], list[st
     """Comments name the columns of the lines below them, or of every second line and so on."""
     layouts, turn = [list[str]()], 0
     for number, line in enumerate(text.split("\n"), 1):
-        if (bare := line.strip('", ')).startswith("#"):  # a spreadsheet pads and quotes comments
+        if (bare := line.strip('", '))[:2] in ("#", "# "):  # spreadsheets pad and quote comments
             if "below this comment" in bare:
                 layouts, turn = [] if "groups of" in bare else [[]], 0
             elif re.fullmatch(r"#\s*Line \d+:", bare):
@@ -66,10 +66,13 @@ def _ibex_lines(path: Path, text: str) -> Iterator[tuple[int, list[str], list[st
         elif bare:
             names, turn = layouts[turn % len(layouts)], turn + 1
             cells = next(csv.reader([line])) if ',"' in line and '",' in line else line.split(",")
-            if "reading_time" in names and len(cells) < names.index("reading_time") + 1:
+            # A comma in a logged value would move another number into the place of the time.
+            is_short = "reading_time" in names[len(cells) :]
+            if "reading_time" in names and (is_short or any(cells[len(names) :])):
                 raise SimreaderError(
                     f"{path}, row {number}: the comments above name {len(names)} columns, and "
-                    f"this row has {len(cells)} between commas. Use the file as Ibex wrote it."
+                    f"this row has {len(cells)} between commas. Use the file as Ibex wrote it, "
+                    "and take the commas out of values that you logged."
                 )
             yield number, names, [unquote(cell).strip() for cell in cells]
 

@@ -15,7 +15,7 @@ from simreader.materials.arranging import arranged, columns_made, columns_read
 from simreader.materials.rows import Misquoted, Rows, readings
 from simreader.materials.user_table import MISSING, UserTable
 
-__all__ = ["MISSING", "UserTable", "column_name", "read_sheet"]
+__all__ = ["MISSING", "UserTable", "column_name", "one_spelling", "read_sheet"]
 
 _LABELS = ("item", "condition", "reader", "list", "story")
 _PROSE = ("sentence", "context", "genre")  # where a program's word for missing is nothing else
@@ -44,7 +44,7 @@ def read_sheet(
             cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True) if column in _LABELS else cells
         )
     for column in table.cells.columns.intersection(_LABELS):
-        _one_spelling(table, column)
+        one_spelling(table, column, merge=column == "condition")
     for column in required:
         table.refuse(table.cells[column] == "", f"`{column}` is empty.")
     return table
@@ -88,7 +88,7 @@ def _joined(files: list[UserTable]) -> UserTable:
     return UserTable(f"{first.name} and the files beside it", pd.concat(parts), origin)
 
 
-def _one_spelling(table: UserTable, column: str) -> None:
+def one_spelling(table: UserTable, column: str, merge: bool) -> None:
     """Conditions that differ only by case, width or a stop are one. Such readers may be two."""
     cells, usual = table.cells[column], dict[str, str]()
     spelt = {
@@ -98,7 +98,7 @@ def _one_spelling(table: UserTable, column: str) -> None:
     }
     if not (odd := {each: other for each, other in spelt.items() if each != other}):
         return
-    if column != "condition":
+    if not merge:
         row = cells.isin(odd).idxmax()
         message = f"`{column}` is '{cells[row]}', and elsewhere '{odd[cells[row]]}'."
         raise table.error(row, f"{message} Spell them alike, or make them differ more.")

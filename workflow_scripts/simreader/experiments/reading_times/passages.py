@@ -50,9 +50,9 @@ def _text_of_times(sheet: TableSpec) -> UserTable:
     """A row for each sentence. Where a cell holds several words, each cell is a region."""
     table = read_times_table(sheet)
     cells, column = table.cells, unit_column(table, sheet)
-    if "word" not in cells:
+    if "word" not in cells or (cells["word"] == "").all():
         raise SimreaderError(
-            f"{table.name} has no column `word`, so the experiment needs a `text`."
+            f"{table.name} has no words in a column `word`, so the experiment needs a `text`."
         )
     words = cells.reindex(columns=["item", "condition", "sentence", "word"], fill_value="")
     words = words.assign(place=table.whole_numbers(column), row=cells.index)

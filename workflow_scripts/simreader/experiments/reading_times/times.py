@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simreader.core import SimreaderError
+from simreader.materials.sheets import one_spelling
 from simreader.materials.stimuli import bare_letters
 from simreader.materials.user_table import UserTable
 
@@ -21,6 +22,8 @@ def read_times(materials: Materials, words: pd.DataFrame) -> tuple[pd.DataFrame,
     table = read_times_table(materials.times)
     cells, column = table.cells, unit_column(table, materials.times)
     table.require(*materials.groups)
+    for name in materials.groups:
+        one_spelling(table, name, merge=True)
     if not (has_conditions := bool((words["condition"] != "").any())) or "condition" in cells:
         condition = cells["condition"].str.casefold() if has_conditions else ""
     else:
