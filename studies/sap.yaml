@@ -41,10 +41,13 @@ experiments:
       target: {ambiguous: disambPositionAmb, unambiguous: disambPositionUnamb}
       spillover: 2
     effect: ambiguous - unambiguous
-    fit:
-      by: [label, region]
-      formula: effect ~ 0 + construction + (1 | original_item)
-      contrasts: construction
+    fit: {by: [label, construction, region]}
+    fits:
+      constructions:
+        where: {label: GPT-2}
+        by: region
+        formula: effect ~ construction + (1 | original_item)
+        contrasts: construction
     figure: {x: construction, colour: label, panels: region}
     milliseconds:
       times: stories

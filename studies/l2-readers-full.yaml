@@ -1,0 +1,102 @@
+# l2-readers.yaml at full size, for a GPU cluster: 30 million words of each language.
+#
+#   ./run --profile profiles/slurm --configfile studies/l2-readers-full.yaml
+name: l2-readers-full
+
+texts:
+  en: {language: en, sources: enwiki-2023, <<: &text {sentences: 4000000, min_article_words: 100, subwords: true, vocabulary: 16000, min_count: 2, lowercase: true}}
+  nl: {language: nl, sources: nlwiki-2023, <<: *text}
+  de: {language: de, sources: dewiki-2023, <<: *text}
+  es: {language: es, sources: eswiki-2023, <<: *text}
+  ko: {language: ko, sources: kowiki-2023, <<: *text}
+
+corpora:
+  english: {mix: {en: 1}, size: 30000000, shares: words, resample: true}
+  nl-then: {mix: {nl: 1, en: 1}, order: [nl, en], <<: &pair {size: 60000000, shares: words, resample: true}}
+  de-then: {mix: {de: 1, en: 1}, order: [de, en], <<: *pair}
+  es-then: {mix: {es: 1, en: 1}, order: [es, en], <<: *pair}
+  ko-then: {mix: {ko: 1, en: 1}, order: [ko, en], <<: *pair}
+  nl-with: {mix: {nl: 1, en: 1}, <<: *pair}
+  de-with: {mix: {de: 1, en: 1}, <<: *pair}
+  es-with: {mix: {es: 1, en: 1}, <<: *pair}
+  ko-with: {mix: {ko: 1, en: 1}, <<: *pair}
+  nl-still: {mix: {nl: 1, en: 1}, order: [nl, en], batches: overlapping, <<: *pair}
+  de-still: {mix: {de: 1, en: 1}, order: [de, en], batches: overlapping, <<: *pair}
+  es-still: {mix: {es: 1, en: 1}, order: [es, en], batches: overlapping, <<: *pair}
+  ko-still: {mix: {ko: 1, en: 1}, order: [ko, en], batches: overlapping, <<: *pair}
+
+architectures:
+  lstm: {type: lstm, layers: 2, learning_rate: 20, <<: &once {batch_size: 64, dropout: 0.1, epochs: 1, keep: last}}
+  transformer: {type: transformer, layers: 8, heads: 8, learning_rate: 2, <<: *once}
+
+models:
+  # One language and then the other, both at once, and English with the first still in use
+  sequential: {corpus: [nl-then, de-then, es-then, ko-then], architecture: [lstm, transformer], snapshots: 24, <<: &large {size: 512, seed: [1, 2, 3]}}
+  simultaneous: {corpus: [nl-with, de-with, es-with, ko-with], architecture: lstm, <<: *large}
+  continuing: {corpus: [nl-still, de-still, es-still, ko-still], architecture: lstm, <<: *large}
+  english: {corpus: english, architecture: [lstm, transformer], snapshots: 24, <<: *large}
+  n-gram: {corpus: english, ngram: 5, seed: [1, 2, 3]}
+  GPT-2: {huggingface: openai-community/gpt2, space_correction: true}
+  # The same models with less memory
+  forgetful: {like: english, memory: [2, 4]}
+  fading: {like: english, decay: 0.2}
+  bilingual: {corpus: nl-with, architecture: lstm, <<: *large}
+  forgetful-bilingual: {like: bilingual, memory: 4}
+  fading-bilingual: {like: bilingual, decay: 0.2}
+  forgetful-GPT-2: {like: GPT-2, memory: 4}
+  fading-GPT-2: {like: GPT-2, decay: 0.2, samples: 8}
+
+experiments:
+  match:
+    title: Dutch, German and Spanish readers of English
+    models: [sequential, simultaneous, continuing, english, n-gram, GPT-2]
+    text: meco-l2-texts
+    times: {path: meco-l2-means, where: {l1: [Dutch, German, Spanish]}}
+    groups: l1
+    compare: {shared: true, match: l1}
+    <<: &reading
+      type: reading_times
+      adapt: false
+      spillover: 1
+      frequency: {wordfreq: en}
+      fit:
+        formula: rt ~ frequency * length + frequency_1 * length_1 + surprisal + surprisal_1 + (1 | word)
+
+  learners:
+    title: Second-language readers
+    models: &theories [sequential, english, forgetful, fading, n-gram, GPT-2]
+    text: meco-l2-texts
+    times: meco-l2-means
+    groups: l1
+    compare: {snapshots: true, beside: [ucl, stories]}
+    <<: *reading
+
+  # As in MECO's means, a skipped word counts as 0 ms.
+  ucl:
+    title: Native readers of UCL
+    models: *theories
+    text: ucl-sentences
+    times: {path: ucl-eyetracking, where: {background: native}}
+    means: true
+    exclude: {skipped: false}
+    compare: {snapshots: true}
+    <<: *reading
+
+  stories:
+    title: Native readers of Natural Stories
+    models: *theories
+    text: naturalstories
+    times: naturalstories-means
+    compare: {snapshots: true}
+    <<: *reading
+
+  illusion:
+    type: contrast
+    title: The grammaticality illusion with less memory
+    models: [bilingual, forgetful-bilingual, fading-bilingual, GPT-2, forgetful-GPT-2, fading-GPT-2]
+    stimuli: [{path: illusion-en-2, language: en}, {path: illusion-nl-2, language: nl}]
+    effect: ungrammatical - grammatical
+    fit: {by: [language, label]}
+    figure: {x: label, colour: corpus, panels: language}
+
+scorecard: l2-readers.tsv
