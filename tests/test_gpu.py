@@ -71,7 +71,7 @@ def test_steps_equal_the_plain_one_through_new_rates_states_and_short_windows(
 @pytest.mark.parametrize(
     ("device", "layer"),
     [
-        ("cpu", lambda each: OutputLayer(each, 24, torch.bfloat16)),
+        *(("cpu", lambda each, n=n: OutputLayer(each, n, torch.bfloat16)) for n in (7, 400)),
         ("cpu", lambda each: GpuOutputLayer(each, torch.bfloat16)),
         pytest.param(
             "cuda", lambda each: GpuOutputLayer(each, torch.bfloat16, True), marks=needs_gpu

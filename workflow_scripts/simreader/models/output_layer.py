@@ -63,13 +63,15 @@ class OutputLayer(DenseGradient):
         super().__init__(layer)
         self._rows = math.ceil(rows / math.ceil(rows / _MOST_ROWS))
         self._buffer = self._weight.new_empty(self._rows * len(self._weight), dtype=dtype)
+        self._cast = self._weight.to(dtype)  # kept, since fresh memory costs more than the copy
         # A thin layer's gradient is quicker to sum sideways, with the bias as one more row.
         size = self._weight.shape[1]
-        tiles = self._bias.split(_WIDTH) if size <= _THIN or dtype != torch.float32 else ()
+        is_sideways = size <= _THIN and (dtype == torch.float32 or rows > self._rows)
+        tiles = self._bias.split(_WIDTH) if is_sideways else ()
         self._sums = [torch.empty(size + 1, len(each)) for each in tiles]
 
     def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        count, weight = len(hidden), self._weight.to(self._buffer.dtype)
+        count, weight = len(hidden), self._cast.copy_(self._weight)
         hidden_gradient = weight[targets].float() / -count
         chosen = ((hidden * self._weight[targets]).sum(1) + self._bias[targets]) * LOG2_E
         layer = weight.split(_WIDTH), (self._bias * LOG2_E).to(weight).split(_WIDTH)
@@ -111,21 +113,26 @@ class OutputLayer(DenseGradient):
     def _add_expectation(self, tiles: Tiles, inputs: Tensor, is_first: bool, is_last: bool) -> None:
         """The last of the `inputs` is that of the bias."""
         gradients = self._weight_gradient.split(_WIDTH), self._bias_gradient.split(_WIDTH)
-        keep, across = int(not is_first), inputs.T.to(self._buffer.dtype).contiguous()
+        across = (low := inputs.to(self._buffer.dtype)).T.contiguous()
         # The last tiles are still in the cache.
         for place, (tile, weight, bias) in [*enumerate(zip(tiles, *gradients, strict=True))][::-1]:
-            if not self._sums:
-                weight.addmm_(tile.T, inputs[:, :-1], beta=keep)
-                bias.addmv_(tile.T, inputs[:, -1], beta=keep)
-                continue
-            both = self._sums[place]
-            if tile.dtype == both.dtype:
-                both.addmm_(across, tile, beta=keep)
+            if self._sums:
+                both = _add_product(self._sums[place], across, tile, is_first)
+                if is_last:
+                    weight.copy_(both[:-1].T)
+                    bias.copy_(both[-1])
+            elif tile.dtype == weight.dtype:
+                weight.addmm_(tile.T, inputs[:, :-1], beta=int(not is_first))
+                bias.addmv_(tile.T, inputs[:, -1], beta=int(not is_first))
             else:
-                (both if keep else both.zero_()).add_(across @ tile)
-            if is_last:
-                weight.copy_(both[:-1].T)
-                bias.copy_(both[-1])
+                _add_product(weight, tile.T, low[:, :-1], is_first)
+                _add_product(bias[None], across[-1:], tile, is_first)
+
+
+def _add_product(total: Tensor, left: Tensor, right: Tensor, is_first: bool) -> Tensor:
+    if left.dtype == total.dtype:
+        return total.addmm_(left, right, beta=int(not is_first))
+    return total.copy_(left @ right) if is_first else total.add_(left @ right)
 
 
 def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
