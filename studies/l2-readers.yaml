@@ -5,6 +5,8 @@
 # l2-readers.tsv holds the predictions, and docs/l2-readers.md the result.
 name: l2-readers
 
+compute: {mixed_precision: true} # quicker, on a processor that has bfloat16
+
 texts:
   en: {language: en, sources: enwiki-sample, <<: &text {sentences: 48000, subwords: true, vocabulary: 2000, min_count: 2, lowercase: true}}
   nl: {language: nl, sources: [nlwiki-wikineural, nlwiki-lassy, nlwiki-lassy-old, nlwiki-alpino], <<: *text}
