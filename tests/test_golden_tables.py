@@ -17,7 +17,8 @@ from helpers import ROOT, run_study, tiny_study, working_in
 
 GOLDEN = ROOT / "tests/fixtures/golden-tables.json"
 # These follow an optimiser's path, and so the processor, more than they follow the data.
-UNPINNED = r"(.* )?(df|t|p|ci_low|ci_high|chisq_p|converged|singular|message|optimiser)$"
+# `each_word` holds numbers as text, and the tables of words pin those.
+UNPINNED = r"(.* )?(df|t|p|ci_low|ci_high|chisq_p|converged|singular|message|optimiser|each_word)$"
 PAIRS = [
     ("the king sold the lamp .", "the king the sold lamp ."),
     ("the baker found the rope .", "baker the found the rope ."),
