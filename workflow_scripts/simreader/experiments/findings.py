@@ -8,9 +8,9 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.formula import formula_columns
+from simreader.core.prose import listed
 from simreader.core.tables import read_noted_table
 from simreader.experiments.look import Look
-from simreader.experiments.wording import listed
 
 
 class Finding(Frozen):

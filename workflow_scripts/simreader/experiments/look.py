@@ -9,7 +9,8 @@ from babel import Locale
 from simreader.core import Frozen
 from simreader.core.formula import column_name
 from simreader.core.model_specs import ModelEntry
-from simreader.experiments.wording import counted, in_print, listed
+from simreader.core.prose import counted, listed
+from simreader.experiments.wording import in_print
 from simreader.scoring.measures import MEASURES
 from simreader.study import groups, schema
 from simreader.study.figure_settings import Figures

@@ -1,20 +1,10 @@
-"""Names and lists as they stand in figures and in the methods."""
+"""Names and units as they stand in figures and in the methods."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from simreader.models.architectures import TRAINABLE
 from simreader.scoring.measures import MEASURES
 from simreader.stats.specs import LINEAR_ON_BINARY
-
-
-def listed(values: Iterable[object], last: str = "and") -> str:
-    texts = [f"{each:g}" if isinstance(each, float) else str(each) for each in values]
-    return f" {last} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def effect_name(effect: str) -> str:

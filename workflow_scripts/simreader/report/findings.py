@@ -11,10 +11,10 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.formula import formula_columns
+from simreader.core.prose import counted, listed
 from simreader.experiments.findings import Finding, Results, coefficients
 from simreader.experiments.kind import Kind
 from simreader.experiments.look import Look, as_text, capital
-from simreader.experiments.wording import counted, listed
 from simreader.report.display import number
 
 _SENTENCES, _MOST_LISTED, _MOST_ROWS = 2, 3, 12

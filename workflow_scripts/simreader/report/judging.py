@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.experiments.wording import counted, listed
+from simreader.core.prose import counted, listed
 from simreader.report import verdicts
 from simreader.report.claims import BY_DIRECTION, UNJUDGED, Claim
 from simreader.report.display import number

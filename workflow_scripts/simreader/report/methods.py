@@ -7,10 +7,11 @@ from typing import Any
 import pandas as pd
 
 from simreader.core import RESULTS
+from simreader.core.prose import counted, listed
 from simreader.core.tables import read_table
 from simreader.experiments.kind import Kind
 from simreader.experiments.sweep.schema import AtOneRate
-from simreader.experiments.wording import counted, in_print, listed
+from simreader.experiments.wording import in_print
 from simreader.stats.specs import FAMILIES
 from simreader.study import groups, schema
 from simreader.training.optimisers import OPTIMISERS

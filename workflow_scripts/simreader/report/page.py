@@ -15,13 +15,13 @@ from markupsafe import Markup
 
 import simreader
 from simreader.core import Frozen, write_bytes
+from simreader.core.prose import counted
 from simreader.core.tables import read_table
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.experiments import load_kinds
 from simreader.experiments.findings import Results
 from simreader.experiments.kind import schema_of
 from simreader.experiments.look import capital
-from simreader.experiments.wording import counted
 from simreader.models.record import read_record
 from simreader.report.apa import apa_sentences
 from simreader.report.display import ReportTable, display

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from simreader.core.errors import explain
+from simreader.core.prose import counted
 from simreader.runner.pulse import read_pulses, subject_of
 from simreader.runner.workflow_run import WorkflowRun
 from simreader.study.plan import Job
 from simreader.terminal.failures import Failure, described, last_lines, last_logged, logged_error
 from simreader.terminal.screen import Screen
-from simreader.terminal.view import CUSTOM, View, counted, duration
+from simreader.terminal.view import CUSTOM, View, duration
 
 _TARGETS = ("all", "figures", "models", "corpora", "fetch")  # rules that do no work
 # What a custom rule prints waits this long, in case it turns out to be the cause of a failure.

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from simreader.core import RESULTS, files
+from simreader.core.prose import counted
 from simreader.runner.freshness import Freshness
 from simreader.runner.job_log import entries
 from simreader.runner.planning import plan_study
@@ -14,7 +15,7 @@ from simreader.runner.pulse import read_pulses, run_of, subject_of
 from simreader.study.plan import Job, Plan
 from simreader.terminal.failures import Failure, described, logged_error
 from simreader.terminal.screen import Screen
-from simreader.terminal.view import View, counted
+from simreader.terminal.view import View
 
 _SECONDS_BETWEEN_LOOKS = 3
 _WARNINGS_SHOWN = 5

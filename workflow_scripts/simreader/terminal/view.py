@@ -62,10 +62,6 @@ def duration(seconds: float) -> str:
     return f"{minutes} min" if minutes < 100 else f"{minutes / 60:.1f} h"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
-
-
 def _first(lines: list[Text], room: int, what: str) -> list[Text]:
     if len(lines) <= room:
         return lines

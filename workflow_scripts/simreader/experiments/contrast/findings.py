@@ -2,15 +2,10 @@
 
 from collections.abc import Iterator
 
+from simreader.core.prose import listed
 from simreader.core.weights import condition_weights
 from simreader.experiments.findings import Finding, Results, as_estimates, coefficients
-from simreader.experiments.wording import (
-    coefficient_unit,
-    effect_name,
-    listed,
-    measure_name,
-    unit_of,
-)
+from simreader.experiments.wording import coefficient_unit, effect_name, measure_name, unit_of
 from simreader.stats.lme4 import fixed_columns
 
 _PLURALS = {"architecture": "architectures", "log_size": "sizes", "corpus": "training texts"}

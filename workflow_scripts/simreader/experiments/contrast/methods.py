@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.wording import effect_name, listed, measure_name
+from simreader.core.prose import listed
+from simreader.experiments.wording import effect_name, measure_name
 
 from .schema import Contrast
 

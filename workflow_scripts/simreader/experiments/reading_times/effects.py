@@ -6,10 +6,10 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core import SimreaderError
+from simreader.core.prose import counted
 from simreader.core.tables import read_noted_table
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import Dropped, beside_ours, model_rows, write_effects
-from simreader.experiments.wording import counted
 from simreader.materials.frequencies import log_frequencies
 from simreader.materials.published import is_at_hand
 from simreader.materials.trimming import check_trimming

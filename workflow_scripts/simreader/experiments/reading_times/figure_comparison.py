@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
+from simreader.core.prose import listed
 from simreader.experiments import style
-from simreader.experiments.wording import listed
 
 from .specs import ComparisonFigure
 

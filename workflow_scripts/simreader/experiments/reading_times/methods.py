@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.wording import counted, listed, measure_name
+from simreader.core.prose import counted, listed
+from simreader.experiments.wording import measure_name
 from simreader.stats.pooling import PERMUTATIONS
 
 from .held_out import FOLDS

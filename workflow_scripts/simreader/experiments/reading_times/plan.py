@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from simreader.core.formula import formula_columns
+from simreader.core.prose import listed
 from simreader.core.specs import Norms
 from simreader.experiments import MODEL_COLUMNS, ExperimentPlanner
 from simreader.experiments.sweep.plan import add_adapted_scores
-from simreader.experiments.wording import listed, measure_name
+from simreader.experiments.wording import measure_name
 from simreader.stats.specs import BY_RESPONSE, Fit
 from simreader.study.cost import JobCost
 

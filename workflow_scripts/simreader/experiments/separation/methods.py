@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.wording import listed
+from simreader.core.prose import listed
 
 from .schema import Separation
 

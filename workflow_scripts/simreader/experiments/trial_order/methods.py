@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.wording import counted, measure_name
+from simreader.core.prose import counted
+from simreader.experiments.wording import measure_name
 
 from .schema import TrialOrder
 
