@@ -7,6 +7,14 @@ torch.set_num_threads(1)
 
 
 @pytest.fixture(autouse=True)
+def _one_thread(monkeypatch):
+    """Tests run side by side, where threads that wait for each other take many times as long."""
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+    yield
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
     """Each test writes its results/ in a folder of its own, and finds no mirror."""
     monkeypatch.chdir(tmp_path)

@@ -35,7 +35,6 @@ from simreader.runner.warm import SERVERS, start_servers
 from simreader.training import loop
 from simreader.training.checkpoint import read_checkpoint
 
-ONE_THREAD = {"OMP_NUM_THREADS": "1"}
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 
 SLOW = pytest.mark.slow
@@ -91,7 +90,7 @@ def start(*arguments, **environment):
     return subprocess.Popen(
         [sys.executable, "-m", *map(str, arguments)],
         stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-        env=os.environ | ONE_THREAD | environment, start_new_session=True,
+        env=os.environ | environment, start_new_session=True,
     )  # fmt: skip
 
 

@@ -75,9 +75,28 @@ def test_labels_come_from_the_formula_that_was_fitted(tiny_model):
 
 
 def test_a_measure_of_zeros_and_ones_keeps_its_zeros(tiny_model):
-    run_study(reading_study(tiny_model, lambda rows: (rows.noise > 0.5).astype(int), adapt=False))
+    study = reading_study(tiny_model, lambda rows: (rows.noise > 0.5).astype(int), adapt=False)
+    run_study(study)
     assert 0.2 < table("effects.").rt.mean() < 0.4
+    assert "binomial" in table("fit.").method[0]
+    study["experiments"]["it"]["fit"] = {"family": "gaussian"}
+    run_study(study)
     assert "the model is linear" in table("fit.").warning[0]
+
+
+@pytest.mark.parametrize("others", [7, 8])
+def test_too_many_models_for_colours_get_a_row_each(tiny_model, others, caplog):
+    study = reading_study(tiny_model, planted, adapt=False)
+    (whole,) = study["models"]
+    study["models"]["cut"] = {"like": whole, "memory": list(range(1, others + 1))}
+    study["experiments"]["it"]["models"] = [whole, "cut"]
+    run_study(study)
+    (path,) = Path().glob("results/*/figures/it.tsv")
+    drawn, fit = pd.read_csv(path, sep="\t"), table("fit.")
+    terms = {"surprisal"} if others == 8 else set(fit.term) - {"(Intercept)"}
+    assert list(drawn.estimate.sort_values()) == sorted(fit.estimate[fit.term.isin(terms)])
+    assert ("own terms" in path.with_suffix(".txt").read_text()) == (others == 8)
+    assert "do not fit" not in caplog.text
 
 
 def test_check_refuses_a_fit_that_must_fail_and_a_run_of_only_such_fails(tiny_model):

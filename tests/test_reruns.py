@@ -254,6 +254,6 @@ def test_the_rules_commands_stay_as_they_are():
         "{STEP} {params.step} {params.name:q} {STUDY} --log {log:q}",
         *(
             f"{{STEP}} {step} {{wildcards.name}} {{STUDY}} --log {{log:q}}"
-            for step in "download text corpus trial pick train import score".split()
+            for step in "download text corpus trial pick pack train import score".split()
         ),
     }

@@ -12,7 +12,8 @@ from helpers import ROOT, pending, simreader, tiny_study, write_study
 
 def test_the_papers_study_plans_270_models_and_a_dry_run_writes_nothing():
     jobs = pending("--configfile", ROOT / "studies/papers.yaml")
-    assert (jobs["train"], jobs["import"]) == (270 + 2, 1)  # and L2 with and without augmentation
+    assert jobs["train"] + jobs["packed"] == 270 + 2  # and L2 with and without augmentation
+    assert (jobs["packed"], jobs["import"]) == (3 * jobs["pack"], 1)
     assert not Path("results").exists()
 
 

@@ -198,4 +198,4 @@ def side_by_side(
         part.set_index(rows)[values].add_prefix(f"{level} ")
         for level, part in table.groupby(across, sort=False)
     ]
-    return pd.concat(parts, axis=1, sort=False).reset_index() if parts else table[rows]
+    return pd.concat(parts, axis=1, sort=False).copy().reset_index() if parts else table[rows]

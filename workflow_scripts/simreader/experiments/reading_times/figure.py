@@ -12,7 +12,7 @@ from simreader.stats.pooling import over_seeds
 
 from .specs import ReadingFigure
 
-_MOST_MODELS = 8  # that are drawn seed by seed
+_MOST_MODELS = 8  # that colours can tell apart
 
 
 def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
@@ -43,42 +43,44 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
 
     if is_pooled := fits["label"].nunique() > max(_MOST_MODELS, len(recipes)):
         fits, names = _over_seeds(fits), recipes
-    terms, styles = list(fits["term"].unique()), style.line_styles(fits["label"].unique())
+    terms = {term: spec.look.term(term) for term in fits["term"]}
+    down, lines, colour, legend, spacing = "term", terms, "label", names, 0.28
+    own = fits["term"].map(lambda term: bool({*re.findall(r"\w+", term)} & {*spec.scored}))
+    if is_crowded := fits["label"].nunique() > _MOST_MODELS and bool(own.any()):
+        fits = fits[own]
+        lines = {label: names[label] for label in fits["label"]}
+        down, colour, legend, spacing = "label", "term", terms, 0.15
+    styles = style.line_styles(fits[colour].unique())
     offsets, groups = style.offsets(styles), fits["rows"].unique()
     places = [(group, fit) for group in groups for fit in read]
     across = len(read) if len(read) > 1 else 2 if len(groups) == 4 else 3
-    height, sharex = 0.5 + 0.28 * len(terms), fits["unit"].nunique() == 1
+    height, sharex = 0.5 + spacing * len(lines), fits["unit"].nunique() == 1
+    width = 9.0 if max(map(len, lines.values())) > 35 else None
     canvas, panels = style.wrapped_panels(
-        len(places), across, height=height, sharex=sharex, sharey=True
+        len(places), across, height=height, width=width, sharex=sharex, sharey=True
     )
     for (group, fit), panel in fits.groupby(["rows", "fit"], sort=False):
         axes = panels[place := places.index((group, fit))]
-        for label, points in panel.groupby("label", sort=False):
-            heights = points["term"].map(terms.index) + offsets[label]
+        for label, points in panel.groupby(colour, sort=False):
+            heights = points[down].map([*lines].index) + offsets[label]
             margin = points["ci_high"] - points["estimate"]
             axes.errorbar(points["estimate"], heights, xerr=margin, ls="", **styles[label])
         axes.set_title(f"{group}\n{fit * (len(read) > 1 or not group)}".strip())
         if not sharex or place >= len(places) - across:
-            step = (
-                "standard deviation"
-                if panel["term"].isin(spec.scaled).all()
-                else "unit of the term"
-            )
-            axes.set_xlabel(
-                textwrap.fill(
-                    f"{panel['unit'].iloc[0]} for one {step}", 80 // min(across, len(places))
-                )
-            )
+            is_scaled = panel["term"].isin(spec.scaled).all()
+            step = "standard deviation" if is_scaled else "unit of the term"
+            room = (60 if width else 80) // min(across, len(places))
+            axes.set_xlabel(textwrap.fill(f"{panel['unit'].iloc[0]} for one {step}", room))
     for axes in panels:
         axes.axvline(0, **style.ZERO)
-        axes.set_yticks(range(len(terms)), [spec.look.term(each) for each in terms])
-        axes.set_ylim(len(terms) - 0.5, -0.5)
-    style.add_legend(canvas, {names[label]: look for label, look in styles.items()})
+        axes.set_yticks(range(len(lines)), [*lines.values()])
+        axes.set_ylim(len(lines) - 0.5, -0.5)
+    style.add_legend(canvas, {legend[label]: look for label, look in styles.items()})
     shown = fits[["label", *others, "fit", "term", "estimate", "ci_low", "ci_high", "converged"]]
-    scaled = [
-        name for name in spec.scaled if any(name in re.findall(r"\w+", term) for term in terms)
-    ]
+    drawn = re.findall(r"\w+", " ".join(fits["term"].unique()))
+    scaled = [name for name in spec.scaled if name in drawn]
     caption = "Fixed effects, with 95% intervals."
+    caption += " Only the models' own terms are drawn, and the fit's table has all." * is_crowded
     caption += " Each model's seeds are pooled." * is_pooled
     caption += f" Z-scored: {', '.join(scaled)}." * bool(scaled)
     caption += " Not all fits converged." * (not fits["converged"].all())

@@ -45,9 +45,8 @@ def draw(spec: ComparisonFigure, curves: pd.DataFrame) -> style.Drawing:
     canvas.supxlabel(f"Tokens{language} read (millions)")
     canvas.supylabel(GAIN)
     style.add_legend(canvas, legend)
-    caption = (
-        "The gain of snapshots from training, as means over seeds. Each panel has its own scale. "
-    )
+    caption = "The gain of snapshots from training, as means over seeds. "
+    caption += "Each panel has its own scale. " * (len(panels) > 1)
     caption += "Bands are 95% intervals" if is_banded else "The figure's table has 95% intervals"
     return canvas, shown.drop(columns="of"), f"{caption} over sentences and seeds."
 

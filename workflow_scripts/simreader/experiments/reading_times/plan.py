@@ -68,6 +68,7 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
         "fits": shown,
         "by": main.by,
         "scaled": (*regression.predictors,),
+        "scored": (*regression.lagged(*regression.scored),),
     }
     planner.add_figure(effects, "", ReadingFigure, **fields)
 

@@ -100,6 +100,7 @@ class ReadingFigure(Figure):
     fits: tuple[tuple[str, str], ...]  # each one's name and table
     by: tuple[str, ...]
     scaled: tuple[str, ...]  # the z-scored columns
+    scored: tuple[str, ...]  # those that come from the models
 
 
 class FitRows(PlainlyNamedSpec):
