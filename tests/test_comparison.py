@@ -203,3 +203,9 @@ def test_exposure_counts_english_and_ends_at_the_models_own_gain(matched):
 def test_a_senseless_comparison_is_refused_before_training(matched, compare, message):
     with working_in(matched), pytest.raises(SimreaderError, match=message):
         preflight(plan_of(learners(**compare)), ["fit"])
+
+
+def test_too_few_rows_give_no_likelihood_rather_than_a_huge_one():
+    rows = pd.DataFrame({"sentence": [1, 1, 2, 2], "x": [0.1, 0.7, 0.3, 1.9], "rt": [3, 9, 4, 5]})
+    assert np.isnan(held_out(rows, "rt ~ x")).all()
+    assert np.isfinite(held_out(rows, "rt ~ 1")).all()

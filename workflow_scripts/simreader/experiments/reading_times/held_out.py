@@ -130,6 +130,8 @@ def _normal(
     fitted, used = _least_squares(response, design, readers, seen.astype(float))
     errors = response - fitted
     variance = (errors[seen] ** 2).sum() / max(1, int(seen.sum()) - used)
+    if variance < 1e-12 * response.var():  # an exact fit, as of too few rows, has no likelihood
+        return np.full(len(response), np.nan)
     return -0.5 * (np.log(2 * np.pi * variance) + errors**2 / variance)
 
 
