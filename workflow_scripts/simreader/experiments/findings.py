@@ -23,6 +23,7 @@ class Finding(Frozen):
     below: str
     unclear: str
     caveats: tuple[str, ...] = ()
+    is_control: bool = False  # such as word length, which gets no sentence and no adjustment
 
 
 class Results(Frozen):
@@ -66,7 +67,10 @@ class Results(Frozen):
 
 
 def as_estimates(table: pd.DataFrame) -> pd.DataFrame:
-    """A table of intervals that no fit made, as the rows of a `Finding`."""
+    """Turn a table of intervals that no fit made into the rows of a `Finding`.
+
+    It needs a column `p`, as `stats.pooling.Estimate` has, for its tests to be adjusted.
+    """
     table = table.assign(converged=True, warning=None)
     table.insert(table.columns.get_loc("estimate"), "term", "mean")
     return table

@@ -235,6 +235,7 @@ def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
     return replace(
         default,
         by=by,
+        pools_seeds=default.pools_seeds and not {"model", "seed"} & set(asked.by or ()),
         where=tuple(sorted(where.items())),
         reference=tuple(sorted(asked.reference.items())),
         reml=default.reml if asked.reml is None else asked.reml,

@@ -18,7 +18,7 @@ from simreader.study.builder import PlanBuilder, PlannedModel
 # Tables with a row for each observation, which are for R and not for reading
 _DATA = (
     "effects", "surprisals", "words", "counts", "penalties", "curves", "side-by-side", "by-story",
-    "conditions", "residuals", "scales", "curve", "matrix",
+    "conditions", "residuals", "scales", "curve", "matrix", "by-model",
 )  # fmt: skip
 _HERE = Path(__file__).parent
 _FINDINGS = _HERE.parent / "experiments/findings.py"

@@ -12,6 +12,7 @@ from simreader.core.tables import read_noted_table, write_table
 from simreader.stats.groups import Group, fit_group, groups_of, named_columns, selected
 from simreader.stats.lme4 import TERM_COLUMNS, Fitted, fixed_columns
 from simreader.stats.script import r_script
+from simreader.stats.seeds import pool_seeds
 from simreader.stats.specs import Fit
 
 __all__ = ["describe", "fit_table", "selected"]
@@ -36,8 +37,11 @@ def fit_table(spec: Fit) -> None:
             fitted = fit_group(spec, group, factors if group.explains(spec.mean_of) else None)
             _warn(spec.name, group, fitted)
             made.append((group, fitted))
-    tables = (describe(fitted, group.formula, spec.reml, group.levels) for group, fitted in made)
-    write_table(spec.table(), pd.concat(tables), notes)
+    fits = pd.concat(_coefficients(spec, group, fitted) for group, fitted in made)
+    write_table(spec.table_of_single_fits, fits, notes)
+    if spec.is_pooled:
+        # A fit that failed before its rows were divided has no models to pool.
+        write_table(spec.table(), pool_seeds(fits) if "model" in fits else fits, notes)
     if spec.mean_of:
         write_table(spec.table("means"), _means(spec, made), notes)
     if spec.contrasts:
@@ -47,6 +51,13 @@ def fit_table(spec: Fit) -> None:
     if spec.residuals:
         write_table(spec.table("residuals"), _residuals(made), notes)
     write_bytes(spec.script, r_script(spec, Path(spec.data).name, data, made, notes).encode())
+
+
+def _coefficients(spec: Fit, group: Group, fitted: Fitted) -> pd.DataFrame:
+    table = describe(fitted, group.formula, spec.reml, group.levels)
+    if spec.chance and fitted.engine == "binom.test":
+        table["chance"] = group.rows[spec.chance].mean()
+    return table
 
 
 def _warn(name: str, group: Group, fitted: Fitted) -> None:

@@ -7,10 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from simreader.stats.lme4 import t_quantile
+from simreader.stats.lme4 import t_quantile, t_test
 
 PERMUTATIONS = 9999
 UNITS = {"story": "stories", "sample": "samples", "seed": "seeds"}
+
+type Variances = Sequence[tuple[float, float]]  # independent ones, each with its degrees of freedom
 
 
 class Estimate(NamedTuple):
@@ -18,16 +20,22 @@ class Estimate(NamedTuple):
     low: float = math.nan
     high: float = math.nan
     over: tuple[str, ...] = ()  # what was resampled
+    p: float = math.nan  # two-sided, against 0
 
 
 def over_seeds(fits: pd.DataFrame) -> Estimate:
-    """The mean of one coefficient in the fits of several seeds.
+    """Return the mean of one coefficient in the fits of several seeds."""
+    return with_interval(float(fits["estimate"].mean()), seed_variances(fits))
 
-    All of them read the same items, so more seeds do not shrink that part of the error.
+
+def seed_variances(fits: pd.DataFrame) -> Variances:
+    """Return the variances of a mean over seeds: that through the items, and that through seeds.
+
+    All seeds read the same items, so more seeds do not shrink the first.
     """
     within = float((fits["se"] ** 2).mean()), float(fits["df"].min())
     between = float(fits["estimate"].var()) / len(fits), len(fits) - 1.0
-    return with_interval(float(fits["estimate"].mean()), [within, between])
+    return [within, between]
 
 
 def difference(ours: pd.DataFrame, other: pd.DataFrame) -> Estimate:
@@ -52,19 +60,35 @@ def _means_without(rows: pd.DataFrame, unit: str) -> dict[object, float]:
     return {n: float(np.average(values[each], weights=weights[each])) for n, each in kept.items()}
 
 
-def with_interval(value: float, parts: Sequence[tuple[float, float]]) -> Estimate:
-    """From independent variances, each with its degrees of freedom, after Satterthwaite."""
+def with_interval(value: float, parts: Variances) -> Estimate:
+    """Return an estimate with the interval and the test that follow from its variances."""
     total = sum(variance for variance, _ in parts)
     if not total > 0:
         return Estimate(value, value + total, value + total)
-    half = t_quantile(0.975, satterthwaite(parts)) * math.sqrt(total)
-    return Estimate(value, value - half, value + half)
+    se, df = math.sqrt(total), degrees_of_freedom(parts)
+    half = t_quantile(0.975, df) * se
+    return Estimate(value, value - half, value + half, p=t_test(value / se, df))
 
 
-def satterthwaite(parts: Sequence[tuple[float, float]]) -> float:
+def degrees_of_freedom(parts: Variances) -> float:
+    """Return the degrees of freedom of a sum of variances, after Cochran and Cox.
+
+    They are those whose critical t is the mean of the parts' own, weighted by their variances.
+    Satterthwaite's are too many when one part has as few as three seeds give it.
+    """
     total = sum(variance for variance, _ in parts)
-    spread = sum((variance / total) ** 2 / own for variance, own in parts)
-    return 1 / spread if spread else math.inf
+    critical = sum(variance / total * t_quantile(0.975, df) for variance, df in parts)
+    if math.isnan(critical):
+        return math.nan
+    # The critical value rises with 1 / df, which is 0 for the normal distribution.
+    low, high = 1 / max(df for _, df in parts), 1 / min(df for _, df in parts)
+    while high - low > 1e-9:
+        middle = (low + high) / 2
+        if t_quantile(0.975, 1 / middle) < critical:
+            low = middle
+        else:
+            high = middle
+    return 1 / high if high else math.inf
 
 
 def over_units(table: pd.DataFrame) -> Estimate:
@@ -102,5 +126,6 @@ def sign_flips(differences: Sequence[pd.Series]) -> list[float]:
 
 
 def holm(p: pd.Series) -> pd.Series:
+    """Adjust a family of p-values by Holm's method. A missing one is no part of the family."""
     rising = p.dropna().sort_values()
     return (rising * np.arange(len(rising), 0, -1)).cummax().clip(upper=1).reindex(p.index)

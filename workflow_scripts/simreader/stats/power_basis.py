@@ -55,7 +55,7 @@ def _stored_group(
     spec: Fit, wanted: Mapping[str, str]
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """One group's rows of the table of fits, and the levels that pick its data."""
-    table = read_table(spec.table(), as_text=True)
+    table = read_table(spec.table_of_single_fits, as_text=True)
     names = {c: f"by_{c}" if f"by_{c}" in table else c for c in (*spec.by, *spec.unpooled)}
     groups = pd.DataFrame({c: table[n] for c, n in names.items() if n in table}, index=table.index)
     groups = groups.fillna("nan")

@@ -1,6 +1,7 @@
 """Writes an R script that repeats a table of fits without simreader."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -36,15 +37,40 @@ def r_script(
     lines = [*map(_comment, head), f"FILE <- {_literal(file)}", f"NUMBERS <- {numbers}\n"]
     parts = ["start.R", *["likelihood_ratio.R"] * bool(spec.tests)]
     parts += ["contrasts.R"] * bool(spec.contrasts)
+    if spec.is_pooled:
+        parts.append("pool_seeds.R")
     lines += [(_PARTS / name).read_text("utf-8") for name in parts]
     for column, values in (each for each in spec.where if each[0] in data):
         kept = selected(data, [(column, values)])[column].unique()
         lines.append(f"data <- data[{_among(column, kept)}, ]")
-    return "\n".join([*lines, *(line for each in made for line in _fit(spec, *each))]) + _END
+    for group, fitted in made:
+        lines += _fit(spec, group, fitted)
+    if spec.is_pooled:
+        lines += _pooling(made)
+    return "\n".join(lines) + _END
+
+
+def _name(levels: dict[str, object]) -> str:
+    return ", ".join(f"{column}: {level}" for column, level in levels.items()) or "all rows"
+
+
+def _pooling(made: Sequence[tuple[Group, Fitted]]) -> Iterator[str]:
+    """Yield the lines that take each group's mean over its seeds."""
+    seeds: dict[str, list[tuple[Group, Fitted]]] = defaultdict(list)
+    for group, fitted in made:
+        if not fitted.terms.empty:
+            levels = {column: level for column, level in group.levels.items() if column != "model"}
+            seeds[_name(levels)].append((group, fitted))
+    yield "\n# Each group over its seeds\nby_model <- results\nresults <- list()"
+    for name, fits in seeds.items():
+        function = "pool_shares" if fits[0][1].engine == "binom.test" else "pool_seeds"
+        names = _vector(_name(group.levels) for group, _ in fits)
+        yield f"results[[{_literal(name)}]] <- {function}(by_model[{names}])"
+    yield "print(by_model, digits = 7)"
 
 
 def _fit(spec: Fit, group: Group, fitted: Fitted) -> Iterator[str]:
-    name = ", ".join(f"{column}: {level}" for column, level in group.levels.items()) or "all rows"
+    name = _name(group.levels)
     yield f"\n{_comment(name)}"
     if fitted.terms.empty:
         yield _comment(f"This could not be fitted: {fitted.message}")

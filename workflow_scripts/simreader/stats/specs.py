@@ -57,10 +57,22 @@ class Fit(PlainlyNamedSpec):
     levels: tuple[tuple[str, tuple[str, ...]], ...] = ()
     contrasts: tuple[Contrasts, ...] = ()
     residuals: bool = False
+    pools_seeds: bool = False  # if it is made by `model`, its main table is of each group's mean
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether each model is fitted alone, and the main table holds the means over seeds."""
+        return self.pools_seeds and {"label", "model"} <= set(self.by)
+
+    @property
+    def table_of_single_fits(self) -> Path:
+        """The table in which each row is from one fit, and none is a mean over several."""
+        return self.table("by-model" if self.is_pooled else "")
 
     @property
     def tables(self) -> tuple[str, ...]:  # type: ignore[override]
         more = {"means": self.mean_of, "contrasts": self.contrasts, "residuals": self.residuals}
+        more["by-model"] = self.is_pooled
         return ("", *(name for name, is_wanted in more.items() if is_wanted))
 
     @property

@@ -10,7 +10,7 @@ import pandas as pd
 from simreader.core import SimreaderError
 from simreader.experiments.look import language_name
 from simreader.stats.lme4 import t_quantile, t_test
-from simreader.stats.pooling import crossed_variances, over_units, satterthwaite
+from simreader.stats.pooling import crossed_variances, degrees_of_freedom, over_units
 
 from .held_out import per_1000_rows
 from .specs import Comparison
@@ -92,6 +92,6 @@ def _test(table: pd.DataFrame) -> tuple[float, ...]:
         return (math.nan,) * 7
     parts, found = crossed_variances(table), over_units(table)
     se = math.sqrt(sum(variance for variance, _ in parts))
-    df = satterthwaite(parts) if se > 0 else math.nan
+    df = degrees_of_freedom(parts) if se > 0 else math.nan
     detectable = (t_quantile(0.975, df) + t_quantile(_POWER, df)) * se
     return *found[:3], se, df, t_test(np.divide(found.value, se or math.nan), df), detectable

@@ -57,7 +57,9 @@ def plan_trial_order(planner: ExperimentPlanner, experiment: TrialOrder) -> None
 
     def default(fixed: str) -> Fit:
         formula = f"residual ~ {fixed} + (ambiguity * log_order || item) + (1 | list)"
-        return planner.default_fit(effects, formula=formula, by=("label", "model"))
+        return planner.default_fit(
+            effects, formula=formula, by=("label", "model"), pools_seeds=True
+        )
 
     slopes = default("0 + condition + condition:log_order")
     planner.add_fits(default("ambiguity * log_order"), {"slopes": slopes})
