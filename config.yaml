@@ -16,8 +16,9 @@ corpora:
   english: {mix: {en: 1}}
   balanced: {mix: {nl: 0.5, en: 0.5}}
   unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]}
-  native: {mix: {native: 1}}
-  learner: {mix: {learner: 1}, augment: 0.65}
+  # With a `fraction`, a corpus is not cut to the size of those that it is compared with.
+  native: {mix: {native: 1}, fraction: 1}
+  learner: {mix: {learner: 1}, fraction: 1, augment: 0.65}
   two-natives: {mix: {native: 0.5, native-nl: 0.5}, fraction: 2}
 
 architectures:

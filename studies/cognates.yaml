@@ -9,7 +9,6 @@ texts:
   en:
     language: en
     sources: [enwiki-sample]
-    cleaning: 1 # so that models stored from this study stay in use
     sentences: 48000
     vocabulary: 6000
     lowercase: true
@@ -36,7 +35,7 @@ experiments:
     type: contrast
     title: Cognate effect
     models: readers
-    stimuli: cognates-en
+    stimuli: cognates-en-2
     effect: control - cognate
     # With one model for each corpus, these p-values speak of other items, not of other models.
     fit:

@@ -62,7 +62,7 @@ def story_model(tmp_path_factory):
                 "epochs": 4,
             }
         },
-        "models": {"one": {"corpus": "en", "architecture": "lstm", "size": 32}},
+        "models": {"one": {"corpus": "en", "architecture": "lstm", "size": 32, "seed": 1}},
     }
     with working_in(folder):
         run_study(study)

@@ -53,12 +53,14 @@ def tiny_study(**changes):
                 "sources": ["demo-english"],
                 "sentences": 600,
                 "lowercase": True,
+                "min_count": 1,
             },
             "nl": {
                 "language": "nl",
                 "sources": ["demo-dutch"],
                 "sentences": 600,
                 "lowercase": True,
+                "min_count": 1,
             },
         },
         "corpora": {"both": {"mix": {"nl": 0.5, "en": 0.5}}},
@@ -66,7 +68,9 @@ def tiny_study(**changes):
             "lstm": {"type": "lstm", "learning_rate": 5, "epochs": 2, "batch_size": 8, "bptt": 12},
             "srn": {"type": "srn", "epochs": 2, "batch_size": 32},
         },
-        "models": {"grid": {"corpus": ["both"], "architecture": ["lstm", "srn"], "size": [8]}},
+        "models": {
+            "grid": {"corpus": ["both"], "architecture": ["lstm", "srn"], "size": [8], "seed": 1}
+        },
         "experiments": {
             "cognates": {
                 "type": "contrast",

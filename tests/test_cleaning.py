@@ -1,13 +1,12 @@
-"""Corpora that hold more than prose, and the setting that reads them as stored models had them."""
+"""Corpora that hold more than prose."""
 
 import io
 from pathlib import Path
 
 import pytest
 
-from helpers import plan_of, run_study, write_study
+from helpers import plan_of, run_study
 from simreader import api
-from simreader.check import check_study
 from simreader.core.errors import SimreaderError
 from simreader.corpora.readers import read_passages
 from simreader.runner.step import spec_of
@@ -24,7 +23,7 @@ WIKI = f"""<doc id="1">\nCat\n\n{A} It weighs . {B.replace("&", "&amp;amp;")}\nE
 def study(source="corpus", **text):
     return {"name": "s", "texts": {"it": {"language": "en", "sources": [source], **text}}, "corpora": {"c": {"mix": {"it": 1}}},
             "architectures": {"a": {"type": "srn", "epochs": 1, "batch_size": 2}},
-            "models": {"m": {"corpus": "c", "architecture": "a", "size": 4}}}  # fmt: skip
+            "models": {"m": {"corpus": "c", "architecture": "a", "size": 4, "seed": 1}}}  # fmt: skip
 
 
 def text_of(content, source="corpus", **text):
@@ -80,9 +79,8 @@ def word_file():
     ],
     ids=["wikiextractor", "numbered", "tsv", "csv", "entities"],
 )
-def test_only_the_prose_is_read_and_the_old_reading_has_another_hash(content):
-    assert sentences(new := text_of(content)) == PROSE
-    assert text_of(content, cleaning=1).key != new.key
+def test_only_the_prose_is_read(content):
+    assert sentences(text_of(content)) == PROSE
 
 
 def test_word_and_pdf_files():
@@ -112,14 +110,6 @@ def test_a_pattern_passes_over_stray_files():
     for name in ("a.txt", "Thumbs.db", "~$a.txt", "__MACOSX/a.txt"):
         Path("books", name).write_text(A)
     assert sentences(text_of(None, "books/**/*")) == [A]
-
-
-def test_clean_text_keeps_its_hash_and_check_says_why_another_would_retrain():
-    assert text_of("\n".join(PROSE)).key == text_of(None, cleaning=1).key
-    Path("corpus").write_text("".join(f"{n}\tThe cat slept {n} times.\n" for n in range(1, 60)))
-    run_study(study(cleaning=1))
-    assert "Give the text `cleaning: 1`" in "".join(check_study(write_study(study())))
-    assert "Nothing would run" in "".join(check_study(write_study(study(cleaning=1))))
 
 
 def test_turkish_capitals():

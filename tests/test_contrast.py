@@ -1,25 +1,19 @@
 import math
-import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from helpers import ITEMS, ROOT, plan_of, run_study, tiny_study
+from helpers import ITEMS, plan_of, run_study, tiny_study
 from plain import plain_scores
 from simreader.core.errors import SimreaderError
-from simreader.core.model_specs import Tokeniser
 from simreader.core.specs import InputFile, TableSpec
 from simreader.core.tables import read_table
-from simreader.corpora.registry import RESOURCES
-from simreader.corpora.tokenise import tokenise
-from simreader.corpora.vocabulary import Vocabulary
 from simreader.experiments.contrast.figure import summarise_effects
 from simreader.materials.stimuli import parse_marks, read_items
 from simreader.models.store import load_model
 from simreader.runner.preflight import preflight
-from simreader.study.load import load_study
 
 TABLES = Path("results/tiny/tables")
 
@@ -140,49 +134,9 @@ def test_franks_items(shared):
     assert set(english["item"][unreadable]) == {"7", "13"}
 
 
-@pytest.mark.slow
-def test_our_first_items_suit_the_texts_that_they_were_written_for(mirror):
-    study = load_study(ROOT / "studies/pilot.yaml", {}).content
-    study["texts"]["en"]["cleaning"] = study["texts"]["wikipedia"]["cleaning"] = 1
-    study["corpora"] = {name: each | {"resample": False} for name, each in study["corpora"].items()}
-    plan = run_study(study, "download", "text", "corpus")
-    nl, en, _, _, l1, l2, _ = (Vocabulary.load(Path(job.folder)) for job in plan.of_step("corpus"))
-    relatives = tokenise(
-        re.sub(r"[][]|.*\t", "", (RESOURCES / "stimuli/relatives-en.tsv").read_text()),
-        Tokeniser(True),
-    )
-    assert set(relatives) <= set(l1.words) & set(l2.words)
-    items = {
-        name: read_items(TableSpec(InputFile("", str(RESOURCES / f"stimuli/{name}.tsv")))).cells
-        for name in ("cognates-en", "illusion-en", "illusion-nl")
-    }
-    for name, table in items.items():
-        assert table["item"].nunique() >= (40 if name == "cognates-en" else 16)
-        tokens = tokenise(
-            " ".join(table.sentence).replace("[", "").replace("]", ""), Tokeniser(True)
-        )
-        assert set(tokens) <= set((nl if name.endswith("nl") else en).words)
-    words = [up_to_the_mark(sentence)[-1] for sentence in items["cognates-en"].sentence]
-    cognates, controls = words[::2], words[1::2]
-    assert len(set(cognates) & set(nl.words)) > 0.95 * len(cognates)
-    # The Dutch text quotes a few English titles.
-    assert all(nl.counts["nl"][nl.index[word]] < 10 for word in set(controls) & set(nl.words))
-    assert all(abs(len(a) - len(b)) <= 1 for a, b in zip(cognates, controls, strict=True))
-    counts = np.array(en.counts["en"])
-    ratios = np.log2(counts[en.encode(cognates)] / counts[en.encode(controls)])
-    assert abs(ratios).max() < 0.45
-    assert abs(ratios.mean()) < 0.05
-
-    homographs = read_items(
-        TableSpec(InputFile("", str(RESOURCES / "stimuli/homographs-en.tsv")))
-    ).cells
-    words = [up_to_the_mark(sentence)[-1].lower() for sentence in homographs.sentence]
-    assert set(words[::2]) <= set(nl.words)
-    assert not set(words[1::2]) & set(nl.words)
-    assert list(map(len, words[::2])) == list(map(len, words[1::2]))
-    assert abs(np.log2(counts[en.encode(words[::2])] / counts[en.encode(words[1::2])])).max() < 0.45
-    for language, vocabulary in (("en", en), ("nl", nl)):
-        datives = read_table(RESOURCES / f"stimuli/datives-{language}.tsv").groupby("pool").sentence
-        primes, tests = (set(tokenise(" ".join(pool), Tokeniser(True))) for _, pool in datives)
-        assert primes | tests <= set(vocabulary.words)
-        assert primes & tests <= {"the", "a", "to", "de", "een", "aan", "."}
+@pytest.mark.parametrize("name", ["cognates-en", "homographs-en", "illusion-en", "illusion-nl"])
+def test_the_name_of_a_withdrawn_set_of_items_leads_to_the_sound_one(name):
+    study = tiny_study()
+    study["experiments"]["cognates"]["stimuli"] = name
+    with pytest.raises(SimreaderError, match=f"Did you mean '{name}-2'"):
+        plan_of(study)

@@ -19,7 +19,7 @@ def prepare(corpus, **settings):
         "name": "mixing",
         "texts": {name: {"language": name, "sources": name, **settings} for name in ("en", "nl")},
         "corpora": {"mine": corpus},
-        "models": {"grid": {"corpus": "mine", "architecture": "srn", "size": 8}},
+        "models": {"grid": {"corpus": "mine", "architecture": "srn", "size": 8, "seed": 1}},
     }
     return Path(run_study(study, "text", "corpus").of_step("corpus")[0].folder)
 
@@ -75,7 +75,7 @@ def test_held_out_words_are_unknown():
 
 def test_a_union_can_pass_65536_entries():
     Path("big").write_text("".join(f"a{n} b{n} c{n} d{n} e{n}\n" for n in range(18000)))
-    folder = prepare({"mix": {"en": 1}}, sources="big", vocabulary=80000)
+    folder = prepare({"mix": {"en": 1}}, sources="big", vocabulary=80000, min_count=1)
     assert len(Vocabulary.load(folder)) == 72002
     assert set(decoded(folder)["train.0"]) < set(Path("big").read_text().splitlines())
 

@@ -9,29 +9,51 @@ from pathlib import Path
 
 import pytest
 
-from helpers import ROOT, changed_steps, plan_of, run_study, tiny_study
+from helpers import changed_steps, plan_of, run_study, tiny_study
 from simreader.core import keys
 from simreader.core.files import sha256
 from simreader.core.model_specs import Schedule
 from simreader.core.tables import read_table
-from simreader.runner.planning import plan_study
+
+NAMES = [
+    "en-48000-31278385",
+    "nl-48000-de75aaa8",
+    "en100-a3c09461",
+    "en50-nl50-ddd7a432",
+    "nl75-en25-0c2e373d",
+    "lstm-64-en100-seed2-5a60c285",
+    "lstm-64-en50-nl50-seed2-8707088e",
+    "lstm-64-nl75-en25-seed2-d095f0cf",
+]
 
 
-def test_golden_hashes():
-    names = [
-        job.name
-        for job in plan_study(ROOT / "studies/cognates.yaml").of_step("text", "corpus", "train")
-    ]
-    assert names == [
-        "en-48000-5443f575",
-        "nl-48000-de75aaa8",
-        "en100-ad67f39a",
-        "en50-nl50-11754c64",
-        "nl75-en25-86556593",
-        "lstm-64-en100-seed1-f2dfdb03",
-        "lstm-64-en50-nl50-seed1-4fdab1aa",
-        "lstm-64-nl75-en25-seed1-a4ab88a6",
-    ]
+def test_a_study_that_spells_out_the_earlier_defaults_keeps_its_models():
+    """These are the names that b2ce311 gave, without `take`, `min_count` and the rest."""
+    earlier = {
+        "sentences": 48000,
+        "vocabulary": 6000,
+        "lowercase": True,
+        "take": "first",
+        "min_count": 1,
+    }
+    dutch = ["nlwiki-wikineural", "nlwiki-lassy", "nlwiki-lassy-old", "nlwiki-alpino"]
+    corpora = {
+        "english": {"mix": {"en": 1}},
+        "balanced": {"mix": {"nl": 0.5, "en": 0.5}},
+        "unbalanced": {"mix": {"nl": 0.75, "en": 0.25}, "order": ["nl", "en"]},
+    }
+    study = tiny_study(
+        texts={
+            "en": {"language": "en", "sources": "enwiki-sample", **earlier},
+            "nl": {"language": "nl", "sources": dutch, **earlier},
+        },
+        corpora={
+            name: corpus | {"resample": False, "fraction": 1} for name, corpus in corpora.items()
+        },
+        architectures={"lstm": {"type": "lstm", "learning_rate": 20, "epochs": 3, "keep": "best"}},
+        models={"grid": {"corpus": list(corpora), "architecture": "lstm", "size": 64, "seed": 2}},
+    )
+    assert [job.name for job in plan_of(study).of_step("text", "corpus", "train")] == NAMES
 
 
 def test_a_new_setting_keeps_hashes_while_it_has_its_default():

@@ -34,7 +34,7 @@ def every_kind():
     study["architectures"]["lstm"] |= {"learning_rate": 1, "layers": 1}
     study["architectures"]["srn"]["learning_rate"] = 0.2
     study["models"]["grid"] |= {"seed": [1, 2], "snapshots": 1}
-    study["models"]["one"] = {"corpus": "native", "architecture": "lstm", "size": 8}
+    study["models"]["one"] = {"corpus": "native", "architecture": "lstm", "size": 8, "seed": 1}
     study["experiments"]["cognates"] |= {"frequency": True, "snapshots": True}
     adapting = {"models": "one", "rate": 0.2}
     study["experiments"] |= {

@@ -9,6 +9,7 @@ import pytest
 from helpers import ROOT, run_study
 from simreader.core.model_specs import Tokeniser
 from simreader.core.specs import InputFile, TableSpec
+from simreader.core.tables import read_table
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.corpora.tokenise import tokenise
 from simreader.corpora.vocabulary import Vocabulary
@@ -104,6 +105,12 @@ def test_the_pilots_models_know_every_word_and_pairs_match_in_frequency(mirror):
         text = re.sub(r"[][]", "", " ".join(cells(name).sentence))
         unknown = set(tokenise(text, Tokeniser(True))) - set(vocabulary.words)
         assert not unknown, (name, corpus, unknown)
+
+    for language, vocabulary in (("en", english), ("nl", dutch)):
+        datives = read_table(RESOURCES / f"stimuli/datives-{language}.tsv").groupby("pool").sentence
+        primes, tests = (set(tokenise(" ".join(pool), Tokeniser(True))) for _, pool in datives)
+        assert primes | tests <= set(vocabulary.words)
+        assert primes & tests <= {"the", "a", "to", "de", "een", "aan", "."}
 
     counts = np.array(english.counts["en"])
     for name, share in ("cognates-en-2", 0.95), ("homographs-en-2", 0.6):

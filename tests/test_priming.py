@@ -29,7 +29,10 @@ def test_planted_priming_is_found_and_rate_200_gives_a_figure(story_model):
     effects = table("effects")
     assert (effects.query("rate == 0").change == 0).all()
     assert effects.query("rate == 200").change.min() > 3
-    assert (table("fit-priming").query("rate == 0.2").ci_low > 0).tolist() == [True, True]
+    (both,) = table("fit-priming").query("rate == 0.2").itertuples()
+    apart = table("fit-structures").query("rate == 0.2")
+    assert both.ci_low > 0 and (apart.ci_low > 0).tolist() == [True, True]
+    assert both.estimate == pytest.approx(effects.query("rate == 0.2").priming.mean(), rel=0.02)
     gentle = effects.query("rate == 0.2").groupby("test").change.mean()
     assert gentle["shared words"] < gentle["neither"]
     assert Path("results/study/figures/it.png").stat().st_size > 10_000

@@ -98,14 +98,14 @@ def test_a_choice_at_the_edge_is_warned_of(tiny_model, rates, chosen, warning, c
 def test_a_diverged_model_gets_no_rate(tiny_model):
     study = choosing(tiny_model, [0.1, 1], models=["lost", "one"])
     study["architectures"]["srn"]["learning_rate"] = 1e38
-    study["models"]["lost"] = {"corpus": "both", "architecture": "srn", "size": 8}
+    study["models"]["lost"] = {"corpus": "both", "architecture": "srn", "size": 8, "seed": 1}
     run_study(study, *UP_TO_EFFECTS)
     assert set(table("it.rates").label) == set(table("it.penalties").label) == {"one"}
 
 
 def test_the_test_has_no_part_in_the_choice(tiny_model):
     study = choosing(tiny_model, [0.1, 1])
-    study["experiments"]["other"] = study["experiments"]["it"] | {"stimuli": "relatives-en"}
+    study["experiments"]["other"] = study["experiments"]["it"] | {"stimuli": "relatives-en-2"}
     jobs = plan_of(study).of_step("score")
     assert [job.name.split("-")[0] for job in jobs] == ["rates", "trials", "trials"]
     assert jobs[0].id in set(jobs[1].needs) & set(jobs[2].needs)
@@ -127,6 +127,6 @@ def test_the_test_has_no_part_in_the_choice(tiny_model):
 def test_faulty_settings_are_named(tiny_model, settings, message):
     study = choosing(tiny_model, [0.1, 1], STORIES, **settings)
     study["corpora"]["nl"] = {"mix": {"nl": 1}}
-    study["models"]["dutch"] = {"corpus": "nl", "architecture": "lstm", "size": 8}
+    study["models"]["dutch"] = {"corpus": "nl", "architecture": "lstm", "size": 8, "seed": 1}
     with pytest.raises(SimreaderError, match=rf"config.yaml, line \d+, experiments.it.{message}"):
         plan_of(study)

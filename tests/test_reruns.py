@@ -95,7 +95,9 @@ def test_renamed_keys_and_rescaled_shares_only_relabel_the_results():
     renamed["texts"] = {"z": renamed["texts"]["en"], "a": renamed["texts"]["nl"]}
     renamed["corpora"] = {"mixed": {"mix": {"z": 3, "a": 3}}}
     renamed["architectures"]["gated"] = renamed["architectures"].pop("lstm")
-    renamed["models"] = {"all": {"corpus": "mixed", "architecture": ["srn", "gated"], "size": 8}}
+    renamed["models"] = {
+        "all": {"corpus": "mixed", "architecture": ["srn", "gated"], "size": 8, "seed": 1}
+    }
     renamed["experiments"]["cognates"] |= {"models": "all", "stimuli": "renamed.tsv"}
     Path("items.tsv").rename("renamed.tsv")
     write_study(renamed)

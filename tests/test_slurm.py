@@ -95,7 +95,7 @@ def cluster(monkeypatch):
 def cut_of_the_demo():
     study = YAML(typ="safe").load(ROOT / "config.yaml")
     study["models"] = {
-        "one": {"corpus": "balanced", "architecture": "lstm", "size": 16},
+        "one": {"corpus": "balanced", "architecture": "lstm", "size": 16, "seed": 1},
         "grid": {"corpus": "balanced", "architecture": "srn", "size": 16, "seed": [1, 2]},
     }
     changes = {"snapshots": False, "models": ["one", "grid"]}

@@ -94,10 +94,8 @@ def test_the_published_suites_run(mirror, tiny_model):
         "score",
         "effects",
     )
-    sizes = (
-        read_table(Path("results/study/tables/it.effects.tsv")).groupby("suite", sort=False).size()
-    )
-    assert list(sizes) == [28, 24, 28, 24, 19] + [30] * 67
+    coverage = read_table(Path("results/study/tables/it.coverage.tsv"))
+    assert list(coverage["items"]) == [28, 24, 28, 24, 19] + [30] * 67
 
 
 def test_and_and_or_are_read_from_the_left():

@@ -28,7 +28,7 @@ def lists_of(model, stimuli, **settings):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_sixteen_counterbalanced_lists(tiny_model, seed):
-    trials = lists_of(tiny_model, "relatives-en", seed=seed)
+    trials = lists_of(tiny_model, "relatives-en-2", seed=seed)
     lists = [rows for _, rows in trials.groupby("list", sort=False)]
     assert len({tuple(rows.sentence) for rows in lists}) == 16
     for rows in lists:
@@ -116,7 +116,7 @@ def test_faulty_items(tiny_model, row, message):
 
 def test_changing_the_rate_retrains_nothing():
     study = adaptive_study(None, type="trial_order", stimuli="demo-relatives")
-    study["models"] = {"one": {"corpus": "both", "architecture": "lstm", "size": 8}}
+    study["models"] = {"one": {"corpus": "both", "architecture": "lstm", "size": 8, "seed": 1}}
     before = plan_of(study)
     study["experiments"]["it"]["rate"] = 2
     changed = changed_steps(before, plan_of(study))

@@ -4,7 +4,6 @@ import os
 import shutil
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -32,24 +31,10 @@ def check_study(path: Path) -> Iterator[str]:
         yield f"Not checked until after `simreader run fetch`: {', '.join(unchecked)}."
     for job in plan.of_step("audit"):
         yield f"Audit of {job.name}:\n{_audit(plan, job)}"
-    yield from _cleaned_anew(plan)
     if pending := Freshness(plan).pending():
         yield _costs(plan, pending)
     else:
         yield "Nothing would run: all results are up to date."
-
-
-def _cleaned_anew(plan: Plan) -> Iterator[str]:
-    for job in plan.of_step("text"):
-        text = spec_of(job)
-        sources = tuple(replace(each, cleaning=1) for each in text.sources)
-        old = replace(text, sources=sources, tokeniser=replace(text.tokeniser, turkish=False))
-        if old.folder.exists() and not text.folder.exists():
-            yield (
-                f"The '{text.language}' text would be prepared again, and its models retrained: "
-                f"{old.folder} was read with `cleaning: 1`, which keeps headings, holes and the "
-                "like. Give the text `cleaning: 1` to go on with the stored models."
-            )
 
 
 def _costs(plan: Plan, pending: list[Job]) -> str:

@@ -9,6 +9,7 @@ from simreader.core.specs import DOWNLOADS, Compute, HashedSpec, InputFile
 RECORD, WEIGHTS = "model.json", "weights.safetensors"
 # All that scoring needs of a model's folder, in the order in which they are written
 MODEL_FILES = (WEIGHTS, "vocabulary.json", RECORD)
+NETWORK, PRETRAINED = "network", "pretrained"
 _TOKENS = ("tokens.safetensors", "vocabulary.json")
 
 
@@ -58,6 +59,7 @@ class Text(HashedSpec):
     tokeniser: Tokeniser
     seed: int
     notes: tuple[str, ...] = field(default=(), compare=False)
+    is_sample: bool = False  # its `sentences` are drawn at random, and are not the first ones
 
     @property
     def label(self) -> str:
@@ -91,6 +93,7 @@ class Corpus(HashedSpec):
     separate: bool = False  # each language has entries of its own
     draw: int = 1  # which sample and order of the training part. All draws have one vocabulary.
     size: int | None = None  # in units, in the place of `fraction`
+    no_larger_than: tuple[str, ...] = ()  # the texts of the corpora that it is compared with
 
     @property
     def label(self) -> str:
@@ -286,7 +289,20 @@ class ModelEntry(Frozen):
     architecture: str
     size: int | None  # for an imported model, only its record knows
     seed: int
+    # Models of different types never share a variance or a mean: `network`, `pretrained`, an
+    # n-gram's order as in `5-gram`, or any of these with less memory.
+    model_type: str = NETWORK
 
     @property
     def name(self) -> str:
         return Path(self.folder).name
+
+    @property
+    def is_trained_network(self) -> bool:
+        """Whether it is one of many networks that its settings could have given.
+
+        A model from another tool is studied for itself. It has no size in the study, and has its
+        group's name in the place of a corpus.
+        """
+        is_ours = self.size is not None or self.corpus != self.group
+        return is_ours and self.model_type.startswith(NETWORK)

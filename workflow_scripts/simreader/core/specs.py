@@ -83,7 +83,7 @@ class InputFile(Frozen):
     path: str = field(compare=False)
     format: str = "auto"
     encoding: str = UTF8
-    cleaning: int = 1  # 2 for a corpus whose format has rules of that number
+    cleaning: int = 1  # 2 for a corpus with markup to remove; see `corpora.formats.cleaning_of`
 
     @property
     def is_local(self) -> bool:

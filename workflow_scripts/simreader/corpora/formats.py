@@ -17,8 +17,11 @@ PLAIN = ("text", "wrapped", "articles")
 NUMBER = re.compile(r"\d+(?:[.)]?\t|[.)] )")
 
 
-def newest_cleaning(source: InputFile) -> int:
-    """2 only if those rules could change what is read, so that other texts keep their hashes."""
+def cleaning_of(source: InputFile) -> int:
+    """Return 2 if a source has headings, entities, columns or numbers to remove, and otherwise 1.
+
+    The number enters the text's hash, so a change to those rules retrains only their own models.
+    """
     if source.format in WIKIPEDIA:
         return 2
     if not source.is_local or source.format not in ("auto", *PLAIN):

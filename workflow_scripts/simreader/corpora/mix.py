@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simreader.core import Frozen, SimreaderError, read_json, write_json
 from simreader.core.keys import hashed_fields
@@ -53,7 +54,7 @@ def mix_corpus(spec: Corpus) -> None:
             )
 
     seed = _training_seed(spec)
-    train = _draw(spec, texts, "train", spec.fraction, seed)
+    train = _draw(spec, texts, "train", spec.fraction * _equalising_fraction(spec, texts), seed)
     if spec.augment:
         extended = [np.r_[each, augment(each, spec.augment, seed)] for each in train]
         train = [_shuffled(each, seed) for each in extended]
@@ -80,6 +81,20 @@ def mix_corpus(spec: Corpus) -> None:
     notes = sorted({note for text in texts for note in text.record["notes"]})
     record |= {"tokeniser": vars(tokeniser), "notes": notes, "languages": sizes}
     write_json(spec.folder / "corpus.json", record)
+
+
+def _equalising_fraction(spec: Corpus, texts: list[_Text]) -> float:
+    """Return the part of its full size at which a corpus is no larger than its rivals."""
+
+    def size(words: NDArray[np.int64]) -> int:
+        return len(words) if spec.unit == "sentences" else int(words.sum())
+
+    own = min(size(text.words["train"]) for text in texts)
+    rivals = (stored.load_streams(Path(folder))["train"] for folder in spec.no_larger_than)
+    smallest = min([own, *(size(sentence_lengths(stream) - 1) for stream in rivals)])
+    if smallest < own:
+        log.info("It is cut from %d to %d %s, as its rivals have.", own, smallest, spec.unit)
+    return smallest / own
 
 
 def _training_seed(spec: Corpus) -> int:

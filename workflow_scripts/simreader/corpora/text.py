@@ -3,6 +3,7 @@
 import logging
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -14,6 +15,7 @@ from simreader.core.keys import hashed_fields
 from simreader.core.model_specs import Text
 from simreader.corpora import EOS, UNK
 from simreader.corpora.readers import Passage, read_passages
+from simreader.corpora.sampling import random_passages
 from simreader.corpora.streams import save_streams, select
 from simreader.corpora.tokenise import tokenise
 from simreader.corpora.vocabulary import Vocabulary
@@ -31,6 +33,7 @@ class _Collection:
     numbers: dict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
     tokens: "array[int]" = field(default_factory=lambda: array("i"))
     passage_sizes: list[int] = field(default_factory=list)
+    passage_places: list[int] = field(default_factory=list)  # in the sources
     seen: set[bytes] = field(default_factory=set)
     left_out: Counter[str] = field(default_factory=Counter)
 
@@ -41,7 +44,14 @@ class _Collection:
     def is_full(self) -> bool:
         return len(self.seen) == self.spec.sentences
 
-    def add(self, passage: Passage) -> None:
+    def fill(self, passages: Iterable[tuple[int, Passage]]) -> None:
+        """Take passages, each with its place in the sources, until there are enough sentences."""
+        for place, passage in passages:
+            self._add(place, passage)
+            if self.is_full:
+                return
+
+    def _add(self, place: int, passage: Passage) -> None:
         least = self.spec.min_article_words
         if least and passage.is_article and sum(len(s.split()) for s in passage.sentences) < least:
             self.left_out["short_articles"] += 1
@@ -52,6 +62,7 @@ class _Collection:
                 self._add_sentence(tokenise(sentence, self.spec.tokeniser))
         if len(self.seen) > before:
             self.passage_sizes.append(len(self.seen) - before)
+            self.passage_places.append(place)
 
     def _add_sentence(self, tokens: list[str]) -> None:
         if len(tokens) > self.spec.max_sentence_tokens:
@@ -66,17 +77,30 @@ class _Collection:
                 self.tokens.append(self._eos)
 
 
+def _collect(spec: Text) -> _Collection:
+    if not (spec.is_sample and spec.sentences):
+        collection = _Collection(spec)
+        collection.fill(enumerate(p for source in spec.sources for p in read_passages(source)))
+        return collection
+    # Duplicates, short articles and long sentences are left out, so more are drawn than are needed.
+    wanted = 2 * spec.sentences
+    while True:
+        collection, drawn = _Collection(spec), random_passages(spec.sources, wanted, spec.seed)
+        collection.fill(drawn)
+        if collection.is_full or sum(len(passage.sentences) for _, passage in drawn) < wanted:
+            return collection
+        wanted *= 4
+
+
 def prepare_text(spec: Text) -> None:
-    found = _Collection(spec)
-    for passage in (passage for source in spec.sources for passage in read_passages(source)):
-        found.add(passage)
-        if found.is_full:
-            break
+    """Write a text's three parts, each in the order of the sources."""
+    found = _collect(spec)
     _check(found)
     found.seen.clear()
     stream = np.frombuffer(found.tokens, dtype=np.int32)
     places = np.repeat(_assign(found.passage_sizes, spec.seed), found.passage_sizes)
-    streams = {name: select(stream, np.flatnonzero(places == i)) for i, name in enumerate(SPLITS)}
+    order = np.argsort(np.repeat(found.passage_places, found.passage_sizes), kind="stable")
+    streams = {name: select(stream, order[places[order] == i]) for i, name in enumerate(SPLITS)}
     sizes = dict(zip(SPLITS, np.bincount(places).tolist(), strict=True))
     log.info("Sentences: %s. Left out: %s.", sizes, dict(found.left_out))
     save_streams(spec.folder, streams)

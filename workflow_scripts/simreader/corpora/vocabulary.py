@@ -15,7 +15,7 @@ from simreader.corpora.streams import Stream
 
 UNTRAINED_UNK = (
     "has no unknown word in its training part, so <unk> is never trained, and the surprisal of "
-    "every unknown word is arbitrary. Give its texts `min_count: 2`, or a smaller `vocabulary`."
+    "every unknown word is arbitrary. Raise its texts' `min_count`, or lower their `vocabulary`."
 )
 
 

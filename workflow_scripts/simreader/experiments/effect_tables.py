@@ -20,10 +20,12 @@ log = logging.getLogger(__name__)
 def model_rows(spec: Effects) -> pd.DataFrame:
     """The models that did not diverge, indexed by their place in the study.
 
-    `label` tells models apart but for their seeds, and `log_size` is log2, centred.
+    `label` tells models apart but for their seeds, and `log_size` is log2, centred among
+    the models of one type, since an n-gram's size is its order.
     """
     table = pd.DataFrame(map(describe_entry, spec.models))
-    table["log_size"] = np.log2(table["size"]) - np.log2(table["size"].unique()).mean()
+    log_sizes = np.log2(table["size"]).groupby(table["model_type"])
+    table["log_size"] = log_sizes.transform(lambda sizes: sizes - sizes.unique().mean())
     table["label"] = list(labels_of(spec.models).values())
     return table.loc[[not has_diverged(entry.folder) for entry in spec.models], list(MODEL_COLUMNS)]
 

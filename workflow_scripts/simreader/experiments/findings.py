@@ -8,9 +8,11 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.formula import formula_columns
+from simreader.core.model_specs import ModelEntry
 from simreader.core.prose import listed
 from simreader.core.tables import read_noted_table
-from simreader.experiments.look import Look
+from simreader.experiments.look import Look, as_text, labels_of
+from simreader.experiments.specs import MODEL_COLUMNS
 
 
 class Finding(Frozen):
@@ -24,6 +26,7 @@ class Finding(Frozen):
     unclear: str
     caveats: tuple[str, ...] = ()
     is_control: bool = False  # such as word length, which gets no sentence and no adjustment
+    of_people: bool = False  # its rows are of people's times alone, and of no model
 
 
 class Results(Frozen):
@@ -34,6 +37,22 @@ class Results(Frozen):
     experiment: Any
     look: Look
     labels: tuple[str, ...] = ()
+    models: tuple[ModelEntry, ...] = ()
+
+    def has_table(self, kind: str) -> bool:
+        return (self.folder / f"{self.name}.{kind}.tsv").exists()
+
+    def models_behind(self, row: pd.Series) -> list[ModelEntry]:
+        """Return the models that a row of a table speaks of, by the columns that name them."""
+        behind = []
+        for model, label in labels_of(self.models).items():
+            columns = vars(model) | {"label": label, "model": model.name}
+            named = (
+                name for name in MODEL_COLUMNS if columns.get(name) and pd.notna(row.get(name))
+            )
+            if all(as_text(row[name]) == str(columns[name]) for name in named):
+                behind.append(model)
+        return behind
 
     def noted_table(self, kind: str) -> tuple[pd.DataFrame, list[str]]:
         return read_noted_table(self.folder / f"{self.name}.{kind}.tsv", self.labels)

@@ -13,7 +13,7 @@ from simreader.core.formula import formula_columns
 from simreader.core.specs import TableSpec, code_files
 from simreader.experiments import schema, specs
 from simreader.experiments.kind import SHARED_DRAWING, Kind
-from simreader.experiments.look import look_of
+from simreader.experiments.look import labels_of, look_of
 from simreader.experiments.specs import (
     MODEL_COLUMNS,
     AuditedCorpus,
@@ -190,7 +190,28 @@ class ExperimentPlanner(Frozen):
             n: replace(fit, name=f"{main.name}-{n}", mean_of=None) if n else fit
             for n, fit in fits.items()
         }
-        return {n: self.add_fit(moved(fit), cost) for n, fit in named.items()}
+        return {n: self.add_fit(self._by_type(moved(fit)), cost) for n, fit in named.items()}
+
+    def _by_type(self, fit: Fit) -> Fit:
+        """Fit networks, n-grams and pretrained models apart, unless the formula compares them.
+
+        It does so if it names a column, such as `architecture`, in which one type has one value.
+        """
+        types = defaultdict(list)
+        for model in self.models:
+            types[model.entry.model_type].append(model.entry)
+        if len(types) < 2 or {"model", "label"} & set(fit.by):
+            return fit
+        named = formula_columns(fit.formula) if fit.formula else []
+        for entries in types.values():
+            values = {
+                column: {getattr(entry, column) for entry in entries}
+                for column in ("group", "corpus", "architecture", "size", "model_type")
+            }
+            values |= {"log_size": values["size"], "label": set(labels_of(entries).values())}
+            if any(len(values[column]) == 1 for column in named if column in values):
+                return fit
+        return replace(fit, unpooled=(*fit.unpooled, "model_type"))
 
     def add_fit(self, fit: Fit, cost: JobCost | None = None) -> Fit:
         self.builder.add(fit, cost or JobCost(seconds=60))
@@ -224,13 +245,14 @@ class ExperimentPlanner(Frozen):
 def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
     """A default fit with what the study says about it."""
     named = set(formula_columns(asked.formula)) if asked.formula else set()
-    if default.formula is None:  # as for a contrast
+    if default.formula is None and not default.pools_seeds:  # as for a contrast
         by = tuple(asked.by or (() if asked.formula else default.by))
     else:
         pooled = named | (set(MODEL_COLUMNS) if named & set(MODEL_COLUMNS) else set())
         by = tuple(dict.fromkeys([*(c for c in default.by if c not in pooled), *(asked.by or ())]))
     if asked.formula:
         default = replace(default, formula=asked.formula, without_readers=None, tests=())
+        default = replace(default, counts_seeds=False)  # so that it gives what lmerTest gives
     where = dict(default.where) | {column: tuple(each) for column, each in asked.where.items()}
     return replace(
         default,

@@ -85,7 +85,8 @@ class Fit(Section):
     by: Listed[str] | None = doc(
         None,
         "Fit each combination of these columns apart. By default a contrast with a "
-        "formula is fitted as a whole, and the other experiments model by model.",
+        "formula is fitted as a whole. The other experiments are fitted model by model, and "
+        "[pooled over seeds](method.md#pooling-over-seeds) unless this names `model`.",
     )
     where: dict[str, Listed[Level]] = doc({}, "Fit only the rows with these values.")
     reference: dict[str, Level] = doc(

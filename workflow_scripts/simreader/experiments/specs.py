@@ -11,7 +11,9 @@ from simreader.experiments.look import Look
 from simreader.stats.specs import Fit
 
 # The columns that describe a model in every experiment's table.
-MODEL_COLUMNS = ("label", "group", "corpus", "architecture", "size", "log_size", "seed", "model")
+MODEL_COLUMNS = (
+    "label", "group", "model_type", "corpus", "architecture", "size", "log_size", "seed", "model",
+)  # fmt: skip
 
 
 type Levels = dict[str, set[str] | None]  # each column's values, where they are known ahead

@@ -26,6 +26,11 @@ def apa_sentences(table: pd.DataFrame, look: Look) -> Iterator[Markup]:
             sentence = Markup(
                 "{} an exact binomial test of {:,} items ({}), the share correct was {}, {}, {}."
             )
+            if fit.get("seeds", 1) > 1:
+                sentence = Markup(
+                    "{} binomial tests of up to {:,} items that were pooled over seeds ({}), the "
+                    "mean share correct was {}, {}, {}."
+                )
             yield sentence.format(
                 start,
                 int(fit["n"]),
@@ -43,6 +48,8 @@ def apa_sentences(table: pd.DataFrame, look: Look) -> Iterator[Markup]:
             "The fit was singular.": fit["singular"],
             "It did not converge.": not fit["converged"],
         }
+        if (seeds := fit.get("seeds", 1)) > 1:
+            remarks[f"These are means over the fits of {seeds:g} seeds."] = True
         remarks |= {f"Note that {fit['warning']}.": pd.notna(fit["warning"])}
         yield Markup(" ").join([sentence, *(text for text, holds in remarks.items() if holds)])
 

@@ -17,6 +17,10 @@ _TITLES = {
     "audit": "Stimulus audit",
     "dropped": "Left out",
     "predictions": "Each prediction",
+    "coverage": "Items that were judged",
+    "fit-corpora": "Differences between corpora",
+    "fit-priming": "Priming, averaged over the two structures",
+    "fit-structures": "Priming of each structure",
     "perplexity": "Perplexity, with and without adaptation",
     "rates": "Perplexity at each rate of adaptation",
     "comparison": "Held-out gain in log-likelihood",
@@ -111,7 +115,9 @@ def _without_needless_names(table: pd.DataFrame) -> pd.DataFrame:
     """A label stands for its model's other columns, and for the model if it has only one."""
     if not {"label", "model"} <= set(table):
         return table
-    needless = ["group", "corpus", "architecture", "size", "log_size", "seed"] * ("group" in table)
+    needless = []
+    if "group" in table:
+        needless = ["group", "model_type", "corpus", "architecture", "size", "log_size", "seed"]
     needless += ["model"] * bool(table.groupby("label")["model"].nunique().max() == 1)
     return table.drop(columns=needless, errors="ignore")
 
@@ -149,6 +155,10 @@ def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Repor
     failures = zip(where[failed], table.loc[failed, "message"], strict=True)
     warnings = [f"{place}: {message}" if place else str(message) for place, message in failures]
     legend = [text for mark, text in _MARKS.items() if marks.str.contains(mark).any()]
+    if "seeds" in table and (table["seeds"] > 1).any():
+        legend.append(
+            "Each model was fitted alone, and an estimate is the mean over a group's seeds."
+        )
     doubted = zip(where[is_first], table.loc[is_first, "warning"], strict=True)
     doubts = [f"{place}{': ' * bool(place)}{text}." for place, text in doubted if pd.notna(text)]
     return ReportTable(

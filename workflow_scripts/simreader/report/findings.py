@@ -11,13 +11,15 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.formula import formula_columns
+from simreader.core.model_specs import NETWORK
 from simreader.core.prose import counted, listed
 from simreader.experiments.findings import Finding, Results, coefficients
 from simreader.experiments.kind import Kind
 from simreader.experiments.look import Look, as_text, capital
-from simreader.report.display import number
+from simreader.report.display import number, p_value
+from simreader.report.family import judged
 
-_SENTENCES, _MOST_LISTED, _MOST_ROWS = 2, 3, 12
+_SENTENCES, _MOST_LISTED, _MOST_ROWS = 4, 3, 12
 _SIGNS = {"positive": "above\xa00", "negative": "below\xa00"}
 
 
@@ -45,14 +47,20 @@ class Found(Frozen):
     caveats: list[str]
 
 
-def findings_of(results: Results, kind: Kind) -> Found:
+def judged_findings(results: Results, kind: Kind) -> list[Finding]:
+    """Return what a kind of experiment finds in its tables, with each row's verdict."""
     module = f"{kind.package}.findings"
     find = pkgutil.resolve_name(f"{module}:find") if find_spec(module) else coefficients
-    fit_path = results.folder / f"{results.name}.fit.tsv"
-    if not fit_path.exists():
+    return judged([finding for finding in find(results) if len(finding.rows)], results)
+
+
+def findings_of(results: Results, kind: Kind) -> Found:
+    if not results.has_table("fit"):
         return Found(["This experiment has no fit. Its figures and tables follow below."], [], [])
-    findings = [each for each in find(results) if len(each.rows)]
-    planted, main = results.experiment.planted or [], findings[:_SENTENCES]
+    findings, planted = judged_findings(results, kind), results.experiment.planted or []
+    stated = [place for place, finding in enumerate(findings) if not finding.is_control]
+    stated = stated[:_SENTENCES]
+    main = [findings[place] for place in stated]
     clauses = [list(_clauses(each, results.look)) for each in main]
     if len(clauses) == 1 and len(clauses[0]) > 1:
         clauses = [clauses[0][:-1], clauses[0][-1:]]
@@ -61,9 +69,10 @@ def findings_of(results: Results, kind: Kind) -> Found:
     forests = [
         _forest(finding, results.look, truths)
         for place, (finding, truths) in enumerate(zip(findings, known, strict=True))
-        if place < _SENTENCES or any(truths)
+        if place in stated or any(truths)
     ]
     caveats = [*_caveats(results, main), *(text for each in main for text in each.caveats)]
+    caveats += _adjustment(findings, results)
     used = [truth for truths in known for truth in truths]
     caveats += [each.note for each in planted if each.note and each in used]
     caveats += [
@@ -77,21 +86,16 @@ def _levels(rows: pd.DataFrame) -> list[dict[str, object]]:
     """Which fit each row is from. What all rows share is left out, but for who the readers are."""
     columns = rows.columns[: rows.columns.get_loc("term")]
     readers = ("label", "model", "corpus", "people", "suite", "rate")
+    if "model_type" in columns:  # among networks, it goes without saying
+        rows = rows.assign(model_type=rows["model_type"].replace(NETWORK, ""))
     kept = [name for name in columns if name in readers or rows[name].nunique(dropna=False) > 1]
     return [dict(zip(kept, row, strict=True)) for row in rows[kept].to_numpy()]
 
 
-def _sides(rows: pd.DataFrame) -> pd.Series:
-    """1 above the value of no effect, −1 below, and 0 if the interval holds it or is unsound."""
-    null, is_sound = rows.get("null", 0), rows["converged"].eq(True)
-    return ((rows["ci_low"] > null).astype(int) - (rows["ci_high"] < null)) * is_sound
-
-
 def _clauses(finding: Finding, look: Look) -> Iterator[str]:
-    rows = finding.rows.reset_index(drop=True)
-    levels, unit = _levels(rows), finding.unit
-    is_judged = rows["converged"].eq(True) & rows["ci_low"].notna()
-    sides = _sides(rows).where(is_judged, 2)
+    rows = finding.rows
+    levels, unit, is_judged = _levels(rows), finding.unit, rows["is_sound"]
+    sides = rows["side"].where(is_judged, 2)
     phrases = {1: finding.above, -1: finding.below, 0: finding.unclear}
     phrases[2] = "the fit gave no sound interval"
 
@@ -100,12 +104,17 @@ def _clauses(finding: Finding, look: Look) -> Iterator[str]:
         estimate, low, high = rows.loc[place, ["estimate", "ci_low", "ci_high"]]
         interval = f", 95% CI [{number(low)}, {number(high)}]" if is_judged[place] else ""
         text = f"{number(estimate)} {unit}".rstrip() + interval
+        if pd.notna(p := rows.loc[place, "p_adjusted"]):
+            text += ", adjusted p < .001" if p < 0.001 else f", adjusted p = {p_value(p)}"
         # After the first time, `ms for one standard deviation` is `ms`.
         unit = unit.partition(" for ")[0].partition(" a ")[0] * (not unit.startswith("times "))
         return text
 
-    def whom(shared: dict[str, object]) -> str:
-        return f"for {who} " if (who := look.phrases(shared, in_sentence=True)) else ""
+    def whom(shared: dict[str, object], places: pd.Index | list[int]) -> str:
+        who, seeds = look.phrases(shared, in_sentence=True), set(rows.loc[places, "only_seed"])
+        if len(seeds) == 1 and "" not in seeds and "model" not in shared:
+            who = f"seed {seeds.pop()} alone of {who or 'the models'}"
+        return f"for {who} " if who else ""
 
     for side, phrase in phrases.items():
         estimates = rows.loc[sides == side, "estimate"]
@@ -115,9 +124,10 @@ def _clauses(finding: Finding, look: Look) -> Iterator[str]:
             of = sum(shared.items() <= each.items() for each in levels)
             cases = f"{len(own)} of {of}" if len(own) < of else f"all {of}" if of > 2 else "both"
             span = f"from {amount(estimates.idxmin())}, to {amount(estimates.idxmax())}"
-            yield f"{phrase} {whom(shared)}in {cases} cases ({span})"
+            yield f"{phrase} {whom(shared, estimates.index)}in {cases} cases ({span})"
         elif len(estimates):
-            yield f"{phrase} {listed(f'{whom(levels[n])}({amount(n)})' for n in estimates.index)}"
+            parts = [f"{whom(levels[n], [n])}({amount(n)})" for n in estimates.index]
+            yield f"{phrase} {listed(parts)}"
 
 
 def _caveats(results: Results, findings: Sequence[Finding]) -> Iterator[str]:
@@ -128,16 +138,37 @@ def _caveats(results: Results, findings: Sequence[Finding]) -> Iterator[str]:
     if not shown["converged"].all():
         yield "Not every fit converged."
     yield from (f"{capital(each)}." for each in shown["warning"].dropna().unique()[:3])
-    formulas = fit["formula"].dropna().unique()
-    has_models = all({"model", "seed"} & {*formula_columns(each)} for each in formulas)
-    if findings and not (has_models or results.has_row_for_each_model):
+    if findings and _takes_seeds_for_items(fit, results):
         yield (
-            "The fit has no term for differences between seeds, so its intervals speak of these "
-            "very models, and not of others trained like them."
+            "The study's formula has no term for `model`, so it takes chance differences between "
+            "seeds for effects. Add `(1 | model)`, or leave the formula to the default."
         )
     if where := results.experiment.fit.where:
         kept = listed(f"`{column}` is {listed(values, 'or')}" for column, values in where.items())
         yield f"Only the rows where {kept} were fitted."
+
+
+def _takes_seeds_for_items(fit: pd.DataFrame, results: Results) -> bool:
+    """Return whether a formula is fitted to several seeds at once, with no term for them."""
+    if "seeds" in fit or results.has_row_for_each_model:
+        return False
+    return any(
+        len({model.seed for model in results.models_behind(row) if model.is_trained_network}) > 1
+        for _, row in fit.dropna(subset="term").iterrows()
+        if not {"model", "seed"} & {*formula_columns(row["formula"])}
+    )
+
+
+def _adjustment(findings: Sequence[Finding], results: Results) -> Iterator[str]:
+    """Say how the tests were adjusted, if they were."""
+    if not any(finding.rows["p_adjusted"].notna().any() for finding in findings):
+        return
+    has_baselines = len({model.model_type for model in results.models}) > 1
+    families = "one family for each type of model" if has_baselines else "one family"
+    yield (
+        f"These tests are {families}, adjusted by Holm's method, and an effect is called clear if "
+        "its adjusted p is under .05. The intervals are not adjusted."
+    )
 
 
 def _planted(row: pd.Series, planted: Sequence[Any]) -> Any:
@@ -150,7 +181,7 @@ def _planted(row: pd.Series, planted: Sequence[Any]) -> Any:
 
 
 def _forest(finding: Finding, look: Look, truths: Sequence[Any]) -> Forest:
-    rows = finding.rows.reset_index(drop=True)
+    rows = finding.rows
     values = pd.DataFrame(
         {"low": rows["ci_low"], "estimate": rows["estimate"], "high": rows["ci_high"]}
     )
@@ -170,7 +201,7 @@ def _forest(finding: Finding, look: Look, truths: Sequence[Any]) -> Forest:
             "" if truth is None else _SIGNS.get(truth.value) or number(truth.value),
         )
         for n, levels, side, truth in zip(
-            values.index, _levels(rows), _sides(rows), truths, strict=False
+            values.index, _levels(rows), rows["side"], truths, strict=False
         )
     ]
     return Forest(capital(finding.title), finding.unit, shown, len(rows) - len(shown))

@@ -72,6 +72,8 @@ def _by_interval(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
     rows, why = evidence.rows(claim.table, case, "estimate", "ci_low", "ci_high"), []
     if len(rows) == 1:
         estimate = Estimate(*rows[["estimate", "ci_low", "ci_high"]].iloc[0].astype(float))
+        if "seeds" in rows and (seeds := rows["seeds"].iloc[0]) > 1:
+            why = [f"The mean of {seeds:g} seeds."]
     elif _differ_only_in_seed(rows):
         estimate, why = over_seeds(rows), [f"The mean of {len(rows)} seeds."]
     else:

@@ -14,6 +14,7 @@ from simreader.experiments.sweep.schema import AtOneRate
 from simreader.experiments.wording import in_print
 from simreader.stats.specs import FAMILIES
 from simreader.study import groups, schema
+from simreader.study.exposure import limiting_texts
 from simreader.training.optimisers import OPTIMISERS
 
 
@@ -32,10 +33,11 @@ def write_methods(
         for name in grid.architecture
     }
     trained = [_architecture(name, kind, models) for name, kind in networks.items()]
+    limits = limiting_texts(study)
     paragraphs = {
         "Texts": _factored([_text(name, study.texts[name]) for name in texts], _SPLIT),
-        "Corpora": [_corpus(name, study.corpora[name]) for name in corpora],
-        "Training": _factored(trained, _kept(networks)),
+        "Corpora": [_corpus(name, study.corpora[name], limits[name]) for name in corpora],
+        "Training": _factored(trained, _kept(study, grids, networks)),
         "Models": [*(_group(*each, models) for each in study.models.items()), *_untrained(models)],
         "Scoring": [_SCORING] * bool(study.experiments),
     }
@@ -53,7 +55,8 @@ _SCORING = (
     "Unless stated, sentences were read one at a time from a zero state, without dropout. "
     "A word's surprisal is the sum over its tokens, in bits. Mixed models were fitted with lme4, "
     "with Satterthwaite's degrees of freedom from lmerTest, or with Wald tests where they were "
-    "generalised. Each table gives its formula."
+    "generalised. Each table gives its formula. Where a default fit or a mean over seeds rests on "
+    "the variance between a few seeds, its degrees of freedom are those of Cochran and Cox."
 )
 
 
@@ -65,7 +68,10 @@ def _factored(descriptions: list[tuple[str, str]], closing: str) -> list[str]:
 
 
 def _text(name: str, text: schema.Text) -> tuple[str, str]:
-    amount = f"up to {text.sentences:,} sentences" if text.sentences else "all"
+    amount = "all"
+    if text.sentences:
+        which = "a random sample of" if text.take == "sample" else "the first"
+        amount = f"{which} {text.sentences:,} sentences"
     unit = "subwords" if text.subwords else "most frequent words"
     extra = f" and {len(text.extra_words):,} more" if text.extra_words else ""
     if text.min_count > 1:
@@ -78,7 +84,7 @@ def _text(name: str, text: schema.Text) -> tuple[str, str]:
     )
 
 
-def _corpus(name: str, corpus: schema.Corpus) -> str:
+def _corpus(name: str, corpus: schema.Corpus, limits: list[str]) -> str:
     total, order = sum(corpus.mix.values()), corpus.order or list(corpus.mix)
     clauses = [f"“{order[0]}” alone"]
     if len(order) > 1:
@@ -94,7 +100,9 @@ def _corpus(name: str, corpus: schema.Corpus) -> str:
         ]
         if corpus.entries == "separate":
             clauses.append("with no vocabulary entry shared between languages")
-    if corpus.fraction != 1:
+    if limits:
+        clauses.append(f"no larger than {listed((f'“{text}”' for text in limits), 'or')}")
+    if corpus.fraction not in (None, 1):
         clauses.append(f"at {corpus.fraction:g} times the usual size")
     if corpus.size:
         clauses.append(f"with {corpus.size:,} {corpus.shares} in all")
@@ -105,9 +113,17 @@ def _corpus(name: str, corpus: schema.Corpus) -> str:
     return f"The corpus “{name}” is {', '.join(clauses)}."
 
 
-def _kept(networks: Mapping[str, schema.Architecture]) -> str:
-    last = [f"“{name}”" for name, kind in networks.items() if kind.keep == "last"]
-    if len(last) == len(networks):
+def _kept(
+    study: schema.Study, grids: list[groups.Grid], networks: Mapping[str, schema.Architecture]
+) -> str:
+    kept = {
+        f"“{name}” on “{corpus}”": networks[name].keep_on(study.corpora[corpus])
+        for grid in grids
+        for name in grid.architecture
+        for corpus in grid.corpus
+    }
+    last = [cell for cell, weights in kept.items() if weights == "last"]
+    if len(last) == len(kept):
         return "The weights of the last epoch were kept."
     others = f", but for {listed(last)} those of the last epoch" if last else ""
     return f"The weights with the best validation perplexity were kept{others}."

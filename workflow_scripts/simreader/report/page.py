@@ -61,7 +61,14 @@ def write_report(spec: Report) -> None:
     chapters = {each.name: each for each in spec.chapters}
     found = {
         name: findings_of(
-            Results(name, folder / "tables", each, chapters[name].look, chapters[name].labels),
+            Results(
+                name=name,
+                folder=folder / "tables",
+                experiment=each,
+                look=chapters[name].look,
+                labels=chapters[name].labels,
+                models=chapters[name].models,
+            ),
             kinds[each.type],
         )
         for name, each in study.experiments.items()

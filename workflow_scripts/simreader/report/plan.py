@@ -18,7 +18,8 @@ from simreader.study.builder import PlanBuilder, PlannedModel
 # Tables with a row for each observation, which are for R and not for reading
 _DATA = (
     "effects", "surprisals", "words", "counts", "penalties", "curves", "side-by-side", "by-story",
-    "conditions", "residuals", "scales", "curve", "matrix", "by-model",
+    "conditions", "residuals", "scales", "curve", "matrix", "by-model", "items",
+    "priming",
 )  # fmt: skip
 _HERE = Path(__file__).parent
 _FINDINGS = _HERE.parent / "experiments/findings.py"
@@ -48,6 +49,7 @@ class Chapter(Frozen):
     words: str | None = None  # the table of its sentences' words
     fits: tuple[tuple[str, str], ...] = ()  # each one's R script, and the data that it reads
     labels: tuple[str, ...] = ()  # its tables' further columns of text
+    models: tuple[ModelEntry, ...] = ()
 
 
 class Report(PlainlyNamedSpec):
@@ -118,13 +120,12 @@ def _chapter(builder: PlanBuilder, name: str, title: str, specs: list[PlainlyNam
     own = getattr(builder.study.experiments.get(name), "figure", None)
     figures = (str(spec.file("svg")) for spec in specs if isinstance(spec, Figure))
     tables = (table for table in _tables(specs) if table.split(".")[-2] not in _DATA)
-    look = look_of(
-        builder.study, next((s.models for s in specs if isinstance(s, Effects)), ()), own
-    )
+    models = next((spec.models for spec in specs if isinstance(spec, Effects)), ())
+    look = look_of(builder.study, models, own)
     words = next((table for table in _tables(specs) if table.endswith(".words.tsv")), None)
     fits = tuple((str(spec.script), spec.data) for spec in specs if isinstance(spec, Fit))
     labels = tuple(sorted({label for spec in specs for label in getattr(spec, "labels", ())}))
-    return Chapter(name, title, tuple(figures), tuple(tables), look, words, fits, labels)
+    return Chapter(name, title, tuple(figures), tuple(tables), look, words, fits, labels, models)
 
 
 def _add_scorecard(builder: PlanBuilder, notes: tuple[str, ...]) -> Scorecard:

@@ -91,7 +91,7 @@ coefficient_table <- function(model) {
 }
 
 # The fit's mean over the rows of each cell, whatever the formula's coding. `cells` numbers them.
-cell_means <- function(model, cells) {
+cell_means <- function(model, cells, counts_seeds) {
   design <- model.matrix(model)
   cells <- cells[rownames(design)]
   weights <- rowsum(design, cells) / c(table(cells))
@@ -104,7 +104,8 @@ cell_means <- function(model, cells) {
     se <- sqrt(rowSums(weights %*% vcov(model, complete = FALSE) * weights))
     df <- rep(df.residual(model), length(se))
   }
-  term_table(rownames(weights), estimate, se, df)
+  means <- term_table(rownames(weights), estimate, se, df)
+  if (counts_seeds) with_few_seeds(means, model, weights) else means
 }
 
 # Each test leaves out one fixed effect and keeps the random ones. Both models are fitted afresh by
@@ -157,7 +158,7 @@ collinear <- function(formula, data) {
   )
 }
 
-fit <- function(formula, columns, reml, tests, is_large, family, matrices) {
+fit <- function(formula, columns, reml, tests, is_large, family, matrices, counts_seeds) {
   data <- na.omit(list2DF(columns))
   result <- heard({
     family <- if (length(family)) getExportedValue("stats", family[1])(family[2])
@@ -171,6 +172,7 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices) {
     model <- made$value
     for (each in made$said) message(each)
     table <- coefficient_table(model)
+    if (counts_seeds) table <- with_few_seeds(table, model)
     fixed <- if (is_mixed) lme4::fixef(model, add.dropped = TRUE) else coef(model)
     dropped <- if (anyNA(fixed)) {
       paste("other terms determine", toString(names(which(is.na(fixed)))), "fully, so it was left out")
@@ -182,7 +184,7 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices) {
       doubts <- c(doubts, "some rows are predicted perfectly, so the estimates and their tests mean little")
     }
     c(table, ratios$value, made[c("converged", "engine", "optimiser")], list(
-      means = if (length(data$.cell)) cell_means(model, setNames(data$.cell, rownames(data))) else list(),
+      means = if (length(data$.cell)) cell_means(model, setNames(data$.cell, rownames(data)), counts_seeds) else list(),
       made = list(model = model, data = data),
       n = nobs(model),
       log_likelihood = as.numeric(logLik(model)),

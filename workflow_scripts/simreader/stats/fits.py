@@ -15,7 +15,7 @@ from simreader.stats.script import r_script
 from simreader.stats.seeds import pool_seeds
 from simreader.stats.specs import Fit
 
-__all__ = ["describe", "fit_table", "selected"]
+__all__ = ["describe", "fit_table", "pooled_estimates", "selected"]
 
 _MOST_MEANS = 8  # that a sentence and a small figure can hold
 
@@ -51,6 +51,12 @@ def fit_table(spec: Fit) -> None:
     if spec.residuals:
         write_table(spec.table("residuals"), _residuals(made), notes)
     write_bytes(spec.script, r_script(spec, Path(spec.data).name, data, made, notes).encode())
+
+
+def pooled_estimates(spec: Fit, data: pd.DataFrame) -> pd.DataFrame:
+    """Return the main table of a fit by `label` and `model`, without writing anything."""
+    groups = groups_of(spec, data)
+    return pool_seeds(pd.concat(_coefficients(spec, g, fit_group(spec, g)) for g in groups))
 
 
 def _coefficients(spec: Fit, group: Group, fitted: Fitted) -> pd.DataFrame:

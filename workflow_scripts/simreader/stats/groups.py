@@ -99,7 +99,7 @@ def fit_group(spec: Fit, group: Group, cell: Sequence[str] | None = None) -> Fit
         return Fitted(f"a binomial fit needs a response of 0s and 1s, and `{response[0]}` is not")
     # A mean on a link's scale is not that of the rows.
     cells = None if cell is None or family else cell_numbers(rows, cell)
-    extras = Extras(family, matrices, spec.contrasts, spec.residuals)
+    extras = Extras(family, matrices, spec.contrasts, spec.residuals, spec.counts_seeds)
     fitted = fit_model(formula, table, spec.reml, spec.tests, spec.engine, cells, extras)
     if fitted.terms.empty:
         return fitted

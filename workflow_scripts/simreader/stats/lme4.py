@@ -29,6 +29,7 @@ class Extras(Frozen):
     matrices: dict[str, pd.DataFrame] = field(default_factory=dict)  # of factors' contrasts
     contrasts: tuple[Contrasts, ...] = ()
     residuals: bool = False
+    counts_seeds: bool = False  # see resources/scripts/few_seeds.R
 
     @property
     def family_in_r(self) -> tuple[str, str]:
@@ -69,10 +70,8 @@ def start_r() -> dict[str, Any]:
         unread = ("--no-init-file", "--no-site-file", "--no-restore", "--no-save")
         embedded.set_initoptions(("rpy2", "--quiet", *unread))
         rinterface.initr(interactive=False)
-        code = (
-            Path(__file__).with_name(name).read_text("utf-8")
-            for name in ("crossproducts.R", "afterwards.R", "fit.R")
-        )
+        files = ("../resources/scripts/few_seeds.R", "crossproducts.R", "afterwards.R", "fit.R")
+        code = ((Path(__file__).parent / name).read_text("utf-8") for name in files)
         return _named(rinterface.evalr("\n".join(code)))
     except Exception as error:
         raise SimreaderError(
@@ -135,7 +134,7 @@ def fit_model(
     extras = extras or Extras()
     family = StrSexpVector(extras.family_in_r if extras.family else [])
     matrices = _r_list({name: to_r(each) for name, each in extras.matrices.items()})
-    asked = reml, StrSexpVector(list(tests)), is_large, family, matrices
+    asked = reml, StrSexpVector(list(tests)), is_large, family, matrices, extras.counts_seeds
     parts = _named(fit(formula, columns, *asked))
     message = " ".join(parts.pop("message")[0].split())
     if not parts:

@@ -39,6 +39,8 @@ def r_script(
     parts += ["contrasts.R"] * bool(spec.contrasts)
     if spec.is_pooled:
         parts.append("pool_seeds.R")
+    if spec.counts_seeds:
+        parts.append("few_seeds.R")
     lines += [(_PARTS / name).read_text("utf-8") for name in parts]
     for column, values in (each for each in spec.where if each[0] in data):
         kept = selected(data, [(column, values)])[column].unique()
@@ -104,7 +106,10 @@ def _fit(spec: Fit, group: Group, fitted: Fitted) -> Iterator[str]:
             yield "# simreader searches more finely for the optimum, so the last digits can differ."
         control = f", control = {c}" if (c := _CONTROLS.get(fitted.optimiser)) else ""
         yield f"model <- lmer({group.formula}, rows, REML = {str(spec.reml).upper()}{control})"
-    yield f"results[[{_literal(name)}]] <- coefficients_of(model)"
+    table = "coefficients_of(model)"
+    if spec.counts_seeds:
+        table = f"with_few_seeds({table}, model)"
+    yield f"results[[{_literal(name)}]] <- {table}"
     if spec.tests:
         tests = f"lapply({_vector(spec.tests)}, likelihood_ratio, model = model)"
         yield f"results[[{_literal(f'{name}, likelihood ratios')}]] <- do.call(rbind, {tests})"

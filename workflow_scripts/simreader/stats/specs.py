@@ -57,6 +57,7 @@ class Fit(PlainlyNamedSpec):
     levels: tuple[tuple[str, tuple[str, ...]], ...] = ()
     contrasts: tuple[Contrasts, ...] = ()
     residuals: bool = False
+    counts_seeds: bool = False  # a variance between models has only the seeds' degrees of freedom
     pools_seeds: bool = False  # if it is made by `model`, its main table is of each group's mean
 
     @property

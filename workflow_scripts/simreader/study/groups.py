@@ -15,7 +15,9 @@ class Grid(Section):
         ..., "Names from `architectures`, or a `type` of theirs for its defaults."
     )
     size: Listed[Count] = doc(..., "Embedding and hidden sizes.")
-    seed: Listed[Seed] = doc([1], "Random initialisations. See also a corpus's `resample`.")
+    seed: Listed[Seed] = doc(
+        [1, 2, 3], "Each [seed](method.md#what-a-seed-decides) has its own first weights and text."
+    )
     after: str | None = doc(
         None,
         "An earlier stage: a group whose one model, or whose model of the same "
@@ -76,7 +78,7 @@ class Ngrams(Section):
 
     ngram: Listed[Annotated[int, Field(ge=1, le=9)]] = doc(..., "Their orders, such as 5.")
     corpus: Listed[str] = doc(..., "Names from `corpora`.")
-    seed: Listed[Seed] = doc([1], "Which samples of a corpus with `resample` are counted.")
+    seed: Listed[Seed] = doc([1], "Which seeds' samples of the corpus are counted.")
 
 
 class Forgetful(Section):

@@ -12,6 +12,7 @@ from simreader.core.files import checksum
 from simreader.core.model_archive import unpack
 from simreader.core.model_specs import (
     MODEL_FILES,
+    PRETRAINED,
     CopiedModel,
     HuggingFace,
     Import,
@@ -69,6 +70,8 @@ def plan_import(
         size = max(4 * size, _parameters(spec))
         cost = JobCost(round(2000 + 8e-6 * size), 4e-6 * size, 1e-7 * size)
     entry = ModelEntry(str(builder.add(spec, cost).folder), name, name, name, None, 0)
+    if isinstance(spec, HuggingFace):
+        entry = replace(entry, model_type=PRETRAINED)
     entry = replace(entry, **describe(record, name)) if "corpus" in record else entry
     if "memory" in record:
         entry = with_memory(entry, Memory(**record["memory"]))
@@ -79,8 +82,12 @@ def plan_import(
 
 
 def with_memory(entry: ModelEntry, memory: Memory) -> ModelEntry:
-    """Results are pooled by architecture, so it must differ from that with the whole memory."""
-    return replace(entry, architecture=f"{entry.architecture} ({memory})")
+    """Return the entry of a model with less memory, which is not pooled with the whole model."""
+    return replace(
+        entry,
+        architecture=f"{entry.architecture} ({memory})",
+        model_type=f"{entry.model_type} ({memory})",
+    )
 
 
 def _unpacked(builder: PlanBuilder, name: str, group: groups.Archived) -> tuple[InputFile, ...]:

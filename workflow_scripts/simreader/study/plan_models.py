@@ -9,11 +9,12 @@ from simreader.core import model_specs as specs
 from simreader.core.keys import METHOD_VERSIONS, digest
 from simreader.core.limits import MODELS
 from simreader.core.model_specs import Corpus, ModelEntry, NetworkSpec, Text, Training
-from simreader.corpora.formats import newest_cleaning
+from simreader.corpora.formats import cleaning_of
 from simreader.models.architectures import ARCHITECTURES, TRAINABLE
 from simreader.study import cost as costs
 from simreader.study import groups, schema
 from simreader.study.builder import PlanBuilder, PlannedModel
+from simreader.study.exposure import limiting_texts
 from simreader.study.load import Key
 from simreader.study.plan_imports import plan_import
 from simreader.study.plan_memory import plan_forgetful
@@ -32,6 +33,7 @@ class ModelPlanner:
         self._tokens: dict[Text | Corpus, float] = {}  # in each one's training part, roughly
         self._costs: dict[Corpus, costs.JobCost] = {}
         self._texts = builder.texts = {name: self._text(name) for name in builder.study.texts}
+        self._limits = limiting_texts(builder.study)
         self._corpora = {name: self._corpus(name) for name in builder.study.corpora}
 
     def group(self, name: str, later: tuple[str, ...] = ()) -> list[PlannedModel]:
@@ -66,7 +68,7 @@ class ModelPlanner:
     def _ngram(self, group: str, name: str, order: int, seed: int) -> PlannedModel:
         corpus, settings = self._corpora[name], self._study.corpora[name]
         if seed != 1 and not settings.resample:
-            message = f"without `resample`, every seed would count the same sentences of '{name}'"
+            message = f"with `resample: false`, all seeds count the same sentences of '{name}'"
             raise self._file.error(("models", group, "seed"), message)
         tokens, spec = (
             self._tokens[corpus],
@@ -80,7 +82,15 @@ class ModelPlanner:
                 10 + 1e-6 * order * tokens,
             ),
         )
-        entry = ModelEntry(str(spec.folder), group, name, f"{order}-gram", order, seed)
+        entry = ModelEntry(
+            folder=str(spec.folder),
+            group=group,
+            corpus=name,
+            architecture=f"{order}-gram",
+            size=order,
+            seed=seed,
+            model_type=f"{order}-gram",
+        )
         read = tuple((text, self._texts[text].language) for text in sorted(settings.mix))
         languages = frozenset(language for _, language in read)
         return PlannedModel(entry, spec, languages, round(tokens), corpus, read, is_network=False)
@@ -91,21 +101,31 @@ class ModelPlanner:
         Results are pooled by these, so models that differ must not get the same.
         """
         settings = record["corpus"]["settings"]
+        settings = {name: value for name, value in settings.items() if name != "draw"}
         key = digest(["corpus", METHOD_VERSIONS["corpus"], settings])
         mix = "-".join(
             f"{part['language']}{round(100 * part['share'])}" for part in settings["parts"]
         )
-        drawn = {n: self._drawn(n, each, record["seed"]) for n, each in self._corpora.items()}
-        corpus = next((name for name, each in drawn.items() if each.key == key), f"{mix}-{key}")
+        names = (name for name, corpus in self._corpora.items() if corpus.key == key)
+        corpus = next(names, f"{mix}-{key}")
         if record["shape"]["type"] == "ngram":
             kind = f"{record['shape']['size']}-gram"
-            return {"corpus": corpus, "architecture": kind, "seed": record["seed"]}
+            return {
+                "corpus": corpus,
+                "architecture": kind,
+                "seed": record["seed"],
+                "model_type": kind,
+            }
         shape = NetworkSpec(**record["shape"])
         options = tuple(map(tuple, record["schedule"].get("options", ())))
-        own = replace(shape, size=0), specs.Schedule(**record["schedule"] | {"options": options})
+        schedule = specs.Schedule(**record["schedule"] | {"options": options})
+        is_ordered = settings["presentation"] != "shuffled"
+        if is_ordered and not any(known.keep for known in self._architectures.values()):
+            schedule = replace(schedule, keep="best")  # there it follows from the corpus
+        own = replace(shape, size=0), schedule
         grids = (each for each in self._study.models.values() if isinstance(each, groups.Grid))
         for kind in (k for grid in grids for k in grid.architecture if k in self._architectures):
-            self._known.setdefault(kind, (self._shape(kind, 0, ()), self._schedule(kind)))
+            self._known.setdefault(kind, (self._shape(kind, 0, ()), self._schedule(kind, None)))
         fallback = f"{shape.type} of {group}" if shape.type in self._known else shape.type
         kind = next((name for name, each in self._known.items() if each == own), fallback)
         self._known[kind] = own
@@ -123,7 +143,7 @@ class ModelPlanner:
         training = Training(
             corpus=self._add_draw(entry.corpus, corpus, entry.seed),
             shape=shape,
-            schedule=self._schedule(kind),
+            schedule=self._schedule(kind, entry.corpus),
             seed=entry.seed,
             search=str(search.folder) if search else None,
             start=start.entry.folder if start else None,
@@ -173,13 +193,11 @@ class ModelPlanner:
             for source, each in zip(text.sources, found, strict=True)
             for file in each.files
         ]
-        if is_new := text.cleaning > 1:
-            files = [replace(file, cleaning=newest_cleaning(file)) for file in files]
-        is_turkish = (
-            is_new
-            and text.lowercase
-            and text.language[:3].rstrip("-_") in ("tr", "tur", "az", "aze")
-        )
+        files = [replace(file, cleaning=cleaning_of(file)) for file in files]
+        language = text.language.partition("-")[0]
+        is_turkish = text.lowercase and language in ("tr", "tur", "az", "aze")
+        # Generated sentences come in random order as it is.
+        is_generated = all(file.format == "generated" for file in files)
         spec = Text(
             language=text.language,
             sources=tuple(files),
@@ -189,13 +207,15 @@ class ModelPlanner:
             tokeniser=specs.Tokeniser(text.lowercase, turkish=is_turkish),
             seed=text.seed,
             notes=self._builder.notes_of([each.files for each in found]),
+            is_sample=bool(text.sentences) and text.take == "sample" and not is_generated,
         )
-        tokens = min(
-            sum(each.tokens for each in found),
-            (text.sentences or math.inf) * costs.TOKENS_IN_A_SENTENCE,
-        )
+        available = sum(each.tokens for each in found)
+        tokens = min(available, (text.sentences or math.inf) * costs.TOKENS_IN_A_SENTENCE)
         self._tokens[spec] = 0.8 * tokens
-        return self._builder.add(spec, costs.preparation(tokens))
+        cost = costs.preparation(tokens)
+        if spec.is_sample:
+            cost = replace(cost, seconds=costs.preparation(available).seconds)
+        return self._builder.add(spec, cost)
 
     def _corpus(self, name: str, start: PlannedModel | None = None) -> Corpus:
         corpus, key = self._study.corpora[name], ("corpora", name, "mix")
@@ -223,13 +243,18 @@ class ModelPlanner:
         if not ordered:
             parts.sort(key=lambda part: (-part.share, part.text))
         presentation = corpus.batches if ordered else "shuffled"
-        spec = Corpus(
-            tuple(parts), presentation, corpus.shares, corpus.seed, corpus.fraction, corpus.augment
-        )
+        fraction = corpus.fraction or 1.0
+        limits = [self._texts[text] for text in self._limits[name]]
         # All the models of one corpus have its vocabulary, so their next stages can share theirs.
         inherited = (start.corpus or start.spec) if start else None
-        spec = replace(
-            spec,
+        spec = Corpus(
+            parts=tuple(parts),
+            presentation=presentation,
+            unit=corpus.shares,
+            seed=corpus.seed,
+            fraction=fraction,
+            augment=corpus.augment,
+            no_larger_than=tuple(sorted({str(text.folder) for text in limits})),
             size=corpus.size,
             subwords=ways.pop()[1],
             inherits=str(inherited.folder) if inherited else None,
@@ -241,7 +266,8 @@ class ModelPlanner:
             )
         texts = [self._texts[text] for text in sorted(corpus.mix)]
         available = [self._tokens[text] for text in texts]
-        tokens = sum(available) / len(texts) * corpus.fraction
+        tokens = sum(available) / len(texts) * fraction
+        tokens = min([tokens, *(self._tokens[text] for text in limits)])
         if corpus.size:
             each = {"sentences": costs.TOKENS_IN_A_SENTENCE, "words": 1.5 if spec.subwords else 1}
             tokens = corpus.size * each.get(corpus.shares, 1)
@@ -285,14 +311,19 @@ class ModelPlanner:
             **own,
         )
 
-    def _schedule(self, kind: str) -> specs.Schedule:
+    def _schedule(self, kind: str, corpus: str | None) -> specs.Schedule:
+        """Return how an architecture is trained on one of the study's corpora, or on any."""
         architecture = self._architectures[kind]
-        plain = {"batch_size", "epochs", "clip", "patience", "decay", "optimiser", "keep"}
+        plain = {"batch_size", "epochs", "clip", "patience", "decay", "optimiser"}
+        keep = architecture.keep or "best"
+        if corpus:
+            keep = architecture.keep_on(self._study.corpora[corpus])
         own = OPTIMISERS[architecture.optimiser].options
         return specs.Schedule(
             None if architecture.rate_search else architecture.setting("learning_rate"),
             architecture.setting("bptt"),
             **architecture.model_dump(include=plain),
+            keep=keep,
             options=tuple((option, architecture.setting(option)) for option in sorted(own)),
         )
 
@@ -302,7 +333,8 @@ class ModelPlanner:
             return None
         self._file.require((*key, "corpus"), search.corpus, self._corpora, "corpus")
         corpus, shape = self._corpora[search.corpus], self._shape(kind, search.size, (*key, "size"))
-        schedule = replace(self._schedule(kind), epochs=search.epochs or architecture.epochs)
+        schedule = self._schedule(kind, search.corpus)
+        schedule = replace(schedule, epochs=search.epochs or architecture.epochs)
         drawn, compute = self._add_draw(search.corpus, corpus, search.seed), self._builder.compute
         trial = specs.RateCandidate(drawn, shape, schedule, search.seed, compute=compute)
         schedules = (replace(schedule, learning_rate=rate) for rate in sorted(architecture.rates))

@@ -82,16 +82,21 @@ class Text(Section):
 
     language: fields.Language = doc(..., "A code such as `en` or `nl`.")
     sources: Listed[Annotated[Source, fields.expand("path")]] = doc(
-        ..., "Read in this order, until there are enough sentences."
+        ..., "Where the sentences come from."
     )
     sentences: Count | None = doc(
         None, "Distinct sentences to take, before the split. By default, all."
     )
+    take: Annotated[Literal["sample", "first"], Folded] = doc(
+        "sample",
+        "Which `sentences`: those of a random sample of articles from all sources, or the first "
+        "ones, which spares reading the whole of a very large source.",
+    )
     vocabulary: Count = doc(50000, "How many of the most frequent words are known.")
     min_count: Count = doc(
-        1,
-        "Words that the training part has less often are unknown. With 2, the rarest words "
-        "[train `<unk>`](method.md#unknown-words) even if `vocabulary` has room for all.",
+        2,
+        "Words that the training part has less often are unknown, and so "
+        "[train `<unk>`](method.md#unknown-words).",
     )
     subwords: bool = doc(
         False,
@@ -101,10 +106,7 @@ class Text(Section):
     lowercase: bool = doc(False, "Lower-case the text, and later the stimuli.")
     max_sentence_tokens: Count = doc(200, "Longer sentences are left out.")
     min_article_words: int = Field(0, ge=0, description="Shorter articles are left out.")
-    seed: Seed = doc(1, "Decides the split.")
-    cleaning: Literal[1, 2] = doc(
-        2, "`1` keeps [headings, holes and the like](data.md#cleaning), and the models made so."
-    )
+    seed: Seed = doc(1, "Decides the sample and the split.")
 
 
 class Corpus(Section):
@@ -131,8 +133,10 @@ class Corpus(Section):
         "Whether a spelling that two languages have is one vocabulary entry, or one "
         "in each. Items for `separate` models need a `language`.",
     )
-    fraction: fields.Positive = doc(
-        1.0, "The corpus's size, as a fraction of its smallest text's training part."
+    fraction: fields.Positive | None = doc(
+        None,
+        "The corpus's size, as a fraction of its smallest text's training part. By default it is "
+        "[as large as the corpora that it is compared with](method.md#equal-exposure).",
     )
     size: Count | None = doc(None, "Its size in `shares`, in the place of `fraction`.")
     augment: float = Field(
@@ -144,7 +148,7 @@ class Corpus(Section):
     )
     seed: Seed = doc(1, "Decides which sentences are taken, and their order.")
     resample: bool = doc(
-        False,
+        True,
         "Give each seed of a model [its own sample and order](method.md#what-a-seed-decides) "
         "of the sentences.",
     )
@@ -155,7 +159,7 @@ class Corpus(Section):
             raise problem("order", f"must list the texts of `mix`: {', '.join(self.mix)}")
         if self.order is None and self.batches != "in_turn":
             raise problem("batches", f"`{self.batches}` needs an `order`")
-        if self.size and self.fraction != 1:
+        if self.size and self.fraction not in (None, 1):
             raise problem("size", "give either this or `fraction`")
         return self
 
@@ -198,8 +202,10 @@ class Architecture(Section):
     clip: fields.Positive = doc(0.25, "The largest gradient norm.")
     patience: Count = doc(3, "Epochs without a better validation perplexity before the rate falls.")
     decay: float = Field(4.0, ge=1, description="What the rate is then divided by.")
-    keep: Annotated[Literal["best", "last"], Folded] = doc(
-        "best", "Keep the weights with the best validation perplexity, or those of the last epoch."
+    keep: Annotated[Literal["best", "last"], Folded] | None = doc(
+        None,
+        "Keep the weights with the best validation perplexity, or those of the last epoch. By "
+        "default the best, but the last on a corpus with an `order`.",
     )
 
     @model_validator(mode="after")
@@ -222,9 +228,18 @@ class Architecture(Section):
         own = (row.options | optimiser.options).get(key)
         return own.default if own else getattr(optimiser, key, None) or row.defaults.get(key)
 
+    def keep_on(self, corpus: Corpus) -> str:
+        """Return which weights are kept after training on this corpus.
+
+        With an `order`, validation comes right after the last text, so the best epoch is the one
+        that happened to forget least, and seeds would be compared at unequal exposure.
+        """
+        is_ordered = len(corpus.order or ()) > 1
+        return self.keep or ("last" if is_ordered else "best")
+
     @property
     def rates(self) -> list[float]:
-        """Those of its search."""
+        """Return the learning rates to try, which by default are the optimiser's."""
         given = self.rate_search.rates if self.rate_search else None
         return given or list(OPTIMISERS[self.optimiser].rates)
 

@@ -29,7 +29,22 @@ def effect_columns(spec: ContrastEffects) -> list[str]:
     """Our own columns."""
     language = ["language"] if spec.sets[0].language else []
     unit = [*language, *MODEL_COLUMNS, "item", "region", *plan.SNAPSHOT_COLUMNS * spec.snapshots]
-    return [*unit, "effect", *plan.frequency_columns(spec.counted)]
+    frequencies = plan.frequency_columns(spec.counted)
+    return [*unit, "effect", *frequencies, *plan.frequency_parts(*frequencies)]
+
+
+def with_frequency_parts(effects: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    """Add each item's mean frequency over a corpus's seeds, and each model's deviation from it.
+
+    Each seed counts its own sample of the text. One slope for both parts would blend that between
+    items with that within them, and leave the difference in the intercept.
+    """
+    for column in columns:
+        by_item = effects.groupby(["model_type", "corpus", "item", "region"])[column]
+        mean = by_item.transform("mean")
+        parts = mean, (effects[column] - mean).round(9)
+        effects = effects.assign(**dict(zip(plan.frequency_parts(column), parts, strict=True)))
+    return effects
 
 
 def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> tuple[pd.DataFrame, Dropped]:
@@ -100,6 +115,7 @@ def gather(spec: ContrastEffects) -> None:
         weighted = measures.mul(scores["condition"].map(weights), axis=0)
         summed = weighted.groupby([scores[name] for name in unit], sort=False).sum(skipna=False)
         effects = described.merge(summed.reset_index(), on="model")
+        effects = with_frequency_parts(effects, plan.frequency_columns(spec.counted))
         tables["effects"].append(effects.merge(items, on="item"))
 
     write_effects(spec, {name: pd.concat(each) for name, each in tables.items()}, dropped, renamed)

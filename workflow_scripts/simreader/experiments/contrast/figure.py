@@ -16,7 +16,7 @@ from simreader.stats.groups import determines
 
 from .plan import ContrastFigure
 
-DESIGN = ("language", "region", "corpus", "architecture", "size")
+DESIGN = ("language", "region", "corpus", "architecture", "size", "model_type")
 _MOST_PANELS, _MOST_LEVELS = 36, 8
 
 
@@ -33,8 +33,11 @@ def estimated(
 ) -> tuple[pd.DataFrame, str]:
     """Each cell's mean with the fit's interval, and where those come from."""
     by = tuple(name for name in cell if name not in ("architecture", "size"))
+    if "model_type" not in by and determines(effects, cell, ["model_type"]):
+        by += ("model_type",)
     spare = {"default": f"{__package__}.formula:default_formula", "by": by, "mean_of": "effect"}
-    return style.with_intervals(spec, summarise_effects(effects, cell), effects, cell, **spare)
+    means = summarise_effects(effects, cell)
+    return style.with_intervals(spec, means, effects, cell, counts_seeds=True, **spare)
 
 
 def _own_factors(spec: ContrastFigure, effects: pd.DataFrame) -> tuple[list[str], list[str]]:

@@ -8,6 +8,8 @@ from simreader.experiments.findings import Finding, Results, as_estimates, coeff
 from simreader.experiments.wording import coefficient_unit, effect_name, measure_name, unit_of
 from simreader.stats.lme4 import fixed_columns
 
+from .plan_corpora import CORPORA
+
 _PLURALS = {"architecture": "architectures", "log_size": "sizes", "corpus": "training texts"}
 
 
@@ -22,13 +24,16 @@ def find(results: Results) -> Iterator[Finding]:
         caveats = (f"The models' estimates are means over {listed(over)}.",) * bool(over)
         unit = unit_of(contrast.measure)
         yield Finding(f"{title}, in {measure}", unit, means, *_phrases(results, measure), caveats)
-        yield from _difference(results, list(fixed), unit)
+        if not contrast.fit.formula and results.has_table(f"fit-{CORPORA}"):
+            yield from _differences(results, f"fit-{CORPORA}", "corpus", unit)
+        elif len(fixed) == 1:  # a fit with one factor asks whether its levels differ
+            yield from _differences(results, "fit", next(iter(fixed)), unit)
     if contrast.milliseconds and not contrast.people:
         yield from _milliseconds(results)
     if contrast.people and len(people := results.term("contrast", "people.fit")):
         phrases, unit = _phrases(results, "reading time"), coefficient_unit(people.iloc[0])
         caveats = results.interacting("contrast", "people.fit")
-        yield Finding(f"{title}, in people", unit, people, *phrases, caveats)
+        yield Finding(f"{title}, in people", unit, people, *phrases, caveats, of_people=True)
 
 
 def _milliseconds(results: Results) -> Iterator[Finding]:
@@ -55,19 +60,19 @@ def _phrases(results: Results, measure: str) -> tuple[str, str, str]:
     return f"{measure} was higher {than}", f"{measure} was lower {than}", same
 
 
-def _difference(results: Results, fixed: list[str], unit: str) -> Iterator[Finding]:
-    """A fit with one factor asks whether its levels differ."""
-    fit = results.table("fit").dropna(subset=["term", "reference"])
-    if len(fixed) != 1 or fit["reference"].nunique() != 1 or "(Intercept)" not in set(fit["term"]):
-        return
-    column, _, level = fit["reference"].iloc[0].partition("=")
-    rows = fit[fit["term"].str.startswith(column)]
-    levels = rows["term"].str.removeprefix(column)
-    if rows.empty or level in set(levels):
-        return
-    rows = rows.drop(columns=column, errors="ignore")
-    rows.insert(rows.columns.get_loc("term"), column, levels)
-    base = results.look.phrases({column: level}, in_sentence=True)
-    what = f"compared with {base}, the effect was"
-    phrases = f"{what} more positive", f"{what} more negative", f"{what} not clearly different"
-    yield Finding(f"Difference from {base}", unit, rows, *phrases)
+def _differences(results: Results, fit: str, factor: str, unit: str) -> Iterator[Finding]:
+    """Yield the differences of a factor's levels from its reference, for each reference."""
+    table = results.table(fit).dropna(subset=["term", "reference"])
+    levels = results.table("effects")[factor].dropna().astype(str).unique()
+    by_term = {f"{factor}{level}": level for level in levels}
+    for reference in levels:
+        is_reference = [f"{factor}={reference}" in text.split("; ") for text in table["reference"]]
+        rows = table.loc[is_reference]
+        if "(Intercept)" not in set(rows["term"]):
+            continue
+        rows = rows[rows["term"].isin(by_term)].drop(columns=factor, errors="ignore")
+        rows.insert(rows.columns.get_loc("term"), factor, rows["term"].map(by_term))
+        base = results.look.phrases({factor: reference}, in_sentence=True)
+        what = f"compared with {base}, the effect was"
+        phrases = f"{what} more positive", f"{what} more negative", f"{what} not clearly different"
+        yield Finding(f"Difference from {base}", unit, rows, *phrases)

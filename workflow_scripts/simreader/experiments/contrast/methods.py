@@ -15,7 +15,10 @@ def describe(who: str, contrast: Contrast) -> Iterator[str]:
         "marked words."
     )
     if contrast.frequency:
-        yield "The same difference in log2 training counts was used as a predictor."
+        yield (
+            "The same difference in log2 training counts was used as a predictor, with each item's "
+            "mean apart from the seeds' deviations from it."
+        )
     if contrast.snapshots:
         yield "Snapshots from training were scored in the same way."
     if contrast.people:

@@ -13,6 +13,7 @@ from simreader.experiments.planner import changed_fit
 from simreader.experiments.specs import Layout
 from simreader.stats.specs import Fit
 
+from .plan_corpora import CORPORA, add_corpus_differences
 from .schema import Contrast, Milliseconds
 
 SNAPSHOT_COLUMNS = ("tokens", "epoch", "phase")
@@ -22,6 +23,11 @@ def frequency_columns(languages: Sequence[str]) -> list[str]:
     """That of the count in all training text, and then in each language."""
     each = (f"frequency_{language.replace('-', '_')}" for language in languages)
     return ["frequency", *each] if languages else []
+
+
+def frequency_parts(*columns: str) -> tuple[str, ...]:
+    """Return the names of each column's mean for an item, and of a seed's deviation from that."""
+    return tuple(f"{column}_{part}" for column in columns for part in ("mean", "deviation"))
 
 
 class ContrastScores(Scores):
@@ -117,18 +123,20 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
     by = ("language", "corpus") if effects.sets[0].language else ("corpus",)
     formula = f"{__package__}.formula:default_formula"
     main = planner.default_fit(effects, by=by, default=formula, unpooled=("region",))
-    main, others = replace(main, mean_of="effect"), {}
+    main, others = replace(main, mean_of="effect", counts_seeds=True), {}
     if contrast.frequency:
         total, *each = frequency_columns(effects.counted)
-        others["frequency"] = replace(main, covariates=(total,))
-        others["frequencies"] = replace(main, covariates=tuple(each))
+        others["frequency"] = replace(main, covariates=frequency_parts(total))
+        others["frequencies"] = replace(main, covariates=frequency_parts(*each))
         add_figure(effects, "frequency", " and word frequency")
 
     def moved(fit: Fit) -> Fit:
         is_by_condition = _explains_measure(fit.formula, contrast)
         return replace(fit, data=str(effects.table("conditions"))) if is_by_condition else fit
 
-    planner.add_fits(main, others, moved=moved)
+    fits = planner.add_fits(main, others, moved=moved)
+    if not contrast.fit.formula and CORPORA not in fits:
+        add_corpus_differences(planner, fits[""], effects.models)
     add_figure(effects)
     people = _add_people(planner, contrast, effects) if contrast.people else None
     if people:

@@ -5,4 +5,4 @@ from simreader.experiments import Kind, Versions
 from .plan import plan_priming
 from .schema import Priming
 
-KIND = Kind(Priming, plan_priming, Versions(scores=1, effects=2, figure=1))
+KIND = Kind(Priming, plan_priming, Versions(scores=2, effects=3, figure=1))

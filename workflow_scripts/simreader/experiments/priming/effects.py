@@ -1,6 +1,7 @@
 """The job that sets a priming experiment's results against those without adaptation."""
 
 import numpy as np
+import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import model_rows, read_scores, write_effects
@@ -11,42 +12,69 @@ from .pools import read_pools
 
 PRIMING_COLUMNS = (
     *MODEL_COLUMNS, "prime", "sample", "rate", "test", "surprisal", "perplexity", "change",
-    "priming",
+    "priming", "while_adapting",
 )  # fmt: skip
 _OURS = ("item", "condition", "sentence", "pool")
 _CONTROLLED = {"neither": "shared syntax", "target neither": "target syntax"}
+_TEST = ["model", "prime", "sample", "rate", "test"]
 
 
 def gather(spec: PrimingEffects) -> None:
-    """`surprisal` is in bits a token, and `change` is the measure minus its value at rate 0.
+    """Write each test's means, each sentence's values, and each item's priming.
 
+    `surprisal` is in bits a token, and `change` is the measure minus its value at rate 0.
     `priming` is how much lower it is in new sentences after primes of their own structure than
     after the same primes in the other, which takes out what words and fillers taught.
     """
-    scores = read_scores(spec.scores, spec.labels).astype(
-        dict.fromkeys(["surprisal", *spec.measures], float)
-    )
-    measure = spec.measure
-    run = ["model", "prime", "sample"]
-    before = scores[scores["rate"] == 0].set_index([*run, "test"])[measure].rename("before")
-    scores["change"] = scores[measure] - scores.join(before, on=[*run, "test"])["before"]
-    # What is `neither` after one prime is `shared syntax` after the other.
-    swapped = scores["prime"].map(dict(zip(spec.structures, spec.structures[::-1], strict=True)))
-    control = scores.assign(prime=swapped, test=scores["test"].map(_CONTROLLED)).dropna(
-        subset="test"
-    )
-    cell = [*run, "rate", "test"]
-    unprimed = scores.join(control.set_index(cell)[measure].rename("unprimed"), on=cell)
-    scores["priming"] = unprimed["unprimed"] - scores[measure]
+    items = _with_differences(spec, _per_unit(spec, read_scores(spec.scores, spec.labels)))
+    values = ["surprisal", *spec.measures, "change", "priming", "while_adapting"]
+    tests = items.groupby(_TEST, sort=False)[values].mean(skipna=False).reset_index()
     with np.errstate(over="ignore"):
-        scores["perplexity"] = np.exp2(scores["surprisal"])
-    effects = model_rows(spec).merge(scores, on="model")[[*PRIMING_COLUMNS, *spec.measures]]
+        tests["perplexity"] = np.exp2(tests["surprisal"])
+    # One structure's primes may simply teach more than the other's, which cancels in their mean.
+    primed = items[items["test"].isin(_CONTROLLED.values()) & (items["rate"] > 0)]
+    by_item = primed.groupby(["model", "sample", "rate", "test", "item"], sort=False)
+    models = model_rows(spec)
+    tables = {
+        "effects": models.merge(tests, on="model")[[*PRIMING_COLUMNS, *spec.measures]],
+        "items": models.merge(items.drop(columns="while_adapting"), on="model"),
+        "priming": models.merge(by_item["priming"].mean(skipna=False).reset_index(), on="model"),
+    }
     sheets = (read_materials(each, _OURS).cells for each in (spec.stimuli, spec.targets) if each)
-    why = "it is in no table, since a row there is a mean over many sentences"
+    why = "it is in no table, since a priming experiment reads only our own columns"
     unused = [
         (f"your column `{name}`", why) for each in sheets for name in each if name not in _OURS
     ]
-    write_effects(spec, {"effects": effects}, (), unused)
+    write_effects(spec, tables, (), unused)
+
+
+def _per_unit(spec: PrimingEffects, scores: pd.DataFrame) -> pd.DataFrame:
+    """Divide each sentence's sums by the mean length of its test's sentences.
+
+    The plain mean over a test's sentences is then its mean for a token, or for a word.
+    """
+    lengths = scores.groupby(_TEST, sort=False)[["tokens", "word_count"]].transform("mean")
+    scores = scores.astype({"while_adapting": float}).drop(columns=["tokens", "word_count"])
+    for measure in ("surprisal", *spec.measures):
+        unit = "tokens" if measure == "surprisal" else "word_count"
+        scores[measure] = scores[measure].astype(float) / lengths[unit].astype(float)
+    return scores
+
+
+def _with_differences(spec: PrimingEffects, items: pd.DataFrame) -> pd.DataFrame:
+    sentence = ["model", "prime", "sample", "test", "item"]
+    fixed = items[items["rate"] == 0].set_index(sentence)[spec.measure].rename("other")
+    change = items[spec.measure] - items.join(fixed, on=sentence)["other"]
+    # What is `neither` after one prime is `shared syntax` after the other.
+    first, second = spec.structures
+    control = items[items["test"].isin(_CONTROLLED)]
+    control = control.assign(
+        prime=control["prime"].map({first: second, second: first}),
+        test=control["test"].map(_CONTROLLED),
+    )
+    unprimed = control.set_index([*sentence, "rate"])[spec.measure].rename("other")
+    priming = items.join(unprimed, on=[*sentence, "rate"])["other"] - items[spec.measure]
+    return items.assign(change=change, priming=priming)
 
 
 def columns(spec: PrimingEffects) -> Levels:
@@ -54,4 +82,6 @@ def columns(spec: PrimingEffects) -> Levels:
         read_pools(spec.stimuli, spec.structures)
     if spec.targets and is_at_hand(spec.targets):
         read_pools(spec.targets, spec.structures, ["test"])
-    return dict.fromkeys([*PRIMING_COLUMNS, *spec.measures]) | {"prime": set(spec.structures)}
+    return dict.fromkeys([*PRIMING_COLUMNS, *spec.measures, "item"]) | {
+        "prime": set(spec.structures)
+    }

@@ -3,25 +3,37 @@
 import numpy as np
 import pandas as pd
 
-from simreader.experiments import Figure, style
+from simreader.core.tables import read_noted_table
+from simreader.experiments import style
 from simreader.experiments.wording import measure_name, unit_of
 
+from .plan import PrimingFigure
+
 _CAPTION = (
-    "{} after adapting to primes of one structure. {} over samples. Bars are for the change from "
-    "rate 0, and are {}. Shared words: the primes in the other structure. Shared syntax: new "
-    "sentences in the primed one. Neither: new sentences in the other. Arrowheads at the top mark "
-    "rates at which adaptation diverged off the scale."
+    "{} after adapting to primes of one structure. {} over samples and seeds. Bars are for the "
+    "change from rate 0, and are {}. Shared words: the primes in the other structure. Shared "
+    "syntax: new sentences in the primed one. Neither: new sentences in the other. Arrowheads at "
+    "the top mark rates at which adaptation diverged off the scale."
 )
 HEADROOM = 3.0  # bits above the worst test without adaptation
 
 
-def formula(rows: pd.DataFrame, _: object, response: str = "change") -> str:
-    """Seeds read the same samples."""
-    is_crossed = min(rows["model"].nunique(), rows["sample"].nunique()) > 1
-    return f"{response} ~ 1{' + (1 | model) + (1 | sample)' * is_crossed}"
+def with_intervals(
+    spec: PrimingFigure, means: pd.DataFrame, cell: list[str]
+) -> tuple[pd.DataFrame, str]:
+    """Add the fit's estimate and interval to each cell's row. Returns words for the caption too."""
+    fits, columns = read_noted_table(spec.fit, spec.labels)[0], ["estimate", "ci_low", "ci_high"]
+    fits = fits[fits["term"].eq("(Intercept)") & fits["converged"].eq(True)]
+    if not set(cell) <= set(fits) or fits.duplicated(cell).any():
+        words = "left out, since the study's fit has other rows than the figure"
+        return means.assign(**dict.fromkeys(columns, np.nan)), words
+    fits = fits[[*cell, *columns]].astype({"rate": float})
+    return means.astype({"rate": float}).merge(
+        fits, "left", cell
+    ), "95% intervals over items and seeds"
 
 
-def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
+def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
     """Surprisal is shown as perplexity, and any other measure as it is."""
     effects = effects[~effects["test"].isin(["target syntax", "target neither"])]
     measure, is_plain = spec.measure, spec.measure != "surprisal"
@@ -31,12 +43,7 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
         columns = {measure: (measure, "mean"), "se": (measure, "sem"), "change": ("change", "mean")}
         means = style.summarised(effects, ["label", "prime", "test", "rate"], **columns)
         means = means if is_plain else means.assign(perplexity=shown(means[measure]))
-    cell, adapted = ["label", "prime", "test", "rate"], effects[effects["rate"] > 0]
-    adapted = adapted[
-        np.isfinite(adapted["change"]).groupby([adapted[c] for c in cell]).transform("all")
-    ]
-    spare = {"default": f"{__name__}:formula", "by": tuple(cell), "mean_of": "change"}
-    means, source = style.with_intervals(spec, means, adapted, cell, **spare)
+    means, source = with_intervals(spec, means, ["label", "prime", "test", "rate"])
     labels, primes, rates = (list(means[name].unique()) for name in ("label", "prime", "rate"))
     styles = style.line_styles(means["test"].unique())
     offsets = style.offsets(styles)

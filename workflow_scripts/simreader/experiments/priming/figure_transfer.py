@@ -1,27 +1,22 @@
 """Priming within the primes' language, and across to another."""
 
-from dataclasses import replace
-
 import pandas as pd
 
-from simreader.experiments import Figure, style
+from simreader.experiments import style
 from simreader.experiments.wording import measure_name, unit_of
 
 from . import figure
+from .plan import PrimingFigure
 
 _CAPTION = (
     "How much lower the {} of new sentences is after primes of their own structure than after the "
-    "same primes in the other, averaged over the two structures. Points are means over samples, "
-    "and bars are {}. Rates at which adaptation diverged are left out."
+    "same primes in the other, averaged over the two structures. Points are means over samples and "
+    "seeds, and bars are {}. Rates at which adaptation diverged are left out."
 )
 _LANGUAGES = {"shared syntax": "the primes' language", "target syntax": "the other language"}
 
 
-def formula(rows: pd.DataFrame, covariates: object) -> str:
-    return figure.formula(rows, covariates, "priming")
-
-
-def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
+def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
     rows = effects[effects["test"].isin(_LANGUAGES) & (effects["rate"] > 0)]
     cell = ["label", "test", "rate"]
     before = (
@@ -35,11 +30,7 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
     means = by_sample.groupby(cell, sort=False).agg(priming="mean", se="sem").reset_index()
     if means.empty:
         return None
-    runs = rows[is_sound].groupby([*cell, "model", "sample"], sort=False)["priming"].mean()
-    spare = {"default": f"{__name__}:formula", "by": tuple(cell), "mean_of": "priming"}
-    means, source = style.with_intervals(
-        replace(spec, main_fit=None), means, runs.reset_index(), cell, **spare
-    )
+    means, source = figure.with_intervals(spec, means, cell)
     rates, labels = sorted(rows["rate"].unique()), means["label"].unique()
     styles = style.line_styles(labels)
     offsets = style.offsets(styles)

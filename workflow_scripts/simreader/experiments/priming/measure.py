@@ -1,6 +1,7 @@
 """The job in which one model adapts to one structure, at each rate, and is then tested."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,8 +9,6 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import SimreaderError
-from simreader.corpora.streams import as_sentences, load_streams, select
-from simreader.corpora.vocabulary import Vocabulary
 from simreader.experiments import TableSpec
 from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
 from simreader.models.predict import predict
@@ -18,57 +17,69 @@ from simreader.models.store import load_model
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import Sentence, word_table
 
+from .fillers import prepared_fillers, raw_fillers
 from .plan import PrimingScores
 from .pools import POOLS, read_pools
 
 
 def measure(spec: PrimingScores, model: Model) -> Rows:
+    """Yield a row for each test sentence, after each sample of primes at each rate."""
     language, target_language = spec.language, spec.target_language
     primed, other = spec.structures
-    pools, draw_fillers = _known_items(spec, spec.stimuli, language, POOLS), _fillers(spec)
+    pools = _known_items(spec, spec.stimuli, language, POOLS)
+    draw_fillers = raw_fillers(spec) if spec.raw_fillers else prepared_fillers(spec)
     if spec.targets:
         targets = _known_items(spec, spec.targets, target_language, ["test"])["test"]
         abroad = load_model(model.folder, language=target_language)
-
-    def split(sentences: pd.Series | list[str], model: Model = model) -> list[Sentence]:
-        return [align(model, each.split()) for each in sentences]
-
     for sample in range(1, spec.samples + 1):
         # Every model and both structures get the same items in the same places.
         random = np.random.RandomState([spec.seed, sample])
         old, new = (pool.sample(spec.sizes[0], random_state=random) for pool in pools.values())
         order = random.permutation(sum(spec.sizes))
-        reading = [
-            each.encode(model.vocabulary) for each in split([*old[primed], *draw_fillers(random)])
-        ]
+        sentences = _aligned(model, [*old[primed], *draw_fillers(random)])
+        reading = [sentences[place].encode(model.vocabulary) for place in order]
         tests = {
-            "shared words": (model, split(old[other])),
-            "shared syntax": (model, split(new[primed])),
-            "neither": (model, split(new[other])),
+            "shared words": (model, old[other]),
+            "shared syntax": (model, new[primed]),
+            "neither": (model, new[other]),
         }
         if spec.targets:
+            random = np.random.RandomState([spec.seed, sample, 1])  # whatever the fillers took
             drawn = targets.sample(spec.sizes[0], random_state=random)
-            tests["target syntax"] = abroad, split(drawn[primed], abroad)
-            tests["target neither"] = abroad, split(drawn[other], abroad)
+            tests["target syntax"] = abroad, drawn[primed]
+            tests["target neither"] = abroad, drawn[other]
+        aligned = {test: _aligned(*tests[test]) for test in tests}
         for rate in spec.rates:
             reader = AdaptiveReader(model, rate, spec.carry_gradients)
+            run = {"prime": primed, "sample": sample, "rate": rate, "while_adapting": math.nan}
             if rate:
-                reader.read(reading[place] for place in order)
-            for test, (lexical, sentences) in tests.items():
-                row = {"prime": primed, "sample": sample, "rate": rate, "test": test}
-                yield row | _means(
-                    replace(lexical, network=reader.network), sentences, spec.measures
-                )
+                surprisals = [prediction.surprisal for prediction in reader.read(reading)]
+                run["while_adapting"] = np.concatenate(surprisals).mean()
+            for test, (lexical, items) in tests.items():
+                adapted = replace(lexical, network=reader.network)
+                sums = _sums(adapted, aligned[test], spec.measures)
+                yield from sums.assign(**run, test=test, item=items.index).to_dict("records")
 
 
-def _means(model: Model, sentences: list[Sentence], measures: Sequence[str]) -> dict[str, float]:
-    """Surprisal for a token, as perplexity needs it, and any other measure for a word."""
-    encoded = [each.encode(model.vocabulary) for each in sentences]
+def _aligned(model: Model, sentences: Iterable[str]) -> list[Sentence]:
+    return [align(model, sentence.split()) for sentence in sentences]
+
+
+def _sums(model: Model, sentences: list[Sentence], measures: Sequence[str]) -> pd.DataFrame:
+    """Return each sentence's numbers of tokens and of words, and each measure's sum over it."""
+    encoded = [sentence.encode(model.vocabulary) for sentence in sentences]
     scores = predict(model.network, encoded, model.vocabulary.eos, needs_entropy(measures))
-    means = {"surprisal": np.concatenate([each.surprisal for each in scores]).mean()}
+    sums = pd.DataFrame(
+        {
+            "tokens": [len(prediction.surprisal) for prediction in scores],
+            "word_count": [len(sentence.words) for sentence in sentences],
+            "surprisal": [prediction.surprisal.sum(dtype=float) for prediction in scores],
+        }
+    )
     if measures:
-        means |= word_table(model.vocabulary, sentences, scores)[list(measures)].mean(skipna=False)
-    return means
+        words = word_table(model.vocabulary, sentences, scores).groupby("sentence")
+        sums[list(measures)] = words[list(measures)].sum(skipna=False).to_numpy()
+    return sums
 
 
 def _known_items(
@@ -93,19 +104,3 @@ def _is_known(model: Model, pool: pd.DataFrame) -> pd.Series:
     return pool.map(
         lambda text: not unknown_tokens(model.vocabulary, align(model, text.split()).tokens)
     ).all(axis=1)
-
-
-def _fillers(spec: PrimingScores) -> Callable[[np.random.RandomState], list[str]]:
-    """A function that draws sentences from the training part of a text."""
-    folder, wanted = Path(spec.fillers), spec.sizes[1]
-    stream, words = load_streams(folder)["train"], Vocabulary.load(folder).words
-    if (count := int((stream == 0).sum())) < wanted:
-        raise SimreaderError(
-            f"{folder} has {count} training sentences, and `filler_sentences` is {wanted}."
-        )
-
-    def draw(random: np.random.RandomState) -> list[str]:
-        chosen = as_sentences(select(stream, random.permutation(count)[:wanted]))
-        return [" ".join(words[token] for token in sentence) for sentence in chosen]
-
-    return draw

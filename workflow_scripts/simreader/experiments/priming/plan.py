@@ -3,7 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from simreader.experiments import Effects, ExperimentPlanner, Scores, TableSpec
+from simreader.core.formula import formula_columns
+from simreader.core.specs import InputFile
+from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores, TableSpec
 from simreader.stats.specs import Fit
 
 from .schema import Priming
@@ -21,16 +23,22 @@ class PrimingScores(Scores):
     seed: int
     targets: TableSpec | None = None
     target_language: str | None = None
+    raw_fillers: tuple[InputFile, ...] = ()  # the fillers' sources, for a model of raw text
 
     label, rule, adapts = "priming", "adapt", True
 
 
 class PrimingEffects(Effects):
     labels = ("prime",)
+    tables = (*Effects.tables, "items", "priming")
 
     stimuli: TableSpec
     structures: tuple[str, str]
     targets: TableSpec | None = None
+
+
+class PrimingFigure(Figure):
+    fit: str  # the table whose intervals it draws
 
 
 def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
@@ -50,26 +58,58 @@ def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
     fields["compared"] = tuple(sorted(model.entry.folder for model in planner.models))
     scores: list[str] = []
     sentences = sum(sizes) * len(experiment.rates) * experiment.samples
-    columns = "model prime sample rate test surprisal"
+    columns = "model prime sample rate test item tokens word_count while_adapting surprisal"
     for model in planner.models:
         if not (name := experiment.fillers.get(model.entry.group, experiment.fillers.get("*"))):
             raise planner.error("fillers", f"no text is named for the group '{model.entry.group}'")
-        fields["fillers"] = str(builder.text(key, name).folder)
+        fillers = builder.text(key, name)
+        fields["fillers"] = str(fillers.folder)
+        fields["raw_fillers"] = fillers.sources if model.is_pretrained else ()
         add_scores = replace(planner, listed=[model]).add_scores
         for order in (pair, pair[::-1]):
             scores += add_scores(PrimingScores, columns, sentences, structures=order, **fields)
     effects = planner.add_effects(
         PrimingEffects, structures=pair, scores=tuple(scores), measure=experiment.measure, **items
     )
-    adapted = ("rate", tuple(f"{rate:.10g}" for rate in sorted(experiment.rates) if rate))
-
-    def default(response: str, *tests: str) -> Fit:
-        by, where = ("label", "model", "prime", "test", "rate"), (adapted, ("test", tests))
-        return planner.default_fit(effects, formula=f"{response} ~ 1", by=by, where=where)
-
-    change = default("change", "shared words", "shared syntax", "neither")
-    primed = default("priming", "shared syntax", *(["target syntax"] if targets else []))
-    planner.add_fits(change, {"priming": primed})
-    planner.add_figure(effects)
+    fits = _add_fits(planner, experiment, effects)
+    change = fits["change" if experiment.fit.formula else ""]
+    planner.add_figure(effects, "", PrimingFigure, fit=str(change.table()), main_fit=None)
     if targets:
-        planner.add_figure(effects, "transfer")
+        table = str(fits["priming"].table())
+        planner.add_figure(effects, "transfer", PrimingFigure, fit=table, main_fit=None)
+
+
+def _add_fits(
+    planner: ExperimentPlanner, experiment: Priming, effects: PrimingEffects
+) -> dict[str, Fit]:
+    rates = tuple(f"{rate:.10g}" for rate in sorted(experiment.rates) if rate)
+    primed = ("shared syntax", "target syntax") if effects.targets else ("shared syntax",)
+
+    def default(formula: str, table: str, by: tuple[str, ...], tests: tuple[str, ...]) -> Fit:
+        return planner.default_fit(
+            effects,
+            data=str(effects.table(table)),
+            default=f"{__package__}.formula:{formula}",
+            by=("label", "model", *by, "test", "rate"),
+            where=(("rate", rates), ("test", tests)),
+            pools_seeds=True,
+        )
+
+    def moved(fit: Fit) -> Fit:
+        """Give a formula of the study's the tests' means, unless it names `item`."""
+        if fit.formula and "item" not in [*formula_columns(fit.formula), *fit.by]:
+            return replace(fit, data=str(effects.table("effects")))
+        if "prime" in [*fit.by, *dict(fit.where)]:
+            return replace(fit, data=str(effects.table("items")))
+        return fit
+
+    change = default(
+        "for_change", "items", ("prime",), ("shared words", "shared syntax", "neither")
+    )
+    others = {
+        "priming": default("for_priming", "priming", (), primed),
+        "structures": default("for_priming", "items", ("prime",), primed),
+    }
+    if experiment.fit.formula:
+        others["change"] = change
+    return planner.add_fits(change, others, moved=moved)

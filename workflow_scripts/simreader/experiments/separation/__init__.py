@@ -6,5 +6,5 @@ from .plan import plan_separation
 from .schema import Separation
 
 KIND = Kind(
-    Separation, plan_separation, Versions(scores=1, effects=2, figure=1), after=("contrast",)
+    Separation, plan_separation, Versions(scores=1, effects=3, figure=1), after=("contrast",)
 )

@@ -1,6 +1,7 @@
 """Plans the measurement of how far apart models keep two languages."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -56,8 +57,15 @@ def plan_separation(planner: ExperimentPlanner, experiment: Separation) -> None:
     # With additive controls alone, what sets one cell of the design apart would pass for a slope.
     controls = " * ".join(varying("corpus", "architecture")), *["log_size"] * len(varying("size"))
     predictors = " + ".join(filter(None, ["separation", *controls]))
+    cells = Counter((entry.corpus, entry.seed) for entry in effects.models)
+    if varying("seed") and min(cells.values()) > 1:  # the models of one seed share a text
+        design += " + (1 | seed)"
     main = planner.default_fit(
-        effects, formula=f"separation ~ {design}", by=("corpus",), mean_of="separation"
+        effects,
+        formula=f"separation ~ {design}",
+        by=("corpus",),
+        mean_of="separation",
+        counts_seeds=True,
     )
     others = {r.column: replace(main, formula=f"{r.column} ~ {predictors}", by=()) for r in related}
     planner.add_fits(main, others)

@@ -5,4 +5,4 @@ from simreader.experiments import Kind, Versions
 from .plan import plan_suites
 from .schema import Suites
 
-KIND = Kind(Suites, plan_suites, Versions(scores=1, effects=2, figure=1))
+KIND = Kind(Suites, plan_suites, Versions(scores=2, effects=3, figure=1))

@@ -4,7 +4,8 @@ from simreader.experiments.measuring import Model, Rows, align, score_words, unk
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import Sentence
 
-from .plan import SuiteScores
+from .plan import TIE, SuiteScores
+from .predictions import all_hold
 from .suite_files import Suite, read_suites
 
 
@@ -23,7 +24,7 @@ def _aligned(model: Model, regions: dict[int, str], is_raw: bool) -> Sentence:
 
 
 def _take(model: Model, suite: Suite, measure: str) -> Rows:
-    """An item is correct if all of the suite's predictions hold for it."""
+    """An item is correct if all of the suite's predictions hold, and undecided after a tie."""
     sentences = {
         (item, condition): _aligned(model, regions, suite.is_raw)
         for item, conditions in suite.items.items()
@@ -42,11 +43,12 @@ def _take(model: Model, suite: Suite, measure: str) -> Rows:
                 bits = sum(next(scores) for _ in content.split())
                 count = sum(next(lengths) for _ in content.split())
                 values[condition][number] = bits / count if suite.averages and count else bits
-        held = [int(prediction.holds(values)) for prediction in suite.predictions]
+        held = [prediction.holds(values) for prediction in suite.predictions]
+        correct = all_hold(held)
         row = {
             "suite": suite.name,
             "item": item,
-            "correct": min(held),
-            "held": " ".join(map(str, held)),
+            "correct": None if correct is None else int(correct),
+            "held": " ".join(TIE if outcome is None else str(int(outcome)) for outcome in held),
         }
         yield row | {"unknown_words": " ".join(dict.fromkeys(unknown))}

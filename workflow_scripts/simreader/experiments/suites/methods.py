@@ -11,6 +11,6 @@ from .schema import Suites
 def describe(who: str, experiment: Suites) -> Iterator[str]:
     items = f"the first {experiment.items:,} items" if experiment.items else "all items"
     yield f"{who} were tested on {items} of each suite in {listed(experiment.suites)}."
-    yield f"Predictions were judged on {measure_name(experiment.measure)}."
+    yield f"Predictions were judged on {measure_name(experiment.measure)}, and ties were left out."
     if not experiment.fit.formula:
         yield "Accuracy was tested against how often they would hold by chance."

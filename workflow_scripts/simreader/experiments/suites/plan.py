@@ -10,6 +10,8 @@ from simreader.stats.specs import BY_RESPONSE
 
 from .schema import Suites
 
+TIE = "tie"  # among the 0s and 1s of an item's predictions
+
 
 class SuiteScores(Scores):
     suites: tuple[InputFile, ...]
@@ -25,7 +27,7 @@ class SuiteEffects(Effects):
     first_line: str | None
     keep_unknown: bool
 
-    tables = (*Effects.tables, "predictions")
+    tables = (*Effects.tables, "predictions", "coverage")
 
 
 def plan_suites(planner: ExperimentPlanner, experiment: Suites) -> None:
@@ -45,5 +47,5 @@ def plan_suites(planner: ExperimentPlanner, experiment: Suites) -> None:
     effects = planner.add_effects(SuiteEffects, scores=scores, keep_unknown=keep, **both)
     by = ("label", "model", "suite")
     fit = planner.default_fit(effects, formula="correct ~ 1", by=by, chance="chance")
-    planner.add_fits(replace(fit, family=BY_RESPONSE))
+    planner.add_fits(replace(fit, family=BY_RESPONSE, pools_seeds=True))
     planner.add_figure(effects)

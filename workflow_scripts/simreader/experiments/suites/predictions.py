@@ -8,7 +8,7 @@ import math
 import operator
 import random
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import islice, permutations
 from typing import Any
@@ -19,11 +19,31 @@ _REFERENCE = r"\(\s*(\d+|\*)\s*;\s*%([^%]+)%\s*\)"
 # & and | have one rank and are read from the left, as in syntaxgym-core. So both are parsed as
 # `or`, and a `not` marks each operand that came after an &.
 _SPELLINGS = {"[": "(", "]": ")", "&": " or not ", "|": " or ", "=": "=="}
+_TIE = 1e-4  # bits. The same tokens differ by less, through rounding, in another batch.
+
+
+def _is_less(left: float, right: float) -> bool | None:
+    return None if abs(left - right) < _TIE else bool(left < right)
+
+
+def all_hold(outcomes: Sequence[bool | None]) -> bool | None:
+    """Return whether all hold, where None stands for a tie. One that fails settles it."""
+    if False in outcomes:
+        return False
+    return None if None in outcomes else True
+
+
+def _any_holds(outcomes: Sequence[bool | None]) -> bool | None:
+    if True in outcomes:
+        return True
+    return None if None in outcomes else False
+
+
 _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
-    ast.Lt: operator.lt,
-    ast.Gt: operator.gt,
+    ast.Lt: _is_less,
+    ast.Gt: lambda left, right: _is_less(right, left),
     ast.Eq: lambda left, right: math.isclose(left, right, rel_tol=1e-5, abs_tol=1e-3),
 }
 _LONGEST = 2000
@@ -46,18 +66,22 @@ class Prediction:
                 " ".join(text.translate(str.maketrans(_SPELLINGS)).split()), mode="eval"
             ).body
             outcome = self._walk(self._tree, [0.0] * len(self.references))
-        except (SyntaxError, KeyError, RecursionError, ValueError) as error:
+        except (SyntaxError, KeyError, RecursionError, TypeError, ValueError) as error:
             raise problem from error
-        if not isinstance(outcome, bool):
+        if not isinstance(outcome, bool | None):
             raise problem
 
-    def holds(self, item: Regions) -> bool:
-        """Raises KeyError for a condition or region that the item lacks."""
+    def holds(self, item: Regions) -> bool | None:
+        """Return whether an item bears it out, or None if that rests on a tie.
+
+        Raises KeyError for a condition or region that the item lacks.
+        """
         values = [
             sum(item[condition].values()) if region == "*" else item[condition][int(region)]
             for region, condition in self.references
         ]
-        return bool(self._walk(self._tree, values))
+        outcome: bool | None = self._walk(self._tree, values)
+        return outcome
 
     def _walk(self, node: ast.expr, values: list[float]) -> Any:
         match node:
@@ -72,12 +96,12 @@ class Prediction:
                     self._walk(left, values), self._walk(right, values)
                 )
             case ast.BoolOp(_, [first, *rest]):
-                holds = bool(self._walk(first, values))
+                holds = self._walk(first, values)
                 for part in rest:
                     if isinstance(part, ast.UnaryOp) and isinstance(part.op, ast.Not):
-                        holds &= bool(self._walk(part.operand, values))
+                        holds = all_hold([holds, self._walk(part.operand, values)])
                     else:
-                        holds |= bool(self._walk(part, values))
+                        holds = _any_holds([holds, self._walk(part, values)])
                 return holds
         raise ValueError
 

@@ -16,4 +16,4 @@ class Suites(BaseExperiment):
         None, "Which sentence comes first in a file of pairs as plain lines."
     )
     items: Count | None = doc(None, "Take only each suite's first items.")
-    unknown: Unknown = doc("keep", "What to do with an item that has an unknown word.")
+    unknown: Unknown = doc("drop", "What to do with an item that has a word unknown to a model.")

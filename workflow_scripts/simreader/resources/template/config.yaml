@@ -21,9 +21,9 @@ corpora:
 architectures:
   lstm: {type: lstm, learning_rate: 10, layers: 1, bptt: 8, batch_size: 32, epochs: 3}
 
-# One model for each combination
+# One model for each combination, with three seeds of each
 models:
-  readers: {corpus: [monolingual, bilingual], architecture: lstm, size: 16, seed: [1, 2]}
+  readers: {corpus: [monolingual, bilingual], architecture: lstm, size: 16}
 
 experiments:
   cognates:
@@ -31,6 +31,3 @@ experiments:
     models: readers
     stimuli: items.csv # item, condition, sentence, with the measured words in [brackets]
     effect: control - cognate
-    fit:
-      formula: effect ~ corpus + (1 | item) + (1 | model)
-      reference: {corpus: monolingual}

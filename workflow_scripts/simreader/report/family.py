@@ -1,0 +1,64 @@
+"""Judges all of an experiment's findings together, as one family of tests."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from simreader.core.model_specs import NETWORK, ModelEntry
+from simreader.experiments.findings import Finding, Results
+from simreader.stats.pooling import holm
+
+ALPHA = 0.05
+
+
+def judged(findings: Sequence[Finding], results: Results) -> list[Finding]:
+    """Return the findings with four more columns in their rows.
+
+    `is_sound` says that a row has an interval from a fit that converged. `p_adjusted` is its
+    p-value by Holm's method, if its family has several tests. `side` is 1 for a clear effect
+    above the value of no effect, −1 for one below, and otherwise 0. `only_seed` is the seed of a
+    row that rests on just one.
+    """
+    if not findings:
+        return []
+    tests = pd.concat([_tests(finding, results) for finding in findings], keys=range(len(findings)))
+    tests["p_adjusted"] = math.nan
+    for _, p_values in tests.dropna(subset="p").groupby("family")["p"]:
+        if len(p_values) > 1:
+            tests.loc[p_values.index, "p_adjusted"] = holm(p_values)
+    tests["side"] = tests["side"].mask(tests["p_adjusted"] >= ALPHA, 0)
+    added = tests[["is_sound", "p_adjusted", "side", "only_seed"]]
+    return [
+        replace(finding, rows=finding.rows.reset_index(drop=True).assign(**added.loc[number]))
+        for number, finding in enumerate(findings)
+    ]
+
+
+def _tests(finding: Finding, results: Results) -> pd.DataFrame:
+    """Return what each row's own interval says, and the family that its test belongs to."""
+    rows = finding.rows.reset_index(drop=True)
+    null = rows.get("null", 0)
+    is_sound = rows["converged"].eq(True) & rows["ci_low"].notna()
+    side = (rows["ci_low"] > null).astype(int) - (rows["ci_high"] < null).astype(int)
+    behind = [[] if finding.of_people else results.models_behind(row) for _, row in rows.iterrows()]
+    tests = pd.DataFrame({"is_sound": is_sound, "side": side.where(is_sound, 0), "p": math.nan})
+    if "p" in rows and not finding.is_control:
+        tests["p"] = rows["p"].astype(float).where(is_sound)
+    tests["family"] = [_family(models) for models in behind]
+    tests["only_seed"] = [_only_seed(models) for models in behind]
+    return tests
+
+
+def _family(models: list[ModelEntry]) -> str:
+    """Baselines are families of their own, so that adding one changes nothing about networks."""
+    types = {model.model_type for model in models}
+    return types.pop() if len(types) == 1 else NETWORK
+
+
+def _only_seed(models: list[ModelEntry]) -> str:
+    seeds = {model.seed for model in models}
+    if len(seeds) == 1 and all(model.is_trained_network for model in models):
+        return str(seeds.pop())
+    return ""
