@@ -34,7 +34,7 @@ contrasts_of <- function(made, of, by, method, adjust) {
 # Pearson residuals over their SD. Many are thinned evenly by rank, which keeps both extremes.
 # Those of 0s and 1s say nothing one by one, so they are averaged in bins of the fitted value.
 residuals_of <- function(made) {
-  fitted <- as.numeric(fitted(made$model))
+  fitted <- as.numeric(fitted(made$model)) * (attr(made$model, "unit") %||% 1)
   residual <- as.numeric(residuals(made$model, type = "pearson"))
   count <- length(fitted)
   if (is_binned <- family(made$model)$family == "binomial") {

@@ -10,6 +10,7 @@ MOST_CROSSED_CELLS <- 5e7
 
 cross_products <- function(design) {
   random <- design$reTrms
+  if (!all(vapply(random$reCovs, is, NA, "Covariance.us"))) stop("the formula has diag(), cs() or ar1()")
   # The random intercept with the most levels has a diagonal block, which is eliminated first.
   sizes <- diff(random$Gp) * (lengths(random$cnms) == 1)
   diagonal <- random$Gp[which.max(sizes)] + seq_len(max(sizes))

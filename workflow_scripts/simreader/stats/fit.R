@@ -6,12 +6,7 @@ suppressPackageStartupMessages({
 })
 
 # After lme4's default, as allFit tries them
-OPTIMISERS <- list(
-  nloptwrap = lme4::lmerControl(),
-  bobyqa = lme4::lmerControl("bobyqa", optCtrl = list(maxfun = 2e5)),
-  nlminbwrap = lme4::lmerControl("nlminbwrap"),
-  Nelder_Mead = lme4::lmerControl("Nelder_Mead", optCtrl = list(maxfun = 2e5))
-)
+OPTIMISERS <- c("nloptwrap", "bobyqa", "nlminbwrap", "Nelder_Mead")
 MOST_INFLATION <- 10 # of a predictor's variance by the others, which for two is r = .95
 
 # The value of an expression, or NULL after an error, with all that R said on the way
@@ -29,15 +24,22 @@ heard <- function(expression) {
   list(value = value, said = unique(said))
 }
 
-by_lme4 <- function(formula, data, reml, fitter, optimisers = names(OPTIMISERS)) {
+# Whether lme4 and lmerTest found no fault with a model's optimum. `said` is what they said of it.
+has_converged <- function(model, said) {
+  checks <- unlist(model@optinfo$conv$lme4$messages)
+  faults <- checks[!grepl("boundary \\(singular\\)|Rescale variables", checks)]
+  model@optinfo$conv$opt == 0 && !length(faults) && !any(grepl("converge", said))
+}
+
+# Calls `fit_with` on each optimiser's name until a fit converges, and else returns the best.
+by_lme4 <- function(fit_with, optimisers = OPTIMISERS) {
   tries <- list()
   for (name in optimisers) {
-    try <- heard(fitter(formula, data, REML = reml, control = OPTIMISERS[[name]]))
+    try <- heard(fit_with(name))
     if (is.null(try$value)) {
       if (length(tries)) next else stop(paste(try$said, collapse = "; "))
     }
-    trouble <- grepl("converge|unidentifiable|scaled gradient", try$said)
-    try$converged <- try$value@optinfo$conv$opt == 0 && !any(trouble)
+    try$converged <- has_converged(try$value, try$said)
     tries[[name]] <- c(try, list(engine = "lme4", optimiser = name))
     likelihoods <- sapply(tries, function(each) logLik(each$value))
     # One that stops quietly at a worse point has not converged either.
@@ -52,7 +54,7 @@ fit_mixed <- function(formula, data, reml, is_large, fitter = lmerTest::lmer) {
   if (!is.null(quick$value)) {
     return(c(quick, list(converged = TRUE, engine = "crossproducts", optimiser = "BFGS")))
   }
-  plain <- by_lme4(formula, data, reml, fitter)
+  plain <- by_lme4(function(name) fitter(formula, data, REML = reml, control = control_for(name)))
   if (is_large) plain$said <- c(paste("lme4 took over, since", tail(quick$said, 1)), plain$said)
   plain
 }
@@ -65,11 +67,7 @@ fit_any <- function(formula, data, reml, is_large, family, fitter = lmerTest::lm
     return(list(value = model, converged = model$converged, engine = "glm", optimiser = ""))
   }
   if (is.null(family)) return(fit_mixed(formula, data, reml, is_large, fitter))
-  generalised <- function(formula, data, REML, control) {
-    control <- lme4::glmerControl(control$optimizer, optCtrl = control$optCtrl)
-    lme4::glmer(formula, data, family, control)
-  }
-  made <- by_lme4(formula, data, FALSE, generalised, c("bobyqa", "nloptwrap", "Nelder_Mead"))
+  made <- by_lme4(function(name) fit_generalised(formula, data, family, name), c("bobyqa", "nloptwrap", "Nelder_Mead"))
   modifyList(made, list(engine = "glmer"))
 }
 
@@ -120,7 +118,7 @@ likelihood_ratios <- function(model, formula, data, tests, coefficients, is_larg
     if (!fit$converged) warning("a model of a likelihood-ratio test did not converge")
     if (!is.null(family) || fit$optimiser != "nloptwrap" || !lme4::isSingular(fit$value)) return(logLik(fit$value))
     # On a boundary the default optimiser can stop short, and lme4 does not check it there.
-    again <- heard(lme4::lmer(formula, data, REML = FALSE, control = OPTIMISERS$bobyqa))$value
+    again <- heard(lme4::lmer(formula, data, REML = FALSE, control = control_for("bobyqa")))$value
     max(logLik(fit$value), if (!is.null(again)) logLik(again))
   }
   is_unsure <- length(tests) && is(model, "lmerMod") && (lme4::isREML(model) || lme4::isSingular(model))
@@ -158,6 +156,29 @@ collinear <- function(formula, data) {
   )
 }
 
+# Stops if a term such as log(x) is no number in some rows, which R would leave out without a word.
+refuse_undefined_terms <- function(formula, data) {
+  plain <- reformulas::nobars(formula)
+  for (bar in reformulas::findbars(formula)) plain[[3]] <- call("+", plain[[3]], bar[[2]])
+  frame <- suppressWarnings(model.frame(plain, data, na.action = na.pass))
+  for (term in setdiff(names(Filter(is.numeric, frame)), names(data))) {
+    undefined <- sum(rowSums(as.matrix(is.nan(frame[[term]]) | is.infinite(frame[[term]]))) > 0)
+    if (undefined) stop(
+      "`", term, "` is undefined in ", undefined, " of ", nrow(data), " rows. A logarithm or a root needs ",
+      "positive values, and z-scored predictors such as `length` have negative ones. A column of your own keeps its values"
+    )
+  }
+}
+
+# A sentence on the predictors whose scale made lme4 ask for rescaling, if it did.
+badly_scaled <- function(model, said) {
+  if (!any(grepl("Rescale variables", said))) return(character())
+  sizes <- sqrt(colMeans(model.matrix(model)^2))
+  extreme <- names(sizes)[sizes > 10 | sizes < 0.01]
+  if (!length(extreme)) return(character())
+  paste("the scale of", toString(extreme), "makes the fit less exact, so put such a column in scale()")
+}
+
 fit <- function(formula, columns, reml, tests, is_large, family, matrices, counts_seeds) {
   data <- na.omit(list2DF(columns))
   result <- heard({
@@ -168,6 +189,7 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices, count
     }
     formula <- as.formula(formula, globalenv())
     is_mixed <- length(reformulas::findbars(formula)) > 0
+    refuse_undefined_terms(formula, data)
     made <- fit_any(formula, data, reml, is_large, family)
     model <- made$value
     for (each in made$said) message(each)
@@ -189,7 +211,7 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices, count
       n = nobs(model),
       log_likelihood = as.numeric(logLik(model)),
       singular = is_mixed && lme4::isSingular(model),
-      warning = paste(c(collinear(formula, data), dropped, doubts), collapse = "; ")
+      warning = paste(c(collinear(formula, data), badly_scaled(model, made$said), dropped, doubts), collapse = "; ")
     ))
   })
   c(result$value, list(message = paste(result$said, collapse = "; ")))

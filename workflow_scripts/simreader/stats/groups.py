@@ -13,6 +13,11 @@ from simreader.stats.coding import coded, contrast_matrices, label
 from simreader.stats.lme4 import Extras, Fitted, fit_model, fit_share, fixed_columns
 from simreader.stats.specs import BY_RESPONSE, FAMILIES, LINEAR_ON_BINARY, Fit
 
+# Text in which brackets pair up, three deep at most
+_BALANCED = r"(?:[^()|]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))+"
+_DOUBLE_BAR = re.compile(rf"(?<![\w.])\((?P<slopes>{_BALANCED})\|\|(?P<grouping>{_BALANCED})\)")
+_MAKES_COLUMNS = re.compile(r"\b(?:factor|ordered|cut|interaction|poly|ns|bs|is\.na)\s*\(|[<>=]")
+
 
 class Group(Frozen):
     """The rows of one fit."""
@@ -65,7 +70,26 @@ def groups_of(spec: Fit, data: pd.DataFrame) -> Iterator[Group]:
     groups = list(data.groupby(by, sort=False, dropna=False)) if by else []
     for levels, rows in groups or [((), data)]:
         used = formula or pkgutil.resolve_name(spec.default)(rows, spec.covariates)
-        yield Group(dict(zip(by, levels, strict=False)), rows, for_response(used, rows))
+        used = without_correlations(spec, for_response(used, rows), rows)
+        yield Group(dict(zip(by, levels, strict=False)), rows, used)
+
+
+def without_correlations(spec: Fit, formula: str, rows: pd.DataFrame) -> str:
+    """Rewrite `(condition || reader)` as `diag(condition | reader)`.
+
+    lme4's `||` only splits a term at its plus signs, so it leaves the correlations between the
+    levels of a factor, or between the columns of a polynomial.
+    """
+    factors = {*dict(spec.levels), *(coding.column for coding in spec.coding)}
+    factors |= set(rows.columns.difference(rows.iloc[:0].select_dtypes("number").columns))
+
+    def rewritten(term: re.Match[str]) -> str:
+        slopes, grouping = term["slopes"].strip(), term["grouping"].strip()
+        if factors.intersection(formula_columns(f"1 ~ {slopes}")) or _MAKES_COLUMNS.search(slopes):
+            return f"diag({slopes} | {grouping})"
+        return term[0]
+
+    return _DOUBLE_BAR.sub(rewritten, formula)
 
 
 def selected(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:

@@ -18,6 +18,11 @@ from simreader.stats.specs import Contrasts
 
 TERM_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "ci_low", "ci_high"]
 LARGE = 5000  # rows, from which the deviance is worked out as in crossproducts.R
+SCRIPT_PARTS = Path(__file__).parents[1] / "resources/scripts"
+_R_CODE = (
+    *(SCRIPT_PARTS / name for name in ("controls.R", "generalised.R", "few_seeds.R")),
+    *(Path(__file__).with_name(name) for name in ("crossproducts.R", "afterwards.R", "fit.R")),
+)
 _PACKAGES = ("lme4", "lmerTest", "emmeans", "mgcv")
 _TEST_COLUMNS = ["chisq", "chisq_df", "chisq_p"]
 
@@ -70,9 +75,7 @@ def start_r() -> dict[str, Any]:
         unread = ("--no-init-file", "--no-site-file", "--no-restore", "--no-save")
         embedded.set_initoptions(("rpy2", "--quiet", *unread))
         rinterface.initr(interactive=False)
-        files = ("../resources/scripts/few_seeds.R", "crossproducts.R", "afterwards.R", "fit.R")
-        code = ((Path(__file__).parent / name).read_text("utf-8") for name in files)
-        return _named(rinterface.evalr("\n".join(code)))
+        return _named(rinterface.evalr("\n".join(path.read_text("utf-8") for path in _R_CODE)))
     except Exception as error:
         raise SimreaderError(
             f"R could not be started with lme4 and lmerTest: {str(error).strip()}\n"

@@ -1,4 +1,8 @@
-"""Writes an R script that repeats a table of fits without simreader."""
+"""Writes an R script that repeats a table of fits without simreader.
+
+The report hands the script out, with data in which readers have neutral labels. So it never names a
+reader: it picks one by their place in the data, and runs on that copy as it does on the whole table.
+"""
 
 import json
 from collections import defaultdict
@@ -8,133 +12,192 @@ from pathlib import Path
 import pandas as pd
 
 from simreader.core.formula import formula_columns
+from simreader.stats.coding import label
 from simreader.stats.groups import Group, selected
-from simreader.stats.lme4 import Fitted
+from simreader.stats.lme4 import SCRIPT_PARTS, Fitted
+from simreader.stats.readers import identifying_columns, neutral_labels
 from simreader.stats.specs import Fit
 
-_PARTS = Path(__file__).parents[1] / "resources/scripts"
-_END = "\nprint(results, digits = 7)\n"
+type Fits = Sequence[tuple[Group, Fitted]]
+
 _METHODS = {"pairwise": "pairwise", "consecutive": "consec", "reference": "trt.vs.ctrl"}
-_CONTROLS = {
-    "bobyqa": 'lmerControl("bobyqa", optCtrl = list(maxfun = 2e5))',
-    "nlminbwrap": 'lmerControl("nlminbwrap")',
-    "Nelder_Mead": 'lmerControl("Nelder_Mead", optCtrl = list(maxfun = 2e5))',
-}
 
 
-def r_script(
-    spec: Fit,
-    file: str,
-    data: pd.DataFrame,
-    made: Sequence[tuple[Group, Fitted]],
-    notes: Iterable[str],
-) -> str:
-    head = [
-        f"Repeats {spec.table().name}. Run it with: Rscript --vanilla {spec.script.name}",
-        *notes,
+def columns_needed(spec: Fit, formulas: Iterable[str]) -> list[str]:
+    """Return the columns that the script of a fit with these formulas may read."""
+    needed = [*spec.by, *spec.unpooled, *dict(spec.where)]
+    for formula in formulas:
+        needed += formula_columns(formula)
+    if spec.chance:
+        needed.append(spec.chance)
+    return list(dict.fromkeys(needed))
+
+
+class _Values:
+    """Writes the values of a table's columns as R code, without the names of readers."""
+
+    def __init__(self, data: pd.DataFrame, columns: Iterable[str]) -> None:
+        self._labels = {c: neutral_labels(data[c]) for c in identifying_columns(data, columns)}
+
+    def names_readers(self, column: str) -> bool:
+        return column in self._labels
+
+    def definitions(self) -> Iterator[str]:
+        if self._labels:
+            yield "# Readers are picked by their place, so any labels will do. anon3 is the third."
+            yield f"PEOPLE <- lapply(data[{_vector(self._labels)}], levels_of)"
+
+    def vector(self, column: str, values: Iterable[object]) -> str:
+        if not self.names_readers(column):
+            return _vector(values)
+        places = {value: place for place, value in enumerate(self._labels[column], 1)}
+        wanted = ", ".join(str(places.get(value, "NA_integer_")) for value in values)
+        return f"PEOPLE[[{_literal(column)}]][c({wanted})]"
+
+    def among(self, column: str, values: Iterable[object]) -> str:
+        return f"data[[{_literal(column)}]] %in% {self.vector(column, values)}"
+
+    def name(self, levels: dict[str, object]) -> str:
+        """Return the name under which the script keeps the fit of these levels."""
+        shown = {c: self._labels.get(c, {}).get(level, level) for c, level in levels.items()}
+        return ", ".join(f"{column}: {level}" for column, level in shown.items()) or "all rows"
+
+
+def r_script(spec: Fit, file: str, data: pd.DataFrame, made: Fits, notes: Iterable[str]) -> str:
+    """Return the script that makes these fits from `file`, which holds `data`."""
+    needed = columns_needed(spec, (group.formula for group, _ in made if group.formula))
+    columns = [name for name in needed if name in data]
+    values = _Values(data, columns)
+    lines = [
+        _comment(f"Repeats {spec.table().name}. Run it with: Rscript --vanilla {spec.script.name}"),
+        *map(_comment, notes),
+        f"FILE <- {_literal(file)}",
+        f"NUMBERS <- {_vector(data[columns].select_dtypes('number'))}\n",
+        *(path.read_text("utf-8") for path in _parts(spec, made)),
+        *values.definitions(),
     ]
-    numbers = _vector(data.select_dtypes("number"))
-    lines = [*map(_comment, head), f"FILE <- {_literal(file)}", f"NUMBERS <- {numbers}\n"]
-    parts = ["start.R", *["likelihood_ratio.R"] * bool(spec.tests)]
-    parts += ["contrasts.R"] * bool(spec.contrasts)
-    if spec.is_pooled:
-        parts.append("pool_seeds.R")
-    if spec.counts_seeds:
-        parts.append("few_seeds.R")
-    lines += [(_PARTS / name).read_text("utf-8") for name in parts]
-    for column, values in (each for each in spec.where if each[0] in data):
-        kept = selected(data, [(column, values)])[column].unique()
-        lines.append(f"data <- data[{_among(column, kept)}, ]")
+    for column, wanted in spec.where:
+        if column in data:
+            kept = selected(data, [(column, wanted)])[column].unique()
+            lines.append(f"data <- data[{values.among(column, kept)}, , drop = FALSE]")
     for group, fitted in made:
-        lines += _fit(spec, group, fitted)
+        lines += _fit(spec, group, fitted, values)
     if spec.is_pooled:
-        lines += _pooling(made)
-    return "\n".join(lines) + _END
+        lines += _pooling(made, values)
+    return "\n".join([*lines, "print(results, digits = 7)\n"])
 
 
-def _name(levels: dict[str, object]) -> str:
-    return ", ".join(f"{column}: {level}" for column, level in levels.items()) or "all rows"
+def _parts(spec: Fit, made: Fits) -> Iterator[Path]:
+    """Yield the files of the R functions that the script calls."""
+    yield SCRIPT_PARTS / "start.R"
+    yield SCRIPT_PARTS / "controls.R"
+    if any(fitted.engine == "glmer" for _, fitted in made):
+        yield SCRIPT_PARTS / "generalised.R"
+    if spec.tests:
+        yield SCRIPT_PARTS / "likelihood_ratio.R"
+    if spec.contrasts:
+        yield SCRIPT_PARTS / "contrasts.R"
+    if spec.is_pooled:
+        yield SCRIPT_PARTS / "pool_seeds.R"
+    if spec.counts_seeds:
+        yield SCRIPT_PARTS / "few_seeds.R"
 
 
-def _pooling(made: Sequence[tuple[Group, Fitted]]) -> Iterator[str]:
+def _pooling(made: Fits, values: _Values) -> Iterator[str]:
     """Yield the lines that take each group's mean over its seeds."""
     seeds: dict[str, list[tuple[Group, Fitted]]] = defaultdict(list)
     for group, fitted in made:
         if not fitted.terms.empty:
             levels = {column: level for column, level in group.levels.items() if column != "model"}
-            seeds[_name(levels)].append((group, fitted))
+            seeds[values.name(levels)].append((group, fitted))
     yield "\n# Each group over its seeds\nby_model <- results\nresults <- list()"
     for name, fits in seeds.items():
         function = "pool_shares" if fits[0][1].engine == "binom.test" else "pool_seeds"
-        names = _vector(_name(group.levels) for group, _ in fits)
+        names = _vector(values.name(group.levels) for group, _ in fits)
         yield f"results[[{_literal(name)}]] <- {function}(by_model[{names}])"
     yield "print(by_model, digits = 7)"
 
 
-def _fit(spec: Fit, group: Group, fitted: Fitted) -> Iterator[str]:
-    name = _name(group.levels)
+def _fit(spec: Fit, group: Group, fitted: Fitted, values: _Values) -> Iterator[str]:
+    name = values.name(group.levels)
     yield f"\n{_comment(name)}"
     if fitted.terms.empty:
-        yield _comment(f"This could not be fitted: {fitted.message}")
+        yield _comment(f"This could not be fitted. {spec.table().name} says why.")
         return
-    wanted = " & ".join(_among(column, [level]) for column, level in group.levels.items())
+    wanted = " & ".join(values.among(column, [level]) for column, level in group.levels.items())
     yield f"rows <- rows_with({wanted or 'TRUE'})"
-    yield from _references(spec, group)
     if fitted.engine == "binom.test":
-        hits, chance = (
-            f"rows[[{_literal(c)}]]" for c in (*formula_columns(group.formula), spec.chance)
-        )
+        hits, chance = _column(group.response[0]), _column(spec.chance)
         yield f"test <- binom.test(sum({hits}), nrow(rows), mean({chance}))"
         numbers = "estimate = test$estimate, p = test$p.value, ci_low = test$conf.int[1]"
         yield f"results[[{_literal(name)}]] <- data.frame({numbers}, ci_high = test$conf.int[2])"
         return
-    family = '{}("{}")'.format(*fitted.extras.family_in_r)
-    for column, matrix in fitted.extras.matrices.items():
-        factor, codes = f"rows[[{_literal(column)}]]", _vector(matrix.to_numpy().ravel("F"))
-        yield f"{factor} <- factor({factor}, {_vector(matrix.index)})"
-        names = f"dimnames = list(NULL, {_vector(matrix.columns)})"
-        yield f"contrasts({factor}) <- matrix({codes}, {len(matrix)}, {names})"
-    if fitted.engine == "lm":
-        yield f"model <- lm({group.formula}, rows)"
-    elif fitted.engine == "glm":
-        yield f"model <- glm({group.formula}, {family}, rows)"
-    elif fitted.engine == "glmer":
-        control = _CONTROLS.get(fitted.optimiser, 'lmerControl("nloptwrap")')
-        yield f"model <- glmer({group.formula}, rows, {family}, g{control})"
-    else:
-        if fitted.engine == "crossproducts":
-            yield "# simreader searches more finely for the optimum, so the last digits can differ."
-        control = f", control = {c}" if (c := _CONTROLS.get(fitted.optimiser)) else ""
-        yield f"model <- lmer({group.formula}, rows, REML = {str(spec.reml).upper()}{control})"
+    yield from _references(spec, group, values)
+    yield from _codings(group, fitted, values)
+    yield f"formula <- {group.formula}"
+    yield from _model(spec, fitted)
     table = "coefficients_of(model)"
     if spec.counts_seeds:
         table = f"with_few_seeds({table}, model)"
     yield f"results[[{_literal(name)}]] <- {table}"
     if spec.tests:
-        tests = f"lapply({_vector(spec.tests)}, likelihood_ratio, model = model)"
+        tests = f"lapply({_vector(spec.tests)}, likelihood_ratio, model, formula)"
         yield f"results[[{_literal(f'{name}, likelihood ratios')}]] <- do.call(rbind, {tests})"
-    for number, each in enumerate(spec.contrasts, 1):
-        factors = (_vector(names) if names else "NULL" for names in (each.of, each.by))
-        arguments = ", ".join([*factors, _literal(_METHODS[each.method]), _literal(each.adjust)])
+    for number, asked in enumerate(spec.contrasts, 1):
+        factors = (_vector(names) if names else "NULL" for names in (asked.of, asked.by))
+        arguments = ", ".join([*factors, _literal(_METHODS[asked.method]), _literal(asked.adjust)])
         title = _literal(f"{name}, contrasts {number}")
         yield f"results[[{title}]] <- contrasts_of(model, {arguments})"
 
 
-def _references(spec: Fit, group: Group) -> Iterator[str]:
+def _model(spec: Fit, fitted: Fitted) -> Iterator[str]:
+    family = '{}("{}")'.format(*fitted.extras.family_in_r)
+    if fitted.engine == "lm":
+        yield "model <- lm(formula, rows)"
+    elif fitted.engine == "glm":
+        yield f"model <- glm(formula, {family}, rows)"
+    elif fitted.engine == "glmer":
+        yield f"model <- fit_generalised(formula, rows, {family}, {_literal(fitted.optimiser)})"
+    else:
+        optimiser = fitted.optimiser
+        if fitted.engine == "crossproducts":
+            yield "# simreader searches more finely for the optimum, so the last digits can differ."
+            optimiser = "nloptwrap"
+        control = f"control_for({_literal(optimiser)})"
+        yield f"model <- lmer(formula, rows, REML = {str(spec.reml).upper()}, control = {control})"
+
+
+def _references(spec: Fit, group: Group, values: _Values) -> Iterator[str]:
+    """Yield the lines that put factors' levels in the order that the study asks for."""
+
+    def in_data(column: str, wanted: Iterable[str]) -> str:
+        firsts = (selected(group.rows, [(column, [level])])[column][:1] for level in wanted)
+        return values.vector(column, pd.concat(firsts))
+
+    used = formula_columns(group.formula)
     for column, order in spec.levels:
-        if column in formula_columns(group.formula):
-            found = (selected(group.rows, [(column, [each])])[column][:1] for each in order)
-            name = f"rows[[{_literal(column)}]]"
-            yield f"{name} <- factor({name}, {_vector(pd.concat(found))})"
-    for column, value in spec.reference:
-        if column in formula_columns(group.formula):
-            first = _literal(selected(group.rows, [(column, [value])])[column].iloc[0])
-            name = f"rows[[{_literal(column)}]]"
-            yield f"{name} <- relevel(factor({name}), as.character({first}))"
+        if column in used:
+            yield f"{_column(column)} <- factor({_column(column)}, {in_data(column, order)})"
+    for column, level in spec.reference:
+        if column in used:
+            first = f"as.character({in_data(column, [level])})"
+            yield f"{_column(column)} <- relevel(factor({_column(column)}), {first})"
 
 
-def _among(column: str, values: Iterable[object]) -> str:
-    return f"data[[{_literal(column)}]] %in% {_vector(values)}"
+def _codings(group: Group, fitted: Fitted, values: _Values) -> Iterator[str]:
+    for column, matrix in fitted.extras.matrices.items():
+        levels, names = _vector(matrix.index), _vector(matrix.columns)
+        if values.names_readers(column):
+            spelt = {label(value): value for value in group.rows[column].unique()}
+            levels = values.vector(column, [spelt[label(level)] for level in matrix.index])
+            names = "NULL"
+        yield f"{_column(column)} <- factor({_column(column)}, {levels})"
+        codes, dimnames = _vector(matrix.to_numpy().ravel("F")), f"dimnames = list(NULL, {names})"
+        yield f"contrasts({_column(column)}) <- matrix({codes}, {len(matrix)}, {dimnames})"
+
+
+def _column(name: str | None) -> str:
+    return f"rows[[{_literal(name)}]]"
 
 
 def _vector(values: Iterable[object]) -> str:
@@ -143,7 +206,7 @@ def _vector(values: Iterable[object]) -> str:
 
 
 def _literal(value: object) -> str:
-    """R reads a string as JSON writes it."""
+    """Write a value as R code. R reads a string as JSON writes it."""
     if pd.isna(value):
         return "NA"
     if pd.api.types.is_number(value) and not pd.api.types.is_bool(value):

@@ -10,9 +10,12 @@ data <- read.delim(places[file.exists(places)][1], colClasses = "character", na.
 data[] <- lapply(data, function(x) sub("^'(?='*[=+@-].)", "", x, perl = TRUE))
 data[NUMBERS] <- lapply(data[NUMBERS], as.numeric)
 
+# Numbers go by their size, and labels by where they first appear.
+levels_of <- function(x) if (is.numeric(x)) sort(unique(x)) else unique(x[!is.na(x)])
+
 # A factor's reference level is the one that comes first.
 rows_with <- function(wanted) {
-  rows <- data[wanted, ]
+  rows <- data[wanted, , drop = FALSE]
   rows[] <- lapply(rows, function(x) if (is.character(x)) factor(x, unique(x)) else x)
   rows
 }
