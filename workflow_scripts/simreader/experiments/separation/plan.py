@@ -60,6 +60,7 @@ def plan_separation(planner: ExperimentPlanner, experiment: Separation) -> None:
     cells = Counter((entry.corpus, entry.seed) for entry in effects.models)
     if varying("seed") and min(cells.values()) > 1:  # the models of one seed share a text
         design += " + (1 | seed)"
+        predictors += " + (1 | corpus:seed)" if varying("corpus") else " + (1 | seed)"
     main = planner.default_fit(
         effects,
         formula=f"separation ~ {design}",

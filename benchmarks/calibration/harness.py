@@ -1,0 +1,98 @@
+"""Runs a study's analysis on simulated scores, in the working folder."""
+
+import pkgutil
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from ruamel.yaml import YAML
+
+from simreader.core import Frozen, write_json
+from simreader.core.model_specs import RECORD, ModelEntry
+from simreader.core.tables import write_table
+from simreader.experiments import load_kinds
+from simreader.experiments.findings import Finding, Results
+from simreader.experiments.kind import schema_of
+from simreader.report.findings import judged_findings
+from simreader.runner.planning import plan_study
+from simreader.runner.step import spec_of
+
+SEEDS = (1, 2, 3)  # a group's default
+
+# Takes the spec of a job that scores, and one of its models. Returns that model's rows.
+type Simulation = Callable[[Any, ModelEntry], pd.DataFrame]
+
+
+class Outcome(Frozen):
+    """What a run says of one estimate."""
+
+    is_found: bool  # the report calls it a clear effect
+    holds_truth: bool  # false also if there is no sound interval
+
+
+def outcomes(finding: Finding, truths: float | Iterable[float]) -> list[Outcome]:
+    """Return what became of each row of a finding, given their true values."""
+    rows = finding.rows.assign(truth=truths)
+    return [
+        Outcome(
+            is_found=bool(row.side),
+            holds_truth=bool(row.is_sound and row.ci_low <= row.truth <= row.ci_high),
+        )
+        for row in rows.itertuples()
+    ]
+
+
+def study_with(corpora: Iterable[str] = ("english",), **experiments: Any) -> dict[str, Any]:
+    """Return the shortest study that has these experiments, with one LSTM for each corpus."""
+    return {
+        "name": "calibration",
+        "texts": {
+            "en": {"language": "en", "sources": "demo-english"},
+            "nl": {"language": "nl", "sources": "demo-dutch"},
+        },
+        "corpora": {"english": {"mix": {"en": 1}}, "bilingual": {"mix": {"en": 1, "nl": 1}}},
+        "models": {"readers": {"corpus": list(corpora), "architecture": "lstm", "size": 16}},
+        "experiments": {name: {"models": "readers", **keys} for name, keys in experiments.items()},
+    }
+
+
+class SimulatedStudy:
+    """A planned study whose models are never trained."""
+
+    def __init__(self, study: dict[str, Any]) -> None:
+        YAML().dump(study, Path("config.yaml"))
+        self._plan, self._kinds = plan_study(Path("config.yaml")), load_kinds({})
+        self._specs = {name: spec_of(job) for name, job in self._plan.jobs.items()}
+        self._study = schema_of(self._kinds).model_validate(study)
+        self._models = {model.folder: model for model in self._specs["summary models"].models}
+        for folder in self._models:
+            write_json(Path(folder, RECORD), {"status": "trained"})
+
+    def run(self, simulate: Simulation, *jobs: str) -> None:
+        """Write simulated scores for all models, and then run these jobs, such as `fit x.fit`."""
+        for job in self._plan.of_step("score"):
+            spec = self._specs[job.id]
+            models = (self._models[folder] for folder in spec.models)
+            scores = pd.concat(simulate(spec, model).assign(model=model.name) for model in models)
+            write_table(spec.outputs[0], scores.reindex(columns=list(spec.columns)))
+        for name in jobs:
+            pkgutil.resolve_name(self._plan.jobs[name].task)(self._specs[name])
+
+    def results(self, name: str) -> Results:
+        """Return an experiment's tables, as the report gets them."""
+        chapter = next(c for c in self._specs["report page"].chapters if c.name == name)
+        return Results(
+            name=name,
+            folder=Path("results/calibration/tables"),
+            experiment=self._study.experiments[name],
+            look=chapter.look,
+            labels=chapter.labels,
+            models=chapter.models,
+        )
+
+    def findings(self, name: str) -> list[Finding]:
+        """Return what the report would state of an experiment, without its controls."""
+        results = self.results(name)
+        judged = judged_findings(results, self._kinds[results.experiment.type])
+        return [finding for finding in judged if not finding.is_control]

@@ -1,0 +1,44 @@
+"""Two suites of minimal pairs, on which seeds differ in their accuracy."""
+
+import math
+from functools import cache
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.calibration.harness import Outcome, SimulatedStudy, outcomes, study_with
+from simreader.core.model_specs import ModelEntry
+
+EFFECT = 1.2  # bits by which the good sentence wins, on average
+SUITES, PAIRS = ("agreement", "islands"), 200
+ITEM, MODEL, ITEM_IN_MODEL = 1.0, 0.4, 0.7  # standard deviations of that margin
+
+
+@cache
+def _study() -> SimulatedStudy:
+    for suite in SUITES:
+        pairs = {"sentence_good": "He left.", "sentence_bad": "He leave."}
+        pd.DataFrame(pairs, range(PAIRS)).to_csv(f"{suite}.csv", index=False)
+    files = [f"{suite}.csv" for suite in SUITES]
+    return SimulatedStudy(study_with(x={"type": "suites", "suites": files}))
+
+
+def trial(seed: int, effect: float) -> list[Outcome]:
+    """Return the outcome for the accuracy on each suite."""
+    random = np.random.default_rng(seed)
+    items = {suite: random.normal(effect, ITEM, PAIRS) for suite in SUITES}
+
+    def answers(suite: str) -> pd.DataFrame:
+        margins = random.normal(items[suite] + random.normal(0, MODEL), ITEM_IN_MODEL)
+        correct = (margins > 0).astype(int)
+        columns = {"suite": suite, "item": range(PAIRS), "correct": correct, "held": correct}
+        return pd.DataFrame(columns)
+
+    def simulate(spec: Any, model: ModelEntry) -> pd.DataFrame:
+        return pd.concat(map(answers, SUITES))
+
+    _study().run(simulate, "effects x", "fit x.fit")
+    (accuracy,) = _study().findings("x")
+    return outcomes(accuracy, NormalDist().cdf(effect / math.hypot(ITEM, MODEL, ITEM_IN_MODEL)))
