@@ -4,6 +4,7 @@ import csv
 import io
 import random
 import unicodedata
+import zipfile
 from pathlib import Path
 
 import pandas as pd
@@ -12,6 +13,7 @@ import pytest
 from simreader.core.errors import SimreaderError
 from simreader.core.specs import InputFile, TableSpec
 from simreader.core.tables import read_table, write_table
+from simreader.experiments.audit import _design_faults
 from simreader.materials.sheets import UserTable, read_sheet
 from simreader.stats.lme4 import start_r
 
@@ -187,6 +189,67 @@ def test_merged_cells_and_the_missing_values_of_spss():
         {3: "7", 4: "7"},
         [0, 2],
     )
+
+
+def test_merged_cells_of_an_ods_file():
+    def cell(text, attributes=""):
+        return f'<table:table-cell office:value-type="string" {attributes}><text:p>{text}</text:p></table:table-cell>'
+
+    gap = '<table:table-cell table:number-columns-repeated="2"/>'
+    down, covered = 'table:number-rows-spanned="2"', "<table:covered-table-cell/>"
+    rows = [
+        [*map(cell, [*HEADER[:3], "context"])],
+        [cell(1, down), cell("a"), cell("One."), cell("Before.", down)],
+        [covered, cell("b"), cell("Two."), covered],
+        [cell(2), cell("a"), cell("Three.")],
+    ]
+    body = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    body += "".join(f"<table:table-row>{gap}{''.join(row)}</table:table-row>" for row in rows)
+    names = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    with zipfile.ZipFile("items.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {names}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Items">{body}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    cells = read(None, "items.ods").cells
+    assert dict(cells["item"]) == {5: "1", 6: "1", 7: "2"}
+    assert list(cells.context) == ["Before.", "Before.", ""]
+
+
+def test_the_audit_names_items_with_a_context_in_only_some_conditions():
+    rows = [
+        [1, "a", "[One]", "Hi."],
+        [1, "b", "[Two]", ""],
+        [2, "a", "[A]", ""],
+        [2, "b", "[B]", ""],
+    ]
+    items = read(saved([[*HEADER[:3], "context"], *rows])).cells
+    [(kind, _, details)] = _design_faults("items.csv", items, ["a", "b"])
+    assert kind == "uneven context" and details.endswith("in 1")
+
+
+def test_matrices_and_named_vectors_in_a_data_frame_that_r_saved():
+    start_r()
+    from rpy2.rinterface import evalr
+
+    evalr("""local({
+        d <- data.frame(item = 1:3, condition = "a", sentence = "One.")
+        d$z <- scale(d$item); d$w <- scale(d["item"]); d$m <- cbind(4:6, 7:9); d$p <- poly(d$item, 1)
+        d$mean <- tapply(c(5, 6, 7), c("c", "b", "a"), mean)
+        saveRDS(d, "items.rds")
+    })""")
+    table = read(None, "items.rds")
+    assert list(table.numbers("z")) == list(table.numbers("w")) == [-1, 0, 1]
+    assert [list(table.numbers(n)) for n in ("m_1", "m_2")] == [[4, 5, 6], [7, 8, 9]]
+    assert list(table.numbers("p")) == pytest.approx([-(0.5**0.5), 0, 0.5**0.5])
+    assert list(table.numbers("mean")) == [7, 6, 5]
 
 
 def test_text_that_is_called_xls_is_text():

@@ -64,6 +64,10 @@ def audit(
 def _design_faults(name: str, items: pd.DataFrame, conditions: Sequence[str]) -> Iterator[Finding]:
     for item, condition in lacking_conditions(items, conditions):
         yield "missing condition", name, f"item {item} lacks '{condition}'"
+    if "context" in items:
+        has_context = (items["context"] != "").groupby(items["item"], sort=False)
+        if partly := [str(item) for item, has in has_context if has.any() and not has.all()]:
+            yield "uneven context", name, f"only some conditions have one, in {', '.join(partly)}"
     said = items.get("context", "") + items["sentence"].str.casefold().str.split().str.join(" ")
     for _, same in items[said.duplicated(keep=False)].groupby(said, sort=False):
         places = (

@@ -8,10 +8,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
 
 from simreader.core import SimreaderError, read_text, suggestion
 from simreader.core.limits import WHOLE_FILE_BYTES, check_size
-from simreader.materials.lab_software import ibex_rows, is_ibex, is_linger, linger_rows
+from simreader.materials.ibex import ibex_rows, is_ibex
+from simreader.materials.linger import is_linger, linger_rows
+from simreader.materials.ods import Place, merged_in_ods
 
 type Rows = Iterator[tuple[int, list[str]]]  # with their numbers in the file
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
@@ -109,27 +114,52 @@ def worksheets(path: Path, sheet: str | None) -> list[tuple[str, Callable[[], Ro
                 f"{path} has no sheet '{sheet}'. {suggestion(sheet, book.sheet_names)}"
             )
         sheets = [book.get_sheet_by_name(name) for name in ([sheet] if sheet else book.sheet_names)]
-    except (CalamineError, zipfile.BadZipFile) as error:
+        in_ods = merged_in_ods(path)
+    except (CalamineError, zipfile.BadZipFile, ParseError) as error:
         raise SimreaderError(
             f"{path} is not an .xlsx, .xls or .ods workbook, or has a password. Save it as one "
             "without, or as CSV."
         ) from error
-    return [(f"{path}, sheet '{each.name}'", partial(_cells, each)) for each in sheets]
+    merged = {each.name: each.merged_cell_ranges or in_ods.get(each.name, []) for each in sheets}
+    return [(f"{path}, sheet '{s.name}'", partial(_cells, s, merged[s.name])) for s in sheets]
 
 
 def _saved_by_r(path: Path) -> Rows:
     """Rows count from 1, as in R. No code in the file is run."""
     import rdata
+    from rdata.conversion import DEFAULT_CLASS_MAP
+
+    def data_frame(columns: dict[str, Any], attributes: Any) -> Any:
+        return DEFAULT_CLASS_MAP["data.frame"](_plain_columns(columns), attributes)
 
     check_size(path, path.stat().st_size, WHOLE_FILE_BYTES)
+    classes = {**DEFAULT_CLASS_MAP, "data.frame": data_frame}
     try:
         with warnings.catch_warnings(action="ignore"):  # that a tibble is read as a data frame
-            table = rdata.read_rds(path, default_encoding="utf-8")
+            table = rdata.read_rds(path, default_encoding="utf-8", constructor_dict=classes)
         cells = table.astype(object).where(table.notna(), "")
         rows = [list(cells.columns), *cells.to_numpy().tolist()]
     except Exception as error:  # its parser raises every kind
         raise SimreaderError(f"{path} is not a data frame that R's saveRDS wrote.") from error
     return ((number, list(map(_text, row))) for number, row in enumerate(rows))
+
+
+def _plain_columns(columns: dict[str, Any]) -> dict[str, Any]:
+    """Turn each matrix in a data frame into vectors, as `scale()` and `poly()` leave them there.
+
+    Those of a matrix with several columns are numbered, as in `p.1` and `p.2`.
+    """
+    plain = {}
+    for name, column in columns.items():
+        if hasattr(column, "dims"):  # R's names for its elements, which would be taken for an index
+            column = column.to_numpy()
+        if not isinstance(column, np.ndarray) or column.ndim == 1:
+            plain[name] = column
+        elif column.shape[1] == 1:
+            plain[name] = column[:, 0]
+        else:
+            plain |= {f"{name}.{number}": part for number, part in enumerate(column.T, 1)}
+    return plain
 
 
 def _text(value: object) -> str:
@@ -140,9 +170,10 @@ def _text(value: object) -> str:
     return str(value).strip()
 
 
-def _cells(sheet: Any) -> Rows:
+def _cells(sheet: Any, merged: list[tuple[Place, Place]]) -> Rows:
+    """Yield a sheet's rows. A cell that is merged down a column holds for all its rows."""
     rows = sheet.to_python(skip_empty_area=False)
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in merged:
         for row in rows[top + 1 : bottom + 1]:
             if left < len(row) and any(cell != "" for cell in row):
                 row[left] = rows[top][left]

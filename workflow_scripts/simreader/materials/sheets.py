@@ -45,9 +45,21 @@ def read_sheet(
         )
     for column in table.cells.columns.intersection(_LABELS):
         one_spelling(table, column, merge=column == "condition")
+    _mark_responses(table.cells)
     for column in required:
         table.refuse(table.cells[column] == "", f"`{column}` is empty.")
     return table
+
+
+def _mark_responses(cells: pd.DataFrame) -> None:
+    """Fill the column `correct` where a trial has a `response` and a `correct_answer`."""
+    if not {"response", "correct_answer"} <= set(cells):
+        return
+    given, right = (cells[name].str.casefold() for name in ("response", "correct_answer"))
+    marks = (given == right).map({True: "1", False: "0"})
+    marks = marks.where(~right.isin([*MISSING, "undefined"]) & (given != ""), "")
+    known = cells.get("correct", pd.Series("", cells.index))
+    cells["correct"] = known.where(known != "", marks)
 
 
 def _read_file(
