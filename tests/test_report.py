@@ -87,6 +87,7 @@ def test_each_table_comes_whole_as_tsv_and_as_latex(results):
     page = (results / "report.html").read_text()
     files = dict(re.findall(r'download="(.*?)" href="data:.*?,(.*?)"', page))
     assert {"models.tex", "scorecard.tsv", "cognates.fit.tsv", "cognates.fit.tex"} <= set(files)
+    del files["cognates.effects.tsv"]  # which test_report_privacy.py is about
     for name, content in files.items():
         assert base64.b64decode(content) == (results / "tables" / name).read_bytes()
 

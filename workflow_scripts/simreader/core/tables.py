@@ -1,7 +1,7 @@
 """The TSV tables that simreader writes, and reads back in later stages."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 import pandas as pd
@@ -41,16 +41,22 @@ def write_table(path: Path, table: pd.DataFrame, notes: Iterable[str] = ()) -> N
         )
 
 
-def read_table(path: Path, as_text: bool = False, labels: Iterable[str] = ()) -> pd.DataFrame:
+def read_table(
+    path: Path,
+    as_text: bool = False,
+    labels: Iterable[str] = (),
+    columns: Container[str] | None = None,
+) -> pd.DataFrame:
     """Read a table of ours. Only empty cells are missing, so `NA` and `null` stay words.
 
-    `labels` are further columns that hold text.
+    `labels` are further columns that hold text. With `columns`, any others are passed over.
     """
     if path.stat().st_size <= 1:  # not even a column
         return pd.DataFrame()
     types = str if as_text else dict.fromkeys([*TEXT_COLUMNS, *labels], str)
     missing = {"keep_default_na": False, "na_values": [""]}
-    table = pd.read_csv(path, sep="\t", dtype=types, low_memory=False, **missing)
+    wanted = None if columns is None else lambda name: name in columns
+    table = pd.read_csv(path, sep="\t", dtype=types, usecols=wanted, low_memory=False, **missing)
     return _replaced(table, _GUARDED, "")
 
 

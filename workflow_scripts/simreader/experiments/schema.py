@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from simreader.core.formula import formula_columns
+from simreader.core.prose import counted
 from simreader.core.specs import Arrangement, Trimming
 from simreader.core.weights import condition_weights
 from simreader.scoring.measures import MEASURES
@@ -212,9 +213,10 @@ class Exclusions(Section):
         return Trimming(*limits, tuple(self.readers or ()), self.accuracy, self.wrong)
 
     def reasons(self) -> list[str]:
-        """For the methods."""
+        """For the methods, which never name a reader."""
+        named = counted(len(self.readers or ()), "reader")
         reasons = {
-            f"the readers {', '.join(self.readers or ())}": self.readers,
+            f"the times of {named} whom the study names": self.readers,
             f"readers with under {self.accuracy or 0:.0%} right answers": self.accuracy,
             "trials with a wrong answer": self.wrong,
             f"times under {self.shorter_than or 0:g} ms": self.shorter_than,

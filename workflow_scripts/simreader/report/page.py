@@ -1,12 +1,13 @@
 """The job that writes a study's report: one HTML file that needs nothing else, and LaTeX tables."""
 
 import base64
-import gzip
 import platform
+import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ from simreader.core.tables import read_table
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.experiments import load_kinds
 from simreader.experiments.findings import Results
-from simreader.experiments.kind import schema_of
+from simreader.experiments.kind import Kind, schema_of
 from simreader.experiments.look import capital
 from simreader.models.record import read_record
 from simreader.report.apa import apa_sentences
@@ -29,11 +30,13 @@ from simreader.report.findings import findings_of
 from simreader.report.items import ItemView, item_view
 from simreader.report.latex import as_latex
 from simreader.report.methods import write_methods
-from simreader.report.plan import Chapter, Report
+from simreader.report.plan import Report
+from simreader.report.sharing import SharedChapter, SharedData, link_tables, share, without_folders
 from simreader.report.verdicts import VERDICTS
 from simreader.stats.lme4 import r_versions
+from simreader.study.groups import Pretrained
+from simreader.study.schema import Study
 
-_MOST_DATA = 5_000_000  # bytes of one table
 _PACKAGES = ("torch", "numpy", "pandas", "matplotlib", "snakemake")
 
 
@@ -47,23 +50,38 @@ class Section(Frozen):
     name: str
     title: str
     figures: list[Picture]
+    withheld: list[Path]  # the figures that name readers
     tables: list[ReportTable]
     sentences: dict[Path, list[Markup]]  # for a paper, by the table of their fits
-    data: dict[Path, Path]  # by the same: the table that the fits were made on
+    data: dict[Path, SharedData]  # by the same: the rows that the fits were made on
     items: ItemView | None
 
 
 def write_report(spec: Report) -> None:
     kinds, folder = load_kinds(spec.plugins), spec.outputs[0].parent
-    study = schema_of(kinds).model_validate(spec.settings)
-    sections = list(map(_section, spec.chapters))
+    with tempfile.TemporaryDirectory() as copy:
+        link_tables(folder / "tables", Path(copy))
+        page = _page(spec, kinds, Path(copy))
+        for path in spec.outputs[1:]:
+            write_bytes(path, Path(copy, path.name).read_bytes())
+    write_bytes(spec.outputs[0], page.encode())
+
+
+def _page(spec: Report, kinds: Mapping[str, Kind], copy: Path) -> str:
+    """Return the page, made from a copy of the tables. Each table's LaTeX is written there too."""
+    experiments = spec.settings["experiments"]
+    shared = {c.name: share(c, experiments.get(c.name, {}), copy) for c in spec.chapters}
+    experiments = {name: shared[name].settings for name in experiments}
+    settings = without_folders(spec.settings | {"experiments": experiments})
+    study = schema_of(kinds).model_validate(settings)
+    sections = list(map(_section, shared.values()))
     scorecard = sections.pop(0).tables[0] if study.scorecard else None
-    chapters = {each.name: each for each in spec.chapters}
+    chapters = {chapter.name: chapter for chapter in spec.chapters}
     found = {
         name: findings_of(
             Results(
                 name=name,
-                folder=folder / "tables",
+                folder=copy,
                 experiment=each,
                 look=chapters[name].look,
                 labels=chapters[name].labels,
@@ -73,7 +91,7 @@ def write_report(spec: Report) -> None:
         )
         for name, each in study.experiments.items()
     }
-    models = read_table(folder / "tables/models.tsv")
+    models = read_table(copy / "models.tsv")
     records = [read_record(Path(model)) for model in spec.models]
     pages = jinja2.Environment(
         loader=jinja2.FileSystemLoader(RESOURCES / "report"),
@@ -82,8 +100,8 @@ def write_report(spec: Report) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters |= {"embedded": _embedded, "counted": counted, "packed": _packed, "coded": _coded}
-    page = pages.get_template("page.html").render(
+    pages.filters |= {"embedded": _embedded, "counted": counted, "coded": _coded}
+    return pages.get_template("page.html").render(
         study=study,
         notes=spec.notes,
         model_count=len(spec.models),
@@ -95,14 +113,14 @@ def write_report(spec: Report) -> None:
         warnings={section.name: list(_warnings(section)) for section in sections},
         methods=write_methods(study, models, kinds),
         sources={name: registry()[name] for name in spec.sources},
-        software=_software(has_fits=bool(study.experiments)),
+        may_use_wordfreq=_may_use_wordfreq(study),
+        software=_software(study),
         trainers=_trainers(records),
     )
-    write_bytes(spec.outputs[0], page.encode())
 
 
-def _section(chapter: Chapter) -> Section:
-    figures = []
+def _section(shared: SharedChapter) -> Section:
+    chapter, figures = shared.chapter, []
     for path in map(Path, chapter.figures):
         title, caption = path.with_suffix(".txt").read_text("utf-8").split("\n", 1)
         figures.append(Picture(path, title, caption.strip()))
@@ -116,24 +134,21 @@ def _section(chapter: Chapter) -> Section:
     # The main figure and tables come first, and what qualifies them last.
     figures.sort(key=lambda figure: "." in figure.path.stem)
     tables.sort(key=lambda t: (t.path.stem.endswith((".audit", ".dropped")), not t.is_main))
-    data = {Path(script).with_suffix(".tsv"): Path(rows) for script, rows in chapter.fits}
     sentences = {
         path: list(apa_sentences(read_table(path, labels=chapter.labels), chapter.look))
-        for path in data
+        for path in shared.data
     }
     items = item_view(Path(chapter.words), chapter.look) if chapter.words else None
-    return Section(chapter.name, chapter.title, figures, tables, sentences, data, items)
-
-
-def _packed(path: Path) -> tuple[str, str] | None:
-    """A table's name and content for a link, unless it would swell the page."""
-    if (size := path.stat().st_size) > 10 * _MOST_DATA:
-        return None
-    name, content = path.name, path.read_bytes()
-    if size > _MOST_DATA // 10:
-        name, content = f"{name}.gz", gzip.compress(content, mtime=0)
-    link = f"data:application/octet-stream;base64,{base64.b64encode(content).decode()}"
-    return (name, link) if len(content) <= _MOST_DATA else None
+    return Section(
+        name=chapter.name,
+        title=chapter.title,
+        figures=figures,
+        withheld=shared.withheld,
+        tables=tables,
+        sentences=sentences,
+        data=shared.data,
+        items=items,
+    )
 
 
 def _coded(text: str) -> Markup:
@@ -180,9 +195,20 @@ def _warnings(section: Section) -> Iterator[str]:
                 yield f"“{table.title}” may mislead: {table.doubts[0]}"
 
 
-def _software(has_fits: bool) -> dict[str, str]:
-    own = {"simreader": simreader.__version__, "Python": platform.python_version()}
-    return own | {name: version(name) for name in _PACKAGES} | (r_versions() if has_fits else {})
+def _may_use_wordfreq(study: Study) -> bool:
+    return any(experiment.type == "reading_times" for experiment in study.experiments.values())
+
+
+def _software(study: Study) -> dict[str, str]:
+    packages = list(_PACKAGES)
+    if _may_use_wordfreq(study):
+        packages.append("wordfreq")
+    has_pretrained = any(isinstance(group, Pretrained) for group in study.models.values())
+    if has_pretrained and find_spec("transformers"):
+        packages.append("transformers")
+    versions = {"simreader": simreader.__version__, "Python": platform.python_version()}
+    versions |= {name: version(name) for name in packages}
+    return versions | r_versions() if study.experiments else versions
 
 
 def _trainers(records: list[dict[str, Any]]) -> Counter[str]:

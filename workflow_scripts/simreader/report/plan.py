@@ -47,7 +47,7 @@ class Chapter(Frozen):
     tables: tuple[str, ...]
     look: Look = Look()
     words: str | None = None  # the table of its sentences' words
-    fits: tuple[tuple[str, str], ...] = ()  # each one's R script, and the data that it reads
+    fits: tuple[Fit, ...] = ()
     labels: tuple[str, ...] = ()  # its tables' further columns of text
     models: tuple[ModelEntry, ...] = ()
 
@@ -123,7 +123,7 @@ def _chapter(builder: PlanBuilder, name: str, title: str, specs: list[PlainlyNam
     models = next((spec.models for spec in specs if isinstance(spec, Effects)), ())
     look = look_of(builder.study, models, own)
     words = next((table for table in _tables(specs) if table.endswith(".words.tsv")), None)
-    fits = tuple((str(spec.script), spec.data) for spec in specs if isinstance(spec, Fit))
+    fits = tuple(spec for spec in specs if isinstance(spec, Fit))
     labels = tuple(sorted({label for spec in specs for label in getattr(spec, "labels", ())}))
     return Chapter(name, title, tuple(figures), tuple(tables), look, words, fits, labels, models)
 

@@ -1,7 +1,7 @@
 """Writes an R script that repeats a table of fits without simreader.
 
 The report hands the script out, with data in which readers have neutral labels. So it never names a
-reader: it picks one by their place in the data, and runs on that copy as it does on the whole table.
+reader. It picks one by their place in the data, and runs on that copy as on the whole table.
 """
 
 import json
