@@ -65,7 +65,7 @@ def test_the_browser_check_sees_what_it_looks_for():
 @pytest.mark.parametrize(
     "text",
     [
-        "is up to 600 sentences of demo-english. Each was lower-cased",
+        "is a random sample of 600 sentences of demo-english. Each was lower-cased",
         "75% “nl” and 25% “en” by sentences, presented one after the other in every epoch",
         "The LSTM had 2 layers, batches of 8 × 12 tokens and a learning rate of 5.",
         "Each ran for 2 epochs with dropout 0.2",
