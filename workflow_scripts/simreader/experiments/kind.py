@@ -1,5 +1,6 @@
 """A kind of experiment, ours or a user's: a folder whose `__init__.py` holds its `KIND`."""
 
+import ast
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -13,7 +14,7 @@ from simreader.core.specs import InputFile, code_files
 from simreader.experiments.schema import BaseExperiment
 from simreader.study.schema import Study, study_schema
 
-# The files that serve one step only begin with these words.
+# The files that serve one step only. In our own kinds, so do those that begin with these words.
 _OWN_FILES = {
     "scores": ("measure",),
     "effects": ("effects",),
@@ -46,12 +47,44 @@ class Kind(Frozen):
 
     def code(self, step: str) -> tuple[InputFile, ...]:
         """The files whose content enters a step's hash. Our numbers go by `versions` instead."""
-        if step in ("scores", "effects") and not self.package.startswith(_PLUGIN):
+        is_plugin = self.package.startswith(_PLUGIN)
+        if step in ("scores", "effects") and not is_plugin:
             return ()
         others = tuple(word for each, own in _OWN_FILES.items() if each != step for word in own)
-        files = sorted(Path(sys.modules[self.package].__path__[0]).rglob("[!.]*.py"))
+        folder = Path(sys.modules[self.package].__path__[0])
+        files = sorted(folder.rglob("[!.]*.py"))
+        if is_plugin:
+            unused = _not_imported({folder / f"{name}.py" for name in others}, files)
+        else:
+            unused = {path for path in files if path.name.startswith(others)}
         shared = SHARED_DRAWING if step == "figure" else []
-        return code_files(*(path for path in files if not path.name.startswith(others)), *shared)
+        return code_files(*(path for path in files if path not in unused), *shared)
+
+
+def _not_imported(candidates: set[Path], files: list[Path]) -> set[Path]:
+    """Return the candidates that none of a plugin's other files imports, even through another."""
+    unused, to_read = set(candidates), [path for path in files if path not in candidates]
+    while to_read:
+        names = _names_imported(to_read.pop())
+        imported = {path for path in unused if path.stem in names and path.is_file()}
+        unused -= imported
+        to_read += imported
+    return unused
+
+
+def _names_imported(path: Path) -> set[str]:
+    """Return the names in a file's imports, but for those from simreader itself."""
+    try:
+        tree = ast.parse(path.read_bytes())
+    except (SyntaxError, ValueError):  # the step that runs this file will report it
+        return set()
+    names: set[str] = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            module = getattr(node, "module", None) or ""
+            if module.partition(".")[0] != "simreader":
+                names.update(module.split("."), *(alias.name.split(".") for alias in node.names))
+    return names
 
 
 def load_kind(package: str) -> Kind:
