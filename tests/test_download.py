@@ -3,18 +3,22 @@ import hashlib
 import http.server
 import threading
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from simreader.core.errors import SimreaderError
+from simreader.core.files import write_json
 from simreader.core.model_specs import Download, RemoteFile
 from simreader.corpora.download import download
 from simreader.corpora.registry import registry
 
 CONTENT = b"It slept.\n" * 100_000
 CHECKSUM = hashlib.sha256(CONTENT).hexdigest()
+PAGE = b"<!DOCTYPE html>\n<html><body>Please sign in.</body></html>"
 TARGET = Path("results/downloads/cats/a.txt")
 
 
@@ -23,7 +27,9 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.requests += 1
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * self.server.resumes
         self.send_response(next(self.server.first, 206 if start else self.server.status))
-        self.send_header("Content-Length", str(len(CONTENT) - start))
+        for name, value in self.server.headers.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(self.server.length - start))
         self.end_headers()
         self.wfile.write(self.server.content[start:][: self.server.at_most])
 
@@ -44,6 +50,7 @@ def server():
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.status, server.content, server.requests = 200, CONTENT, 0
         server.resumes, server.at_most, server.first = False, None, iter(())
+        server.headers, server.length = {}, len(CONTENT)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -114,8 +121,70 @@ def test_a_checksum_that_was_not_known_is_recorded_and_then_checked(server):
     download(source(server, None))
     TARGET.unlink()
     server.content = CONTENT.upper()
-    with pytest.raises(SimreaderError, match=f"should be {CHECKSUM}"):
+    with pytest.raises(SimreaderError, match=f"should be {CHECKSUM}.*cats-.*/source.json"):
         download(source(server, None))
+    source(server, None).outputs[0].unlink()
+    download(source(server, None))
+    assert TARGET.read_bytes() == CONTENT.upper()
+
+
+def serve(server, content, content_type="text/plain"):
+    server.content, server.length = content, len(content)
+    server.headers = {"Content-Type": content_type}
+
+
+@pytest.mark.parametrize("checksum", [None, CHECKSUM])
+@pytest.mark.parametrize(
+    ("page", "content_type", "message"),
+    [
+        (PAGE, "text/html; charset=utf-8", "gave a web page"),
+        (b"\xef\xbb\xbf\n<!-- proxy -->\n<HTML>Blocked", "application/octet-stream", "gave a web page"),
+        (b"<form>Sign in</form>", "text/html", "gave a web page"),
+        (b"", "text/plain", "is empty"),
+    ],
+)  # fmt: skip
+def test_a_sign_in_page_is_refused_and_the_real_file_is_then_taken(
+    server, page, content_type, message, checksum
+):
+    serve(server, page, content_type)
+    with pytest.raises(SimreaderError, match=f"a.txt {message}"):
+        download(source(server, checksum))
+    assert not TARGET.exists()
+    serve(server, CONTENT)
+    download(source(server, checksum))
+    assert TARGET.read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("content", "content_type"),
+    [(CONTENT, "text/html"), (b'<doc id="1">', "text/plain"), (b"<mediawiki>", "text/xml")],
+    ids=["mislabelled", "wikiextractor", "dump"],
+)
+def test_a_real_file_is_not_taken_for_a_page(server, content, content_type):
+    serve(server, content, content_type)
+    download(source(server, None))
+    assert TARGET.read_bytes() == content
+
+
+def test_a_page_that_an_earlier_release_recorded_gives_way_to_the_real_file(server):
+    spec = source(server, None)
+    TARGET.parent.mkdir(parents=True)
+    TARGET.write_bytes(PAGE)
+    write_json(spec.outputs[0], {"sha256": {"cats/a.txt": hashlib.sha256(PAGE).hexdigest()}})
+    download(spec)
+    assert TARGET.read_bytes() == CONTENT
+
+
+def test_a_server_that_asks_for_a_pause_gets_it(server, pauses):
+    in_ten_minutes = format_datetime(datetime.now(UTC) + timedelta(minutes=10), usegmt=True)
+    for asked in ("120", in_ten_minutes, "soon"):
+        server.first, server.headers = iter([429]), {"Retry-After": asked}
+        download(source(server))
+        TARGET.unlink()
+    assert pauses == [120, pytest.approx(600, abs=60), 1]
+    server.first, server.headers = iter([503]), {"Retry-After": "7200"}
+    with pytest.raises(SimreaderError, match="asks for a wait of 120 minutes"):
+        download(source(server))
 
 
 def test_the_registry_agrees_with_the_published_list(shared):
