@@ -9,6 +9,7 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
+include: "rules/keeping.smk"
 include: "rules/cluster.smk"
 
 

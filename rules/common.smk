@@ -62,8 +62,9 @@ model_folders = RUN.model_folders
 
 def start():
     outputs = {str(path) for job in workflow.dag.needrun_jobs() for path in job.output}
+    inputs = {str(path) for job in workflow.dag.jobs for path in job.input}
     with plain_errors():
-        RUN.start(outputs, workflow.local_exec)
+        RUN.start(outputs, inputs, workflow.local_exec)
     # Queued jobs follow the frozen plan. Snakemake would have them read the study file as well.
     workflow.config_settings.configfiles = []
 
@@ -80,11 +81,6 @@ def inputs_of(step, name=None):
         return [path if counts else ancient(path) for path, counts in files.items()]
 
     return inputs
-
-
-def models_of(rule):
-    """The names that a rule of models makes. To `--delete-all-output`, it makes none."""
-    return RUN.names(None if ARGUMENTS.delete_all_output else rule)
 
 
 def model_threads(wildcards):

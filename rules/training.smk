@@ -1,5 +1,5 @@
-# `update` keeps Snakemake from deleting a model before its job, and the step leaves a finished one
-# alone. So not even --forceall trains a model again.
+# Snakemake deletes no model (see keeping.smk), and the step leaves a finished one alone.
+# So not even --forceall trains a model again.
 
 
 rule trial:
@@ -13,7 +13,7 @@ rule trial:
     log:
         "results/logs/trial/{name}.log",
     wildcard_constraints:
-        name=models_of("trial"),
+        name=RUN.names("trial"),
     threads: model_threads
     resources:
         **resources_for("trial", gpu=True),
@@ -64,7 +64,7 @@ rule train:
     log:
         "results/logs/train/{name}.log",
     wildcard_constraints:
-        name=models_of("train"),
+        name=RUN.names("train"),
     threads: model_threads
     resources:
         **resources_for("train", gpu=True),
@@ -83,7 +83,7 @@ rule packed:
     log:
         "results/logs/packed/{name}.log",
     wildcard_constraints:
-        name=models_of("packed"),
+        name=RUN.names("packed"),
     localrule: True
     shell:
         "{STEP} train {wildcards.name} {STUDY} --log {log:q}"
@@ -100,7 +100,7 @@ rule import_model:
     log:
         "results/logs/import/{name}.log",
     wildcard_constraints:
-        name=models_of("import_model"),
+        name=RUN.names("import_model"),
     resources:
         **resources_for("import"),
     shell:
@@ -116,7 +116,7 @@ rule derive:
     log:
         "results/logs/derive/{name}.log",
     wildcard_constraints:
-        name=models_of("derive"),
+        name=RUN.names("derive"),
     resources:
         **resources_for("import"),
     shell:
@@ -132,7 +132,7 @@ rule download_model:
     log:
         "results/logs/download/{name}.log",
     wildcard_constraints:
-        name=models_of("download_model"),
+        name=RUN.names("download_model"),
     localrule: True
     shell:
         "{STEP} download {wildcards.name} {STUDY} --log {log:q}"

@@ -13,8 +13,8 @@ import pytest
 from helpers import ITEMS, run_study, simreader, tiny_study, working_in, write_study
 from simreader.runner.freshness import Freshness
 from simreader.runner.planning import plan_study
-from simreader.runner.receipts import remove_leftovers
 from simreader.runner.step import run_job
+from simreader.runner.study_folder import remove_leftovers
 
 
 class History:
@@ -105,7 +105,8 @@ def in_process(forced):
 
 def results():
     paths = (path for path in Path("results/tiny").rglob("*") if "/." not in str(path))
-    return {str(path): path.read_bytes() for path in paths if path.is_file()}
+    paths = (path for path in paths if path.is_file() and path.parent.name != "kept")
+    return {str(path): path.read_bytes() for path in paths}
 
 
 def slow(*arguments):

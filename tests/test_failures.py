@@ -3,21 +3,19 @@
 `./run test -m slow` has the long versions.
 """
 
-import json
 import os
 import random
-import shutil
 import signal
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 
 from helpers import (
     ITEMS,
-    ROOT,
     SHAPES,
     plan_of,
     run_study,
@@ -26,16 +24,12 @@ from helpers import (
     working_in,
     write_study,
 )
-from simreader import api
 from simreader.core import files
 from simreader.core.errors import SimreaderError, explain
 from simreader.runner.freshness import has_model
 from simreader.runner.step import FROZEN_PLAN, run_job
 from simreader.runner.warm import SERVERS, start_servers
 from simreader.training import loop
-from simreader.training.checkpoint import read_checkpoint
-
-FORMAT_1 = ROOT / "tests/fixtures/format-1"
 
 SLOW = pytest.mark.slow
 
@@ -216,6 +210,20 @@ def test_a_stopped_workflow_carries_on_and_admits_no_second_one(how):
     assert weights() == unbroken(study)
 
 
+def test_a_plain_kill_of_the_run_alone_stops_its_training_with_a_checkpoint():
+    study = one_model(epochs=100_000, checkpoint_minutes=600)
+    run_study(study, "text", "corpus")
+    run = start("simreader", "run", "--cores", "1")
+    try:
+        wait_for(lambda: list(Path().glob("results/models/*/curve.tsv")), run)
+        run.terminate()
+        assert "Run the same command to carry on" in run.communicate(timeout=120)[0]
+        assert len(checkpoints()) == 1
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(run.pid, signal.SIGKILL)
+
+
 @SLOW
 def test_two_fresh_runs_give_identical_tables():
     tables = []
@@ -270,33 +278,6 @@ def test_three_jobs_spread_over_two_gpus(seats):
     assert third.stdout.readline() == ("5\n" if seats == 1 else "3\n")
     for process in (first, second, third):
         process.communicate()
-
-
-def test_a_model_of_format_1_opens_whole():
-    expected = json.loads((FORMAT_1 / "expected.json").read_text())
-    scores = api.score(api.load_model(FORMAT_1 / "model"), expected["sentence"])
-    assert list(scores.surprisal) == pytest.approx(expected["surprisal"], abs=1e-4)
-
-
-def test_a_checkpoint_of_format_1_is_resumed(caplog):
-    plan = run_study(FORMAT_1 / "study.yaml", "text", "corpus")
-    folder = Path(plan.of_step("train")[0].folder)
-    shutil.copytree(FORMAT_1 / folder.name, folder)
-    caplog.set_level("INFO")
-    run_study(FORMAT_1 / "study.yaml")
-    assert "Resuming in epoch 2" in caplog.text
-    resumed, stored = (
-        api.score(api.load_model(each), "the king sold the lamp")
-        for each in (folder, FORMAT_1 / "model")
-    )
-    assert list(resumed.surprisal) == pytest.approx(list(stored.surprisal), abs=0.01)
-
-
-def test_a_checkpoint_of_a_newer_format_is_refused_by_name():
-    content = next(FORMAT_1.glob("*/checkpoint-*")).read_bytes()
-    Path("newer").write_bytes(content.replace(b'"format":"1"', b'"format":"2"'))
-    with pytest.raises(SimreaderError, match="newer has format version 2"):
-        read_checkpoint(Path("newer"))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="steps start afresh elsewhere")

@@ -17,12 +17,13 @@ from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS
 from simreader.core.tables import read_table
 from simreader.experiments.contrast import measure
 from simreader.materials import toy_items
-from simreader.models.record import remove_spares
 from simreader.models.snapshots import replay
 from simreader.models.store import load_model
 from simreader.runner.freshness import Freshness, has_model
-from simreader.runner.receipts import receipt_path, remove_leftovers
+from simreader.runner.receipts import receipt_path
 from simreader.runner.step import run_job
+from simreader.runner.study_folder import remove_leftovers
+from simreader.runner.workflow_run import WorkflowRun
 
 TABLES = Path("results/tiny/tables")
 EFFECTS = ("text", "corpus", "train", "import", "score", "effects")
@@ -82,20 +83,18 @@ def test_what_is_cut_short_or_gone_is_due(model, pattern, if_cut, if_gone):
 def test_the_remains_of_a_damaged_model_are_kept(model):
     weights = (model / WEIGHTS).read_bytes()
     (model / WEIGHTS).write_bytes(weights[:100])
-    remove_spares(model)
     run_study(study(), "train")
     assert (model / WEIGHTS).read_bytes() == weights
-    assert next(model.glob("weights*damaged*")).read_bytes() == weights[:100]
+    assert (model / "kept" / WEIGHTS).read_bytes() == weights[:100]
     assert not due()
 
 
-def test_a_new_model_outlives_snakemakes_cleaning_up_after_its_job(monkeypatch):
-    Path("items.tsv").write_text(ITEMS)
-    (job,) = run_study(study(), "text", "corpus", "train").of_step("train")
+def test_a_model_outlives_snakemakes_cleaning_up_after_its_job(model):
+    run = WorkflowRun([], {}, lambda job: False)
+    (job,) = run.plan.of_step("train")
     for path in job.outputs:
-        Path(path).unlink()
-    monkeypatch.delattr("simreader.training.train._train")
-    run_study(study(), "train")
+        assert run.makes(path)
+        run.clear_output(path)
     assert has_model(job)
 
 
@@ -170,6 +169,8 @@ def as_format_1(plan):
             Path(job.folder, ".done").touch()
         else:
             write_bytes(Path(f"results/tiny/.keys/{job.step}.{job.name}/0123abcd"), b"")
+    for notes in list(Path("results").rglob(".made")):
+        shutil.rmtree(notes)
     for pattern in ("*.R", "*.means.*", "*.words.*"):  # which it did not make
         for path in TABLES.glob(pattern):
             path.unlink()
@@ -178,12 +179,12 @@ def as_format_1(plan):
 
 
 def test_results_of_format_1_keep_their_texts_and_models_and_give_the_same_tables(model):
-    before = {path: path.read_bytes() for path in TABLES.iterdir()}
+    before = {path: path.read_bytes() for path in TABLES.glob("[!.]*.*")}
     as_format_1(plan_of(study()))
     assert due() == AFTER_MODELS
     assert not Freshness(plan := plan_of(study())).pending(plan.of_step("corpus"))
     run_study(study())
-    assert {path: path.read_bytes() for path in TABLES.iterdir()} == before
+    assert {path: path.read_bytes() for path in TABLES.glob("[!.]*.*")} == before
     change_weights(model)
     assert due() == AFTER_MODELS
 

@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 import simreader
-from simreader.core import SimreaderError
+from simreader.core import SimreaderError, keeping
 from simreader.core.errors import explain
 from simreader.power import power
 
@@ -180,8 +180,7 @@ def init(folder: Annotated[Path, Argument(help="Where to put it.", metavar="DIR"
     from simreader.corpora.registry import RESOURCES
 
     files = {folder / each.name: each for each in sorted((RESOURCES / "template").iterdir())}
-    for target in filter(Path.exists, files):
-        raise SimreaderError(f"{target} exists already, and was left as it is.")
+    keeping.require_new(files)
     folder.mkdir(parents=True, exist_ok=True)
     for target, source in files.items():
         target.write_bytes(source.read_bytes())
@@ -220,15 +219,17 @@ def prune(
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
     """Show the stored models that none of these studies uses, and offer to remove them."""
-    from simreader.runner import stored_models
+    from simreader.runner import pruning
     from simreader.runner.workflow_run import claim_results
 
-    unused = stored_models.unused_folders(studies)
+    unused = pruning.unused_folders(studies)
     _show_models(unused)
     if unused and (yes or typer.confirm(f"Remove these {len(unused)} models for good?")):
         with claim_results():
+            if not yes:  # a run or the user may have changed things while the question stood
+                unused = [folder for folder in pruning.unused_folders(studies) if folder in unused]
             for folder in unused:
-                stored_models.remove_model(folder)
+                pruning.remove_model(folder)
         print(f"Removed {len(unused)} models.")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from simreader.core import SimreaderError, sha256
+from simreader.core import SimreaderError, keeping, sha256
 from simreader.core.model_archive import pack
 from simreader.core.model_specs import MODEL_FILES, Memory
 from simreader.corpora.registry import RESOURCES, Entry, registry
@@ -23,9 +23,9 @@ def export_model(folder: Path, archive: Path, licence: str | None) -> str:
     for name in MODEL_FILES[:-1]:
         if record.get("sha256", {}).get(name) not in (None, sha256(folder / name)):
             raise SimreaderError(f"{folder / name} is not the file that its record describes.")
-    if archive.exists():
-        raise SimreaderError(f"{archive} exists already, and was left as it is.")
+    keeping.require_new([archive])
     pack(folder, "\n".join(_card(folder.resolve().name, record, licence or _UNKNOWN)), archive)
+    keeping.hand_over(archive)
     return f'archive: {archive}\nsha256: "{sha256(archive)}"'
 
 

@@ -1,14 +1,16 @@
 """Files that appear whole or not at all, and the version of what they hold."""
 
-import hashlib
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from simreader.core import keeping
+from simreader.core.checksums import sha256
 from simreader.core.errors import SimreaderError
 from simreader.core.limits import WHOLE_FILE_BYTES, check_size
 
@@ -20,20 +22,57 @@ _WORTH_REMEMBERING = 2**20  # bytes, from which a file's checksum is kept
 
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` once it is safely on disk."""
+    """Yield a scratch path that takes the place of `path` once it is safely on disk.
+
+    Under results/, a file that the user has put there or changed is set aside first.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
         yield partial
         with partial.open("rb") as file:
             os.fsync(file.fileno())
-        partial.replace(path)
+        if _is_result(path):
+            keeping.replace(path, partial)
+        else:
+            partial.replace(path)
     except OSError as error:
         if error.filename is None:
             error.filename = str(path)
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _is_result(path: Path) -> bool:
+    """Say whether this is a file for users to open, unlike our hidden receipts and plans."""
+    is_hidden = path.name.startswith(".") or path.parent.name.startswith(".")
+    return path.is_relative_to(RESULTS) and not is_hidden
+
+
+@contextmanager
+def writing_folder(folder: Path) -> Iterator[Path]:
+    """Yield a scratch folder for a library to fill, which then takes the place of `folder`."""
+    scratch = folder.with_name(f".{folder.name}.unfinished")
+    shutil.rmtree(scratch, ignore_errors=True)  # of a job that was killed
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        for path in filter(Path.is_file, sorted(scratch.iterdir())):
+            keeping.note_as_made(path, sha256(path))
+        keeping.clear_folder(folder)
+        scratch.rename(folder)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def write_link(path: Path, target: Path) -> None:
+    """Make `path` a relative link to `target`. Either may lie in a folder on another disk."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    place = target.parent.resolve() / target.name
+    partial.symlink_to(os.path.relpath(place, path.parent.resolve()))
+    keeping.replace(path, partial)
 
 
 def write_bytes(path: Path, content: bytes) -> None:
@@ -88,11 +127,6 @@ def undecodable(where: str, encoding: str | None = None) -> SimreaderError:
         f"{where}: the text is not in the {name} encoding. Save the file as UTF-8 "
         f"(in Excel: 'CSV UTF-8' or .xlsx).{advice * bool(encoding)}"
     )
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def is_clutter(path: Path) -> bool:

@@ -12,8 +12,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from simreader.core import SimreaderError, read_json, read_text, sha256
-from simreader.core.model_specs import RECORD, Import, NetworkSpec, Tokeniser
+from simreader.core import SimreaderError, keeping, read_json, read_text, sha256
+from simreader.core.model_specs import MODEL_FILES, RECORD, Import, NetworkSpec, Tokeniser
 from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
@@ -29,10 +29,9 @@ log = logging.getLogger(__name__)
 
 
 def run_import(spec: Import) -> None:
-    (spec.folder / RECORD).unlink(missing_ok=True)
     paths = Path(spec.weights.path), Path(spec.vocabulary.path)
     text = Path(spec.validation) if spec.validation else None
-    import_model(*paths, spec.folder, spec.lowercase, spec.nonlinearity, spec.notes, text)
+    _convert(*paths, spec.folder, spec.lowercase, spec.nonlinearity, spec.notes, text)
 
 
 def import_model(
@@ -41,11 +40,23 @@ def import_model(
     folder: Path,
     lowercase: bool = False,
     nonlinearity: str | None = None,
+) -> Model:
+    """Write the model into a folder of the user's choice, where it replaces nothing."""
+    if (folder / RECORD).exists():
+        raise SimreaderError(f"{folder} holds a model already. Name another folder.")
+    keeping.require_new(folder / name for name in MODEL_FILES)
+    return _convert(weights, vocabulary, folder, lowercase, nonlinearity)
+
+
+def _convert(
+    weights: Path,
+    vocabulary: Path,
+    folder: Path,
+    lowercase: bool,
+    nonlinearity: str | None,
     notes: Sequence[str] = (),
     validation: Path | None = None,
 ) -> Model:
-    if (folder / RECORD).exists():
-        raise SimreaderError(f"{folder} holds a model already. Name another folder.")
     words = _read_vocabulary(vocabulary)
     network = _network(weights, _read_weights(weights), nonlinearity)
     if len(words) != network.output.out_features:

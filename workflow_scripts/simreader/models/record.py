@@ -1,12 +1,11 @@
 """What a model's folder says about the model. Reading it needs no torch."""
 
-import os
 import shutil
 from pathlib import Path
 from typing import Any
 
 from simreader.core import SimreaderError, read_json, sha256, write_json
-from simreader.core.files import writing
+from simreader.core.files import write_link, writing
 from simreader.core.model_specs import MODEL_FILES, RECORD, CopiedModel, Forgetful, ModelEntry
 
 _OF_WHOLE_MEMORY = ("curve", "best_epoch", "valid_perplexity", "evaluation", "device")
@@ -32,10 +31,8 @@ def limit_memory(spec: Forgetful) -> None:
     """What was measured of the model with its whole memory is left out of the record."""
     base = Path(spec.model)
     record = {k: v for k, v in read_record(base).items() if k not in _OF_WHOLE_MEMORY}
-    spec.folder.mkdir(parents=True, exist_ok=True)
     for name in (each for each in (*MODEL_FILES[:-1], "pretrained") if (base / each).exists()):
-        (spec.folder / name).unlink(missing_ok=True)
-        (spec.folder / name).symlink_to(os.path.relpath(base / name, spec.folder))
+        write_link(spec.folder / name, base / name)
     # With these, the record changes when the model does, and so its scores are made again.
     record["sha256"] = {
         p.name: sha256(p) for p in map(base.joinpath, MODEL_FILES[:-1]) if p.exists()
@@ -50,7 +47,6 @@ def describe_entry(entry: ModelEntry) -> dict[str, Any]:
     return columns | {"size": size, "model": entry.name}
 
 
-def remove_spares(folder: Path) -> None:
-    """Of the second names that keep a new model's files safe until its run has ended."""
-    for path in folder.glob(".*.spare"):
-        path.unlink()
+def snapshot_files(folder: Path) -> list[Path]:
+    """Return a model's snapshots from the earliest, without any copies that a user has made."""
+    return sorted(folder.glob(f"snapshot-{'[0-9]' * 12}.safetensors"))

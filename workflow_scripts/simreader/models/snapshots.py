@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from simreader.core import Frozen, SimreaderError, write_bytes
 from simreader.core.files import FORMAT_VERSION, check_format
 from simreader.models.networks import Network
-from simreader.models.record import read_record
+from simreader.models.record import read_record, snapshot_files
 from simreader.models.store import Model, copy_weights, set_weights
 
 
@@ -31,7 +31,7 @@ def replay(model: Model) -> Iterator[Snapshot]:
     """Give a stored model the weights of each snapshot in turn, from the earliest."""
     folder, network = model.folder, model.network
     assert isinstance(network, Network)
-    paths = sorted(folder.glob("snapshot-*.safetensors"))
+    paths = snapshot_files(folder)
     saved = {name for name in read_record(folder).get("sha256", ()) if name.startswith("snapshot")}
     if not paths or saved - {path.name for path in paths}:
         raise SimreaderError(f"{folder} has lost snapshots. Delete it to train it again.")

@@ -19,7 +19,7 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.huggingface import Pretrained
 from simreader.models.networks import Network, build_network
 from simreader.models.ngram import Counted
-from simreader.models.record import read_record
+from simreader.models.record import read_record, snapshot_files
 
 
 class Model(Frozen):
@@ -48,7 +48,7 @@ def save_model(folder: Path, model: Model, status: str, **details: Any) -> None:
     assert isinstance(model.network, Network)
     write_bytes(folder / WEIGHTS, safetensors.torch.save(copy_weights(model.network)))
     model.vocabulary.save(folder)
-    files = [*(folder / name for name in MODEL_FILES[:-1]), *folder.glob("snapshot-*.safetensors")]
+    files = [*(folder / name for name in MODEL_FILES[:-1]), *snapshot_files(folder)]
     software = {"simreader": simreader.__version__, "python": platform.python_version()}
     software |= {"torch": torch.__version__, "numpy": np.__version__}
     record: dict[str, Any] = {"status": status, "shape": asdict(model.network.shape)}

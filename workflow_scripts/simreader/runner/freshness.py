@@ -7,10 +7,12 @@ from enum import Enum
 from functools import cache
 from pathlib import Path
 
-from simreader.core import SimreaderError, read_json
+from simreader.core import SimreaderError, migration, read_json
 from simreader.core.files import checksum, is_whole
-from simreader.core.model_specs import RECORD, WEIGHTS
-from simreader.runner.receipts import leftovers, products, read_receipt, receipt_path
+from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS
+from simreader.corpora.web_pages import is_web_page
+from simreader.runner.receipts import products, read_receipt, receipt_path
+from simreader.runner.study_folder import leftovers
 from simreader.study.plan import Job, Plan
 
 log = logging.getLogger(__name__)
@@ -71,11 +73,15 @@ class Freshness:
         paths, receipt = products(job), read_receipt(receipt_path(self._plan, job))
         if not all(Path(path).exists() for path in paths):
             return Status.ABSENT
+        if job.step == "import" and _has_broken_link(Path(str(job.folder))):
+            return Status.ABSENT
+        if job.rule == "download" and any(is_web_page(Path(path)) for path in job.other_outputs):
+            return Status.STALE
         if receipt is None:
-            # Format 1 has only a marker. Scores can have outlived their model under it, and
-            # downloads have checksums of their own to be verified by.
+            # Without a receipt, scores can have outlived their model, and downloads have
+            # checksums of their own to be verified by.
             is_kept = job.rule != "download" and job.step != "score" and job.folder
-            is_marked = is_kept and Path(str(job.folder), ".done").exists()
+            is_marked = is_kept and migration.is_marked_done(Path(str(job.folder)))
             is_sound = is_marked and all(is_whole(Path(path)) for path in paths)
             return Status.FRESH if is_sound else Status.ABSENT
         needs = self._plan.jobs
@@ -107,6 +113,12 @@ class Freshness:
             advice = "Delete it to train it again."
             log.warning("%s went on from other weights than %s has now. %s", folder, start, advice)
         return Status.FRESH
+
+
+def _has_broken_link(folder: Path) -> bool:
+    """Say whether a model with less memory has lost the way to its weights, as after a move."""
+    links = (folder / name for name in (*MODEL_FILES, "pretrained"))
+    return any(link.is_symlink() and not link.exists() for link in links)
 
 
 def has_model(job: Job) -> bool:

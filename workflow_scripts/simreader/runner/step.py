@@ -7,6 +7,7 @@ import gc
 import logging
 import os
 import pkgutil
+import sys
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache, partial
@@ -16,14 +17,15 @@ from typing import Any
 from filelock import FileLock
 from pydantic import TypeAdapter
 
-from simreader.core import SimreaderError, suggestion, write_json
+from simreader.core import SimreaderError, keeping, migration, suggestion, write_json
 from simreader.core.errors import explain
 from simreader.core.files import checksum
 from simreader.runner import job_log
 from simreader.runner.freshness import Freshness, has_model
 from simreader.runner.gpus import seated
 from simreader.runner.pulse import beating, subject_of
-from simreader.runner.receipts import products, receipt_path
+from simreader.runner.receipts import is_lasting, products, read_receipt, receipt_path
+from simreader.runner.study_folder import require_own_folder
 from simreader.study.plan import Job, Plan
 
 # Set for the jobs of a run, which so follow the plan as it was when the run began
@@ -56,12 +58,27 @@ def run_job(plan: Plan, job: Job) -> None:
         for path, known in job.files.items():
             _require_unchanged(path, checksum(Path(path)) == known)
         inputs = {p: checksum(Path(p)) for need in job.needs for p in plan.jobs[need].outputs}
-        write_json(receipt, {"key": None, "outputs": job.outputs})
+        if not is_lasting(job):  # a plugin may write its files without heed to the rule
+            for path in job.outputs:
+                keeping.clear(Path(path))
+        earlier = migration.outputs_of(read_receipt(receipt) or {})
+        write_json(receipt, {"key": None, "outputs": dict.fromkeys(job.outputs) | earlier})
         _task(job, spec)()
         for path, stamp in _stamps(job).items():
             _require_unchanged(path, stamp == stamps[path])
         outputs = {path: checksum(Path(path)) for path in products(job)}
-        return write_json(receipt, {"key": job.key, "inputs": inputs, "outputs": outputs})
+        for path in job.outputs:
+            if not keeping.has_note(Path(path)):
+                keeping.note_as_made(Path(path), outputs[path])
+        content = {"key": job.key, "inputs": inputs, "outputs": outputs, "r": _r_versions()}
+        return write_json(receipt, content)
+
+
+def _r_versions() -> dict[str, str]:
+    """Return the versions of R and its packages if this job has used R, for the report to name."""
+    if "rpy2.rinterface" not in sys.modules:
+        return {}
+    return dict(pkgutil.resolve_name("simreader.stats.lme4:r_versions")())
 
 
 def _task(job: Job, spec: Any) -> Callable[[], None]:
@@ -103,6 +120,7 @@ def _planned(wanted: str, study: Path, overrides: Mapping[str, Any]) -> Plan:
     from simreader.runner.planning import plan_study
 
     plan = plan_study(study, overrides)
+    require_own_folder(plan, study)
     if wanted not in plan.jobs:
         raise SimreaderError(f"{study} has no step `{wanted}`. {suggestion(wanted, plan.jobs)}")
     freshness = Freshness(plan)

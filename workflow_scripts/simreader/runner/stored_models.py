@@ -1,31 +1,31 @@
-"""The models under results/: listing them, and removing those that no study uses."""
+"""The models under results/, as `simreader models` lists them."""
 
-import shutil
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from filelock import FileLock, Timeout
 
 from simreader.core import RESULTS, SimreaderError
 from simreader.core.model_specs import RECORD, Import, RateCandidate, Training
 from simreader.models.record import read_record
-from simreader.runner.planning import plan_study
+
+
+def shelves() -> list[Path]:
+    """Return the folders that hold a folder for each model."""
+    return [RESULTS / kind.results_folder for kind in (Training, RateCandidate, Import)]
+
+
+def has_stored_name(folder: Path) -> bool:
+    """Say whether a folder is named as a run names it, by a label and a hash."""
+    return bool(re.fullmatch(r"[a-z0-9-]+-[0-9a-f]{8}", folder.name))
 
 
 def stored_folders() -> list[Path]:
-    places = (RESULTS / kind.results_folder for kind in (Training, RateCandidate, Import))
-    return [folder for place in places for folder in sorted(place.glob("[!.]*/"))]
-
-
-def unused_folders(studies: Iterable[Path]) -> list[Path]:
-    used = set()
-    for plan in map(plan_study, studies):
-        # A study can also name a stored model by its folder.
-        paths = (path for job in plan.jobs.values() for path in [*job.outputs, *job.files])
-        used |= {Path(path).parent.resolve() for path in paths}
-    return [folder for folder in stored_folders() if folder.resolve() not in used]
+    """Return the folders of finished and unfinished models, and not the user's other folders."""
+    folders = (folder for shelf in shelves() for folder in sorted(shelf.glob("[!.]*/")))
+    return [folder for folder in folders if has_stored_name(folder) or (folder / RECORD).exists()]
 
 
 def describe_models(folders: Iterable[Path]) -> pd.DataFrame:
@@ -48,13 +48,3 @@ def _row(folder: Path) -> dict[str, Any]:
     row["vocabulary"] = record["vocabulary_size"]
     row["valid_perplexity"] = perplexity and round(perplexity, 2)
     return row | {"data": "; ".join(record.get("notes", ()))}
-
-
-def remove_model(folder: Path) -> None:
-    """The folder is renamed first, so that a model is never left half there."""
-    try:
-        with FileLock(folder / ".lock", blocking=False):
-            doomed = folder.rename(folder.with_name(f".removing-{folder.name}"))
-    except Timeout as error:
-        raise SimreaderError(f"{folder} is being trained, and was not removed.") from error
-    shutil.rmtree(doomed)

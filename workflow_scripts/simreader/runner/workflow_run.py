@@ -16,14 +16,15 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 import simreader
-from simreader.core import RESULTS, SimreaderError, suggestion, write_bytes
-from simreader.models.record import remove_spares
+from simreader.core import RESULTS, SimreaderError, keeping, suggestion, write_bytes
 from simreader.runner.freshness import Freshness, all_fits_failed, has_model
 from simreader.runner.gpus import SHARE_GPUS
 from simreader.runner.planning import plan_study
 from simreader.runner.pulse import beating, run_of
-from simreader.runner.receipts import remove_leftovers
+from simreader.runner.receipts import is_lasting
 from simreader.runner.step import FROZEN_PLAN
+from simreader.runner.stopping import stop_on_sigterm
+from simreader.runner.study_folder import claim_folder, remove_leftovers, require_own_folder
 from simreader.runner.warm import start_servers
 from simreader.study.plan import Job, Plan
 
@@ -53,6 +54,9 @@ class WorkflowRun:
         study = Path(os.path.relpath(studies[0] if studies else "config.yaml"))
         self._study, self._overrides = study, overrides
         self.plan = Plan.thaw(Path(frozen)) if frozen else plan_study(study, overrides)
+        if not frozen:
+            require_own_folder(self.plan, study)
+        self._makers = {path: job for job in self.plan.jobs.values() for path in job.outputs}
         self._freshness = None if frozen else Freshness(self.plan, is_forced)
         changes = ["--config", json.dumps(overrides)] if overrides else []
         self.step_options = shlex.join(["--study", str(study), *changes])
@@ -71,14 +75,29 @@ class WorkflowRun:
         is_due = freshness.is_due(job)
         inputs = {path: is_due for need in freshness.needs(job) for path in need.outputs}
         for path in (Path(each) for each in job.files if each not in inputs):
-            # Snakemake fails a job that has an input from the future.
-            if not path.is_relative_to(package) and path.stat().st_mtime <= time.time():
+            # These are only for show. Snakemake would fail a job that has an input from the
+            # future, and would take a name with braces for a pattern.
+            is_harmless = path.stat().st_mtime <= time.time() and not {"{", "}"} & set(str(path))
+            if is_harmless and not path.is_relative_to(package):
                 inputs[str(path)] = False
         # A user's rule can rest on a file that is gone, and must then follow the new one.
         is_read = self.plan.custom_rules and job.is_target
         if is_due and (is_read or self._existing([job])):
             inputs[str(OUT_OF_DATE)] = True
         return inputs
+
+    def makes(self, path: str) -> bool:
+        """Say whether this is the output of one of simreader's own jobs."""
+        return path in self._makers
+
+    def keeps(self, path: str) -> bool:
+        """Say whether this is a file of a model or a download, which only its job may replace."""
+        return self.makes(path) and is_lasting(self._makers[path])
+
+    def clear_output(self, path: str) -> None:
+        """Stand in for Snakemake's removal of one of our outputs."""
+        if not self.keeps(path):
+            keeping.clear(Path(path))
 
     def names(self, rule: str) -> str:
         """A pattern for the folders that a rule makes in this study."""
@@ -91,9 +110,13 @@ class WorkflowRun:
             raise SimreaderError(f"There is no group '{group}'. {suggestion(group, sorted(known))}")
         return list(dict.fromkeys(m["folder"] for m in models if m["group"] in (groups or known)))
 
-    def start(self, outputs: Container[str], is_local: bool) -> None:
-        """Claim the results folder, freeze the plan, and check what making these will need."""
+    def start(self, outputs: Container[str], inputs: Iterable[str], is_local: bool) -> None:
+        """Claim the results folder, freeze the plan, and check what making `outputs` will need.
+
+        `inputs` are all the files that the workflow's rules read, with those of custom rules.
+        """
         self._lock = claim_results()
+        stop_on_sigterm()
         pulse = ExitStack()
         pulse.enter_context(beating(run_of(self.plan.study)))
         atexit.register(pulse.close)  # Snakemake has no handler that follows every end
@@ -108,14 +131,13 @@ class WorkflowRun:
         command = [sys.executable, "-m", "simreader.runner.preflight", os.environ[FROZEN_PLAN]]
         if subprocess.run([*command, *sorted(steps)], check=False).returncode:
             raise SimreaderError("Nothing was started.")
-        remove_leftovers(self.plan)
+        claim_folder(self.plan, self._study)
+        remove_leftovers(self.plan, inputs)
         for path in [OUT_OF_DATE, *self._existing(self.plan.jobs.values())]:
             if path.stat().st_mtime > time.time():
                 path.touch()
 
     def finish(self) -> None:
-        for job in self.plan.of_step("train", "trial"):
-            remove_spares(Path(str(job.folder)))
         if self._steps & {"fit", "report"} and all_fits_failed(self.plan):
             tables = RESULTS / self.plan.study / "tables"
             raise SimreaderError(

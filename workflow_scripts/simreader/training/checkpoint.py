@@ -1,7 +1,6 @@
 """Checkpoints, from which training goes on exactly as if it had never stopped."""
 
 import json
-import logging
 import zlib
 from dataclasses import asdict
 from pathlib import Path
@@ -11,12 +10,10 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from simreader.core import Frozen
+from simreader.core import Frozen, keeping
 from simreader.core.files import FORMAT_VERSION, check_format, writing
 from simreader.models.networks import State
 from simreader.training.progress import Progress
-
-log = logging.getLogger(__name__)
 
 
 class Checkpoint(Frozen):
@@ -29,8 +26,8 @@ class Checkpoint(Frozen):
 
 
 def _files(folder: Path) -> list[Path]:
-    """Oldest first."""
-    return sorted(folder.glob("checkpoint-*.safetensors"))
+    """Return the checkpoints from the oldest, without any copies that a user has made."""
+    return sorted(folder.glob(f"checkpoint-{'[0-9]' * 5}-{'[0-9]' * 10}.safetensors"))
 
 
 def _checksum(tensors: dict[str, Tensor], progress: str) -> str:
@@ -57,7 +54,7 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     with writing(folder / f"checkpoint-{place}.safetensors") as partial:
         partial.write_bytes(safetensors.torch.save(tensors, header))
     for old in _files(folder)[:-2]:
-        old.unlink()
+        keeping.clear(old)
 
 
 def read_checkpoint(path: Path) -> Checkpoint:
@@ -84,14 +81,13 @@ def latest_checkpoint(folder: Path) -> Checkpoint | None:
         try:
             return read_checkpoint(path)
         except (SafetensorError, KeyError, ValueError) as error:
-            log.warning("%s is damaged (%s). Training goes on from before it.", path, error)
-            path.replace(path.with_suffix(".damaged"))
+            keeping.set_aside(path, f"is damaged ({error}) and training goes on from before it")
     return None
 
 
 def remove_checkpoints(folder: Path) -> None:
-    for path in folder.glob("checkpoint-*"):
-        path.unlink()
+    for path in _files(folder):
+        keeping.clear(path)
 
 
 def random_states(device: torch.device) -> dict[str, Tensor]:

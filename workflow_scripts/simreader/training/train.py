@@ -3,14 +3,13 @@
 import logging
 import math
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from signal import Signals
 
 import torch
 
-from simreader.core import read_json, sha256, write_json
+from simreader.core import keeping, migration, read_json, sha256, write_json
 from simreader.core.files import is_whole
 from simreader.core.model_specs import WEIGHTS, Pack, Tokeniser, Training
 from simreader.corpora.streams import Stream, as_sentences, load_streams
@@ -18,7 +17,7 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.device import choose_device, device_name
 from simreader.models.networks import build_network
 from simreader.models.predict import perplexity, predict
-from simreader.models.record import has_diverged, read_record, remove_spares
+from simreader.models.record import has_diverged, read_record
 from simreader.models.store import Model, save_model
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import remove_checkpoints
@@ -52,29 +51,17 @@ def _train_together(specs: Sequence[Training]) -> None:
             runs = zip(due, cases, strict=True)
             take_turns((_train(spec, device, forms[case], received) for spec, case in runs), device)
     for spec in specs:
-        # Snakemake deletes the outputs of a job that is interrupted, also in its very last moment.
-        for path in spec.outputs:
-            with suppress(OSError):
-                _spare(path).hardlink_to(path)
         remove_checkpoints(spec.folder)
 
 
 def _is_finished(spec: Training) -> bool:
-    """If it is not, what its folder holds of a model is set aside."""
-    for path in spec.outputs:
-        if not path.exists() and _spare(path).exists():
-            _spare(path).rename(path)
+    """Say whether the model is whole. If it is not, what there is of it is set aside."""
+    migration.restore_spares(spec.folder)
     if all(map(is_whole, spec.outputs)):
         return True
     for path in filter(Path.exists, spec.outputs):
-        log.warning("%s belongs to a model that is not whole, and is set aside.", path)
-        path.rename(f"{path}.damaged-{sha256(path)[:8]}")
-    remove_spares(spec.folder)
+        keeping.set_aside(path, "belongs to a model that is not whole")
     return False
-
-
-def _spare(path: Path) -> Path:
-    return path.with_name(f".{path.name}.spare")
 
 
 def _train(
