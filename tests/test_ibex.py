@@ -53,7 +53,7 @@ def test_results_that_were_sent_twice_count_once(caplog):
 
 
 def test_ibexs_marks_drop_inattentive_readers_and_wrong_trials():
-    answers = {ANNA: [[1], [1, 0], ["NULL"], [1]], BEN: [[0], [0], [], [1]]}
+    answers = {ANNA: [[1], [1, 0], ["NULL"], [1]], BEN: [[0, 1], ["0.0"], [], ["1.0"]]}
     cells = read(
         line
         for place, (who, trials) in enumerate(answers.items())

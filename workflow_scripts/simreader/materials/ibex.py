@@ -21,7 +21,7 @@ _COLUMN_COMMENT = re.compile(r"#\s*(?:Col\. )?(\d+)[.:] (.*?)\.?")
 _QUOTED_BY_SPREADSHEET = re.compile(r'"[^"]*(?:""[^"]*)+"')
 _WAS_CORRECT = column_name("Whether or not answer was correct (NULL if N/A)")
 _RESPONSES = ("PressedKey", "Key", "Choice", "Selection", "Selected")  # PCIbex's `Parameter`
-_TRUTH = {"1": "1", "true": "1", "0": "0", "false": "0"}
+_MARK = re.compile(r"(?P<right>true|1(\.0+)?(e\+0+)?)|false|0(\.0+)?(e\+0+)?", re.IGNORECASE)
 # Our columns that a study may log itself, and where else they are taken from
 _LOGGED_OR_IBEXS = {
     "item": ("item", "latin_square_group", "group"),
@@ -100,8 +100,8 @@ def _correctness(lines: list[Line]) -> dict[tuple[str, str], str]:
         is_variable = cells.get("pennelementtype") == "Var" and cells.get("parameter") == "Final"
         if is_variable and cells.get("pennelementname", "").casefold() == "correct":
             mark = cells["value"]
-        if mark.casefold() in _TRUTH:
-            trials[trial] = min(trials.get(trial, "1"), _TRUTH[mark.casefold()])
+        if marked := _MARK.fullmatch(mark):
+            trials[trial] = trials.get(trial, "1") if marked["right"] else "0"
     return trials
 
 
@@ -121,7 +121,7 @@ def _set_right_answers_apart(records: list[Record]) -> None:
     """Rename a logged `correct` that holds the right answer, such as `yes`, and not a mark."""
     logged = {record.get("correct", "").casefold() for record in records} - {"", "null"}
     responses = {record.get("response", "").casefold() for record in records}
-    if logged & responses and not logged <= _TRUTH.keys():
+    if logged & responses and not all(map(_MARK.fullmatch, logged)):
         for record in records:
             record.setdefault("correct_answer", record.pop("correct", ""))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -66,7 +67,7 @@ class Disguise:
                 text = self._replaced(column, text, before="[\"']", after="[\"']")
                 text = self._replaced(column, text, before=rf"\b{re.escape(column)}[)=]?")
                 numbers = rf"\b{re.escape(column)}\s*(?:[=!]=\s*\d+|%in%\s*c\([\d\s,]+\))"
-                text = re.sub(numbers, lambda test, c=column: self._quoted(c, test[0]), text)
+                text = re.sub(numbers, partial(self._quoted, column), text)
         return text
 
     def settings(self, value: Any, key: str = "") -> Any:
@@ -104,9 +105,9 @@ class Disguise:
     def _words(self, column: str, text: str) -> str:
         return self._replaced(column, text, before=rf"(?<![\w.])(?:{re.escape(column)})?")
 
-    def _quoted(self, column: str, comparison: str) -> str:
+    def _quoted(self, column: str, comparison: re.Match[str]) -> str:
         """Rewrite `reader != 7`, which R takes to be about the name "7"."""
-        return re.sub(r"\b\d+", lambda number: f"'{self.neutral(column, number[0])}'", comparison)
+        return re.sub(r"\b\d+", lambda name: f"'{self.neutral(column, name[0])}'", comparison[0])
 
     def _replaced(self, column: str, text: str, before: str, after: str = r"(?!\w)") -> str:
         known = self._labels[column]
