@@ -8,13 +8,28 @@
 MOST_DENSE_COLUMNS <- 3000
 MOST_CROSSED_CELLS <- 5e7
 
+# The columns of the largest random intercept whose levels are made of whole levels of another, as a
+# spelling is of the text's words. Its block is diagonal too, once that one has been eliminated.
+enclosing_intercept <- function(random, inner) {
+  sizes <- diff(random$Gp) * (lengths(random$cnms) == 1)
+  columns <- function(term) random$Gp[term] + seq_len(sizes[term])
+  is_intercept <- vapply(random$cnms, identical, NA, "(Intercept)")
+  if (!is_intercept[inner]) return(integer())
+  for (term in setdiff(order(-sizes), c(inner, which(!is_intercept)))) {
+    shared <- Matrix::tcrossprod(random$Zt[columns(inner), , drop = FALSE], random$Zt[columns(term), , drop = FALSE])
+    if (all(Matrix::rowSums(shared != 0) == 1)) return(columns(term))
+  }
+  integer()
+}
+
 cross_products <- function(design) {
   random <- design$reTrms
   if (!all(vapply(random$reCovs, is, NA, "Covariance.us"))) stop("the formula has diag(), cs() or ar1()")
   # The random intercept with the most levels has a diagonal block, which is eliminated first.
   sizes <- diff(random$Gp) * (lengths(random$cnms) == 1)
   diagonal <- random$Gp[which.max(sizes)] + seq_len(max(sizes))
-  dense <- setdiff(seq_len(nrow(random$Zt)), diagonal)
+  outer <- enclosing_intercept(random, which.max(sizes))
+  dense <- setdiff(seq_len(nrow(random$Zt)), c(diagonal, outer))
   q <- length(dense)
   if (q > MOST_DENSE_COLUMNS || q * length(diagonal) > MOST_CROSSED_CELLS) {
     stop("the design has too many random effects for cross-products")
@@ -36,6 +51,9 @@ cross_products <- function(design) {
     crossed = as.matrix(Matrix::tcrossprod(eliminated, rest)),
     counts = Matrix::rowSums(eliminated^2),
     scale_place = if (length(diagonal)) places[diagonal[1], diagonal[1]] else 1,
+    # A 1 for each of the eliminated levels, in the row of the level that encloses it
+    nesting = sign(Matrix::tcrossprod(random$Zt[outer, , drop = FALSE], eliminated)),
+    outer_place = if (length(outer)) places[outer[1], outer[1]] else 1,
     # Lambda's transpose for the dense columns, then ones. Each entry is a place in c(theta, 1).
     places = as(Matrix::bdiag(places[dense, dense, drop = FALSE], ones), "generalMatrix")
   )
@@ -47,6 +65,11 @@ evaluate <- function(products, theta, reml, sigma = NULL) {
   scale <- theta[[products$scale_place]]
   pivots <- scale^2 * products$counts + 1
   remainder <- products$own - crossprod(products$crossed * (scale / sqrt(pivots)))
+  outer_scale <- theta[[products$outer_place]]
+  outer_counts <- as.numeric(products$nesting %*% (products$counts / pivots))
+  outer_crossed <- as.matrix(products$nesting %*% (products$crossed / pivots))
+  outer_pivots <- outer_scale^2 * outer_counts + 1
+  remainder <- remainder - crossprod(outer_crossed * (outer_scale / sqrt(outer_pivots)))
   lambda <- products$places
   lambda@x <- c(theta, 1)[lambda@x]
   half <- as.matrix(lambda %*% remainder)
@@ -60,7 +83,7 @@ evaluate <- function(products, theta, reml, sigma = NULL) {
   free <- products$rows - reml * length(products$fixed)
   squares <- root[last, last]^2
   if (is.null(sigma)) sigma <- sqrt(squares / free)
-  determinant <- sum(log(pivots)) + 2 * sum(log(diag(root)[counted]))
+  determinant <- sum(log(pivots)) + sum(log(outer_pivots)) + 2 * sum(log(diag(root)[counted]))
 
   gradient <- function() {
     # The deviance changes by the trace of `weights` times the change in `system`.
@@ -73,9 +96,15 @@ evaluate <- function(products, theta, reml, sigma = NULL) {
     by_entry <- 2 * colSums(weights[, entries$i, drop = FALSE] * half[, entries$j, drop = FALSE])
     by_theta <- vapply(seq_along(theta), function(k) sum(by_entry[entries$x == k]), 0)
     pulled <- as.matrix(Matrix::crossprod(lambda, weights) %*% lambda)
-    through <- sum(crossprod(products$crossed / pivots) * pulled)
-    by_scale <- 2 * scale * (sum(products$counts / pivots) - through)
-    by_theta[products$scale_place] <- by_theta[products$scale_place] + by_scale
+    # For either intercept, this takes the trace of Z'WZ and the product Z'W(rest), where W is the
+    # inverse of the rows' covariance under both intercepts.
+    by_scale <- function(scale, trace, crossed) 2 * scale * (trace - sum(crossprod(crossed) * pulled))
+    enclosing <- Matrix::t(products$nesting * (outer_scale^2 / outer_pivots))
+    trace <- sum(products$counts / pivots) - sum(enclosing * (products$counts / pivots)^2)
+    crossed <- (products$crossed - products$counts * as.matrix(enclosing %*% outer_crossed)) / pivots
+    by_theta[products$scale_place] <- by_theta[products$scale_place] + by_scale(scale, trace, crossed)
+    by_outer <- by_scale(outer_scale, sum(outer_counts / outer_pivots), outer_crossed / outer_pivots)
+    by_theta[products$outer_place] <- by_theta[products$outer_place] + by_outer
     c(by_theta, 2 * (free - squares / sigma^2) / sigma)
   }
   list(
