@@ -55,7 +55,8 @@ def test_a_long_input_is_read_in_overlapping_windows(gpt2, monkeypatch):
     monkeypatch.setattr(gpt2.network, "window", 8)
     windowed = api.score(gpt2, " ".join(words)).surprisal
     np.testing.assert_allclose(windowed[:8], whole[:8], atol=1e-3)
-    tokens = gpt2.network.tokenizer(" " + " ".join(words[3:11]), return_tensors="pt").input_ids
+    window = "<|endoftext|> " + " ".join(words[4:11])
+    tokens = gpt2.network.tokenizer(window, return_tensors="pt").input_ids
     logs = gpt2.network.model(tokens).logits[0, -1].log_softmax(0)
     assert windowed[11] == pytest.approx(
         -logs[gpt2.vocabulary.index["Ġold"]].item() / np.log(2), abs=1e-3
@@ -84,7 +85,7 @@ def test_adaptation_learns_and_leaves_the_model_alone(gpt2):
 def test_beside_our_models_in_a_study(gpt2):
     Path("items.tsv").write_text(ITEMS)
     study = tiny_study()
-    study["models"]["gpt2"] = {"huggingface": NAME}
+    study["models"]["gpt2"] = {"huggingface": NAME, "space_correction": False}
     study["experiments"]["cognates"] |= {"models": ["grid", "gpt2"], "stimuli": "items.tsv"}
     run_study(study)
     assert re.search(

@@ -8,9 +8,12 @@ from safetensors import SafetensorError
 
 from simreader.core import SimreaderError
 
+_WINDOW_NAMES = ("max_position_embeddings", "max_seq_len")  # the second is MPT's
+_WITHOUT_LIMIT = 8192  # tokens that BLOOM or Mamba reads at once, which only memory bounds
+
 
 def load_causal(source: str, revision: str) -> tuple[Any, Any]:
-    """Its tokenizer and itself."""
+    """Load a causal language model, and return its tokenizer and network."""
     try:
         import transformers
     except ImportError as error:
@@ -74,6 +77,12 @@ def boundary_tokens(
         )
         raise SimreaderError(f"{source} has {fault}. Name one of its own with `start_token`.")
     return first[0], usable([*ends, first[0]])[0]
+
+
+def window_of(config: Any) -> int:
+    """Return how many tokens a model can read at once."""
+    limits = [getattr(config, name, None) for name in _WINDOW_NAMES]
+    return next((limit for limit in limits if limit and limit > 0), _WITHOUT_LIMIT)
 
 
 def commit_of(source: str, revision: str) -> str | None:

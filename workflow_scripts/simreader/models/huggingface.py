@@ -14,8 +14,8 @@ from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.batching import batches, padded
-from simreader.models.causal import boundary_tokens, commit_of, load_causal
-from simreader.models.pieces import subwords_of
+from simreader.models.causal import boundary_tokens, commit_of, load_causal, window_of
+from simreader.models.pieces import ends_unspaced, subwords_of
 
 _TOKENS_IN_A_BATCH = 1024
 _SPACES = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a leading space
@@ -42,7 +42,7 @@ class Pretrained(nn.Module):
         self.tokenizer, self.model = load_causal(str(source), revision)
         self.space_correction = space_correction
         config, tokenizer = self.model.config.get_text_config(), self.tokenizer
-        self.window: int = getattr(config, "max_position_embeddings", None) or 1024
+        self.window: int = window_of(config)
         width = self.model.get_output_embeddings().weight.shape[0]
         self._first, self._last = boundary_tokens(
             str(source), tokenizer, config, width, start_token
@@ -62,7 +62,8 @@ class Pretrained(nn.Module):
         starts = [n for n, name in enumerate(self._names) if name.startswith(_SPACES)]
         if space_correction and not starts:
             raise SimreaderError(
-                f"{source} marks no leading spaces, so there is nothing to correct."
+                f"{source} marks no leading spaces, so there is nothing to correct. "
+                "Give it `space_correction: false`."
             )
         self.register_buffer("word_starts", torch.zeros(width, dtype=torch.bool))
         self.word_starts[starts] = True
@@ -86,11 +87,12 @@ class Pretrained(nn.Module):
     def log_probabilities(self, tokens: Tensor) -> Iterator[Tensor]:
         """For (batch, time) tokens, in stretches of time. A long input is read in windows that
         overlap by half, so that every token has at least half a window before it."""
-        tokens = torch.cat([torch.full_like(tokens[:, :1], self._first), tokens[:, 1:]], dim=1)
-        done = 0
+        first, done = torch.full_like(tokens[:, :1], self._first), 0
         while done < tokens.shape[1]:
             start = max(0, done - self.window // 2)
-            logits = self.model(tokens[:, start : start + self.window], use_cache=False).logits
+            # Every window opens with the start token, without which many models predict badly.
+            window = torch.cat([first, tokens[:, start + 1 : start + self.window]], dim=1)
+            logits = self.model(window, use_cache=False).logits
             yield logits[:, done - start :].float().log_softmax(2)
             done = start + self.window
 
@@ -109,12 +111,18 @@ class Pretrained(nn.Module):
             parts.append(torch.stack([chosen, spread, ending]))
         plain, spread, ending = torch.cat(parts, dim=2) / -math.log(2)
         is_closing = tokens[:, 1:] == self._last
-        moved = ending * (self.word_starts[tokens[:, 1:]] | is_closing)
+        ends_with_space = is_closing & self._space_could_follow(tokens)[:, None]
+        moved = ending * (self.word_starts[tokens[:, 1:]] | ends_with_space)
         moved[:, 0] = 0  # no word ends before the first
         reported = plain - moved + nn.functional.pad(moved[:, 1:], (0, 1))
         # Padding must not move anything onto a closing <eos>.
         reported = torch.where(is_closing, plain - moved, reported)
         return plain, torch.stack([reported, spread]).detach()
+
+    def _space_could_follow(self, tokens: Tensor) -> Tensor:
+        """Say for each row whether a space would end its last word. In Chinese none would."""
+        texts = self.tokenizer.batch_decode(tokens[:, 1:].tolist(), skip_special_tokens=True)
+        return torch.tensor([not ends_unspaced(text) for text in texts], device=tokens.device)
 
     def predict(self, sentences: Sequence[Stream], entropy: bool) -> Iterator[tuple[int, Tensor]]:
         for batch in batches(sentences, _TOKENS_IN_A_BATCH):

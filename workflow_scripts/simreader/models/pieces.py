@@ -16,6 +16,11 @@ _UNSPACED = re.compile(
 _OPTIONS = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
 
 
+def ends_unspaced(text: str) -> bool:
+    """Say whether a text's last word is in a script that has no spaces between its words."""
+    return bool(_UNSPACED.search(text.rpartition(" ")[2]))
+
+
 def subwords_of(tokenizer: Any, words: Sequence[str], spaced: Sequence[bool]) -> list[list[int]]:
     """In Chinese, Japanese and Thai a space only shows where a word ends, and is not read."""
     pieces, marks = list(words[:1]), []

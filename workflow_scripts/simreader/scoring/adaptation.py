@@ -3,15 +3,18 @@
 import copy
 import math
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
 from simreader.core import SimreaderError
 from simreader.corpora.streams import Stream
+from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.descent import Step
 from simreader.models.huggingface import Pretrained
-from simreader.models.networks import Network
+from simreader.models.networks import Network, Recurrent, State
 from simreader.models.ngram import Counted
 from simreader.models.output_layer import ThinOutputLayer, entropy_of
 from simreader.models.predict import LOG2_E, Prediction, predict
@@ -45,31 +48,78 @@ class AdaptiveReader:
         """Each sentence's scores from before the model learnt from it."""
         if self._rate == 0:
             return predict(self.network, list(sentences), self._eos, entropy)
-        # cuDNN gives no gradients in evaluation mode, so our networks' dropout is off by its rate.
-        self.network.train(isinstance(self.network, Network))
-        return [
-            Prediction(*self._learn(each, entropy).double().cpu().numpy()) for each in sentences
-        ]
+        return [self._read_passage([sentence], entropy) for sentence in sentences]
 
-    def _learn(self, sentence: Stream, entropy: bool) -> Tensor:
-        """Returns surprisal and entropy, as two rows."""
+    def read_passages(
+        self, passages: Iterable[Sequence[Stream]], entropy: bool = False
+    ) -> list[Prediction]:
+        """Score passages, in which each sentence is read after the earlier ones and then learnt.
+
+        A recurrent network carries its state on. Any other reads the earlier sentences again.
+        """
+        return [self._read_passage(sentences, entropy) for sentences in passages]
+
+    def _read_passage(self, sentences: Sequence[Stream], entropy: bool) -> Prediction:
         network = self.network
-        tokens = torch.tensor([self._eos, *sentence.tolist(), self._eos], device=network.device)
-        inputs, targets = tokens[:-1, None], tokens[1:, None]
-        if self._lean:
+        # cuDNN gives no gradients in evaluation mode, so our networks' dropout is off by its rate.
+        network.train(isinstance(network, Network))
+        whole = [self._eos, *np.concatenate(sentences).tolist(), self._eos]
+        tokens = torch.tensor(whole, device=network.device)
+        # The last sentence has the closing <eos> too.
+        ends = [*accumulate(len(sentence) for sentence in sentences[:-1]), len(whole) - 1]
+        state: State | None = None
+        if isinstance(network, Recurrent) and len(sentences) > 1:
+            state = network.initial_state(1)
+        parts = []
+        for start, end in pairwise([0, *ends]):
+            if isinstance(network, Pretrained):
+                scores = self._learn_pretrained(network, tokens[: end + 1], start, entropy)
+            else:
+                scores, state = self._learn(tokens[: end + 1], start, state, entropy)
+            parts.append(scores)
+        return Prediction(*torch.cat(parts, dim=1).double().cpu().numpy())
+
+    def _learn(
+        self, tokens: Tensor, start: int, state: State | None, entropy: bool
+    ) -> tuple[Tensor, State | None]:
+        """Score the tokens after `start`, and take a step on them.
+
+        Returns surprisal and entropy as two rows, and the state to go on from if there was one.
+        """
+        network = self.network
+        assert isinstance(network, Network)
+        inputs, targets = tokens[start:-1, None], tokens[start + 1 :, None]
+        rereads_context = state is None and start > 0
+        if self._lean and not rereads_context:
             step, output = self._lean
             output.wants_entropy = entropy
-            surprisal, _ = step(inputs, targets, None, self._rate)
-            return torch.stack([surprisal, output.entropy if entropy else surprisal * math.nan])
-        if isinstance(network, Pretrained):
-            surprisal, scores = network.bits(tokens[None], entropy)
-            scores = scores[:, 0]
+            surprisal, after = step(inputs, targets, state, self._rate)
+            scores = torch.stack([surprisal, output.entropy if entropy else surprisal * math.nan])
+            return scores, None if state is None else after
+        if state is None:
+            first = max(0, start - (network.shape.window or start))
+            hidden = network.read(network.embedding(tokens[first:-1, None]))[start - first :]
         else:
-            logs = network.output(network.read(network.embedding(inputs))[:, 0]).log_softmax(1)
-            surprisal = logs.gather(1, targets)[:, 0] * -LOG2_E
-            scores = torch.stack([surprisal, entropy_of(logs.exp(), logs)]).detach()
+            hidden, after = network(network.embedding(inputs), state)
+            state = tuple(part.detach() for part in after)
+        logs = network.output(hidden[:, 0]).log_softmax(1)
+        surprisal = logs.gather(1, targets)[:, 0] * -LOG2_E
+        scores = torch.stack([surprisal, entropy_of(logs.exp(), logs)]).detach()
         self._descend(surprisal.mean() / LOG2_E)
-        return scores
+        return scores, state
+
+    def _learn_pretrained(
+        self, network: Pretrained, tokens: Tensor, start: int, entropy: bool
+    ) -> Tensor:
+        """Do as `_learn` does, with as much of the context as the model's window holds."""
+        count = len(tokens) - 1 - start
+        # The correction for spaces needs a token after the last word. It is not learnt.
+        closing = tokens[:0] if tokens[-1] == self._eos else tokens[:1]
+        first = min(start, max(0, len(tokens) - network.window))
+        surprisal, scores = network.bits(torch.cat([tokens[first:], closing])[None], entropy)
+        sentence = slice(start - first, start - first + count)
+        self._descend(surprisal[0, sentence].mean() / LOG2_E)
+        return scores[:, 0, sentence]
 
     def _descend(self, loss: Tensor) -> None:
         if not self._carry:
@@ -84,11 +134,24 @@ class AdaptiveReader:
 def read_sentences(
     model: Model, sentences: Sequence[Sentence], entropy: bool, rate: float, carry_gradients: bool
 ) -> list[Prediction]:
-    """In order, from the trained weights. At a rate of 0, any model can."""
+    """Read in order, from the trained weights. At a rate of 0, any model can.
+
+    A passage from `align_passage` is read in one go, with a step after each of its sentences.
+    """
     if not rate:
         return predict_words(model, sentences, entropy)
-    encoded = (sentence.encode(model.vocabulary) for sentence in sentences)
-    return AdaptiveReader(model, rate, carry_gradients).read(encoded, entropy)
+    passages = (_sentences_of(passage, model.vocabulary) for passage in sentences)
+    return AdaptiveReader(model, rate, carry_gradients).read_passages(passages, entropy)
+
+
+def _sentences_of(passage: Sentence, vocabulary: Vocabulary) -> list[Stream]:
+    """Cut a passage's tokens after each empty word, which stands between two sentences."""
+    sentences: list[list[str]] = [[]]
+    for word, tokens in zip(passage.words, passage.tokens, strict=True):
+        sentences[-1] += tokens
+        if not word:
+            sentences.append([])
+    return [vocabulary.encode(tokens) for tokens in sentences]
 
 
 def _turn_off_dropout(network: Network) -> None:

@@ -108,7 +108,7 @@ class Pretrained(Section):
         "The token before every text. By default [it is found](method.md#hugging-face-models).",
     )
     space_correction: bool = doc(
-        False,
+        True,
         "Count the [end of a word](method.md#hugging-face-models) with that word.",
     )
 
