@@ -88,7 +88,12 @@ experiments:
     text: demo-stories
     times: demo-times
     rate: 2
+    context: sentence
+    # The toy grammar has no real frequencies, and its simulated readers have no spillover.
+    frequency: false
+    spillover: 0
     random_slopes: false
+    fit: {test: [surprisal, adaptive]}
     planted:
       - {value: positive, where: {term: adaptive}}
       - {value: 0, where: {term: position}}

@@ -4,15 +4,15 @@
 name: l2-readers-full
 
 texts:
-  en: {language: en, sources: enwiki-2023, <<: &text {sentences: 4000000, min_article_words: 100, subwords: true, vocabulary: 16000, min_count: 2, lowercase: true}}
+  en: {language: en, sources: enwiki-2023, <<: &text {sentences: 4000000, take: first, min_article_words: 100, subwords: true, vocabulary: 16000, lowercase: true}}
   nl: {language: nl, sources: nlwiki-2023, <<: *text}
   de: {language: de, sources: dewiki-2023, <<: *text}
   es: {language: es, sources: eswiki-2023, <<: *text}
   ko: {language: ko, sources: kowiki-2023, <<: *text}
 
 corpora:
-  english: {mix: {en: 1}, size: 30000000, shares: words, resample: true}
-  nl-then: {mix: {nl: 1, en: 1}, order: [nl, en], <<: &pair {size: 60000000, shares: words, resample: true}}
+  english: {mix: {en: 1}, size: 30000000, shares: words}
+  nl-then: {mix: {nl: 1, en: 1}, order: [nl, en], <<: &pair {size: 60000000, shares: words}}
   de-then: {mix: {de: 1, en: 1}, order: [de, en], <<: *pair}
   es-then: {mix: {es: 1, en: 1}, order: [es, en], <<: *pair}
   ko-then: {mix: {ko: 1, en: 1}, order: [ko, en], <<: *pair}
@@ -31,12 +31,12 @@ architectures:
 
 models:
   # One language and then the other, both at once, and English with the first still in use
-  sequential: {corpus: [nl-then, de-then, es-then, ko-then], architecture: [lstm, transformer], snapshots: 24, <<: &large {size: 512, seed: [1, 2, 3]}}
+  sequential: {corpus: [nl-then, de-then, es-then, ko-then], architecture: [lstm, transformer], snapshots: 24, <<: &large {size: 512}}
   simultaneous: {corpus: [nl-with, de-with, es-with, ko-with], architecture: lstm, <<: *large}
   continuing: {corpus: [nl-still, de-still, es-still, ko-still], architecture: lstm, <<: *large}
   english: {corpus: english, architecture: [lstm, transformer], snapshots: 24, <<: *large}
-  n-gram: {corpus: english, ngram: 5, seed: [1, 2, 3]}
-  GPT-2: {huggingface: openai-community/gpt2, space_correction: true}
+  n-gram: {corpus: english, ngram: 5}
+  GPT-2: {huggingface: openai-community/gpt2}
   # The same models with less memory
   forgetful: {like: english, memory: [2, 4]}
   fading: {like: english, decay: 0.2}
@@ -56,9 +56,6 @@ experiments:
     compare: {shared: true, match: l1}
     <<: &reading
       type: reading_times
-      adapt: false
-      spillover: 1
-      frequency: {wordfreq: en}
       fit:
         formula: rt ~ frequency * length + frequency_1 * length_1 + surprisal + surprisal_1 + (1 | word)
 

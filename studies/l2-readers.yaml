@@ -8,7 +8,7 @@ name: l2-readers
 compute: {mixed_precision: true} # quicker, on a processor that has bfloat16
 
 texts:
-  en: {language: en, sources: enwiki-sample, <<: &text {sentences: 48000, subwords: true, vocabulary: 2000, min_count: 2, lowercase: true}}
+  en: {language: en, sources: enwiki-sample, <<: &text {sentences: 48000, take: first, subwords: true, vocabulary: 2000, lowercase: true}}
   nl: {language: nl, sources: [nlwiki-wikineural, nlwiki-lassy, nlwiki-lassy-old, nlwiki-alpino], <<: *text}
   de: {language: de, sources: dewiki-sample, <<: *text}
   es: {language: es, sources: eswiki-sample, <<: *text}
@@ -17,8 +17,8 @@ texts:
 # Each learner reads half a million words of its first language, which is most of our Dutch, and as
 # many of English. A seed's English sentences are the same whatever the first language.
 corpora:
-  english: {mix: {en: 1}, size: 500000, shares: words, resample: true}
-  nl-then: {mix: {nl: 1, en: 1}, order: [nl, en], <<: &pair {size: 1000000, shares: words, resample: true}}
+  english: {mix: {en: 1}, size: 500000, shares: words}
+  nl-then: {mix: {nl: 1, en: 1}, order: [nl, en], <<: &pair {size: 1000000, shares: words}}
   de-then: {mix: {de: 1, en: 1}, order: [de, en], <<: *pair}
   es-then: {mix: {es: 1, en: 1}, order: [es, en], <<: *pair}
   ko-then: {mix: {ko: 1, en: 1}, order: [ko, en], <<: *pair}
@@ -37,12 +37,12 @@ architectures:
 
 models:
   # One language and then the other, both at once, and English with the first still in use
-  sequential: {corpus: [nl-then, de-then, es-then, ko-then], architecture: [lstm, transformer], snapshots: 8, <<: &small {size: 32, seed: [1, 2, 3]}}
+  sequential: {corpus: [nl-then, de-then, es-then, ko-then], architecture: [lstm, transformer], snapshots: 8, <<: &small {size: 32}}
   simultaneous: {corpus: [nl-with, de-with, es-with, ko-with], architecture: lstm, <<: *small}
   continuing: {corpus: [nl-still, de-still, es-still, ko-still], architecture: lstm, <<: *small}
   english: {corpus: english, architecture: [lstm, transformer], snapshots: 8, <<: *small}
-  n-gram: {corpus: english, ngram: 5, seed: [1, 2, 3]}
-  GPT-2: {huggingface: openai-community/gpt2, space_correction: true}
+  n-gram: {corpus: english, ngram: 5}
+  GPT-2: {huggingface: openai-community/gpt2}
   # The same models with less memory
   forgetful: {like: english, memory: [2, 4]}
   fading: {like: english, decay: 0.2}
@@ -62,9 +62,7 @@ experiments:
     compare: {shared: true, match: l1}
     <<: &reading
       type: reading_times
-      adapt: false
-      spillover: 1
-      frequency: {wordfreq: en}
+      context: sentence
       fit:
         formula: rt ~ frequency * length + frequency_1 * length_1 + surprisal + surprisal_1 + (1 | word)
 
@@ -84,7 +82,7 @@ experiments:
     text: ucl-sentences
     times: {path: ucl-eyetracking, where: {background: native}}
     means: true
-    exclude: {skipped: false}
+    exclude: {skipped: false, impossible: false}
     compare: {snapshots: true}
     <<: *reading
 

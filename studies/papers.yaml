@@ -133,9 +133,9 @@ experiments:
     effect: ungrammatical - grammatical
     unknown: drop
     people:
-      - {path: frank2016-dutch-in-dutch, language: nl, label: Dutch readers}
-      - {path: frank2016-dutch-in-english, language: en, label: Dutch readers}
-      - {path: frank2016-german-in-english, language: en, label: German readers}
+      - {path: frank2016-dutch-in-dutch, language: nl, label: Dutch readers, exclude: {impossible: false}}
+      - {path: frank2016-dutch-in-english, language: en, label: Dutch readers, exclude: {impossible: false}}
+      - {path: frank2016-german-in-english, language: en, label: German readers, exclude: {impossible: false}}
     # As in the paper, each architecture is tested against zero.
     fit: {by: [language, corpus], formula: *each}
     fits:
@@ -171,7 +171,17 @@ experiments:
     carry_gradients: true
     average: sentences
     rows: test
-    exclude: {unknown: false}
+    context: sentence
+    exclude: {unknown: false, impossible: false}
+    fit:
+      formula: >-
+        rt ~ position + length + surprisal + adaptive
+        + (1 + position + length + surprisal + adaptive | reader) + (1 | word)
+      test: [surprisal, adaptive]
+    fits:
+      without-adaptive:
+        formula: rt ~ position + length + surprisal + (1 + position + length + surprisal | reader) + (1 | word)
+        test: surprisal
 
   stories-development:
     <<: *stories

@@ -109,9 +109,9 @@ experiments:
       - {path: illusion-en-2, language: en}
     effect: ungrammatical - grammatical
     people:
-      - {path: frank2016-dutch-in-dutch, language: nl, label: Dutch readers}
-      - {path: frank2016-dutch-in-english, language: en, label: Dutch readers}
-      - {path: frank2016-german-in-english, language: en, label: German readers}
+      - {path: frank2016-dutch-in-dutch, language: nl, label: Dutch readers, exclude: {impossible: false}}
+      - {path: frank2016-dutch-in-english, language: en, label: Dutch readers, exclude: {impossible: false}}
+      - {path: frank2016-german-in-english, language: en, label: German readers, exclude: {impossible: false}}
     # As in the paper, each architecture is tested against zero.
     fit: {by: [language, corpus], formula: *each}
     fits:
@@ -139,6 +139,15 @@ experiments:
     text: naturalstories
     times: naturalstories-means
     alignment: 2021
+    context: sentence
+    exclude: {impossible: false}
+    fit:
+      formula: rt ~ position + length + surprisal + adaptive + (1 | word)
+      test: [surprisal, adaptive]
+    fits:
+      without-adaptive:
+        formula: rt ~ position + length + surprisal + (1 | word)
+        test: surprisal
 
   stories-corrected:
     <<: *chosen
@@ -147,6 +156,7 @@ experiments:
     text: naturalstories
     times: naturalstories-means
     alignment: 2025
+    context: sentence
     frequency: wikipedia
     spillover: 2
     # The times of the words in one sentence go together.
@@ -167,9 +177,12 @@ experiments:
     models: [L1, L2]
     text: ucl-sentences
     times: ucl-eyetracking
-    adapt: false
+    exclude: {impossible: false}
     # With six second-language readers, the fit on them is exploratory.
-    fit: {by: background}
+    fit:
+      by: background
+      formula: rt ~ position + length + surprisal + (1 + position + length + surprisal | reader) + (1 | word)
+      test: surprisal
 
   relatives: # Figures 1 and 4
     <<: *chosen

@@ -6,14 +6,14 @@
 name: sap
 
 texts:
-  en: {language: en, sources: enwiki-sample, sentences: 48000, subwords: true, vocabulary: 4000, min_count: 2, lowercase: true}
+  en: {language: en, sources: enwiki-sample, sentences: 48000, take: first, subwords: true, vocabulary: 4000, lowercase: true}
 corpora:
-  english: {mix: {en: 1}, resample: true}
+  english: {mix: {en: 1}}
 architectures:
   lstm: {type: lstm, layers: 1, learning_rate: 20, batch_size: 16, dropout: 0.1, epochs: 1, keep: last}
 models:
-  LSTM: {corpus: english, architecture: lstm, size: 64, seed: [1, 2, 3]}
-  GPT-2: {huggingface: openai-community/gpt2, space_correction: true}
+  LSTM: {corpus: english, architecture: lstm, size: 64}
+  GPT-2: {huggingface: openai-community/gpt2}
 
 experiments:
   # We have no times for the benchmark's fillers, so bits become milliseconds by Natural Stories.
@@ -23,9 +23,7 @@ experiments:
     models: [LSTM, GPT-2]
     text: naturalstories
     times: naturalstories-means
-    adapt: false
-    spillover: 2
-    frequency: {wordfreq: en}
+    context: sentence # as the benchmark's items are read
     smooth: true
 
   garden-paths:

@@ -119,11 +119,11 @@ def learners(**compare):
         "corpus": ["nl", "de"],
         "architecture": "lstm",
         "size": 8,
-        "seed": [1, 2],
+        "seed": [1, 2, 3],
         "snapshots": 4,
     }
     reading = {"type": "reading_times", "models": "grid", "text": "text.tsv", "times": "times.tsv"}
-    reading |= {"adapt": False, "groups": "l1", "exclude": {"unknown": False}}
+    reading |= {"context": "sentence", "groups": "l1", "exclude": {"unknown": False}}
     compare = {"baseline": "rt ~ length", "add": "surprisal", "snapshots": True} | compare
     reading["fit"] = {"formula": "rt ~ length + surprisal"}
     return study | {"models": {"grid": grid}, "experiments": {"it": reading | {"compare": compare}}}
@@ -163,7 +163,7 @@ def test_a_study_finds_the_planted_match(matched):
         test, pairs, pooled = (table(f"it.comparison.{n}") for n in ("match", "pairs", "pooled"))
         assert test.ci_low[0] > 0 and tuple(test.loc[0, ["languages", "seeds", "texts"]]) == (
             2,
-            2,
+            3,
             6,
         )
         assert list(np.sign(pairs.estimate)) == [1, -1] and (pairs.p <= 10 * BY_CHANCE).all()

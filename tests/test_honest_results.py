@@ -38,7 +38,8 @@ def reading_study(model, times, **settings):
     rows.assign(rt=times(rows))[["reader", "item", "position", "rt", "copy", "rating"]].to_csv(
         "times.csv", index=False
     )
-    settings = {"exclude": {"unknown": False}, "random_slopes": False, "rate": 1} | settings
+    plain = {"spillover": 0, "frequency": False, "random_slopes": False, "rate": 1}
+    settings = {"exclude": {"unknown": False}} | plain | settings
     return adaptive_study(
         model, type="reading_times", text="text.csv", times="times.csv", **settings
     )

@@ -56,7 +56,7 @@ def contrast(content=ITEMS, **keys):
 
 def reading(times, **keys):
     pd.Series(SENTENCES, name="sentence").rename_axis("item").to_csv("text.csv")
-    plain = {"type": "reading_times", "text": "text.csv", "adapt": False}
+    plain = {"type": "reading_times", "text": "text.csv", "spillover": 0}
     return plain | {"times": times, "exclude": {"edges": False, "unknown": False}} | keys
 
 

@@ -110,6 +110,7 @@ def test_suites(story_model, measure):
 def reading(model, times, **settings):
     times.to_csv("times.csv", index=False)
     settings |= {"text": "demo-stories", "times": "times.csv", "rate": 2, "random_slopes": False}
+    settings |= {"context": "sentence"}
     return adaptive_study(model, type="reading_times", **settings)
 
 

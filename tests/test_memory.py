@@ -93,6 +93,11 @@ def test_a_study_keeps_them_apart_from_their_model(tiny_model):
 
 
 def test_they_cannot_adapt(tiny_model):
-    reading = {"type": "reading_times", "text": "demo-stories", "times": "demo-times"}
+    reading = {
+        "type": "reading_times",
+        "text": "demo-stories",
+        "times": "demo-times",
+        "adapt": True,
+    }
     with pytest.raises(SimreaderError, match=r"'short' .* cannot adapt"):
         plan_of(study_of(tiny_model, **reading))

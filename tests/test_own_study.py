@@ -145,6 +145,9 @@ def test_the_comparison_picks_the_model_that_the_readers_were_simulated_from(
         text="demo-stories",
         times="times.csv",
         rate=2,
+        context="sentence",
+        frequency=False,
+        spillover=0,
         random_slopes=False,
     )
     study["models"] = {name: {"folder": str(folder)} for name, folder in folders.items()}

@@ -12,6 +12,8 @@ from helpers import plan_of, run_study
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
+from simreader.materials.align import align_passage
+from simreader.scoring.adaptation import read_sentences
 
 transformers, tokenizers = pytest.importorskip("transformers"), pytest.importorskip("tokenizers")
 
@@ -124,7 +126,56 @@ def test_chinese_is_read_without_spaces_and_no_token_spans_two_words():
     model, words = saved(tokenizer), ["渡船", "傍晚", "才", "到"]
     assert len(tokenizer.tokenize("".join(words))) == 1
     wanted = [direct(model, tokenizer, "<s>", *words[:n]) for n in range(1, 5)]
-    assert list(ours(" ".join(words)).surprisal.cumsum()) == pytest.approx(wanted, abs=1e-3)
+    for is_corrected in (False, True):  # no space ends its last word
+        found = ours(" ".join(words), space_correction=is_corrected)
+        assert list(found.surprisal.cumsum()) == pytest.approx(wanted, abs=1e-3)
+
+
+def test_a_study_corrects_for_spaces_by_default():
+    tokenizer = tokenizer_of(bos_token="<s>")
+    model, words = saved(tokenizer), "The king sold the lamp. The queen found it.".split()
+    times = pd.DataFrame({"item": 1, "position": range(1, 10), "word": words, "rt": 300})
+    times.to_csv("times.csv", index=False)
+    reading = {"type": "reading_times", "models": "m", "times": "times.csv"}
+    study = {"name": "s", "models": {"m": {"huggingface": "model"}}, "experiments": {"it": reading}}
+    run_study(study, "download", "score", "effects")
+    spaces = [number for name, number in tokenizer.get_vocab().items() if name.startswith("Ġ")]
+    wanted = []
+    for count in range(1, 10):  # the chance of the words so far, and then of a space
+        text = " ".join(words[:count])
+        logits = model(tokenizer(f"<s>{text}", return_tensors="pt").input_ids).logits
+        ending = -math.log2(logits[0, -1].softmax(0)[spaces].sum().item())
+        wanted.append(direct(model, tokenizer, "<s>", text) + ending)
+    found = read_table(Path("results/s/tables/it.words.tsv")).surprisal
+    assert list(found.cumsum()) == pytest.approx(wanted, abs=1e-3)
+
+
+@pytest.mark.parametrize("is_corrected", [False, True])
+def test_adapting_within_a_passage_learns_each_sentence_in_its_context(is_corrected):
+    tokenizer = tokenizer_of(bos_token="<s>")
+    network = saved(tokenizer)
+    model = api.load_huggingface("model", is_corrected, device="cpu")
+    passage = [align_passage(model, [sentence.split() for sentence in SENTENCES])]
+    fixed, barely, adapted = (
+        read_sentences(model, passage, False, rate, False)[0].surprisal for rate in (0, 1e-9, 1)
+    )
+    assert list(barely) == pytest.approx(list(fixed), abs=1e-3)
+    if not is_corrected:
+        first = tokenizer(f"<s>{SENTENCES[0]}", return_tensors="pt").input_ids
+        network(first, labels=first).loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 0.25)
+        torch.optim.SGD(network.parameters(), lr=1).step()
+        whole, start = (direct(network, tokenizer, "<s>", " ".join(SENTENCES[:n])) for n in (2, 1))
+        assert adapted[first.shape[1] - 1 : -1].sum() == pytest.approx(whole - start, abs=1e-2)
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "window"), [("mpt", {"max_seq_len": 16}, 16), ("bloom", {}, 8192)]
+)
+def test_the_window_is_the_models_own(kind, settings, window):
+    saved(tokenizer_of(bos_token="<s>"), kind, **settings)
+    assert api.load_huggingface("model", device="cpu").network.window == window
+    assert ours(" ".join(SENTENCES * 3)).surprisal.notna().all()
 
 
 @pytest.mark.parametrize(
@@ -175,11 +226,9 @@ def test_a_study_names_the_start_token_and_reads_passages_whole(tiny_model):
         "type": "reading_times",
         "text": "text.csv",
         "times": "times.csv",
-        "context": "passage",
-        "adapt": False,
     }
     models = {
-        "theirs": {"huggingface": "model", "start_token": "</s>"},
+        "theirs": {"huggingface": "model", "start_token": "</s>", "space_correction": False},
         "ours": {"folder": str(tiny_model)},
     }
     run_study(

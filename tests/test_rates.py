@@ -95,6 +95,18 @@ def test_a_choice_at_the_edge_is_warned_of(tiny_model, rates, chosen, warning, c
     assert warning in row.warning and warning in caplog.text
 
 
+@pytest.mark.parametrize("kind", [RELATIVES, STORIES | {"adapt": True}])
+def test_by_default_each_model_chooses_on_its_own_text(tiny_model, kind):
+    study = choosing(tiny_model, [], kind)
+    study["experiments"]["it"] = kind | {"models": "one", "rate_sentences": 10}
+    study["corpora"] = {name: {"mix": {name: 1}} for name in ("en", "nl")}
+    study["models"]["one"] = {"corpus": ["en", "nl"], "architecture": "lstm", "size": 8, "seed": 1}
+    run_study(study, *UP_TO_EFFECTS)
+    chosen = table("it.rates").query("chosen")
+    assert list(chosen.text) == list(chosen.corpus) == ["en", "nl"]
+    assert (chosen.ratio < 1.001).all()
+
+
 def test_a_diverged_model_gets_no_rate(tiny_model):
     study = choosing(tiny_model, [0.1, 1], models=["lost", "one"])
     study["architectures"]["srn"]["learning_rate"] = 1e38
@@ -114,12 +126,12 @@ def test_the_test_has_no_part_in_the_choice(tiny_model):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"rate_text": {}}, "rate: a list needs a `rate_text`"),
+        ({"rate_text": {}}, "rate_text: the group 'one' was not trained in this study.*or give one `rate`"),
         ({"rate": 2}, "rate_text: there is nothing to choose"),
         ({"rate": [1, -1]}, r"rate\[2\]: should be greater than or equal to 0"),
         ({"rate_text": "natvie"}, "rate_text: there is no text 'natvie'"),
         ({"rate_text": {"two": "native"}}, "rate_text.two: there is no group"),
-        ({"rate_text": {"one": "en"}, "models": ["one", "dutch"]}, "rate_text: no text is named for the group 'dutch'"),
+        ({"rate_text": {"one": "en"}, "models": ["one", "both"]}, "rate_text: the group 'both' reads several texts"),
         ({"models": "dutch"}, "rate_text: 'native' is in 'en', which a model of 'dutch' never read"),
         ({"adapt": False}, "rate: there is nothing to choose with `adapt: false`"),
     ],
@@ -128,5 +140,6 @@ def test_faulty_settings_are_named(tiny_model, settings, message):
     study = choosing(tiny_model, [0.1, 1], STORIES, **settings)
     study["corpora"]["nl"] = {"mix": {"nl": 1}}
     study["models"]["dutch"] = {"corpus": "nl", "architecture": "lstm", "size": 8, "seed": 1}
+    study["models"]["both"] = {"corpus": "both", "architecture": "lstm", "size": 8}
     with pytest.raises(SimreaderError, match=rf"config.yaml, line \d+, experiments.it.{message}"):
         plan_of(study)

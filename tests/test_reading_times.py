@@ -39,6 +39,7 @@ def own_times(readers="ab"):
 def own_study(model, times=None, text=TEXT, **settings):
     Path("text.tsv").write_text(text)
     (own_times() if times is None else times).to_csv("times.csv", index=False)
+    settings = {"context": "sentence", "spillover": 0} | settings
     return adaptive_study(
         model, type="reading_times", text="text.tsv", times="times.csv", rate=2, **settings
     )
@@ -156,7 +157,10 @@ def test_the_planted_effect_of_adaptive_surprisal_is_found_and_no_other(story_mo
         text="demo-stories",
         times="demo-times",
         rate=2,
+        spillover=0,
+        frequency=False,
         random_slopes=False,
+        fit={"test": ["surprisal", "adaptive"]},
     )
     run_study(study)
     perplexity = table("perplexity").pivot(index="texts", columns="reading", values="perplexity")
@@ -212,6 +216,7 @@ def test_all_of_natural_stories_is_scored_and_meets_its_times(
             alignment=alignment,
             exclude=everything,
             rate=0,
+            spillover=0,
         )
     )
     words, effects = table("words"), table("effects")

@@ -146,6 +146,7 @@ class Trimming(Frozen):
     readers: tuple[str, ...] = ()
     accuracy: float | None = None
     wrong: bool = False
+    impossible: bool = False  # a limit that is not given follows from the kind of time
 
 
 class Option(Frozen):

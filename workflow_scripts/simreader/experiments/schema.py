@@ -197,8 +197,11 @@ class TimesTable(Table):
 class Exclusions(Section):
     """Which of people's times are left out. Each reason is counted in the report."""
 
-    shorter_than: Positive | None = doc(None, "In milliseconds.")
-    longer_than: Positive | None = doc(None, "In milliseconds.")
+    impossible: bool = doc(
+        True, "Times that [no reading can have taken](materials.md#impossible-times)."
+    )
+    shorter_than: Positive | None = doc(None, "In milliseconds. It replaces that lower limit.")
+    longer_than: Positive | None = doc(None, "In milliseconds. It replaces that upper limit.")
     deviations: Positive | None = doc(
         None, "Times that lie more than this many standard deviations from their reader's mean."
     )
@@ -210,7 +213,8 @@ class Exclusions(Section):
 
     def trimming(self) -> Trimming:
         limits = self.shorter_than, self.longer_than, self.deviations
-        return Trimming(*limits, tuple(self.readers or ()), self.accuracy, self.wrong)
+        readers = tuple(self.readers or ())
+        return Trimming(*limits, readers, self.accuracy, self.wrong, self.impossible)
 
     def reasons(self) -> list[str]:
         """For the methods, which never name a reader."""
@@ -219,6 +223,8 @@ class Exclusions(Section):
             f"the times of {named} whom the study names": self.readers,
             f"readers with under {self.accuracy or 0:.0%} right answers": self.accuracy,
             "trials with a wrong answer": self.wrong,
+            "impossibly short or long times": self.impossible
+            and not (self.shorter_than and self.longer_than),
             f"times under {self.shorter_than or 0:g} ms": self.shorter_than,
             f"times over {self.longer_than or 0:g} ms": self.longer_than,
             f"times over {self.deviations or 0:g} SD from their reader's mean": self.deviations,

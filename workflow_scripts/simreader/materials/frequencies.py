@@ -1,6 +1,7 @@
 """Words' frequencies as controls. They are the same for every model."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,42 @@ from simreader.corpora.streams import load_streams
 from simreader.corpora.tokenise import tokenise_words
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
 from simreader.materials.published import read_materials
+
+# A text is in a language if that list of common words has this share of its words, and if their
+# mean Zipf value is this much higher than in any other list. Many lists hold English words too.
+_LEAST_COVERAGE, _LEAST_LEAD = 0.85, 0.5
+_UNLISTED_ZIPF = 2  # the lists of common words end at 3
+
+
+def find_language(words: Iterable[str], place: str, expected: Collection[str] = ()) -> str:
+    """Return the language of wordfreq that a text is in, or refuse if that is not clear.
+
+    `expected` holds the languages of the models that read it, as far as they are known.
+    """
+    import wordfreq
+
+    counts = Counter(token for word in words for token in wordfreq.simple_tokenize(_bare(word)))
+    total, mean_zipf, coverage = max(1, counts.total()), {}, {}
+    for language in wordfreq.available_languages("small"):
+        bands = wordfreq.get_frequency_list(language, "small")  # each a hundredth of a Zipf lower
+        zipf = {word: 9 - n / 100 for n, band in enumerate(bands) for word in counts.keys() & band}
+        summed = sum(count * zipf.get(word, _UNLISTED_ZIPF) for word, count in counts.items())
+        mean_zipf[language] = summed / total
+        coverage[language] = sum(counts[word] for word in zipf) / total
+    best, second = sorted(mean_zipf, key=mean_zipf.__getitem__, reverse=True)[:2]
+    if coverage[best] < _LEAST_COVERAGE:
+        doubt = f"the nearest list of wordfreq, '{best}', has {coverage[best]:.0%} of its words"
+    elif mean_zipf[best] - mean_zipf[second] < _LEAST_LEAD:
+        doubt = f"it could be '{best}' or '{second}'"
+    elif expected and best not in {language.partition("-")[0] for language in expected}:
+        doubt = f"it looks like '{best}', which the models were not trained on"
+    else:
+        return best
+    raise SimreaderError(
+        f"{place}: the fit needs word frequencies, and the text's language is not clear: {doubt}. "
+        "Give the experiment a `frequency`, such as `{wordfreq: en}` or `{path: norms.csv}`, or "
+        "`frequency: false` to do without."
+    )
 
 
 def log_frequencies(norms: Norms, sentences: Sequence[list[str]]) -> tuple[list[float], list[str]]:

@@ -11,6 +11,11 @@ from simreader.core.specs import Trimming
 type Reasons = Mapping[str, pd.Series]
 
 _ANSWERS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
+# In milliseconds. No word is taken in faster, and a longer time is a pause.
+_SHORTEST = 80
+LONGEST_FIXATION, LONGEST_WORD, LONGEST_STRETCH = 2_000, 5_000, 10_000
+# As multiples of the median: for slow readers or long regions, and for what is not in milliseconds
+_SLOW_READING, _OTHER_UNITS = 10, 30
 
 
 def reasons_to_leave_out(
@@ -18,9 +23,14 @@ def reasons_to_leave_out(
     trimming: Trimming,
     unusable: Reasons,
     others: Reasons,
+    longest: float = LONGEST_WORD,
     within: Sequence[str] = (),
 ) -> pd.Series:
-    """A reason for each row, or "". Readers' deviations come last, `within` these columns."""
+    """Return a reason for each row, or "" for one that is kept.
+
+    `longest` is the usual limit for this kind of time. Readers' deviations come last, `within`
+    these columns.
+    """
     times = rows["rt"]
     reasons = {
         "the reader is named in `exclude`": _named(rows, trimming),
@@ -28,6 +38,7 @@ def reasons_to_leave_out(
         **unusable,
         "too short": times < (trimming.shorter_than or 0),
         "too long": times > (trimming.longer_than or np.inf),
+        **_impossible(rows, trimming, longest),
         **others,
     }
     found = pd.Series(np.select(list(reasons.values()), list(reasons), ""), rows.index)
@@ -38,6 +49,26 @@ def reasons_to_leave_out(
         spread = trimming.deviations * kept.transform("std")
         found[(found == "") & ((times - kept.transform("mean")).abs() > spread)] = far
     return pd.Series(pd.Categorical(found, ["", *reasons, far]), rows.index)
+
+
+def _impossible(rows: pd.DataFrame, trimming: Trimming, longest: float) -> dict[str, pd.Series]:
+    """Find the times beyond the limits that the study has left open."""
+    times = rows["rt"].where(rows["rt"] > 0)  # a 0 is a skipped word
+    if not trimming.impossible or times.isna().all():
+        return {}
+    median, reasons = times.median(), {}
+    # Anything with a lower median is in seconds, a logarithm or a count.
+    is_milliseconds = median >= _SHORTEST
+    # A mean over readers can be short, if it counts a skipped word as 0.
+    if is_milliseconds and "reader" in rows and trimming.shorter_than is None:
+        reasons[f"impossibly short (under {_SHORTEST} ms)"] = times < _SHORTEST
+    if trimming.longer_than is None:
+        if is_milliseconds:
+            limit, unit = max(longest, round(_SLOW_READING * median)), " ms"
+        else:
+            limit, unit = _OTHER_UNITS * median, ""
+        reasons[f"impossibly long (over {limit:,g}{unit})"] = times > limit
+    return reasons
 
 
 def counted_reasons(reasons: pd.Series, what: str) -> list[tuple[str, str]]:

@@ -2,6 +2,7 @@
 
 import pkgutil
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -46,6 +47,7 @@ def write_methods(
         sentences = list(_experiment(each, kinds[each.type]))
         if isinstance(each, AtOneRate) and each.chooses_rate:
             sentences += _rates(each, read_table(RESULTS / study.name / f"tables/{name}.rates.tsv"))
+        sentences += _choices(each, kinds[each.type], RESULTS / study.name / "tables", name)
         shared.append((each.title or name, " ".join(sentences)))
     return shared
 
@@ -215,6 +217,15 @@ def _rates(experiment: AtOneRate, sweep: pd.DataFrame) -> Iterator[str]:
         )
     for warning, rows in sweep.groupby("warning"):
         yield f"For {listed(f'“{label}”' for label in rows['label'].unique())}, {warning}."
+
+
+def _choices(experiment: Any, kind: Kind, tables: Path, name: str) -> Iterator[str]:
+    """Yield what a kind has to say of the choices that its jobs made, if it makes any."""
+    methods = pkgutil.resolve_name(f"{kind.package}.methods:")
+    if hasattr(methods, "describe_choices"):
+        yield from methods.describe_choices(
+            experiment, lambda table: read_table(tables / f"{name}.{table}.tsv")
+        )
 
 
 def _experiment(experiment: Any, kind: Kind) -> Iterator[str]:

@@ -52,15 +52,43 @@ residuals_of <- function(made) {
   )
 }
 
+# For a matrix of columns, one with as many rows whose cross-products are those of generalised least
+# squares under a mixed model's random effects. A linear fit depends on its rows only through these.
+decorrelated <- function(values, mixed) {
+  root_weights <- sqrt(weights(mixed))
+  values <- values * root_weights
+  random <- lme4::getME(mixed, "A") %*% Matrix::Diagonal(x = root_weights)
+  system <- Matrix::tcrossprod(random) + Matrix::Diagonal(nrow(random))
+  effects <- as.matrix(Matrix::solve(system, random %*% values))
+  parts <- qr(rbind(values - as.matrix(Matrix::crossprod(random, effects)), effects), LAPACK = TRUE)
+  root <- qr.R(parts)[, order(parts$pivot)]
+  rbind(root, matrix(0, nrow(values) - nrow(root), ncol(values)))
+}
+
 # The second fit parts the curve into a line and what bends, and so tests whether anything does.
+# mgcv would take minutes over thousands of random intercepts, so lme4 estimates their variances,
+# beside an unpenalised spline, and mgcv gets rows from which they have been taken out.
 smooth <- function(formula, columns, along) {
   data <- list2DF(columns)
   result <- heard({
-    with_term <- function(term) {
-      whole <- as.formula(paste(formula, "+", sprintf(term, along)), environment())
-      mgcv::gam(whole, data = data, weights = weight, method = "REML")
-    }
     k <- min(10, length(unique(data[[along]])) - 1)
+    fixed <- deparse1(reformulas::nobars(as.formula(formula)))
+    here <- environment()
+    mixed <- if (grepl("|", formula, fixed = TRUE)) {
+      spline <- as.formula(sprintf("%s + ns(%s, df = %d)", formula, along, k - 1), here)
+      lme4::lmer(spline, data, weights = weight)
+    }
+    with_term <- function(term) {
+      whole <- as.formula(paste(fixed, "+", sprintf(term, along)), here)
+      setup <- mgcv::gam(whole, data = data, weights = weight, fit = FALSE)
+      if (!is.null(mixed)) {
+        values <- decorrelated(cbind(setup$y, setup$X), mixed)
+        setup$y <- values[, 1]
+        setup$X[] <- values[, -1]
+        setup$w[] <- 1
+      }
+      mgcv::gam(G = setup, method = "REML")
+    }
     curved <- with_term(paste0("s(%s, k = ", k, ")"))
     bent <- with_term(paste0("%1$s + s(%1$s, m = c(2, 0), k = ", k, ")"))
     ends <- quantile(data[[along]], c(0, 0.99))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
 from simreader.core.formula import formula_columns
+from simreader.core.specs import Norms
 from simreader.core.tables import read_noted_table
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import write_effects
@@ -28,7 +29,10 @@ def gather(spec: MillisecondEffects) -> None:
     kept, fits, scales = (read_noted_table(p)[0] for p in (spec.kept, spec.fit, spec.scales))
     _require(spec, kept)
     words = read_noted_table(spec.words)[0]
-    pieces, shown, regions = _layout(spec)
+    # The reading-time experiment may have found its language only as it read its text.
+    languages = scales["language"].dropna()
+    norms = Norms(wordfreq=languages.iloc[0]) if len(languages) else spec.norms
+    pieces, shown, regions = _layout(spec, norms)
     weights, tables, dropped = dict(spec.contrast.weights), [], []
     for (label, model), rows in kept.groupby(["label", "model"], sort=False):
         fit = _fit_of(spec, fits, label, model)
@@ -57,7 +61,9 @@ def gather(spec: MillisecondEffects) -> None:
     )
 
 
-def _layout(spec: MillisecondEffects) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+def _layout(
+    spec: MillisecondEffects, norms: Norms | None
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Where each scored piece stands, the words as readers see them, and those of each region.
 
     `place` counts from the start of the context, and `position` from that of the sentence.
@@ -76,8 +82,8 @@ def _layout(spec: MillisecondEffects) -> tuple[pd.DataFrame, pd.DataFrame, pd.Da
                 name = spec.contrast.regions[number] if spec.contrast.regions else str(number + 1)
                 regions += [(*key, start + each, name) for each in span]
     shown = pd.DataFrame(words, columns=[*_SENTENCE, "place", "position", "length"])
-    if spec.norms:
-        shown["frequency"] = log_frequencies(spec.norms, sentences)[0]
+    if norms:
+        shown["frequency"] = log_frequencies(norms, sentences)[0]
     return (
         pd.DataFrame(pieces, columns=[*_SENTENCE, "position", "place"]),
         shown,

@@ -6,10 +6,16 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import Dropped, beside_ours, write_effects
+from simreader.materials.eye_measures import eye_measure, skipped_at_first
 from simreader.materials.published import is_at_hand, read_materials
-from simreader.materials.trimming import check_trimming, counted_reasons, reasons_to_leave_out
+from simreader.materials.trimming import (
+    LONGEST_STRETCH,
+    check_trimming,
+    counted_reasons,
+    reasons_to_leave_out,
+)
 
-from .people_regions import in_regions
+from .people_regions import SKIPPED, in_regions
 from .plan import PeopleEffects, Readers
 
 _COLUMNS = ["reader", "item", "condition", "rt"]
@@ -25,9 +31,12 @@ def gather(spec: PeopleEffects) -> None:
         }
         if group.stimuli:
             unusable["not in one of the contrast's regions"] = trials["region"].isna()
+        unusable["skipped in the first pass"] = trials.pop(SKIPPED)
         unusable["no time, or 0"] = ~(trials["rt"] > 0)
         within = ["region"] * bool(group.stimuli)
-        reasons = reasons_to_leave_out(trials, group.trimming, unusable, {}, within)
+        reasons = reasons_to_leave_out(
+            trials, group.trimming, unusable, {}, LONGEST_STRETCH, within
+        )
         kept = trials[reasons == ""]
         tables.append(kept.assign(log_rt=np.log(kept["rt"])))
         who = " in ".join(filter(None, [group.label, group.language]))
@@ -62,6 +71,8 @@ def read_trials(group: Readers, weights: dict[str, float]) -> tuple[pd.DataFrame
     trials = pd.DataFrame(
         {"people": group.label, "language": group.language, **cells[_COLUMNS[:3]], "rt": times}
     ).join(condition_codes(weights), on="condition")
+    measure = eye_measure(group.times, "rt")
+    trials[SKIPPED] = skipped_at_first(table, group.times, measure) & (times > 0)
     trials = trials.assign(region=group.region) if group.region else trials
     if group.stimuli:
         trials = in_regions(group, table, trials)
@@ -87,4 +98,4 @@ def columns(spec: PeopleEffects) -> Levels | None:
     if not all(is_at_hand(each) for g in spec.groups for each in (g.times, g.stimuli or g.times)):
         return None
     trials = (read_trials(group, dict(spec.weights))[0] for group in spec.groups)
-    return dict.fromkeys(["log_rt", *(name for each in trials for name in each)])
+    return dict.fromkeys(["log_rt", *(name for each in trials for name in each if name != SKIPPED)])

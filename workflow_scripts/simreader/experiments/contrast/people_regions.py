@@ -9,6 +9,7 @@ from simreader.materials.user_table import UserTable
 
 from .plan import Readers
 
+SKIPPED = "skipped_at_first"
 _TRIAL = ["reader", "item", "condition"]
 
 
@@ -56,7 +57,9 @@ def _summed(
         differs = known.map(bare_letters) != table.cells["word"][known.index].map(bare_letters)
         table.refuse(differs, "'{word}' is not word {position} of item {item} as '{condition}'.")
     inside = found.dropna(subset="region")
-    times = inside["rt"].where(inside["rt"] > 0).groupby([inside[c] for c in [*_TRIAL, "region"]])
+    regions = [inside[column] for column in [*_TRIAL, "region"]]
+    found.loc[inside.index, SKIPPED] = inside[SKIPPED].groupby(regions).transform("any")
+    times = inside["rt"].where(inside["rt"] > 0).groupby(regions)
     whole = times.transform("sum").where(times.transform("count") == inside["size"])
     found.loc[inside.index, "rt"] = whole
     is_repeat = found["region"].notna() & found.duplicated([*_TRIAL, "region"])

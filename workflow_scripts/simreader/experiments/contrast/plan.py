@@ -230,8 +230,8 @@ def _add_milliseconds(
     builder.file.require(key, asked.times, timed, "reading-time experiment")
     named: dict[str, Any] = {s.name: s for s in builder.named if isinstance(s, Effects | Fit)}
     reading, fit = named[asked.times], named[f"{asked.times}.fit"]
-    if not timed[asked.times].fit.formula:
-        fit = named.get(f"{fit.name}-without-adaptive", fit)
+    if timed[asked.times].has_fit_without_adaptive:
+        fit = named[f"{fit.name}-without-adaptive"]
     for entry in (m for m in effects.models if m.folder not in {r.folder for r in reading.models}):
         raise builder.file.error(key, f"the models of '{entry.group}' take no part in it")
     observed = enumerate(asked.observed or ())
@@ -241,7 +241,7 @@ def _add_milliseconds(
         contrast=effects,
         words=str(effects.table("words")),
         kept=str(effects.table("effects")),
-        fit=str(fit.table()),
+        fit=str(fit.table_of_single_fits),
         scales=str(reading.table("scales")),
         norms=reading.regression.norms,
         by=tuple(asked.by or ()),

@@ -5,4 +5,4 @@ from simreader.experiments import Kind, Versions
 from .plan import plan_reading_times
 from .schema import ReadingTimes
 
-KIND = Kind(ReadingTimes, plan_reading_times, Versions(scores=1, effects=4, figure=1))
+KIND = Kind(ReadingTimes, plan_reading_times, Versions(scores=2, effects=5, figure=1))

@@ -19,7 +19,7 @@ INTERVAL = ["estimate", "ci_low", "ci_high"]
 _COLUMNS = {
     "": """label model predictor n gain se gain_per_1000_rows behind_best behind_best_se verdict
         controls""".split(),
-    "pooled": ["label", "predictor", *INTERVAL, "seeds", "n", "likelihood", "controls"],
+    "pooled": ["label", "predictor", *INTERVAL, "p", "seeds", "n", "likelihood", "controls"],
     "pairs": ["label", "predictor", "against", "against_predictor", *INTERVAL, "p", "p_holm"],
 }
 
@@ -78,7 +78,10 @@ def _over_seeds(gains: pd.DataFrame) -> dict[str, pd.DataFrame]:
     groups = gains.groupby(["label", "predictor"], sort=False)
     values = {name: per_1000_rows(own, "sentence") for name, own in groups}
     count = gains.drop_duplicates("sentence")["n"].sum()
-    pooled = [(*name, *over_units(own)[:3], own.shape[1], count) for name, own in values.items()]
+    pooled = []
+    for name, table in values.items():
+        gain = over_units(table)
+        pooled.append((*name, gain.value, gain.low, gain.high, gain.p, table.shape[1], count))
     sums = {name: own.groupby("sentence")["gain"].mean(skipna=False) for name, own in groups}
     pairs = pd.DataFrame(
         [(*a, *b, *_difference(values[a], values[b])) for a, b in combinations(values, 2)],

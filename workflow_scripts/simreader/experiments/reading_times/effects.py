@@ -1,34 +1,36 @@
 """The job that joins models' surprisals to reading times, and works out their perplexities."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.core.prose import counted
+from simreader.core.specs import Norms
 from simreader.core.tables import read_noted_table
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import Dropped, beside_ours, model_rows, write_effects
-from simreader.materials.frequencies import log_frequencies
+from simreader.materials.frequencies import find_language, log_frequencies
 from simreader.materials.published import is_at_hand
 from simreader.materials.trimming import check_trimming
 
 from .effects_perplexity import perplexities
 from .effects_rows import ITEM, WORD, is_binary, regression_rows, scored_words, units_of, z_scored
 from .passages import read_words, text_columns
-from .specs import BINARY, ReadingEffects, Regression, adaptive_name
+from .specs import BINARY, TEXT_WORD, ReadingEffects, Regression, adaptive_name
 from .times import SKIPPED, read_times
 
 
 def our_columns(regression: Regression) -> list[str]:
     """The columns that are added to the times."""
-    text = ["story", "genre", "sentence", "word"]
+    text = ["story", "genre", "sentence", "word", TEXT_WORD]
     return [*MODEL_COLUMNS, *text, *regression.predictors, regression.response]
 
 
 def _yielding_to(times: pd.DataFrame, spec: ReadingEffects) -> ReadingEffects:
-    """A formula's `entropy` is the user's own column if they have one."""
+    """A formula's `entropy` or `frequency` is the user's own column if they have one."""
     kept = []
     for name in spec.regression.measures:
         theirs = [
@@ -40,7 +42,19 @@ def _yielding_to(times: pd.DataFrame, spec: ReadingEffects) -> ReadingEffects:
                 "asks for the models'. Rename that column."
             )
         kept += [] if theirs else [name]
-    return replace(spec, regression=replace(spec.regression, measures=tuple(kept)))
+    regression = replace(spec.regression, measures=tuple(kept))
+    if "frequency" in times and "frequency" not in spec.required:
+        regression = replace(regression, finds_language=False)
+    return replace(spec, regression=regression)
+
+
+def _with_language(spec: ReadingEffects, words: pd.DataFrame) -> ReadingEffects:
+    """Take wordfreq's norms for the text's language, where the study names no source."""
+    if not spec.regression.finds_language:
+        return spec
+    place = f"{spec.name}, {spec.materials.text.file.path}"
+    language = find_language(words["word"], place, spec.regression.languages)
+    return replace(spec, regression=replace(spec.regression, norms=Norms(wordfreq=language)))
 
 
 def _read(spec: ReadingEffects) -> tuple[ReadingEffects, pd.DataFrame, pd.DataFrame, str, Dropped]:
@@ -76,7 +90,7 @@ def _read(spec: ReadingEffects) -> tuple[ReadingEffects, pd.DataFrame, pd.DataFr
     if unit == "zone" and last.max() < 0.7:
         why = "they cover only each item's first words. If they number regions, put | between those"
         notes.append(("your positions", why))
-    return spec, words, times, unit, [*notes, *renamed]
+    return _with_language(spec, words), words, times, unit, [*notes, *renamed]
 
 
 def _with_frequency(regression: Regression, words: pd.DataFrame) -> tuple[pd.DataFrame, Dropped]:
@@ -86,43 +100,59 @@ def _with_frequency(regression: Regression, words: pd.DataFrame) -> tuple[pd.Dat
     values, lacking = log_frequencies(regression.norms, sentences)
     some = " ".join([*lacking[:20], *["and more"] * (len(lacking) > 20)])
     why = f"they lack {counted(len(lacking), 'word')}, taken to be as rare as their rarest: {some}"
-    return words.assign(frequency=values), [("your frequency norms", why)] * bool(lacking)
+    return words.assign(frequency=values), [("your frequency norms", why)] if lacking else []
+
+
+def _unknown_to_any(scores: Iterable[pd.DataFrame], words: pd.DataFrame) -> pd.Series:
+    """Say for each word whether one of the models with these scores does not know it."""
+    plain = [table[table["regime"] == "plain"].set_index(WORD)["unknown"] for table in scores]
+    unknown = sum(plain, start=0 * words.set_index(WORD)["zone"]).fillna(0) > 0
+    return unknown.rename("unknown_to_any")
 
 
 def gather(spec: ReadingEffects) -> None:
     spec, words, times, unit, remarks = _read(spec)
     regression, models = spec.regression, model_rows(spec)
     scores = {n: read_noted_table(spec.scores[n])[0] for n in models.index}
-    plain = [each[each["regime"] == "plain"].set_index(WORD)["unknown"] for each in scores.values()]
-    unknown = sum(plain, start=0 * words.set_index(WORD)["zone"]).fillna(0) > 0
-    words, lacking = _with_frequency(
-        regression, words.join(unknown.rename("unknown_to_any"), on=WORD)
-    )
+    words, lacking = _with_frequency(regression, words)
+    unknown = _unknown_to_any(scores.values(), words)
+    # The words that only a baseline lacks stay in the networks' fits, which it must not change.
+    is_baseline = models["model"].isin(spec.baselines)
+    unknown_to_networks = _unknown_to_any((scores[n] for n in models.index[~is_baseline]), words)
+    language = regression.norms.wordfreq if regression.norms else None
 
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    dropped: list[tuple[str, str]] = []
+    counts: dict[bool, Dropped] = {}  # of the times that were left out, by `is_baseline`
     for number, model in models.iterrows():
-        flagged = scores[number].join(unknown.rename("unknown_to_any"), on=WORD)
+        flagged = scores[number].join(unknown, on=WORD)
         for name, found in zip(
             ("perplexity", "by-story"), perplexities(flagged, words, spec.average), strict=True
         ):
             tables[name].append(pd.DataFrame([{**model, **row} for row in found]))
-        scored = scored_words(scores[number], words, ["surprisal", *regression.measures])
+        marked = words.join(unknown if is_baseline[number] else unknown_to_networks, on=WORD)
+        scored = scored_words(scores[number], marked, ["surprisal", *regression.measures])
         names = {"label": model["label"], "model": model["model"]}
         tables["words"].append(_with_own(spec, scored.assign(**names)))
         units = units_of(regression, scored, unit)
-        rows, dropped = regression_rows(spec.materials, regression, times, units, unit)
+        rows, left_out = regression_rows(spec.materials, regression, times, units, unit)
+        counts[bool(is_baseline[number])] = left_out
         rows, scales = z_scored(rows, regression.predictors)
         tables["effects"].append(pd.DataFrame({**model, **rows}, index=rows.index))
-        tables["scales"].append(scales.assign(unit=unit.replace("zone", "word"), **names))
+        scales = scales.assign(unit=unit.replace("zone", "word"), language=language)
+        tables["scales"].append(scales.assign(**names))
 
+    dropped = list(counts.get(False, counts.get(True, ())))
+    for_baselines = [count for count in counts.get(True, ()) if count not in dropped]
+    dropped += [(f"{what}, for the baselines", why) for what, why in for_baselines]
     empty = {"effects": pd.DataFrame(columns=_columns(spec, times)), "words": words[:0]}
+    empty["scales"] = pd.DataFrame(columns=["predictor", "language", "model"])
     whole = {
         name: pd.concat(tables[name] or [empty.get(name, pd.DataFrame())])
         for name in spec.tables
         if name != "dropped"
     }
-    write_effects(spec, whole, (), [*dropped, *remarks, *lacking], [BINARY] * is_binary(times))
+    notes = [BINARY] if is_binary(times) else []
+    write_effects(spec, whole, (), [*dropped, *remarks, *lacking], notes)
 
 
 def _with_own(spec: ReadingEffects, words: pd.DataFrame) -> pd.DataFrame:

@@ -29,9 +29,10 @@ def gather(spec: ExposureEffects) -> None:
     candidates = {name: each for name, each in candidates.items() if "adaptive" not in name}
     key, regression, found = word_key(data), spec.regression, []
     scored = regression.lagged(*regression.scored)
+    compared = list(cells(spec.comparison, data))
     for number, model in model_rows(spec).iterrows():
         scores = read_noted_table(spec.scores[number])[0]
-        parts = list(cells(spec.comparison, data[data["model"] == model["model"]]))
+        parts = [(levels, rows[rows["model"] == model["model"]]) for levels, rows in compared]
         exposure = _exposure(spec, Path(spec.models[number].folder), scores)
         for step, (read, own) in enumerate(scores.groupby("read"), 1):
             own = scored_words(own, words, ["surprisal", *regression.measures])

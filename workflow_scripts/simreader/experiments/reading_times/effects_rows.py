@@ -5,9 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from simreader.materials.trimming import counted_reasons, reasons_to_leave_out
+from simreader.materials.eye_measures import eye_measure
+from simreader.materials.trimming import (
+    LONGEST_FIXATION,
+    LONGEST_STRETCH,
+    LONGEST_WORD,
+    counted_reasons,
+    reasons_to_leave_out,
+)
 
-from .specs import Materials, Regression, adaptive_name
+from .specs import TEXT_WORD, Materials, Regression, adaptive_name
 from .times import SKIPPED
 
 WORD, ITEM = ["sentence", "position"], ["item", "condition"]
@@ -54,7 +61,8 @@ def units_of(regression: Regression, words: pd.DataFrame, unit: str) -> pd.DataF
         shifted = earlier.shift(lag)
         words["unreadable"] |= shifted["unknown_to_any"].eq(True)
         words = words.join(shifted[lagged].add_suffix(f"_{lag}"))
-    kept = [*passage, unit, "story", "genre", "sentence", "word", "edge", "unreadable"]
+    words[TEXT_WORD] = words.groupby([*ITEM, unit], sort=False).ngroup() + 1
+    kept = [*passage, unit, "story", "genre", "sentence", "word", TEXT_WORD, "edge", "unreadable"]
     return words[[*kept, *regression.predictors]]
 
 
@@ -69,11 +77,14 @@ def regression_rows(
     key, parts, dropped = [*ITEM, unit, *(["reader"] if "reader" in units else [])], [], []
     for name, own in each_measure(times, materials):
         how = regression
-        if is_binary(own):  # such as skipping
-            trimming = replace(how.trimming, shorter_than=None, longer_than=None, deviations=None)
-            how = replace(how, keep_skipped=True, log_times=False, trimming=trimming)
+        if binary := is_binary(own):  # such as skipping
+            trimming = replace(
+                how.trimming, shorter_than=None, longer_than=None, deviations=None, impossible=False
+            )
+            how = replace(how, log_times=False, trimming=trimming)
         rows = units.merge(own, on=key, validate="1:m")
-        reasons = _reasons(how, rows, materials.groups)
+        longest = _longest_time(materials, name, unit)
+        reasons = _reasons(how, rows, materials.groups, binary=binary, longest=longest)
         dropped += counted_reasons(reasons, f"times of {name}" if name else "times")
         rows = rows[reasons == ""].drop(columns=["edge", "unreadable", SKIPPED], errors="ignore")
         rows = _means(how, rows, [*ITEM, unit, *materials.apart]) if how.means else rows
@@ -83,14 +94,29 @@ def regression_rows(
     return pd.concat(parts, ignore_index=True), dropped
 
 
-def _reasons(regression: Regression, rows: pd.DataFrame, groups: tuple[str, ...]) -> pd.Series:
+def _longest_time(materials: Materials, name: str, unit: str) -> float:
+    """Return the milliseconds from which this measure is usually a pause, and no reading."""
+    measure = eye_measure(materials.times, name, dict(materials.measures).get(name, "rt"))
+    if measure == "firstfix":
+        return LONGEST_FIXATION
+    if unit == "region" or measure in ("gopast", "total"):
+        return LONGEST_STRETCH
+    return LONGEST_WORD
+
+
+def _reasons(
+    regression: Regression,
+    rows: pd.DataFrame,
+    groups: tuple[str, ...],
+    binary: bool,
+    longest: float,
+) -> pd.Series:
     reader = pd.factorize(rows["reader"], sort=True)[0] if "reader" in rows else 0
     is_development = (reader + rows["sentence"] - 1) % 3 == 0
-    unusable = {
-        "no time": rows["rt"].isna(),
-        "a time of 0": (rows["rt"] == 0) & (regression.log_times or not regression.keep_skipped),
-    }
-    if SKIPPED in rows and not regression.keep_skipped:
+    unusable = {"no time": rows["rt"].isna()}
+    if not binary and (regression.log_times or not regression.keep_skipped):
+        unusable["a time of 0"] = rows["rt"] == 0
+    if not regression.keep_skipped:
         unusable["skipped in the first pass"] = rows[SKIPPED]
     others = {
         "first or last in its sentence": rows["edge"] & (not regression.keep_edges),
@@ -99,7 +125,7 @@ def _reasons(regression: Regression, rows: pd.DataFrame, groups: tuple[str, ...]
         f"not in the {regression.rows} set": (regression.rows != "all")
         & (is_development != (regression.rows == "development")),
     }
-    return reasons_to_leave_out(rows, regression.trimming, unusable, others, groups)
+    return reasons_to_leave_out(rows, regression.trimming, unusable, others, longest, groups)
 
 
 def _means(regression: Regression, rows: pd.DataFrame, key: list[str]) -> pd.DataFrame:

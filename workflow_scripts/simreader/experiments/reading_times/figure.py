@@ -8,7 +8,6 @@ import pandas as pd
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import style
 from simreader.experiments.wording import coefficient_unit
-from simreader.stats.pooling import over_seeds
 
 from .specs import ReadingFigure
 
@@ -23,13 +22,10 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
     fits["unit"] = [coefficient_unit(row) for _, row in fits.iterrows()]
     fits = style.ordered(fits)
     names = {label: spec.look.name(label, "label") for label in fits["label"]}
-    fits["recipe"], recipes = fits["label"], dict(names)
     if "model" in fits and (fits.groupby("label")["model"].nunique() > 1).any():
-        fits["label"] = (
-            fits["label"].astype(str) + " " + fits["model"].str.extract(r"(seed\d+)")[0].fillna("")
-        )
+        # The study has asked for each seed's own fit.
         models = fits["model"].map(lambda model: spec.look.name(model, "model"))
-        names = dict(zip(fits["label"], models, strict=True))
+        fits["label"], names = models, dict(zip(models, models, strict=True))
     others = [name for name in spec.by if name not in ("label", "model") and name in fits]
     fits["rows"] = [
         spec.look.phrases(dict(zip(others, row, strict=True))) for row in fits[others].to_numpy()
@@ -41,8 +37,6 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
     if fits.empty:
         return None
 
-    if is_pooled := fits["label"].nunique() > max(_MOST_MODELS, len(recipes)):
-        fits, names = _over_seeds(fits), recipes
     terms = {term: spec.look.term(term) for term in fits["term"]}
     down, lines, colour, legend, spacing = "term", terms, "label", names, 0.28
     own = fits["term"].map(lambda term: bool({*re.findall(r"\w+", term)} & {*spec.scored}))
@@ -81,7 +75,8 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
     scaled = [name for name in spec.scaled if name in drawn]
     caption = "Fixed effects, with 95% intervals."
     caption += " Only the models' own terms are drawn, and the fit's table has all." * is_crowded
-    caption += " Each model's seeds are pooled." * is_pooled
+    if "seeds" in fits and (fits["seeds"] > 1).any():
+        caption += " Each point is a group's mean over its seeds."
     caption += f" Z-scored: {', '.join(scaled)}." * bool(scaled)
     caption += " Not all fits converged." * (not fits["converged"].all())
     caption += (
@@ -89,13 +84,3 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
         * fits["warning"].notna().any().item()
     )
     return canvas, shown, caption
-
-
-def _over_seeds(fits: pd.DataFrame) -> pd.DataFrame:
-    rows = []
-    for (label, *_), own in fits.groupby(["recipe", "rows", "fit", "term"], sort=False):
-        row = own.iloc[0].to_dict() | {"label": label, "converged": own["converged"].all()}
-        if len(own) > 1:
-            row |= zip(("estimate", "ci_low", "ci_high"), over_seeds(own), strict=False)
-        rows.append(row | {"warning": own["warning"].bfill().iloc[0]})
-    return pd.DataFrame(rows)

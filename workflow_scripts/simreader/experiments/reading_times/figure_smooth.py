@@ -21,6 +21,6 @@ def draw(spec: ComparisonFigure, curves: pd.DataFrame) -> style.Drawing:
     caption = (
         "Smooths by mgcv of each word's mean over readers, with the other predictors at their "
         "means, up to the 99th percentile of surprisal, which is averaged over seeds. Bands are "
-        "95% intervals that take words as independent."
+        "95% intervals, which allow for the main fit's random intercepts for words."
     )
     return canvas, curves, caption

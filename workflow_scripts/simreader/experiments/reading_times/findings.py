@@ -9,46 +9,63 @@ from simreader.experiments.wording import coefficient_unit, response_unit
 
 from .specs import adaptive_name
 
+_CONTROLS = ("length", "frequency", "position")
 _ALONE = "The plain measure is from the fit without the adaptive one, which is then added to it."
 _BESIDE = "Each measure is fitted beside the others, and shows only what they leave."
 
 
 def find(results: Results) -> Iterator[Finding]:
-    """A comparison that was asked for comes first, then the models' measures, then the controls."""
-    if compare := results.experiment.compare:
-        yield from _comparison(results, bool(compare.match))
+    """Yield a comparison that was asked for, the models' measures, their spillover and controls."""
+    experiment = results.experiment
+    if experiment.compare:
+        yield from _comparison(results, bool(experiment.compare.match))
     fit = results.table("fit").dropna(subset="term")
+    terms = set(fit["term"])
     measures = [
-        name for each in results.experiment.predictors for name in (each, adaptive_name(each))
+        name for measure in experiment.predictors for name in (measure, adaptive_name(measure))
     ]
-    terms = list(fit["term"].unique())
-    if not {*measures} & {*terms} or not all(
-        response_unit(f).endswith("ms") for f in fit["formula"]
-    ):
+    is_of_times = all(response_unit(formula).endswith("ms") for formula in fit["formula"])
+    if not (terms & set(measures) and is_of_times):
         yield from coefficients(results)
         return
     # Beside its adaptive twin, a measure shows only what that leaves, which can even be negative.
-    has_twin = results.experiment.adapt and not results.experiment.fit.formula
-    alone = (_ALONE,) * has_twin
-    beside = (_BESIDE,) * (len(set(measures) & set(terms)) > 1 + has_twin)
-    for term in (each for each in [*measures, "length", "position"] if each in terms):
-        name, caveats = results.look.term(term), (*results.interacting(term), *alone, *beside)
-        is_alone = has_twin and term in results.experiment.predictors
-        rows = results.term(term, "fit-without-adaptive" if is_alone else "fit")
-        units = pd.Series([coefficient_unit(row) for _, row in rows.iterrows()], rows.index)
-        for unit, own in rows.groupby(units, sort=False):
-            # On an inverse scale, a positive coefficient means shorter times.
-            what = "the inverse of " * unit.startswith("1/")
-            what += "reading times" if "ms" in unit else "the share of 1s"
-            if "measure" in own and own["measure"].nunique() == 1:
-                what += f" in {results.look.name(own['measure'].iloc[0], 'measure')}"
-            phrases = (
-                f"{what} {how} with {name}" for how in ("rose", "fell", "did not clearly change")
-            )
-            above, below, unclear = phrases
-            yield Finding(
-                name, f"{unit} for one standard deviation", own, above, below, unclear, caveats
-            )
+    has_twin = experiment.has_fit_without_adaptive
+    caveats = [_ALONE] if has_twin else []
+    if len(terms & set(experiment.predictors if has_twin else measures)) > 1:
+        caveats.append(_BESIDE)
+    for suffix in ["", *(f"_{lag}" for lag in range(1, experiment.earlier_words + 1))]:
+        for measure in measures:
+            if measure + suffix in terms:
+                is_alone = has_twin and measure in experiment.predictors
+                table = "fit-without-adaptive" if is_alone else "fit"
+                yield from _slopes(results, measure + suffix, table, caveats)
+    for control in _CONTROLS:
+        if control in terms:
+            yield from _slopes(results, control, "fit", caveats, is_control=True)
+
+
+def _slopes(
+    results: Results, term: str, table: str, caveats: list[str], is_control: bool = False
+) -> Iterator[Finding]:
+    """Yield one term's findings, with one for each unit that its coefficients are in."""
+    name, rows = results.look.term(term), results.term(term, table)
+    units = pd.Series([coefficient_unit(row) for _, row in rows.iterrows()], rows.index)
+    for unit, estimates in rows.groupby(units, sort=False):
+        what = "reading times" if "ms" in unit else "the share of 1s"
+        if unit.startswith("1/"):  # a positive coefficient then means shorter times
+            what = f"the inverse of {what}"
+        if "measure" in estimates and estimates["measure"].nunique() == 1:
+            what += f" in {results.look.name(estimates['measure'].iloc[0], 'measure')}"
+        yield Finding(
+            title=name,
+            unit=f"{unit} for one standard deviation",
+            rows=estimates,
+            above=f"{what} rose with {name}",
+            below=f"{what} fell with {name}",
+            unclear=f"{what} did not clearly change with {name}",
+            caveats=(*results.interacting(term), *caveats),
+            is_control=is_control,
+        )
 
 
 def _comparison(results: Results, has_match: bool) -> Iterator[Finding]:

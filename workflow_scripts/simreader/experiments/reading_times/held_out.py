@@ -50,6 +50,10 @@ def cells(spec: Comparison, data: pd.DataFrame) -> Iterator[tuple[dict[str, obje
     """The rows of each comparison, with the values that set it apart."""
     by, baseline = [name for name in spec.by if name in data], formulas(spec)[0]
     data = selected(data, spec.where)
+    # A baseline can lack words that the networks know, and all are compared on the same rows.
+    data = data[
+        data.groupby(word_key(data))["model"].transform("nunique") == data["model"].nunique()
+    ]
     parts = [
         (
             dict(zip(by, levels, strict=True)),

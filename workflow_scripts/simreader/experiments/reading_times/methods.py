@@ -1,6 +1,8 @@
 """What the methods section says of a reading-time experiment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+
+import pandas as pd
 
 from simreader.core.prose import counted, listed
 from simreader.experiments.wording import measure_name
@@ -13,7 +15,9 @@ from .schema import Compare, ReadingTimes
 def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
     order = "each reader's own order" if experiment.order == "reader" else "each story"
     measures = listed(map(measure_name, experiment.predictors))
-    adapting = f" and adapting at {experiment.rate_in_words} through {order}" * experiment.adapt
+    adapting = ""
+    if experiment.adapts:
+        adapting = f" and adapting by sentence at {experiment.rate_in_words} through {order}"
     text = experiment.text.path if experiment.text else f"the words of {experiment.times.path}"
     yield f"{who} read {text}, with fixed weights{adapting}."
     if experiment.average == "sentences":
@@ -29,18 +33,17 @@ def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
         yield f"Their z-scored {measures} predicted {'the log of ' * experiment.log_times}{data}."
     if text == "naturalstories":
         yield f"Times had the alignment of {experiment.alignment}."
-    if experiment.spillover:
-        yield f"Predictors were added for {counted(experiment.spillover, 'earlier word')}."
-    if norms := experiment.frequency:
-        source = norms.path or f"wordfreq ({norms.wordfreq})"
+    if experiment.earlier_words:
+        yield f"Predictors were added for {counted(experiment.earlier_words, 'earlier word')}."
+    if (norms := experiment.frequency) and norms.is_named:
+        source = norms.path or _wordfreq(str(norms.wordfreq))
         yield f"Log frequencies were from {f'the text “{norms.text}”' if norms.text else source}."
     exclude = experiment.exclude
     usual = {
         "each sentence's first and last word": exclude.edges,
         "words that any model did not know": exclude.unknown,
         "zeros in a measure of time": exclude.skipped,
-        "any first-pass times of words that were marked as skipped": exclude.skipped
-        and experiment.measures,
+        "any first-pass measures of words that were marked as skipped": exclude.skipped,
     }
     if reasons := [*(reason for reason, is_used in usual.items() if is_used), *exclude.reasons()]:
         yield f"Left out were {listed(reasons)}."
@@ -49,9 +52,28 @@ def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
     if experiment.groups:
         yield f"Readers were grouped by {listed(experiment.groups)}."
     if experiment.smooth:
-        yield "Word means were also fitted as a thin-plate smooth of surprisal, by REML in mgcv."
+        yield (
+            "Word means were also fitted as a thin-plate smooth of surprisal, by REML in mgcv, "
+            "with the main fit's random intercepts for words."
+        )
     if experiment.compare:
         yield from _comparison(experiment.compare)
+
+
+def describe_choices(
+    experiment: ReadingTimes, table: Callable[[str], pd.DataFrame]
+) -> Iterator[str]:
+    """Say what was settled only once the text had been read. `table` reads one by its name."""
+    if experiment.finds_language:
+        for language in table("scales")["language"].dropna().unique():
+            yield (
+                f"Log frequencies were from {_wordfreq(language)}. Of its lists, that language's "
+                "fitted the text's words best."
+            )
+
+
+def _wordfreq(language: str) -> str:
+    return f"wordfreq ({language}), whose sources include the freely available SUBTLEX lists"
 
 
 def _comparison(compare: Compare) -> Iterator[str]:

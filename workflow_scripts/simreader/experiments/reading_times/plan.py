@@ -17,6 +17,7 @@ from .plan_comparison import add_comparison
 from .schema import ReadingTimes
 from .specs import (
     SCORE_COLUMNS,
+    TEXT_WORD,
     ComparisonFigure,
     Materials,
     ReadingEffects,
@@ -33,24 +34,27 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
     effects, cost = _add_effects(planner, experiment)
     regression = effects.regression
 
-    def default(surprisals: list[str]) -> Fit:
-        fixed = " + ".join([*regression.baseline, *surprisals])
-        by_reader = f"1 + {fixed}" if experiment.random_slopes else "1"
+    def default(measures: list[str]) -> Fit:
+        scored = regression.lagged(*measures)
+        fixed = f"{regression.response} ~ {' + '.join([*regression.baseline, *scored])}"
+        by_reader = "(1 | reader)"
+        if experiment.random_slopes:
+            # Their correlations would be many more parameters, and are seldom known well.
+            by_reader = f"(1 + {' + '.join(scored)} || reader)"
         return planner.default_fit(
             effects,
-            formula=f"{regression.response} ~ {fixed} + ({by_reader} | reader) + (1 | word)",
-            without_readers=f"{regression.response} ~ {fixed} + (1 | word)",
+            formula=f"{fixed} + {by_reader} + (1 | word) + (1 | {TEXT_WORD})",
+            without_readers=f"{fixed} + (1 | word)",
             by=("label", "model", *effects.materials.apart),
+            pools_seeds=True,
             family=BY_RESPONSE,
             reml=False,
-            tests=tuple(surprisals),
         )
 
     measures = experiment.predictors
-    adapted = [adaptive_name(each) for each in measures if experiment.adapt]
-    plain, adaptive = regression.lagged(*measures), regression.lagged(*adapted)
-    others = {"without-adaptive": default(plain)} if adapted else {}
-    fits = planner.add_fits(default(plain + adaptive), others, cost)
+    adapted = [adaptive_name(measure) for measure in measures if experiment.adapts]
+    others = {"without-adaptive": default(measures)} if adapted else {}
+    fits = planner.add_fits(default([*measures, *adapted]), others, cost)
     main = fits[""]
     add_comparison(planner, experiment, effects, main, cost)
     if experiment.smooth:
@@ -58,10 +62,10 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
     planner.add_figure(effects, "perplexity", data=str(effects.table("perplexity")))
     names = listed(map(measure_name, measures))
     titles = {"without-adaptive": f"without adaptive {names}", "": f"with adaptive {names}"}
-    if experiment.fit.formula or not adapted:
+    if not experiment.has_fit_without_adaptive:
         titles = {"without-adaptive": f"default formula without adaptive {names}", "": "main fit"}
-    if "without-adaptive" in experiment.fits:
-        titles["without-adaptive"] = "without-adaptive"
+        if "without-adaptive" in experiment.fits:
+            titles["without-adaptive"] = "without-adaptive"
     shown = tuple((title, str(fits[key].table())) for key, title in titles.items() if key in fits)
     fields: dict[str, Any] = {
         "data": shown[-1][1],
@@ -97,7 +101,8 @@ def _materials(planner: ExperimentPlanner, experiment: ReadingTimes) -> Material
 
 
 def _norms(planner: ExperimentPlanner, experiment: ReadingTimes) -> Norms | None:
-    if (asked := experiment.frequency) is None:
+    asked = experiment.frequency
+    if asked is None or not asked.is_named:
         return None
     text = asked.text and str(planner.builder.text(planner.key("frequency"), asked.text).folder)
     return Norms(
@@ -111,27 +116,32 @@ def _add_effects(
     """With what a fit of them costs."""
     materials = _materials(planner, experiment)
     text, times = materials.text, materials.times
-    trials = materials if experiment.order == "reader" and experiment.adapt else None
+    trials = materials if experiment.order == "reader" and experiment.adapts else None
     by_passage = experiment.context == "passage"
     fields: dict[str, Any] = {"text": text, "trials": trials, "by_passage": by_passage}
     fields["from_times"] = materials.from_times
     fields["measures"] = measures = planner.measures(*experiment.predictors, *_compared(experiment))
-    job = ReadingScores, SCORE_COLUMNS, (10_000 if trials else 1500) * (10 if by_passage else 1)
-    if experiment.adapt:
+    job = ReadingScores, SCORE_COLUMNS, (10_000 if trials else 1500) * (2 if by_passage else 1)
+    if experiment.adapts:
         scores = add_adapted_scores(planner, experiment, *job, **fields)
     else:
         scores = planner.add_scores(*job, adaptation=None, **fields)
     exclude = experiment.exclude
+    languages = {language for model in planner.models for language in model.languages or ()}
     regression = Regression(
-        experiment.spillover,
-        _norms(planner, experiment),
-        experiment.log_times,
-        experiment.rows,
-        *(not exclude.edges, not exclude.unknown, not exclude.skipped),
-        exclude.trimming(),
-        measures,
-        experiment.adapt,
-        experiment.means,
+        spillover=experiment.earlier_words,
+        norms=_norms(planner, experiment),
+        log_times=experiment.log_times,
+        rows=experiment.rows,
+        keep_edges=not exclude.edges,
+        keep_unknown=not exclude.unknown,
+        keep_skipped=not exclude.skipped,
+        trimming=exclude.trimming(),
+        measures=measures,
+        adapts=experiment.adapts,
+        means=experiment.means,
+        finds_language=experiment.finds_language,
+        languages=tuple(sorted(languages)),
     )
     # Natural Stories by reader is 50 MB of times, and the largest table that is known to be used.
     size = Path(times.file.path).stat().st_size / 5e7 if times.file.is_local else 0
@@ -139,7 +149,12 @@ def _add_effects(
     share = len(planner.models) * max(0.1, is_large, size) * max(1, len(materials.measures))
     cost = JobCost(round(2000 + 3000 * share), 150 * share, 20 + 400 * share)
     fields = {"materials": materials, "regression": regression, "average": experiment.average}
-    fields["required"] = tuple(each for each in measures if each in experiment.predictors)
+    required = [measure for measure in measures if measure in experiment.predictors]
+    if not experiment.fit.formula:
+        required.append("frequency")
+    fields["required"] = tuple(required)
+    baselines = (model for model in planner.models if model.is_pretrained or not model.is_network)
+    fields["baselines"] = tuple(model.entry.name for model in baselines)
     effects = planner.add_effects(ReadingEffects, "", cost, scores=scores, **fields)
     return effects, replace(cost, disk_mb=0)
 

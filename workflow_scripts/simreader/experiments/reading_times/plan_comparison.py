@@ -116,7 +116,8 @@ def _add_exposure(
         raise planner.error("compare", "none of the models' groups has `snapshots`")
     if any(name.startswith("adaptive") for name in comparison.named):
         raise planner.error("compare", "`snapshots` are scored without adaptation")
-    materials, regression = effects.materials, replace(effects.regression, adapts=False, norms=None)
+    materials = effects.materials
+    regression = replace(effects.regression, adapts=False, norms=None, finds_language=False)
     fields: dict[str, Any] = {"text": materials.text, "from_times": materials.from_times}
     fields |= {"by_passage": experiment.context == "passage", "measures": regression.measures}
     job = ReadingScores, f"{SCORE_COLUMNS} read epoch phase", 15_000

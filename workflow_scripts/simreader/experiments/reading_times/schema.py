@@ -1,12 +1,15 @@
 """The keys of a reading-time experiment."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from simreader.core.formula import formula_columns
 from simreader.experiments import schema
 from simreader.experiments.schema import Measure, TimesTable, valid_formula, valid_term
-from simreader.experiments.sweep.schema import AtOneRate
+from simreader.experiments.sweep.schema import RATES, AtOneRate
+from simreader.scoring.measures import MEASURES
 from simreader.study.fields import (
     Column,
     Folded,
@@ -19,6 +22,8 @@ from simreader.study.fields import (
     problem,
 )
 from simreader.study.schema import Table
+
+SPILLOVER = 2  # earlier words in the default fit
 
 
 class Times(TimesTable):
@@ -36,21 +41,25 @@ class TimeExclusions(schema.Exclusions):
     unknown: bool = doc(True, "Those of words that any of the models does not know.")
     skipped: bool = doc(
         True,
-        "Times of 0, which mean that the word was skipped, and first-pass `measures` of words "
+        "Times of 0, which mean that the word was skipped, and first-pass measures of words "
         "that were skipped in the first pass.",
     )
 
 
 class Frequency(Table):
-    """Where frequencies come from. Give one of `text`, `wordfreq` and `path`, or a text's name."""
+    """Where frequencies come from: one of `text`, `wordfreq` and `path`, or a text's name."""
 
     path: str = doc("", "Norms: a table with `word`, and `count` or `zipf`.")
     wordfreq: Language | None = doc(None, "Zipf values of this language, from wordfreq.")
     text: str | None = doc(None, "Counts in this one of the study's `texts`.")
 
+    @property
+    def is_named(self) -> bool:
+        return bool(self.path or self.wordfreq or self.text)
+
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if sum(map(bool, (self.path, self.wordfreq, self.text))) != 1:
+        if sum(map(bool, (self.path, self.wordfreq, self.text))) > 1:
             raise ValueError("should have one of `text`, `wordfreq` and `path`")
         return self
 
@@ -117,11 +126,15 @@ class ReadingTimes(AtOneRate):
     alignment: Literal[2021, 2025] = doc(
         2025, "For Natural Stories. Both adaptation papers used that of 2021."
     )
-    adapt: bool = doc(True, "`false` leaves out adaptation, with its predictors and perplexities.")
+    adapt: bool | None = doc(
+        None,
+        "Add adaptation, with its predictors and perplexities. By default, only if the experiment "
+        "has one of its settings, such as `rate`, or a formula names `adaptive`.",
+    )
     context: Annotated[Literal["sentence", "passage"], Folded] = doc(
-        "sentence",
-        "With `passage`, each sentence is read after the earlier ones of its item, and "
-        "adaptation takes a step after each item.",
+        "passage",
+        "With `passage`, each sentence is read after the earlier ones of its item. With "
+        "`sentence`, it is read alone.",
     )
     order: Annotated[Literal["text", "reader"], Folded] = doc(
         "text",
@@ -134,12 +147,20 @@ class ReadingTimes(AtOneRate):
     predictors: Listed[Measure] = doc(
         ["surprisal"], "The [measures of each word](method.md#measures) in the default fits."
     )
-    spillover: int = Field(0, ge=0, le=5, description="Add predictors for this many earlier words.")
-    frequency: Annotated[Frequency, expand("text")] | None = doc(
-        None, "Add log frequency, which is the same for every model."
+    spillover: int | None = Field(
+        None,
+        ge=0,
+        le=5,
+        description=f"Add predictors for this many earlier words. By default {SPILLOVER}, or with "
+        "a main formula of yours as many as the formulas name.",
+    )
+    frequency: Annotated[Frequency | None, expand("text"), BeforeValidator(_switch)] = doc(
+        Frequency(),
+        "The source of log frequency, which is the same for every model, or `false`. By default, "
+        "wordfreq in [the text's language](materials.md#frequencies).",
     )
     log_times: bool = doc(False, "Fit `log_rt`, the times' natural logarithm.")
-    random_slopes: bool = doc(True, "Give each reader a slope for every predictor.")
+    random_slopes: bool = doc(True, "Give each reader a slope for each of the models' measures.")
     rows: Annotated[Literal["all", "development", "test"], Folded] = doc(
         "all", "Van Schijndel and Linzen's third or two thirds of the rows."
     )
@@ -160,9 +181,63 @@ class ReadingTimes(AtOneRate):
         given = self.measures or {}
         return given if isinstance(given, dict) else {each: each for each in given}
 
+    @property
+    def named_columns(self) -> set[str]:
+        """The columns that the study's own formulas, tests and selections of rows name."""
+        fits, compare = [self.fit, *self.fits.values()], self.compare or Compare()
+        formulas = [fit.formula for fit in fits] + [compare.baseline]
+        terms = [*(compare.add or ()), *(term for fit in fits for term in fit.test or ())]
+        formulas += [f"1 ~ {term}" for term in terms]
+        named = {column for formula in formulas if formula for column in formula_columns(formula)}
+        return named | {column for fit in fits for column in fit.where}
+
+    @property
+    def adapts(self) -> bool:
+        if self.adapt is not None:
+            return self.adapt
+        is_named = any(re.match(r"adaptive(_|$)", column) for column in self.named_columns)
+        return is_named or self.order == "reader"
+
+    @property
+    def chooses_rate(self) -> bool:
+        return self.adapts and super().chooses_rate
+
+    @property
+    def earlier_words(self) -> int:
+        """How many earlier words have predictors. A row that lacks one of them is left out."""
+        if self.spillover is not None:
+            return self.spillover
+        ours = "|".join(["length", "frequency", "adaptive", *MEASURES])
+        matches = (
+            re.fullmatch(rf"(?:adaptive_)?(?:{ours})_([1-5])", c) for c in self.named_columns
+        )
+        named = [int(match[1]) for match in matches if match]
+        return max([0 if self.fit.formula else SPILLOVER, *named])
+
+    @property
+    def finds_language(self) -> bool:
+        """Whether frequencies are needed, and the study does not say where they come from."""
+        if self.frequency is None or self.frequency.is_named:
+            return False
+        is_named = any(re.fullmatch(r"frequency(_\d)?", column) for column in self.named_columns)
+        return is_named or not self.fit.formula
+
+    @property
+    def has_fit_without_adaptive(self) -> bool:
+        """Whether `fit-without-adaptive` stands for the main fit less its adaptive terms."""
+        return self.adapts and (not self.fit.formula or "without-adaptive" in self.fits)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_setting_asks_for_adaptation(cls, content: Any) -> Any:
+        settings = {"rate", "rate_text", "rate_sentences", "carry_gradients"}
+        if isinstance(content, dict) and settings & content.keys():
+            return {"adapt": True} | content
+        return content
+
     @model_validator(mode="after")
     def _a_choice_is_used(self) -> Self:
-        if self.chooses_rate and not self.adapt:
+        if len(self.rate) > 1 and self.rate != RATES and not self.adapts:
             raise problem("rate", "there is nothing to choose with `adapt: false`")
         if self.measures and (self.measure != "rt" or "rt" in self.times.columns):
             raise problem("measures", "give either this or one column of times")

@@ -1,6 +1,7 @@
 """The job that fits reading time as a smooth function of surprisal, with mgcv."""
 
 import logging
+import re
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import MODEL_COLUMNS
 from simreader.experiments.wording import response_unit
 from simreader.stats.fits import selected
-from simreader.stats.groups import for_response
+from simreader.stats.groups import cell_numbers, for_response
 from simreader.stats.lme4 import design_matrix, fit_smooth, fixed_terms
 
 from .held_out import word_key
@@ -36,17 +37,42 @@ def fit_smooths(spec: Smooth) -> None:
         data = pd.DataFrame(columns=[*apart, *dict(spec.where)])  # the fit says which is missing
     for levels, rows in selected(data, spec.where).groupby(apart, sort=False):
         formula, named = for_response(controls, rows), dict(zip(apart, levels, strict=True))
-        words = word_means(rows.dropna(subset=formula_columns(formula)), formula, scales)
-        linear = " + ".join(["y ~ 1", *(name for name in words if name.startswith("x"))])
+        rows = rows.dropna(subset=formula_columns(formula))
+        words = word_means(rows, formula, scales)
+        fixed, intercepts = [name for name in words if name.startswith("x")], {}
+        for number, (name, codes) in enumerate(groups_of_words(rows, spec.formula).items()):
+            words[f"g{number}"], intercepts[name] = codes, f"(1 | g{number})"
+        linear = " + ".join(["y ~ 1", *fixed, *intercepts.values()])
         found, curve = fit_smooth(linear, words, "surprisal")
         if curve.empty:
             log.warning("%s could not be fitted: %s", spec.name, found["message"])
-        facts.append(named | found | {"controls": formula})
+        used = " + ".join([formula, *(f"(1 | {name})" for name in intercepts)])
+        facts.append(named | found | {"controls": used})
         unit = "share of 1s" if rows["rt"].isin([0, 1]).all() else response_unit(formula)
         curves.append(curve.rename(columns={"x": "surprisal"}).assign(**named, unit=unit))
     write_table(spec.table(), pd.DataFrame(facts, columns=[*spec.by, *_FACTS]), notes)
     table = pd.concat(curves or [pd.DataFrame()]).reindex(columns=[*spec.by, *_CURVE])
     write_table(spec.table("curve"), table, notes)
+
+
+def groups_of_words(rows: pd.DataFrame, formula: str) -> dict[str, pd.Series]:
+    """Return each word's level of the formula's random effects that group the text's words.
+
+    Such are the spelling and the sentence. Readers are averaged over, and an intercept for each
+    word of the text is the residual of its mean.
+    """
+    names = []
+    for grouping in re.findall(r"\|\s*([^|()]+)\)", formula):
+        nested = [part.replace(" ", "") for part in grouping.split("/")]
+        names += [":".join(nested[:depth]) for depth in range(1, len(nested) + 1)]
+    groups = {}
+    for name in names:
+        columns = formula_columns(f"1 ~ {name}")
+        if set(columns) <= set(rows):
+            levels = cell_numbers(rows, columns).groupby([rows[key] for key in word_key(rows)])
+            if (levels.nunique() == 1).all() and 1 < levels.first().nunique() < levels.ngroups:
+                groups[name] = levels.first().reset_index(drop=True)
+    return groups
 
 
 def word_means(rows: pd.DataFrame, formula: str, scales: pd.DataFrame) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from simreader.core.specs import Norms, PlainlyNamedSpec, TableSpec, Trimming
 from simreader.experiments import Adaptation, Effects, Figure, Scores
 
 BINARY = "The measure is 0 or 1, so its zeros were kept"
+TEXT_WORD = "text_word"  # the column that numbers the text's words or regions
 SCORE_COLUMNS = "regime reader sentence position tokens unknown surprisal"
 
 
@@ -57,6 +58,12 @@ class Regression(Frozen):
     measures: tuple[str, ...] = ()  # beside surprisal
     adapts: bool = True
     means: bool = False
+    finds_language: bool = False  # `norms` are then to be wordfreq's, once the text has been read
+    languages: tuple[str, ...] = ()  # those of the models, of which that must be one
+
+    @property
+    def has_frequency(self) -> bool:
+        return self.finds_language or self.norms is not None
 
     def lagged(self, *names: str) -> list[str]:
         lags = ["", *(f"_{lag}" for lag in range(1, self.spillover + 1))]
@@ -65,14 +72,14 @@ class Regression(Frozen):
     @property
     def scored(self) -> list[str]:
         """The columns that come from a model."""
-        names = (
-            [each, adaptive_name(each)][: 1 + self.adapts] for each in ("surprisal", *self.measures)
-        )
-        return [name for both in names for name in both]
+        names = []
+        for measure in ("surprisal", *self.measures):
+            names += [measure, adaptive_name(measure)] if self.adapts else [measure]
+        return names
 
     @property
     def baseline(self) -> list[str]:
-        frequency = self.lagged("frequency") if self.norms else []
+        frequency = self.lagged("frequency") if self.has_frequency else []
         return ["position", *self.lagged("length"), *frequency]
 
     @property
@@ -88,7 +95,8 @@ class ReadingEffects(Effects):
     materials: Materials
     regression: Regression
     average: str
-    required: tuple[str, ...] = ()  # the measures that a column of the times cannot stand for
+    baselines: tuple[str, ...] = ()  # the models that are pretrained, of n-grams or forgetful
+    required: tuple[str, ...] = ()  # the predictors that a column of the times cannot stand for
 
     tables = (*Effects.tables, "perplexity", "words", "by-story", "scales")
     labels = ("measure",)

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simreader.core import SimreaderError
+from simreader.materials.eye_measures import eye_measure, skipped_at_first
 from simreader.materials.sheets import one_spelling
 from simreader.materials.stimuli import bare_letters
 from simreader.materials.user_table import UserTable
 
 from .specs import Materials
-from .times_table import measure_column, read_times_table, skipped_at_first, unit_column
+from .times_table import measure_column, read_times_table, unit_column
 
 SKIPPED = "skipped_at_first"
 # Natural Stories has one spelling in its text and another in some files of times.
@@ -78,9 +79,12 @@ def _measures(materials: Materials, table: UserTable) -> Iterator[dict[str, obje
     columns = {name: measure_column(table, given) for name, given in materials.measures}
     for name, column in (columns or {"": "rt"}).items():
         table.refuse((values := table.numbers(column)) < 0, f"the time {{{column}}} is negative.")
-        yield {"rt": values} | (
-            {"measure": name, SKIPPED: skipped_at_first(table, name, columns)} if name else {}
-        )
+        measure = eye_measure(materials.times, name, column)
+        skipped = skipped_at_first(table, materials.times, measure, columns.get("skip"))
+        if name:
+            yield {"rt": values, "measure": name, SKIPPED: skipped}
+        else:
+            yield {"rt": values, SKIPPED: skipped}
 
 
 def _check_not_regions(table: UserTable, times: pd.DataFrame, words: pd.DataFrame) -> None:

@@ -43,6 +43,7 @@ def add_adapted_scores(
     fields["adaptation"] = Adaptation(rate, experiment.carry_gradients)
     if not experiment.chooses_rate:
         return planner.add_scores(spec, columns, sentences, **fields)
+    planner.require_networks("adapt")
     scores: list[str] = []
     for model, sweep in zip(planner.models, _add_sweeps(planner, experiment), strict=True):
         add_scores = replace(planner, listed=[model]).add_scores
@@ -73,9 +74,17 @@ def _add_sweeps(planner: ExperimentPlanner, experiment: AtOneRate) -> tuple[str,
 
 
 def _text_name(planner: ExperimentPlanner, experiment: AtOneRate, model: PlannedModel) -> str:
+    """Return the name of the text on whose validation part this model's rate is chosen."""
     group = model.entry.group
     if not (name := experiment.text_for(group)):
-        raise planner.error("rate_text", f"no text is named for the group '{group}'")
+        if len(model.texts) == 1:
+            return model.texts[0][0]
+        reason = "reads several texts" if model.texts else "was not trained in this study"
+        raise planner.error(
+            "rate_text",
+            f"the group '{group}' {reason}, so there is no one text to choose its rate of "
+            "adaptation on. Name one of the study's `texts` in `rate_text`, or give one `rate`",
+        )
     language = planner.builder.text(planner.key("rate_text"), name).language
     if not model.reads(language):
         raise planner.error(

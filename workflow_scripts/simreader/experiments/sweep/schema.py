@@ -8,16 +8,19 @@ from simreader.experiments import Adaptive
 from simreader.experiments.schema import Rate
 from simreader.study.fields import Count, Listed, doc, expand, problem
 
+RATES = [0.002, 0.02, 0.06, 0.2, 0.6, 2.0, 6.0, 20.0]
+
 
 class AtOneRate(Adaptive):
     rate: Listed[Rate] = doc(
-        [20.0],
+        RATES,
         "The learning rate of adaptation. From a list, "
         "[the best is chosen](method.md#choosing-the-rate) for each model.",
     )
     rate_text: Annotated[dict[str, str], expand("*")] = doc(
         {},
-        "With a list of rates: the one of the study's `texts` to choose on, or one for each group.",
+        "With a list of rates: the one of the study's `texts` to choose on, or one for each group. "
+        "By default, the text that the model was trained on.",
     )
     rate_sentences: Count = doc(500, "How many sentences of its validation part to read, at most.")
 
@@ -33,9 +36,7 @@ class AtOneRate(Adaptive):
         return self.rate_text.get(group, self.rate_text.get("*"))
 
     @model_validator(mode="after")
-    def _a_list_has_a_text(self) -> Self:
-        if self.chooses_rate and not self.rate_text:
-            raise problem("rate", "a list needs a `rate_text` to choose on, apart from the test")
-        if self.rate_text and not self.chooses_rate:
+    def _a_text_has_a_list(self) -> Self:
+        if self.rate_text and len(self.rate) == 1:
             raise problem("rate_text", "there is nothing to choose unless `rate` is a list")
         return self
