@@ -9,12 +9,14 @@ import torch
 from torch import Tensor, nn
 
 from simreader.core import SimreaderError, write_json
+from simreader.core.files import writing_folder
 from simreader.core.model_specs import RECORD, HuggingFace
 from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.batching import batches, padded
 from simreader.models.causal import boundary_tokens, commit_of, load_causal, window_of
+from simreader.models.mirror import copy_from_mirror
 from simreader.models.pieces import ends_unspaced, subwords_of
 
 _TOKENS_IN_A_BATCH = 1024
@@ -134,9 +136,12 @@ class Pretrained(nn.Module):
 
 def fetch_model(spec: HuggingFace) -> None:
     """Keep a copy with the results, for machines without internet and against later changes."""
+    if copy_from_mirror(spec.folder):
+        return
     pretrained = Pretrained(spec.source, spec.space_correction, spec.revision, spec.start_token)
-    pretrained.model.save_pretrained(spec.folder / "pretrained")
-    pretrained.tokenizer.save_pretrained(spec.folder / "pretrained")
+    with writing_folder(spec.folder / "pretrained") as scratch:
+        pretrained.model.save_pretrained(scratch)
+        pretrained.tokenizer.save_pretrained(scratch)
     config = pretrained.model.config
     origin = {
         "name": Path(spec.source).name,
