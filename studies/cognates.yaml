@@ -1,17 +1,12 @@
-# The smallest real result: the cognate effect in three small LSTMs trained on Wikipedia text.
+# The smallest sound result: the cognate effect in small LSTMs trained on Wikipedia text.
 #
 #   ./run --configfile studies/cognates.yaml
 #
-# It downloads 35 MB.
+# It downloads 35 MB, and trains three seeds on each of four corpora.
 name: cognates
 
 texts:
-  en:
-    language: en
-    sources: [enwiki-sample]
-    sentences: 48000
-    vocabulary: 6000
-    lowercase: true
+  en: {language: en, sources: enwiki-sample, sentences: 48000, vocabulary: 6000, lowercase: true}
   nl:
     language: nl
     sources: [nlwiki-wikineural, nlwiki-lassy, nlwiki-lassy-old, nlwiki-alpino]
@@ -19,28 +14,32 @@ texts:
     vocabulary: 6000
     lowercase: true
 
+# The three bilingual corpora hold the same text, and differ only in how it is put into batches.
 corpora:
   english: {mix: {en: 1}}
-  balanced: {mix: {nl: 0.5, en: 0.5}} # shuffled
-  unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]} # in turn, in every epoch
+  shuffled: {mix: {nl: 0.75, en: 0.25}}
+  in-turn: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]}
+  joined: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], batches: joined}
 
+# With these settings, two passes over a text this small are enough to beat its n-gram models.
 architectures:
-  lstm: {type: lstm, learning_rate: 20, epochs: 3}
+  lstm:
+    type: lstm
+    layers: 1
+    tied: true
+    optimiser: adamw
+    learning_rate: 0.01
+    batch_size: 32
+    dropout: 0.1
+    epochs: 2
 
 models:
-  readers: {corpus: [english, balanced, unbalanced], architecture: lstm, size: 64, seed: [1]}
+  readers: {corpus: [english, shuffled, in-turn, joined], architecture: lstm, size: 64}
 
 experiments:
   cognates:
     type: contrast
     title: Cognate effect
     models: readers
-    stimuli: cognates-en-2
+    stimuli: {path: cognates-en-2, language: en}
     effect: control - cognate
-    # With one model for each corpus, these p-values speak of other items, not of other models.
-    fit:
-      formula: effect ~ 0 + corpus + (1 | item)
-    fits:
-      against-english:
-        formula: effect ~ corpus + (1 | item)
-        reference: {corpus: english}

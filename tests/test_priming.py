@@ -1,13 +1,17 @@
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from helpers import NULL_SEEDS, adaptive_study, run_study
 from simreader.core.errors import SimreaderError
+from simreader.core.specs import InputFile
 from simreader.core.tables import read_table
 from simreader.corpora import toy_stories
+from simreader.experiments.priming.fillers import raw_fillers
 from simreader.experiments.priming.pools import read_pools
 from simreader.materials import toy_items
 from simreader.runner.step import spec_of
@@ -91,3 +95,23 @@ def test_targets_get_priming_of_their_own_and_change_nothing_else(story_model):
     own, swapped = read_table(Path("results/study/figures/it.transfer.tsv")).priming
     assert own > 0.05
     assert swapped == pytest.approx(-own, rel=0.2)
+
+
+def test_more_samples_of_the_same_items_are_no_evidence_on_items(story_model):
+    """The pool has as many items as there are primes, so its own spread sets the least error."""
+    rows = pd.DataFrame(toy_items.rows("demo-datives"))
+    rows.groupby("pool").head(20).to_csv("few.csv", index=False)
+    run_study(study_of(story_model, "few.csv", primes=10, samples=8), "text", "import", "score", "effects", "fit")  # fmt: skip
+    by_item, fit = table("priming").groupby("item").priming.mean(), table("fit-priming").iloc[0]
+    assert fit.estimate == pytest.approx(by_item.mean())
+    assert fit.se >= by_item.sem() * 0.999 and fit.df < 16
+
+
+def test_a_model_of_raw_text_gets_its_fillers_as_they_were_written():
+    lines = ["It isn't Anne's (yet), is it?", "We do n't know ( yet ) , Anne 's son said .", "The <unk> left ."]  # fmt: skip
+    Path("fillers.txt").write_text("\n".join(lines))
+    spec = SimpleNamespace(raw_fillers=[InputFile("", "fillers.txt")], seed=1, sizes=(1, 2))
+    assert sorted(raw_fillers(spec)(np.random.RandomState(0))) == [
+        "It isn't Anne's (yet), is it?",
+        "We don't know (yet), Anne's son said.",
+    ]

@@ -121,3 +121,26 @@ def test_each_prediction_is_reported_and_accuracy_is_tested_against_chance(tiny_
     assert (fit.estimate, fit.p, fit.ci_low) == pytest.approx(
         (1, 2 / 2**6, 0.025 ** (1 / 6)), abs=1e-5
     )
+
+
+@pytest.mark.parametrize(
+    ("formula", "holds"),
+    [("{tie}", None), ("{tie} & {true}", None), ("{tie} & {false}", False), ("{tie} | {true}", True), ("{tie} | {false}", None)],
+)  # fmt: skip
+def test_a_tie_decides_nothing(formula, holds):
+    parts = {"tie": "[(1;%a%) < 1.00001]", "true": "[(1;%a%) > 0]", "false": "[(1;%a%) < 0]"}
+    assert Prediction(formula.format(**parts)).holds(ITEM) is holds
+
+
+@pytest.mark.parametrize(("unknown", "unreadable", "tied"), [("drop", 3, 1), ("keep", 0, 4)])
+def test_pairs_that_a_model_cannot_tell_apart_are_left_out_and_counted(
+    tiny_model, unknown, unreadable, tied
+):
+    pairs = ["The king sold the lamp.,King the the sold lamp."] * 4
+    pairs += ["The king zzqxs.,The king zzqx."] * 3 + ["The king sold.,The KING sold."]
+    Path("pairs.csv").write_text("\n".join(["sentence_good,sentence_bad", *pairs]))
+    run_study(adaptive_study(tiny_model, type="suites", suites="pairs.csv", unknown=unknown))
+    coverage = read_table(Path("results/study/tables/it.coverage.tsv")).iloc[0]
+    assert list(coverage[["items", "unreadable", "tied", "judged"]]) == [8, unreadable, tied, 4]
+    assert list(read_table(Path("results/study/tables/it.fit.tsv")).estimate) == [1]
+    assert "is of 50% of the items" in Path("results/study/report.html").read_text()

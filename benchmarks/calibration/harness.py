@@ -79,6 +79,10 @@ class SimulatedStudy:
         for name in jobs:
             pkgutil.resolve_name(self._plan.jobs[name].task)(self._specs[name])
 
+    def fits(self, name: str) -> list[str]:
+        """Return the jobs that make an experiment's fits."""
+        return [job.id for job in self._plan.of_step("fit") if job.name.startswith(f"{name}.")]
+
     def results(self, name: str) -> Results:
         """Return an experiment's tables, as the report gets them."""
         chapter = next(c for c in self._specs["report page"].chapters if c.name == name)
