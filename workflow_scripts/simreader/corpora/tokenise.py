@@ -106,3 +106,8 @@ def split_sentences(paragraph: str) -> Iterator[str]:
         start = end
     if rest := paragraph[start:].strip():
         yield rest
+
+
+def detokenise(text: str) -> str:
+    """Join the punctuation and the English clitics of a tokenised sentence to their words again."""
+    return regex.sub(r" (?=(?:[,.;:!?)]|n't|'(?:s|re|ve|ll|d|m))(?: |$))|(?<=\() ", "", text)

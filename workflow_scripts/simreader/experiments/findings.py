@@ -15,6 +15,14 @@ from simreader.experiments.look import Look, as_text, labels_of
 from simreader.experiments.specs import MODEL_COLUMNS
 
 
+class Premise(Frozen):
+    """An effect that must be there before a change in it, or a difference in it, can be tested."""
+
+    rows: pd.DataFrame  # its estimates. Any one of a row's own must be clearly above 0.
+    by: tuple[str, ...]  # the columns that say which rows are a row's own
+    lacking: str  # what is said where none is, as a clause
+
+
 class Finding(Frozen):
     """One quantity, for each group that it was estimated in."""
 
@@ -26,6 +34,7 @@ class Finding(Frozen):
     unclear: str
     caveats: tuple[str, ...] = ()
     is_control: bool = False  # such as word length, which gets no sentence and no adjustment
+    premise: "Premise | None" = None
     of_people: bool = False  # its rows are of people's times alone, and of no model
 
 

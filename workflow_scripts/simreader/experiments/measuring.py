@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from simreader.core.tables import write_table
+from simreader.experiments.lead_in import read_lead_in
 from simreader.experiments.specs import Scores
 from simreader.materials.align import align
 from simreader.materials.lexicon import unknown_tokens
@@ -25,7 +26,10 @@ type Rows = Iterable[dict[str, Any]]
 def store_scores(measure: Callable[[Any, Model], Rows | pd.DataFrame], spec: Scores) -> None:
     device, tables = choose_device(spec.compute.device), []
     for folder in (Path(each) for each in spec.models if not has_diverged(each)):
-        rows = pd.DataFrame(measure(spec, load_model(folder, device, spec.language)))
+        model = load_model(folder, device, spec.language)
+        if spec.lead_in:
+            read_lead_in(model, spec.lead_in)
+        rows = pd.DataFrame(measure(spec, model))
         tables += [rows.assign(model=folder.name)[list(spec.columns)]] if len(rows) else []
     table = pd.concat(tables) if tables else pd.DataFrame(columns=list(spec.columns))
     write_table(spec.outputs[0], table, spec.notes)

@@ -10,8 +10,10 @@ from typing import Any, Self
 
 from simreader.core import Frozen, SimreaderError
 from simreader.core.formula import formula_columns
+from simreader.core.model_specs import Forgetful
 from simreader.core.specs import TableSpec, code_files
 from simreader.experiments import schema, specs
+from simreader.experiments.competence.plan import add_competence_scores
 from simreader.experiments.kind import SHARED_DRAWING, Kind
 from simreader.experiments.look import labels_of, look_of
 from simreader.experiments.specs import (
@@ -79,6 +81,24 @@ class ExperimentPlanner(Frozen):
             )
         return planner
 
+    @cached_property
+    def lead_in(self) -> specs.LeadIn | None:
+        """What the experiment's models read before each item."""
+        asked, key = self.experiment.lead_in, self.key("lead_in")
+        if asked is None:
+            return None
+        if any(isinstance(model.spec, Forgetful) for model in self.models):
+            raise self.error("lead_in", "a model with less memory would forget it")
+        if asked.path:
+            return specs.LeadIn(file=self.builder.find_one(key, asked.path, "text")[0])
+        text = self.builder.text(key, str(asked.text))
+        return specs.LeadIn(
+            text=str(text.folder),
+            language=text.language,
+            sentences=asked.sentences,
+            tries=asked.tries,
+        )
+
     def require_networks(self, purpose: str) -> None:
         for model in (each for each in self.models if not each.is_network):
             message = f"'{model.entry.group}' is of n-grams or has less memory, so cannot {purpose}"
@@ -109,6 +129,7 @@ class ExperimentPlanner(Frozen):
         for model in self.models:  # starting a light job costs more than one model does
             jobs[model.entry.corpus if is_light else model.entry.folder].append(model)
         fields |= {"compute": compute, "columns": (*columns.split(), *fields.get("measures", ()))}
+        fields["lead_in"] = self.lead_in
         for models in jobs.values():
             weights = max(model.parameters for model in models)
             cost = scoring(weights, sentences * sum(m.passes for m in models), spec.adapts)
@@ -123,6 +144,10 @@ class ExperimentPlanner(Frozen):
         models = tuple(model.entry for model in self.models)
         repeated = tuple(model.entry for model in self.listed if model.entry not in models)
         fields |= self._name(part) | {"models": models, "repeated": repeated}
+        if not part:
+            fields["competence"] = add_competence_scores(
+                self.builder, self.models, self.experiment.tested_languages, self.lead_in
+            )
         return self._add(spec, "effects", f"{spec.module}:gather", cost, **fields)
 
     def add_figure(

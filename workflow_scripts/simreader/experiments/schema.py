@@ -13,6 +13,7 @@ from simreader.scoring.measures import MEASURES
 from simreader.stats.specs import FAMILIES
 from simreader.study.fields import (
     Column,
+    Count,
     Folded,
     Language,
     Level,
@@ -150,12 +151,43 @@ class Planted(Section):
     note: str = doc("", "A remark on it.")
 
 
+class LeadIn(Section):
+    """Text that is [read before each item](method.md#a-lead-in). A plain string is `path`."""
+
+    path: str | None = doc(None, "A plain-text file, such as the instructions that people got.")
+    text: str | None = doc(None, "In its place, one of the study's `texts`.")
+    sentences: Count = doc(
+        20, "How many sentences in a row to take of that text's validation part."
+    )
+    tries: int = doc(
+        1,
+        "Try this many stretches of it, and keep for each model the one after which it predicts "
+        "other sentences of that text best.",
+        ge=1,
+        le=1000,
+    )
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if bool(self.path) == bool(self.text):
+            raise ValueError("should have either a `path` or a `text`")
+        return self
+
+
 class BaseExperiment(Section):
     """The keys that every experiment has."""
 
     type: str
     models: Listed[str] = doc(..., "Groups from `models`.")
     title: str | None = doc(None, "For the figure. By default, the name.")
+    language: Language | None = doc(
+        None,
+        "The language of its materials, for the [competence check](method.md#the-competence-check)"
+        ". By default that of its `stimuli`, or else every language that a model was trained on.",
+    )
+    lead_in: Annotated[LeadIn, expand("path")] | None = doc(
+        None, "What the models read before each item."
+    )
     fit: Fit = doc(Fit(), "The main fit.")
     fits: dict[Name, Fit] = doc({}, "Further fits, by name.")
     figure: Figure = doc(Figure(), "How its figures look.")
@@ -165,6 +197,11 @@ class BaseExperiment(Section):
     def follows(self) -> list[str]:
         """The experiments of its own kind whose tables it reads."""
         return []
+
+    @property
+    def tested_languages(self) -> list[str | None]:
+        """The languages of its materials, with None for any that the study does not give."""
+        return [self.language]
 
 
 class Adaptive(BaseExperiment):

@@ -15,6 +15,8 @@ MODEL_COLUMNS = (
     "label", "group", "model_type", "corpus", "architecture", "size", "log_size", "seed", "model",
 )  # fmt: skip
 
+COMPETENCE = "competence"  # the table that says which models have learned the language
+
 
 type Levels = dict[str, set[str] | None]  # each column's values, where they are known ahead
 
@@ -24,6 +26,16 @@ class KindSpec(Spec):
     code: tuple[InputFile, ...] = field(default=(), kw_only=True)
     measures: tuple[str, ...] = field(default=(), kw_only=True)  # its columns beside `surprisal`
     measure: str = field(default="surprisal", kw_only=True)  # the one that its effect is made of
+
+
+class LeadIn(Frozen):
+    """What a model reads before each item. It has either a `file` or a prepared `text`."""
+
+    file: InputFile | None = None
+    text: str | None = None
+    language: str | None = None
+    sentences: int = 0
+    tries: int = 1
 
 
 class Scores(HashedSpec, KindSpec):
@@ -39,6 +51,7 @@ class Scores(HashedSpec, KindSpec):
     notes: tuple[str, ...] = field(compare=False)
     columns: tuple[str, ...] = field(compare=False)  # `model` is filled in
     language: str | None = field(default=None, kw_only=True)  # of what they read, if they must know
+    lead_in: LeadIn | None = field(default=None, kw_only=True)
 
 
 class Effects(PlainlyNamedSpec, KindSpec):
@@ -51,6 +64,15 @@ class Effects(PlainlyNamedSpec, KindSpec):
     models: tuple[ModelEntry, ...]
     repeated: tuple[ModelEntry, ...]  # further names of those models
     scores: tuple[str, ...] = field(default=(), kw_only=True)
+    competence: tuple[str, ...] = field(default=(), kw_only=True)  # the scores of that check
+
+    @property
+    def driver(self) -> str:  # type: ignore[override]
+        return "simreader.experiments.competence.table:with_check" if self.competence else ""
+
+    @property
+    def outputs(self) -> tuple[Path, ...]:
+        return (*super().outputs, self.table(COMPETENCE)) if self.competence else super().outputs
 
 
 class Layout(Frozen):

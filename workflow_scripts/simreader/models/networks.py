@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from simreader.core.model_specs import NetworkSpec
+from simreader.corpora.streams import Stream
 from simreader.models.architectures import ARCHITECTURES
 from simreader.models.dropout import Dropout
 
@@ -27,6 +28,8 @@ class Network(nn.Module):
         self.embedding = nn.Embedding(words, shape.embedding_size or shape.size)
         self.output = nn.Linear(shape.size, words)
         self.dropout = Dropout(shape.dropout)
+        self.lead_in: Stream | None = None
+        self._before: State | None = None  # what it carries from the lead-in into each sentence
         nn.init.uniform_(self.embedding.weight, -0.1, 0.1)
         nn.init.uniform_(self.output.weight, -0.1, 0.1)
         nn.init.zeros_(self.output.bias)
@@ -48,9 +51,28 @@ class Network(nn.Module):
         """Read one training window, going on from `state`."""
         raise NotImplementedError
 
+    @torch.no_grad()
+    def start_after(self, lead_in: Stream) -> None:
+        """From now on, read each sentence as if it followed these tokens.
+
+        They are read once, with the weights as they are now, and adaptation learns nothing of them.
+        """
+        self.eval()
+        tokens = torch.as_tensor(lead_in, dtype=torch.long, device=self.device)
+        self.lead_in, self._before = lead_in, self._left_by(self.embedding(tokens[:, None]))
+
+    def _left_by(self, embedded: Tensor) -> State:
+        """Return what is left of a text that has been read, with the batch as dimension 1."""
+        return self.forward(embedded, self.initial_state(1))[1]
+
+    def _start(self, batch: int) -> State:
+        if self._before is None:
+            return self.initial_state(batch)
+        return tuple(part.expand(-1, batch, -1).contiguous() for part in self._before)
+
     def read(self, embedded: Tensor) -> Tensor:
         """Read whole sentences of any length from their start."""
-        return self.forward(embedded, self.initial_state(embedded.shape[1]))[0]
+        return self.forward(embedded, self._start(embedded.shape[1]))[0]
 
 
 class Recurrent(Network):

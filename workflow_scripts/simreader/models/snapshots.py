@@ -43,4 +43,6 @@ def replay(model: Model) -> Iterator[Snapshot]:
             set_weights(network, safetensors.torch.load_file(path))
         except (SafetensorError, KeyError, ValueError) as error:
             raise SimreaderError(f"{path} is damaged, or is another model's: {error}") from error
+        if network.lead_in is not None:
+            network.start_after(network.lead_in)
         yield Snapshot(**header)

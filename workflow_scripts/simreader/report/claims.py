@@ -20,11 +20,13 @@ FINDINGS = (*BY_INTERVAL, *BY_DIRECTION, "all", *UNJUDGED)
 # After a column's name in a selection, these stand for values that only the study's table knows.
 BUT, BELOW = "!", "<"
 
+MAIN, CONTROL = "main", "control"  # a claim of the paper's abstract, and one that is not counted
+
 _REQUIRED = ("claim", "found")
 _SELECTIONS = ("rows", "against", "beside")
 _OPTIONAL = (
     "id", "source", "published", "p", "table", "column", *_SELECTIONS, "with_model", "parts",
-    "bound", "note",
+    "bound", "note", "role", "needs",
 )  # fmt: skip
 
 
@@ -45,6 +47,8 @@ class Claim(Frozen):
     parts: list[str]
     bound: float  # under which an effect counts as none, or NaN
     note: str
+    role: str
+    needs: list[str]  # earlier claims whose effects must be there for this one to be testable
 
     @property
     def is_null(self) -> bool:
@@ -84,7 +88,7 @@ def _checked(table: UserTable) -> UserTable:
         if advice.startswith("Did you mean"):
             raise table.error(table.cells.index[0], f"the column `{name}` is not ours. {advice}")
     cells = table.cells.reindex(columns=[*_REQUIRED, *_OPTIONAL], fill_value="").astype(str)
-    for name in ("id", "found", "parts"):
+    for name in ("id", "found", "parts", "role", "needs"):
         cells[name] = cells[name].str.casefold().str.split().str.join(" ")
     return UserTable(table.name, cells)
 
@@ -92,7 +96,10 @@ def _checked(table: UserTable) -> UserTable:
 def _claim(
     cells: dict[str, str], estimate: float, bound: float, earlier: dict[str, Claim]
 ) -> Claim:
-    found, parts = cells["found"], cells["parts"].replace(",", " ").replace(";", " ").split()
+    found = cells["found"]
+    parts, needs = (re.findall(r"[^\s,;]+", cells[name]) for name in ("parts", "needs"))
+    if cells["role"] not in ("", MAIN, CONTROL):
+        raise ValueError(f"`role` is '{cells['role']}'. It can be {MAIN}, {CONTROL} or empty.")
     if found not in FINDINGS:
         raise ValueError(f"`found` is '{found}'. {suggestion(found, FINDINGS)}")
     if cells["id"] in earlier:
@@ -100,7 +107,7 @@ def _claim(
     if (found == "all") != bool(parts):
         raise ValueError("`parts` and `found: all` go together.")
     judged = [name for name, claim in earlier.items() if claim.found not in UNJUDGED]
-    for part in (each for each in parts if each not in judged):
+    for part in (each for each in [*parts, *needs] if each not in judged):
         raise ValueError(f"no earlier verdict has the id '{part}'. {suggestion(part, judged)}")
     if cells["table"] and (found in BY_DIRECTION) != bool(cells["against"]):
         raise ValueError("`against` goes with `higher` and `lower`, and they need it.")
@@ -118,6 +125,7 @@ def _claim(
         "published": cells["published"] if math.isnan(estimate) else _plain(cells["published"]),
         "column": cells["column"].casefold() or "estimate",
         "parts": parts,
+        "needs": needs,
         "bound": bound,
     }
     return Claim(**fields, estimate=estimate)

@@ -17,6 +17,8 @@ _TITLES = {
     "audit": "Stimulus audit",
     "dropped": "Left out",
     "predictions": "Each prediction",
+    "competence": "Perplexity on held-out text, beside n-gram models of the same corpus",
+    "baselines": "The effect in n-gram models of the same corpus",
     "coverage": "Items that were judged",
     "fit-corpora": "Differences between corpora",
     "fit-priming": "Priming, averaged over the two structures",

@@ -11,6 +11,7 @@ import pandas as pd
 
 from simreader.core import suggestion
 from simreader.core.tables import read_table
+from simreader.experiments.specs import COMPETENCE
 from simreader.report.claims import BELOW, BUT, Claim, cases
 
 type Case = dict[str, str]
@@ -92,6 +93,44 @@ class Evidence:
             return None
         rows = self.rows(name, case)
         return rows.assign(value=np.log(rows[claim.column].fillna(math.inf)))
+
+    def failed_models(self, claim: Claim, case: Case) -> pd.DataFrame:
+        """Return the rows of the competence check that fail, among the models behind a case."""
+        name = f"{claim.table.partition('.')[0]}.{COMPETENCE}"
+        if name not in self._paths:
+            return pd.DataFrame()
+        table = self._read(name)
+        is_behind = table["learned"].ne(True).to_numpy(copy=True)
+        # Ours is compared with its rivals, so they must have learned the language too.
+        compared = {key.removesuffix(BELOW) for key in claim.against}
+        for column in (set(case) - compared) & set(table):
+            is_behind &= self._matches(name, column, case[column])
+        for column, levels in self._levels_in_term(claim.table, case, table).items():
+            is_behind &= table[column].isin(levels).to_numpy()
+        return table[is_behind]
+
+    def _levels_in_term(self, fit: str, case: Case, models: pd.DataFrame) -> dict[str, set[str]]:
+        """Return the levels of each factor on which a coefficient rests.
+
+        Under treatment coding that is its own level and the reference, or the reference alone if
+        it names no level. Where the reference has a coefficient too, each level stands for itself.
+        """
+        if "term" not in case or "reference" not in self._read(fit):
+            return {}
+        row = self.rows(fit, case).iloc[0]
+        terms = set(self.rows(fit, {k: v for k, v in case.items() if k != "term"})["term"])
+        parts, levels = row["term"].split(":"), {}
+        for pair in str(row["reference"]).split("; "):
+            column, _, reference = pair.partition("=")
+            if column not in ("corpus", "architecture", "label", "group"):
+                continue
+            named = [level for level in models[column].unique() if f"{column}{level}" in parts]
+            levels[column] = {*named, reference}
+            for level in named:
+                twin = (f"{column}{reference}" if p == f"{column}{level}" else p for p in parts)
+                if ":".join(twin) in terms:
+                    levels[column] = {level}
+        return levels
 
     def sizes(self, claim: Claim, case: Case) -> int | None:
         """How many sizes a trend over sizes rests on. None for any other claim."""

@@ -7,19 +7,19 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core.model_specs import NETWORK, ModelEntry
-from simreader.experiments.findings import Finding, Results
+from simreader.experiments.findings import Finding, Premise, Results
 from simreader.stats.pooling import holm
 
 ALPHA = 0.05
 
 
 def judged(findings: Sequence[Finding], results: Results) -> list[Finding]:
-    """Return the findings with four more columns in their rows.
+    """Return the findings with five more columns in their rows.
 
     `is_sound` says that a row has an interval from a fit that converged. `p_adjusted` is its
     p-value by Holm's method, if its family has several tests. `side` is 1 for a clear effect
     above the value of no effect, −1 for one below, and otherwise 0. `only_seed` is the seed of a
-    row that rests on just one.
+    row that rests on just one, and `is_testable` says that the finding's premise holds for it.
     """
     if not findings:
         return []
@@ -29,7 +29,7 @@ def judged(findings: Sequence[Finding], results: Results) -> list[Finding]:
         if len(p_values) > 1:
             tests.loc[p_values.index, "p_adjusted"] = holm(p_values)
     tests["side"] = tests["side"].mask(tests["p_adjusted"] >= ALPHA, 0)
-    added = tests[["is_sound", "p_adjusted", "side", "only_seed"]]
+    added = tests[["is_sound", "p_adjusted", "side", "only_seed", "is_testable"]]
     return [
         replace(finding, rows=finding.rows.reset_index(drop=True).assign(**added.loc[number]))
         for number, finding in enumerate(findings)
@@ -43,12 +43,25 @@ def _tests(finding: Finding, results: Results) -> pd.DataFrame:
     is_sound = rows["converged"].eq(True) & rows["ci_low"].notna()
     side = (rows["ci_low"] > null).astype(int) - (rows["ci_high"] < null).astype(int)
     behind = [[] if finding.of_people else results.models_behind(row) for _, row in rows.iterrows()]
-    tests = pd.DataFrame({"is_sound": is_sound, "side": side.where(is_sound, 0), "p": math.nan})
+    tests = pd.DataFrame({"is_sound": is_sound, "p": math.nan})
+    tests["is_testable"] = [_premise_holds(finding.premise, row) for _, row in rows.iterrows()]
+    is_tested = is_sound & tests["is_testable"]
+    tests["side"] = side.where(is_tested, 0)
     if "p" in rows and not finding.is_control:
-        tests["p"] = rows["p"].astype(float).where(is_sound)
+        tests["p"] = rows["p"].astype(float).where(is_tested)
     tests["family"] = [_family(models) for models in behind]
     tests["only_seed"] = [_only_seed(models) for models in behind]
     return tests
+
+
+def _premise_holds(premise: Premise | None, row: pd.Series) -> bool:
+    if premise is None:
+        return True
+    estimates = premise.rows
+    for column in premise.by:
+        if pd.notna(row[column]):
+            estimates = estimates[estimates[column] == row[column]]
+    return bool((estimates["ci_low"] > 0).any())
 
 
 def _family(models: list[ModelEntry]) -> str:

@@ -16,10 +16,12 @@ from simreader.core.prose import counted, listed
 from simreader.experiments.findings import Finding, Results, coefficients
 from simreader.experiments.kind import Kind
 from simreader.experiments.look import Look, as_text, capital
+from simreader.report import competence
 from simreader.report.display import number, p_value
 from simreader.report.family import judged
 
 _SENTENCES, _MOST_LISTED, _MOST_ROWS = 4, 3, 12
+_NOTHING = "Nothing could be estimated."
 _SIGNS = {"positive": "above\xa00", "negative": "below\xa00"}
 
 
@@ -32,6 +34,7 @@ class Row(Frozen):
     places: dict[str, float]  # of `low`, `estimate`, `high`, `null` and `planted`, where known
     is_clear: bool
     planted: str
+    has_not_learned: bool
 
 
 class Forest(Frozen):
@@ -65,9 +68,10 @@ def findings_of(results: Results, kind: Kind) -> Found:
     if len(clauses) == 1 and len(clauses[0]) > 1:
         clauses = [clauses[0][:-1], clauses[0][-1:]]
     sentences = [f"{capital('; '.join(each))}." for each in clauses]
+    failed = competence.failed_models(results)
     known = [[_planted(row, planted) for _, row in each.rows.iterrows()] for each in findings]
     forests = [
-        _forest(finding, results.look, truths)
+        _forest(finding, results, truths, failed)
         for place, (finding, truths) in enumerate(zip(findings, known, strict=True))
         if place in stated or any(truths)
     ]
@@ -78,8 +82,8 @@ def findings_of(results: Results, kind: Kind) -> Found:
     caveats += [
         f"No estimate fits the planted {each.where}." for each in planted if each not in used
     ]
-    nothing = ["Nothing could be estimated."]
-    return Found(sentences or nothing, forests, list(dict.fromkeys(caveats)))
+    sentences = [*competence.warnings(results, failed), *(sentences or [_NOTHING])]
+    return Found(sentences, forests, list(dict.fromkeys(caveats)))
 
 
 def _levels(rows: pd.DataFrame) -> list[dict[str, object]]:
@@ -95,9 +99,11 @@ def _levels(rows: pd.DataFrame) -> list[dict[str, object]]:
 def _clauses(finding: Finding, look: Look) -> Iterator[str]:
     rows = finding.rows
     levels, unit, is_judged = _levels(rows), finding.unit, rows["is_sound"]
-    sides = rows["side"].where(is_judged, 2)
+    sides = rows["side"].where(is_judged, 2).where(rows["is_testable"], 3)
     phrases = {1: finding.above, -1: finding.below, 0: finding.unclear}
     phrases[2] = "the fit gave no sound interval"
+    if finding.premise:
+        phrases[3] = finding.premise.lacking
 
     def amount(place: int) -> str:
         nonlocal unit
@@ -180,8 +186,10 @@ def _planted(row: pd.Series, planted: Sequence[Any]) -> Any:
     return next((each for each in planted[::-1] if fits(each.where)), None)
 
 
-def _forest(finding: Finding, look: Look, truths: Sequence[Any]) -> Forest:
-    rows = finding.rows
+def _forest(
+    finding: Finding, results: Results, truths: Sequence[Any], failed: pd.DataFrame
+) -> Forest:
+    rows, look = finding.rows, results.look
     values = pd.DataFrame(
         {"low": rows["ci_low"], "estimate": rows["estimate"], "high": rows["ci_high"]}
     )
@@ -199,6 +207,7 @@ def _forest(finding: Finding, look: Look, truths: Sequence[Any]) -> Forest:
             places.loc[n].dropna().to_dict(),
             bool(side),
             "" if truth is None else _SIGNS.get(truth.value) or number(truth.value),
+            not finding.of_people and competence.has_failed(rows.loc[n], results, failed),
         )
         for n, levels, side, truth in zip(
             values.index, _levels(rows), rows["side"], truths, strict=False

@@ -11,6 +11,7 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.prose import counted, listed
+from simreader.experiments.look import language_name
 from simreader.report import verdicts
 from simreader.report.claims import BY_DIRECTION, UNJUDGED, Claim
 from simreader.report.display import number
@@ -44,7 +45,8 @@ def combined(outcomes: Sequence[Outcome]) -> Outcome:
     counts = Counter(each.verdict.name for each in outcomes)
     tally = ", ".join(f"{each}: {counts[each]}" for each in verdicts.VERDICTS if counts[each])
     verdict = verdicts.of_all(each.verdict for each in outcomes)
-    return Outcome(verdict, f"{len(outcomes)} parts ({tally})")
+    untestable = (part.why for part in outcomes if part.verdict.name == verdicts.NOT_TESTABLE)
+    return Outcome(verdict, f"{len(outcomes)} parts ({tally})", next(untestable, ""))
 
 
 def _case(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
@@ -53,6 +55,19 @@ def _case(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
     if claim.found == "baseline":
         mean = float(evidence.values(claim, case)["value"].mean())
         return Outcome(_UNJUDGED, number(mean), estimate=Estimate(mean))
+    outcome = _by_its_rule(evidence, claim, case)
+    if len(failed := evidence.failed_models(claim, case)):
+        worst = failed.loc[(failed["perplexity"] / failed["bigram"]).fillna(math.inf).idxmax()]
+        why = (
+            f"The models have not learned {language_name(worst['language'])}: {worst['label']} has "
+            f"a perplexity of {number(worst['perplexity'])}, and a bigram model "
+            f"{number(worst['bigram'])}."
+        )
+        return replace(outcome, verdict=verdicts.NOT_LEARNED, why=why)
+    return outcome
+
+
+def _by_its_rule(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
     by_rule = _by_direction if claim.found in BY_DIRECTION else _by_interval
     sizes = evidence.sizes(claim, case)
     if sizes is None or sizes >= verdicts.FEWEST_SIZES:

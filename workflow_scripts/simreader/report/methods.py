@@ -10,7 +10,9 @@ import pandas as pd
 from simreader.core import RESULTS
 from simreader.core.prose import counted, listed
 from simreader.core.tables import read_table
+from simreader.experiments.competence.plan import HELD_OUT_SENTENCES
 from simreader.experiments.kind import Kind
+from simreader.experiments.schema import LeadIn
 from simreader.experiments.sweep.schema import AtOneRate
 from simreader.experiments.wording import in_print
 from simreader.stats.specs import FAMILIES
@@ -40,7 +42,8 @@ def write_methods(
         "Corpora": [_corpus(name, study.corpora[name], limits[name]) for name in corpora],
         "Training": _factored(trained, _kept(study, grids, networks)),
         "Models": [*(_group(*each, models) for each in study.models.items()), *_untrained(models)],
-        "Scoring": [_SCORING] * bool(study.experiments),
+        "Scoring": [_SCORING] if study.experiments else [],
+        "Competence": [_COMPETENCE] if grids and study.experiments else [],
     }
     shared = [(heading, " ".join(each)) for heading, each in paragraphs.items() if each]
     for name, each in study.experiments.items():
@@ -59,6 +62,11 @@ _SCORING = (
     "with Satterthwaite's degrees of freedom from lmerTest, or with Wald tests where they were "
     "generalised. Each table gives its formula. Where a default fit or a mean over seeds rests on "
     "the variance between a few seeds, its degrees of freedom are those of Cochran and Cox."
+)
+_COMPETENCE = (
+    f"Each trained network read up to {HELD_OUT_SENTENCES:,} test sentences of each language that "
+    "it was tested in. It counts as having learned that language if its perplexity was below that "
+    "of a bigram model of its own corpus, on the same tokens."
 )
 
 
@@ -228,9 +236,23 @@ def _choices(experiment: Any, kind: Kind, tables: Path, name: str) -> Iterator[s
         )
 
 
+def _lead_in(lead_in: LeadIn) -> str:
+    if lead_in.path:
+        return f"Before each item, the models read {lead_in.path}."
+    read = f"{counted(lead_in.sentences, 'sentence')} of the validation part of “{lead_in.text}”"
+    if lead_in.tries > 1:
+        read += (
+            f". Of {lead_in.tries} such stretches, each model got the one after which it best "
+            "predicted other sentences of that text"
+        )
+    return f"Before each item, the models read {read}."
+
+
 def _experiment(experiment: Any, kind: Kind) -> Iterator[str]:
     who = f"The models of {listed(f'“{group}”' for group in experiment.models)}"
     yield from pkgutil.resolve_name(f"{kind.package}.methods:describe")(who, experiment)
+    if lead_in := experiment.lead_in:
+        yield _lead_in(lead_in)
     if experiment.fit.formula:
         yield f"The main fit was {experiment.fit.formula}."
     fit = experiment.fit

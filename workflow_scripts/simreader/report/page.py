@@ -25,6 +25,7 @@ from simreader.experiments.kind import Kind, schema_of
 from simreader.experiments.look import capital
 from simreader.models.record import read_record
 from simreader.report.apa import apa_sentences
+from simreader.report.claims import CONTROL, MAIN
 from simreader.report.display import ReportTable, display
 from simreader.report.findings import findings_of
 from simreader.report.items import ItemView, item_view
@@ -167,7 +168,9 @@ def _papers(scorecard: Path) -> dict[str, dict[str, Any]]:
     for row in read_table(scorecard, as_text=True).fillna("").to_dict("records"):
         papers[row["source"]]["scale" if row["found"] == "scale" else "claims"].append(row)
     for paper in papers.values():
-        paper["tally"] = Counter(row["verdict"] for row in paper["claims"] if row["found"] != "all")
+        paper["main"] = [row for row in paper["claims"] if row["role"] == MAIN]
+        basic = (row for row in paper["claims"] if row["found"] != "all" and row["role"] != CONTROL)
+        paper["tally"] = Counter(row["verdict"] for row in basic)
     return papers
 
 

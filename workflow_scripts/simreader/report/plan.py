@@ -11,7 +11,7 @@ from simreader.core.specs import InputFile, PlainlyNamedSpec, TableSpec, code_fi
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.experiments.kind import SHARED_DRAWING, Kind
 from simreader.experiments.look import Look, look_of
-from simreader.experiments.specs import Effects, Figure
+from simreader.experiments.specs import COMPETENCE, Effects, Figure
 from simreader.stats.specs import Fit
 from simreader.study.builder import PlanBuilder, PlannedModel
 
@@ -139,4 +139,9 @@ def _add_scorecard(builder: PlanBuilder, notes: tuple[str, ...]) -> Scorecard:
 
 
 def _tables(specs: Iterable[PlainlyNamedSpec]) -> list[str]:
-    return [str(spec.table(kind)) for spec in specs for kind in spec.tables]
+    tables = []
+    for spec in specs:
+        tables += [str(spec.table(kind)) for kind in spec.tables]
+        if isinstance(spec, Effects) and spec.competence and spec.module == Effects.module:
+            tables.append(str(spec.table(COMPETENCE)))
+    return tables

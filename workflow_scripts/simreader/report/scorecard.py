@@ -1,5 +1,6 @@
 """The job that sets our results beside published claims, each with its verdict."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -35,6 +36,31 @@ def _judged(evidence: Evidence, claim: Claim, earlier: dict[str, Outcomes]) -> O
         judge(evidence, sound),
         judge(evidence, claim) if claim.with_model else None,
         judge(evidence, replace(sound, rows=claim.rows | claim.beside)) if claim.beside else None,
+    )
+
+
+def _given_its_premises(claim: Claim, outcomes: Outcomes, earlier: dict[str, Outcomes]) -> Outcomes:
+    """Make a claim not testable if an effect that it presupposes was not found."""
+
+    def checked(outcome: Outcome, premises: Iterable[Outcome | None]) -> Outcome:
+        if outcome.verdict.name in ("", verdicts.NOT_RUN, verdicts.NOT_TESTABLE):
+            return outcome
+        for name, premise in zip(claim.needs, premises, strict=True):
+            premise = premise or earlier[name].main
+            if premise.verdict.name not in (verdicts.AGREES, verdicts.SMALLER):
+                verdict = verdicts.Verdict(verdicts.NOT_TESTABLE, f"{name} was not found")
+                why = (
+                    f"It presupposes the effect of the claim {name}, where ours is {premise.ours}."
+                )
+                return replace(outcome, verdict=verdict, why=why if premise.ours else premise.why)
+        return outcome
+
+    needed = [earlier[name] for name in claim.needs]
+    as_published, beside = outcomes.as_published, outcomes.beside
+    return Outcomes(
+        main=checked(outcomes.main, (premise.main for premise in needed)),
+        as_published=as_published and checked(as_published, (p.as_published for p in needed)),
+        beside=beside and checked(beside, (premise.beside for premise in needed)),
     )
 
 
@@ -75,6 +101,7 @@ def _row(claim: Claim, outcomes: Outcomes, is_generated: bool) -> dict[str, obje
         "detail": "" if is_generated else main.verdict.detail,
         "ours_as_published": ours(as_published),
         "verdict_as_published": verdict(as_published),
+        "role": claim.role,
     }
 
 
@@ -82,6 +109,6 @@ def write_scorecard(spec: Scorecard) -> None:
     evidence, rows = Evidence(spec.evidence), []
     earlier: dict[str, Outcomes] = {}
     for claim in read_claims(spec.claims):
-        earlier[claim.id] = _judged(evidence, claim, earlier)
+        earlier[claim.id] = _given_its_premises(claim, _judged(evidence, claim, earlier), earlier)
         rows.append(_row(claim, earlier[claim.id], spec.is_generated))
     write_table(spec.table(), pd.DataFrame(rows), spec.notes)

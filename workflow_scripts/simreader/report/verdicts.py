@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 AGREES, DIFFERS, INCONCLUSIVE, NOT_RUN = "agrees", "differs", "inconclusive", "not run"
-VERDICTS = (AGREES, DIFFERS, INCONCLUSIVE, NOT_RUN)
+SMALLER, NOT_TESTABLE = "smaller", "not testable"
+VERDICTS = (AGREES, SMALLER, DIFFERS, INCONCLUSIVE, NOT_TESTABLE, NOT_RUN)
 NO_VERDICT = "no verdict"
 FEWEST_SIZES = 4  # that a trend over sizes can rest on
 
@@ -18,6 +19,7 @@ class Verdict(NamedTuple):
 TOO_WIDE = Verdict(INCONCLUSIVE, "too wide")
 NOT_CONVERGED = Verdict(INCONCLUSIVE, "not converged")
 TOO_FEW_SIZES = Verdict(INCONCLUSIVE, "too few sizes")
+NOT_LEARNED = Verdict(NOT_TESTABLE, "perplexity not below the bigram's")
 _NO_INTERVAL = "no interval"
 
 
@@ -29,7 +31,7 @@ def by_interval(found: str, margin: float, low: float, high: float) -> Verdict:
         low, high = -high, -low
     if found in ("positive", "negative"):
         if low > 0:
-            return Verdict(AGREES, "same sign, smaller" if high < margin else "")
+            return Verdict(SMALLER if high < margin else AGREES)
         if high < 0:
             return Verdict(DIFFERS, "opposite sign")
         return Verdict(DIFFERS, "absent") if high < margin else TOO_WIDE
@@ -54,6 +56,7 @@ def of_all(parts: Iterable[Verdict]) -> Verdict:
     """One part that differs settles it, whatever became of the others."""
     given = list(parts)
     names = {each.name for each in given}
-    name = next((each for each in (DIFFERS, NOT_RUN, INCONCLUSIVE) if each in names), AGREES)
+    gravest_first = (DIFFERS, NOT_RUN, NOT_TESTABLE, INCONCLUSIVE, SMALLER)
+    name = next((verdict for verdict in gravest_first if verdict in names), AGREES)
     details = (d for each in given if each.name == name for d in each.detail.split("; ") if d)
     return Verdict(name, "; ".join(dict.fromkeys(details)))

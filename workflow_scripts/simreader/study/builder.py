@@ -26,6 +26,8 @@ class PlannedModel(Frozen):
 
     is_network: bool = True  # not an n-gram model, and with its whole memory
     is_pretrained: bool = False  # from Hugging Face
+    earlier_corpora: tuple[Corpus, ...] = ()  # of its earlier stages of training
+    tokens: float = 0  # that its corpora have, roughly
     passes: int = 1  # over a text that it scores, for estimates of cost
 
     @property
@@ -35,6 +37,12 @@ class PlannedModel(Frozen):
             return Path(self.spec.files[0].path).parent.resolve()
         spec = replace(self.spec, snapshots=0) if isinstance(self.spec, Training) else self.spec
         return spec.folder.resolve()
+
+    @property
+    def corpora(self) -> tuple[str, ...]:
+        """The folders of all that it was trained on in this study, with the last stage's last."""
+        stages = (*self.earlier_corpora, self.corpus)
+        return tuple(str(corpus.folder) for corpus in stages if corpus)
 
     @property
     def needs_language(self) -> bool:

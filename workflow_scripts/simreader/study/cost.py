@@ -49,6 +49,12 @@ def preparation(tokens: float) -> JobCost:
     return JobCost(round(1000 + tokens * 6e-5), tokens * 5e-6, 2 + tokens / 4e5)
 
 
+def counting(order: int, tokens: float) -> JobCost:
+    """Return the cost of counting an n-gram model."""
+    grams = order * tokens
+    return JobCost(round(_TORCH_MB + 5e-5 * grams), 2e-5 * grams, 10 + 1e-6 * grams)
+
+
 def training_cost(shape: NetworkSpec, schedule: Schedule, tokens: float, words: int) -> JobCost:
     rows, weights_mb = schedule.bptt * schedule.batch_size, parameters(shape, words) * 4e-6
     # Validation is an eighth of the text at a third of the cost, and at the end the test part too.

@@ -74,14 +74,7 @@ class ModelPlanner:
             self._tokens[corpus],
             specs.Ngram(self._add_draw(name, corpus, seed), order, seed),
         )
-        self._builder.add(
-            spec,
-            costs.JobCost(
-                round(1000 + 5e-5 * order * tokens),
-                2e-5 * order * tokens,
-                10 + 1e-6 * order * tokens,
-            ),
-        )
+        self._builder.add(spec, costs.counting(order, tokens))
         entry = ModelEntry(
             folder=str(spec.folder),
             group=group,
@@ -160,7 +153,16 @@ class ModelPlanner:
         read = tuple((name, texts[name].language) for name in sorted(texts))
         read += start.texts if start else ()
         return PlannedModel(
-            entry, training, known, costs.parameters(shape, cost.words), corpus, read
+            entry=entry,
+            spec=training,
+            languages=known,
+            parameters=costs.parameters(shape, cost.words),
+            corpus=corpus,
+            texts=read,
+            earlier_corpora=(*start.earlier_corpora, start.corpus)
+            if start and start.corpus
+            else (),
+            tokens=self._tokens[corpus] + (start.tokens if start else 0),
         )
 
     def _start(

@@ -77,6 +77,22 @@ def item_prefix(spec: ContrastEffects, stimuli: StimulusSet) -> str:
     return f"{stimuli.language}-" if len(spec.sets) > 1 else ""
 
 
+def _named_regions(spec: ContrastEffects, numbers: pd.Series) -> pd.Series:
+    return numbers.replace({str(number): name for number, name in enumerate(spec.regions, 1)})
+
+
+def _baseline_effects(
+    spec: ContrastEffects, path: str, prefix: str, items: set[str]
+) -> pd.DataFrame:
+    """Return each n-gram model's mean effect on the items that the networks are judged on."""
+    scores, weights = read_scores([path]), dict(spec.weights)
+    scores = scores[(prefix + scores["item"]).isin(items) & scores["condition"].isin(weights)]
+    weighted = scores[spec.measure] * scores["condition"].map(weights)
+    keys = [scores["baseline"], _named_regions(spec, scores["region"]), scores["item"]]
+    by_item = weighted.groupby(keys, sort=False).sum().groupby(["baseline", "region"], sort=False)
+    return by_item.agg(effect="mean", se="sem", items="size").reset_index()
+
+
 def gather(spec: ContrastEffects) -> None:
     models, weights = model_rows(spec), dict(spec.weights)
     unit = ["model", "item", "region", *plan.SNAPSHOT_COLUMNS * spec.snapshots]
@@ -90,9 +106,7 @@ def gather(spec: ContrastEffects) -> None:
         items, notes = read_set(spec, stimuli)
         renamed += notes
         scores["item"], items["item"] = prefix + scores["item"], prefix + items["item"]
-        scores["region"] = scores["region"].replace(
-            {str(n): name for n, name in enumerate(spec.regions, 1)}
-        )
+        scores["region"] = _named_regions(spec, scores["region"])
         language = {"language": stimuli.language} if stimuli.language else {}
         described = pd.DataFrame({**language, **models}, index=models.index)
         read = described.merge(scores, on="model")
@@ -117,6 +131,9 @@ def gather(spec: ContrastEffects) -> None:
         effects = described.merge(summed.reset_index(), on="model")
         effects = with_frequency_parts(effects, plan.frequency_columns(spec.counted))
         tables["effects"].append(effects.merge(items, on="item"))
+        for corpus, path in stimuli.baselines:
+            means = _baseline_effects(spec, path, prefix, set(effects["item"]))
+            tables["baselines"].append(pd.DataFrame({**language, "corpus": corpus, **means}))
 
     write_effects(spec, {name: pd.concat(each) for name, each in tables.items()}, dropped, renamed)
 

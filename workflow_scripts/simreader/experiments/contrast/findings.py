@@ -10,6 +10,7 @@ from simreader.stats.lme4 import fixed_columns
 
 from .plan_corpora import CORPORA
 
+_MOST_BASELINES = 4  # corpora whose n-gram models a sentence can hold
 _PLURALS = {"architecture": "architectures", "log_size": "sizes", "corpus": "training texts"}
 
 
@@ -23,6 +24,7 @@ def find(results: Results) -> Iterator[Finding]:
         over = [_PLURALS.get(name, f"`{name}`") for name in fixed if name not in means]
         caveats = (f"The models' estimates are means over {listed(over)}.",) * bool(over)
         unit = unit_of(contrast.measure)
+        caveats += tuple(_baselines(results, unit))
         yield Finding(f"{title}, in {measure}", unit, means, *_phrases(results, measure), caveats)
         if not contrast.fit.formula and results.has_table(f"fit-{CORPORA}"):
             yield from _differences(results, f"fit-{CORPORA}", "corpus", unit)
@@ -34,6 +36,23 @@ def find(results: Results) -> Iterator[Finding]:
         phrases, unit = _phrases(results, "reading time"), coefficient_unit(people.iloc[0])
         caveats = results.interacting("contrast", "people.fit")
         yield Finding(f"{title}, in people", unit, people, *phrases, caveats, of_people=True)
+
+
+def _baselines(results: Results, unit: str) -> Iterator[str]:
+    """Say what mere counts of the same text give, since that much needs no network."""
+    if not results.has_table("baselines") or (table := results.table("baselines")).empty:
+        return
+    cell = [name for name in ("language", "region") if name in table and table[name].nunique() > 1]
+    cells = table.groupby([*cell, "corpus"], sort=False)
+    if len(cells) > _MOST_BASELINES:
+        yield "The table of n-gram models has what mere counts give on the same items."
+        return
+    parts = []
+    for levels, rows in cells:
+        unigram, fivegram = (f"{effect:.2f}".replace("-", "−") for effect in rows["effect"])
+        name = results.look.phrases(dict(zip([*cell, "corpus"], levels, strict=True)))
+        parts.append(f"{unigram} and {fivegram} for {name}")
+    yield f"On the same items, a unigram and a 5-gram model give, in {unit}: {'; '.join(parts)}."
 
 
 def _milliseconds(results: Results) -> Iterator[Finding]:

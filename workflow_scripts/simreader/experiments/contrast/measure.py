@@ -6,20 +6,31 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from simreader.core.tables import write_table
 from simreader.corpora.vocabulary import Vocabulary
+from simreader.experiments.competence.baselines import ngram_model
 from simreader.experiments.item_words import pack_words
 from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
 from simreader.materials.stimuli import parse_marks, read_items
 from simreader.models.snapshots import replay
 from simreader.scoring.measures import needs_entropy
 
-from .plan import ContrastScores, frequency_columns
+from .plan import BASELINE_ORDERS, BaselineScores, ContrastScores, frequency_columns
 
 
 def measure(spec: ContrastScores, model: Model) -> Rows:
     items = read_items(spec.stimuli).cells
     for moment in map(vars, replay(model)) if spec.snapshots else [{}]:
         yield from (row | moment for row in _regions(spec, model, items))
+
+
+def measure_baselines(spec: BaselineScores) -> None:
+    """Write what a corpus's unigram and 5-gram models make of the items."""
+    items, tables = read_items(spec.stimuli).cells, []
+    for order in BASELINE_ORDERS:
+        rows = _regions(spec, ngram_model(spec.corpora, order, spec.language), items)
+        tables.append(pd.DataFrame(rows).assign(baseline=f"{order}-gram"))
+    write_table(spec.outputs[0], pd.concat(tables)[list(spec.columns)], spec.notes)
 
 
 def _regions(spec: ContrastScores, model: Model, items: pd.DataFrame) -> Rows:

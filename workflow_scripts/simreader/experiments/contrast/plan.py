@@ -9,14 +9,17 @@ from simreader.core.formula import formula_columns
 from simreader.core.specs import Norms, Trimming
 from simreader.core.weights import condition_weights
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores, TableSpec
+from simreader.experiments.competence.plan import by_corpus
 from simreader.experiments.planner import changed_fit
 from simreader.experiments.specs import Layout
 from simreader.stats.specs import Fit
+from simreader.study.cost import counting
 
 from .plan_corpora import CORPORA, add_corpus_differences
 from .schema import Contrast, Milliseconds
 
 SNAPSHOT_COLUMNS = ("tokens", "epoch", "phase")
+BASELINE_ORDERS = (1, 5)  # of the n-gram models that also read the items
 
 
 def frequency_columns(languages: Sequence[str]) -> list[str]:
@@ -38,10 +41,19 @@ class ContrastScores(Scores):
     label = "contrast"
 
 
+class BaselineScores(ContrastScores):
+    """The items as a corpus's n-gram models read them. They are counted in the job itself."""
+
+    corpora: tuple[str, ...] = ()  # of each stage of training
+
+    label, driver = "baselines", ""
+
+
 class StimulusSet(Frozen):
     language: str
     stimuli: TableSpec
     scores: tuple[str, ...]
+    baselines: tuple[tuple[str, str], ...] = ()  # each corpus's name, and its n-grams' scores
 
 
 class ContrastEffects(Effects):
@@ -56,6 +68,8 @@ class ContrastEffects(Effects):
     @property
     def tables(self) -> tuple[str, ...]:  # type: ignore[override]
         more = ["words"] * (not self.snapshots) + ["conditions"] * self.by_condition
+        if any(stimuli.baselines for stimuli in self.sets):
+            more.append("baselines")
         return (*Effects.tables, "surprisals", *more)
 
 
@@ -165,10 +179,12 @@ def _add_effects(
     for index, table in enumerate(contrast.stimuli):
         sheet, language = planner.table(table, "stimuli", "stimuli", index), table.language
         if not snapshots or any(model.reads(language) for model in planner.models):
-            add_scores = planner.among_readers_of("stimuli", language).add_scores
+            readers = planner.among_readers_of("stimuli", language)
             fields = {"stimuli": sheet, "language": language, "measures": measures, **both}
-            scores = add_scores(ContrastScores, columns, 20_000 if snapshots else 200, **fields)
-            sets.append(StimulusSet(language or "", sheet, scores))
+            sentences = 20_000 if snapshots else 200
+            scores = readers.add_scores(ContrastScores, columns, sentences, **fields)
+            baselines = () if snapshots else _add_baselines(readers, sheet, language, measures)
+            sets.append(StimulusSet(language or "", sheet, scores, baselines))
     return planner.add_effects(
         ContrastEffects,
         "snapshots" if snapshots else "",
@@ -183,6 +199,29 @@ def _add_effects(
         measure=contrast.measure,
         **both,
     )
+
+
+def _add_baselines(
+    planner: ExperimentPlanner, sheet: TableSpec, language: str | None, measures: tuple[str, ...]
+) -> tuple[tuple[str, str], ...]:
+    """Plan the n-gram models' reading of the items, for each corpus of the networks."""
+    builder, tables = planner.builder, {}
+    for first, *_ in by_corpus(planner.models):
+        spec = BaselineScores(
+            models=(),
+            compute=builder.compute,
+            notes=builder.notes_of(first.corpora, sheet),
+            columns=("baseline", "item", "condition", "region", "surprisal", *measures),
+            stimuli=sheet,
+            corpora=first.corpora,
+            language=language,
+            measures=measures,
+            version=planner.kind.versions.scores,
+        )
+        cost = replace(counting(max(BASELINE_ORDERS), first.tokens), disk_mb=1)
+        builder.add(spec, cost, f"{__package__}.measure:measure_baselines")
+        tables[first.entry.corpus] = str(spec.outputs[0])
+    return tuple(tables.items())
 
 
 def _counted(planner: ExperimentPlanner) -> tuple[str, ...]:
@@ -239,6 +278,7 @@ def _add_milliseconds(
         MillisecondEffects,
         "milliseconds",
         contrast=effects,
+        competence=effects.competence,
         words=str(effects.table("words")),
         kept=str(effects.table("effects")),
         fit=str(fit.table_of_single_fits),

@@ -148,6 +148,10 @@ class Contrast(BaseExperiment):
     )
 
     @property
+    def tested_languages(self) -> list[str | None]:
+        return [table.language or self.language for table in self.stimuli]
+
+    @property
     def region_names(self) -> list[str]:
         return self.regions or self.stimuli[0].region_names
 

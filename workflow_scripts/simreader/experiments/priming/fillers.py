@@ -1,6 +1,5 @@
 """Draws the fillers among which a model reads its primes."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from simreader.core import SimreaderError
 from simreader.corpora import UNK
 from simreader.corpora.sampling import random_passages
 from simreader.corpora.streams import as_sentences, load_streams, select
+from simreader.corpora.tokenise import detokenise
 from simreader.corpora.vocabulary import Vocabulary
 
 from .plan import PrimingScores
@@ -17,7 +17,6 @@ from .plan import PrimingScores
 type Draw = Callable[[np.random.RandomState], list[str]]
 
 _RAW_SENTENCES = 100_000  # that are kept of a large source, to draw from
-_SPLIT_OFF = re.compile(r" (?=(?:[,.;:!?)]|n't|'(?:s|re|ve|ll|d|m))(?: |$))|(?<=\() ")
 
 
 def prepared_fillers(spec: PrimingScores) -> Draw:
@@ -46,7 +45,7 @@ def raw_fillers(spec: PrimingScores) -> Draw:
     written = (" ".join(text.split()) for _, passage in passages for text in passage.sentences)
     usable = (text for text in written if text and UNK not in text)
     sentences, wanted = (
-        list(dict.fromkeys(_SPLIT_OFF.sub("", text) for text in usable)),
+        list(dict.fromkeys(map(detokenise, usable))),
         spec.sizes[1],
     )
     if len(sentences) < wanted:

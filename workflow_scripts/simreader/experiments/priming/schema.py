@@ -36,3 +36,7 @@ class Priming(Adaptive):
     )
     samples: Count = doc(10, "Times to draw the sentences anew.")
     seed: Seed = doc(1, "Decides the samples.")
+
+    @property
+    def tested_languages(self) -> list[str | None]:
+        return [table.language or self.language for table in (self.stimuli, self.targets) if table]

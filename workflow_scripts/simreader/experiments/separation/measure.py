@@ -1,6 +1,7 @@
 """The job that measures how far apart some models' hidden states lie in two languages."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,6 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.experiments.measuring import Model, Rows, align
 from simreader.models.batching import batches, padded
 from simreader.models.networks import Network
-from simreader.models.store import load_model
 
 from .distance import States, measure_distance
 from .plan import DISTANCES, SeparationScores
@@ -22,7 +22,8 @@ _FEWEST_SENTENCES = 10
 
 
 def measure(spec: SeparationScores, model: Model) -> Rows:
-    models = model, load_model(model.folder, model.network.device, spec.texts[1][0])
+    second = Vocabulary.for_reading(model.folder, spec.texts[1][0])
+    models = model, replace(model, vocabulary=second)
     texts = (_test_part(Path(folder), spec.sentences) for _, folder in spec.texts)
     yield dict(zip(DISTANCES, measure_distance(*map(hidden_states, models, texts)), strict=True))
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.findings import Finding, Results, coefficients
+from simreader.experiments.findings import Finding, Premise, Results, coefficients
 from simreader.experiments.wording import measure_name, unit_of
 
 
@@ -26,4 +26,10 @@ def find(results: Results) -> Iterator[Finding]:
                 f"{unit} for each doubling of the items read",
             )
             changes = f"{what} rose", f"{what} fell", f"{what} did not clearly change"
-            yield Finding("Its change with order", unit, rows, *changes, results.interacting(term))
+            premise = Premise(
+                rows=penalty,
+                by=tuple(rows.columns[: rows.columns.get_loc("term")]),
+                lacking="a change with order is not testable, since there is no clear penalty",
+            )
+            caveats = results.interacting(term)
+            yield Finding("Its change with order", unit, rows, *changes, caveats, premise=premise)

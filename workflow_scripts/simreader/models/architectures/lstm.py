@@ -19,7 +19,7 @@ class Lstm(Recurrent):
 
     def read(self, embedded: Tensor) -> Tensor:
         is_adapting = embedded.shape[1] == 1 and embedded.requires_grad and self.dropout.p == 0
-        if is_adapting and self.shape.size >= _LARGE and embedded.is_cpu:
+        if is_adapting and self.shape.size >= _LARGE and embedded.is_cpu and self.lead_in is None:
             return read_one(self.rnn, embedded[:, 0])[:, None]
         return super().read(embedded)
 

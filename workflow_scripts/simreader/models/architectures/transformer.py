@@ -65,9 +65,16 @@ class Transformer(Network):
         x = embedded.transpose(0, 1) * math.sqrt(self.shape.size) + self.positions[: len(embedded)]
         return self.blocks(self.dropout(x)).transpose(0, 1), ()
 
+    def _left_by(self, embedded: Tensor) -> State:
+        return (embedded[-self.window :],)  # it has no state, so the words themselves are kept
+
     def read(self, embedded: Tensor) -> Tensor:
+        in_context = torch.cat([*self._start(embedded.shape[1]), embedded])
+        return self._read_in_windows(in_context)[-len(embedded) :]
+
+    def _read_in_windows(self, embedded: Tensor) -> Tensor:
         """Past the training window, each token is read at the end of a window of its own."""
-        start = super().read(embedded[: self.window])
+        start = self.forward(embedded[: self.window], ())[0]
         if len(embedded) <= self.window:
             return start
         windows = embedded[1:].unfold(0, self.window, 1).permute(3, 0, 1, 2)
