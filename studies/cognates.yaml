@@ -43,3 +43,22 @@ experiments:
     models: readers
     stimuli: {path: cognates-en-2, language: en}
     effect: control - cognate
+
+  # The same, from the states in which each model is best at English and at Dutch
+  after-english:
+    type: contrast
+    title: Cognate effect after English
+    models: readers
+    stimuli: {path: cognates-en-2, language: en}
+    effect: control - cognate
+    lead_in: {text: en, tries: 64}
+
+  after-dutch:
+    type: contrast
+    title: Cognate effect after Dutch
+    models: readers
+    stimuli: {path: cognates-en-2, language: en}
+    effect: control - cognate
+    lead_in: {text: nl, tries: 64}
+
+scorecard: cognates.tsv # predictions that were written before any effect was seen

@@ -25,21 +25,17 @@ texts:
         vanochtend, verontrustte, verwondde,
       ]
   # An open stand-in for the Korean textbooks. With your own: sources: [{path: textbooks/}]
-  learner:
-    language: en
-    sources: [onestopenglish, dream, clear]
-    vocabulary: 50000
-    min_count: 2 # the text has fewer than 50,000 words, so <unk> would never be trained
+  learner: {language: en, sources: [onestopenglish, dream, clear], vocabulary: 50000}
   wikitext: {language: en, sources: [wikitext-2]}
   held-out: {language: en, sources: [gulordava-english-valid], sentences: 100000}
 
 corpora:
-  dutch: {mix: {nl: 1}, resample: true}
-  english: {mix: {en: 1}, resample: true}
-  balanced: {mix: {nl: 0.5, en: 0.5}, resample: true} # shuffled
-  unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], resample: true} # in turn, in every epoch
+  dutch: {mix: {nl: 1}}
+  english: {mix: {en: 1}}
+  balanced: {mix: {nl: 0.5, en: 0.5}} # shuffled
+  unbalanced: {mix: {nl: 0.75, en: 0.25}, order: [nl, en]} # in turn, in every epoch
   # What the usual batching makes of that order. The paper's code may have done this.
-  joined: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], batches: joined, resample: true}
+  joined: {mix: {nl: 0.75, en: 0.25}, order: [nl, en], batches: joined}
   learner: {mix: {learner: 1}, augment: 0.65} # 5.1M added tokens to 7.9M
   learner-plain: {mix: {learner: 1}}
 
@@ -68,7 +64,7 @@ models:
   # Choi and Park's Table 3 is these models' rows of tables/models.tsv.
   L1: {weights: gulordava-lstm, vocabulary: gulordava-vocabulary, validation: held-out}
   L2: {corpus: learner, architecture: gulordava, size: 650}
-  L2-unaugmented: {corpus: learner-plain, architecture: gulordava, size: 650}
+  L2-unaugmented: {corpus: learner-plain, architecture: gulordava, size: 650, seed: 1}
 
 experiments:
   # Roslund and Matusevych (2022). The fits with `paper` in their name have the paper's formula. The
@@ -77,7 +73,7 @@ experiments:
     type: contrast
     title: Cognate effect
     models: grid
-    stimuli: {path: cognates-en-2, language: en}
+    stimuli: {path: cognates-poort, language: en}
     effect: control - cognate
     fit:
       by: corpus

@@ -195,9 +195,8 @@ def test_the_analyses_share_the_pilots_models():
         plan_study(ROOT / f"studies/{name}.yaml").of_step("summary")[0].spec["models"]
         for name in ("pilot", "analyses")
     )
-    old = (model for model in analyses if model["group"] not in ("watched", "parted"))
-    shared = {model["folder"] for model in old if model["size"] == 32}
-    assert len(shared) == 24
+    shared = {model["folder"] for model in analyses if model["group"] in ("lstms", "primed")}
+    assert len(shared) == 15
     assert shared < {model["folder"] for model in pilot}
 
 

@@ -18,6 +18,7 @@ from simreader.materials.stimuli import check_items
 
 SETS = {
     "cognates-en-2": {"cognate": 40, "control": 40},
+    "cognates-poort": {"cognate": 32, "control": 32},
     "homographs-en-2": {"homograph": 16, "control": 16},
     "illusion-en-2": {"grammatical": 24, "ungrammatical": 24},
     "illusion-nl-2": {"grammatical": 24, "ungrammatical": 24},
@@ -53,10 +54,10 @@ def test_a_set_is_whole_and_says_who_wrote_it(name):
     assert cells(name).condition.value_counts().to_dict() == SETS[name]
     assert len(list(pairs(name))) == min(SETS[name].values())
     assert cells(name).sentence.is_unique
-    assert registry()[name].note == "Model-written stimuli"
+    assert "model-written" in registry()[name].note.lower()
 
 
-@pytest.mark.parametrize("name", ["cognates-en-2", "homographs-en-2"])
+@pytest.mark.parametrize("name", ["cognates-en-2", "cognates-poort", "homographs-en-2"])
 def test_a_pair_differs_only_in_a_word_that_is_used_once(name):
     words = []
     for (before, word, after), (same_before, control, same_after) in pairs(name):

@@ -66,7 +66,7 @@ def test_at_small_sizes_it_runs_to_its_report_and_judges_every_claim(shared, mon
     models = table("models")
     assert set(models.status) == {"trained"} and models.valid_perplexity.notna().all()
     # The other texts are far larger than their vocabularies, but for this test.
-    assert (models.query("group in ('L2', 'L2-unaugmented')").train_unknown > 0).sum() == 2
+    assert (models.query("group in ('L2', 'L2-unaugmented')").train_unknown > 0).sum() == 5
     assert "was chosen" in Path("results/papers/report.html").read_text()
 
 

@@ -239,7 +239,7 @@ def test_a_misspelt_column_is_refused():
         judged(A | {"with models": "it.model"})
 
 
-@pytest.mark.parametrize("study", ["pilot", "papers", "l2-readers", "l2-readers-full"])
+@pytest.mark.parametrize("study", ["pilot", "cognates", "papers", "l2-readers", "l2-readers-full"])
 def test_our_studies_have_every_table_that_their_claims_name(study):
     spec = spec_of(plan_study(ROOT / f"studies/{study}.yaml").of_step("scorecard")[0])
     named = {name for claim in read_claims(spec.claims) for name in (claim.table, claim.with_model)}

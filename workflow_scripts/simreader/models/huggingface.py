@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -43,6 +44,7 @@ class Pretrained(nn.Module):
         super().__init__()
         self.tokenizer, self.model = load_causal(str(source), revision)
         self.space_correction = space_correction
+        self.lead_in: Stream = np.zeros(0, np.int32)
         config, tokenizer = self.model.config.get_text_config(), self.tokenizer
         self.window: int = window_of(config)
         width = self.model.get_output_embeddings().weight.shape[0]
@@ -86,10 +88,16 @@ class Pretrained(nn.Module):
                 raise SimreaderError(f"The model has no row for its tokenizer's token '{word}'.")
         return [[self._names[number] for number in each] for each in numbers]
 
+    def start_after(self, lead_in: Stream) -> None:
+        """From now on, read each text after these tokens, of which half a window's worth count."""
+        self.lead_in = lead_in
+
     def log_probabilities(self, tokens: Tensor) -> Iterator[Tensor]:
         """For (batch, time) tokens, in stretches of time. A long input is read in windows that
         overlap by half, so that every token has at least half a window before it."""
-        first, done = torch.full_like(tokens[:, :1], self._first), 0
+        first, done = torch.full_like(tokens[:, :1], self._first), len(self.lead_in)
+        lead_in = torch.as_tensor(self.lead_in, dtype=tokens.dtype, device=tokens.device)
+        tokens = torch.cat([first, lead_in.expand(len(tokens), -1), tokens[:, 1:]], dim=1)
         while done < tokens.shape[1]:
             start = max(0, done - self.window // 2)
             # Every window opens with the start token, without which many models predict badly.

@@ -18,25 +18,40 @@ from simreader.study.schema import Study
 
 type Key = Sequence[str | int]
 
+_INCLUDED = ("texts", "corpora", "architectures", "models", "experiments", "plugins")
+
 
 class StudyFile(Frozen):
     path: Path
     text: str
     content: dict[str, Any]
+    included: tuple["StudyFile", ...] = ()  # the files whose content is part of this one's
 
     def validated[S: Section](self, schema: type[S], keys: Container[str] | None = None) -> S:
         content = {key: each for key, each in self.content.items() if keys is None or key in keys}
         try:
             return schema.model_validate(content)
         except ValidationError as error:
-            lines = [_describe(self.path, self.text, details) for details in error.errors()]
+            lines = [self._describe(details) for details in error.errors()]
             raise SimreaderError("\n".join(dict.fromkeys(lines))) from error
 
     def beside(self, path: str) -> Path:
         return self.path.parent / Path(path).expanduser()
 
     def error(self, key: Key, message: str) -> SimreaderError:
-        return SimreaderError(f"{_place(self.path, self.text, key)}: {message}")
+        return SimreaderError(f"{self._place(key)}: {message}")
+
+    def _describe(self, details: ErrorDetails) -> str:
+        key, message = _key_and_message(details)
+        return f"{self._place(key)}: {message}"
+
+    def _place(self, key: Key) -> str:
+        """Name the file that has this key, which may be an included one, and the key's line."""
+        for file in self.included if len(key) > 1 else ():
+            section = file.content.get(str(key[0]))
+            if isinstance(section, dict) and key[1] in section:
+                return file._place(key)
+        return _place(self.path, self.text, key)
 
     def require(self, key: Key, name: str, known: Iterable[str], kind: str) -> None:
         """Check that the name which stands at `key` refers to something."""
@@ -46,7 +61,56 @@ class StudyFile(Frozen):
 
 
 def load_study(path: Path, overrides: Mapping[str, Any]) -> StudyFile:
-    """`overrides` come from `--config`, and replace the file's values key by key."""
+    """Read a study. `overrides` come from `--config`, and replace its values key by key."""
+    file = _with_included(_read(path), ())
+    content = file.content
+    for key in overrides.keys() - Study.model_fields.keys():
+        if not (content.get("custom_rules") or overrides.get("custom_rules")):  # these may read it
+            raise SimreaderError(
+                f"--config {key}: unknown key. {suggestion(key, Study.model_fields)}"
+            )
+    for key in overrides.keys() & Study.model_fields.keys():
+        content[key] = _merged(content.get(key), overrides[key], is_typed=True)
+    return file
+
+
+def _with_included(file: StudyFile, including: tuple[Path, ...]) -> StudyFile:
+    """Return a study with the definitions and the claims of the studies that it includes."""
+    names = file.content.get("include", [])
+    content = {key: value for key, value in file.content.items() if key != "include"}
+    parts = []
+    for name in names if isinstance(names, list) else [names]:
+        path = file.beside(str(name))
+        if path.parent != file.path.parent or not path.is_file():
+            # Its own paths start at its folder, and would lead elsewhere from another.
+            raise file.error(["include"], f"there is no study file '{name}' in the same folder")
+        if path in (file.path, *including):
+            raise file.error(["include"], f"{path} includes itself")
+        parts.append(_with_included(_read(path), (file.path, *including)))
+    for section in _INCLUDED:
+        merged: dict[str, Any] = {}
+        for part in [*parts, file] if parts else []:
+            entries = part.content.get(section, {})
+            if not isinstance(entries, dict):
+                raise part.error([section], f"should hold keys and values, not {entries!r}")
+            for name, entry in entries.items():
+                if merged.setdefault(name, entry) != entry:
+                    message = f"an included study defines '{name}' otherwise. Rename one of them"
+                    raise SimreaderError(
+                        f"{_place(part.path, part.text, [section, name])}: {message}"
+                    )
+        if merged:
+            content[section] = merged
+    claims: list[Any] = []
+    for part in [*parts, file] if parts else []:
+        tables = part.content.get("scorecard") or []
+        claims += [t for t in (tables if isinstance(tables, list) else [tables]) if t not in claims]
+    if claims:
+        content["scorecard"] = claims
+    return StudyFile(file.path, file.text, content, tuple(parts))
+
+
+def _read(path: Path) -> StudyFile:
     if not path.is_file():
         raise SimreaderError(f"There is no study file {path}.")
     text = read_text(path, STUDY_BYTES)
@@ -63,13 +127,6 @@ def load_study(path: Path, overrides: Mapping[str, Any]) -> StudyFile:
         raise SimreaderError(
             f"{path} has over {STUDY_VALUES:,} values, with its aliases written out."
         )
-    for key in overrides.keys() - Study.model_fields.keys():
-        if not (content.get("custom_rules") or overrides.get("custom_rules")):  # these may read it
-            raise SimreaderError(
-                f"--config {key}: unknown key. {suggestion(key, Study.model_fields)}"
-            )
-    for key in overrides.keys() & Study.model_fields.keys():
-        content[key] = _merged(content.get(key), overrides[key], is_typed=True)
     return StudyFile(path, text, content)
 
 
@@ -96,7 +153,7 @@ def _values(content: object) -> Iterator[bool]:
         )
 
 
-def _describe(path: Path, text: str, details: ErrorDetails) -> str:
+def _key_and_message(details: ErrorDetails) -> tuple[Key, str]:
     key, context, given = details["loc"], details.get("ctx", {}), details["input"]
     match details["type"]:
         case "study":
@@ -115,7 +172,7 @@ def _describe(path: Path, text: str, details: ErrorDetails) -> str:
             message = f"YAML reads this as {given!r}, not as text. Put it in quotes."
         case _:
             message = f"{details['msg'].removeprefix('Input ')}, not {given!r}"
-    return f"{_place(path, text, key)}: {message}"
+    return key, message
 
 
 def _place(path: Path, text: str, key: Key) -> str:

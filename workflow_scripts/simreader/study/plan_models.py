@@ -317,7 +317,7 @@ class ModelPlanner:
         """Return how an architecture is trained on one of the study's corpora, or on any."""
         architecture = self._architectures[kind]
         plain = {"batch_size", "epochs", "clip", "patience", "decay", "optimiser"}
-        keep = architecture.keep or "best"
+        keep: str = architecture.keep or "best"
         if corpus:
             keep = architecture.keep_on(self._study.corpora[corpus])
         own = OPTIMISERS[architecture.optimiser].options

@@ -276,6 +276,11 @@ class Study(Section):
     """The top level."""
 
     name: Name = doc(..., "Figures and tables go to `results/<name>/`.")
+    include: Listed[str] | None = doc(
+        None,
+        "Other study files in the same folder, whose texts, corpora, architectures, models, "
+        "experiments, plugins and claims become part of this one.",
+    )
     texts: dict[str, Text] = doc({}, "Texts, by a name of yours.")
     corpora: dict[str, Corpus] = doc({}, "Corpora, by a name of yours.")
     architectures: dict[str, Architecture] = doc({}, "Architectures, by a name of yours.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from simreader.experiments.findings import Finding, Results, as_estimates, coefficients
+from simreader.experiments.findings import Finding, Premise, Results, as_estimates, coefficients
 from simreader.experiments.wording import coefficient_unit, response_unit
 
 from .specs import adaptive_name
@@ -70,15 +70,23 @@ def _slopes(
 
 def _comparison(results: Results, has_match: bool) -> Iterator[Finding]:
     unit = "nats for 1,000 rows"
+    gains = as_estimates(results.table("comparison.pooled"))
     if has_match:
         tests, what = results.table("comparison.match"), "models with the readers' first language"
-        said = (f"{what} predicted them {how}" for how in ("better", "worse", "not clearly better"))
-        above, below, unclear = said
-        rows = as_estimates(tests[tests["design"] == "all"])
-        yield Finding("advantage of a shared first language", unit, rows, above, below, unclear)
-    rows, what = (
-        as_estimates(results.table("comparison.pooled")),
-        "the prediction of held-out times",
-    )
+        yield Finding(
+            title="advantage of a shared first language",
+            unit=unit,
+            rows=as_estimates(tests[tests["design"] == "all"]),
+            above=f"{what} predicted them better",
+            below=f"{what} predicted them worse",
+            unclear=f"{what} predicted them not clearly better",
+            premise=Premise(
+                rows=gains,
+                by=(),
+                lacking="the advantage of a shared first language is not testable, since no model "
+                "clearly predicts these readers",
+            ),
+        )
+    what = "the prediction of held-out times"
     phrases = f"{what} improved", f"{what} got worse", f"{what} did not clearly improve"
-    yield Finding("held-out gain", unit, rows, *phrases)
+    yield Finding("held-out gain", unit, gains, *phrases)
