@@ -12,7 +12,10 @@ from helpers import ITEMS, run_study, tiny_study
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.model_specs import Memory
+from simreader.core.specs import InputFile
 from simreader.core.tables import read_table
+from simreader.experiments.lead_in import read_lead_in
+from simreader.experiments.specs import LeadIn
 from simreader.materials.align import align
 from simreader.materials.stimuli import parse_marks
 
@@ -40,13 +43,40 @@ def test_word_surprisals_match_minicons(gpt2, corrected, monkeypatch):
     table = api.score(gpt2, SENTENCES)
     assert list(table.word) == " ".join(SENTENCES).split()
     assert not table.unknown.any()
-    np.testing.assert_allclose(table.surprisal, MINICONS[corrected], atol=1e-3)
+    # minicons leaves the curly quotes of the last but one word as they are.
+    np.testing.assert_allclose(table.surprisal[:-2], MINICONS[corrected][:-2], atol=1e-3)
+
+
+def test_curly_quotes_are_read_as_straight_ones(gpt2, monkeypatch):
+    monkeypatch.setattr(gpt2.network, "space_correction", False)
+    table = api.score(gpt2, "He said “today’s paper” twice")
+    tokens = gpt2.network.tokenizer('<|endoftext|>He said "today\'s paper" twice', return_tensors="pt").input_ids  # fmt: skip
+    logs = gpt2.network.model(tokens).logits[0, :-1].log_softmax(1).gather(1, tokens[0, 1:, None])
+    assert table.surprisal.sum() == pytest.approx(-logs.sum().item() / np.log(2), abs=1e-3)
+    assert table.word[2] == "“today’s"
+
+
+@pytest.mark.parametrize("corrected", [False, True])
+def test_a_lead_in_is_read_as_a_line_before_each_text(gpt2, corrected, monkeypatch):
+    network = gpt2.network
+    monkeypatch.setattr(network, "space_correction", corrected)
+    monkeypatch.setattr(network, "lead_in", network.lead_in)
+    Path("before.txt").write_text("Read each sentence.\nThen press a key.")
+    read_lead_in(gpt2, LeadIn(file=InputFile("", "before.txt")))
+    before = "<|endoftext|>Read each sentence. Then press a key.\n"
+    tokens = network.tokenizer(f"{before}The dog ran", return_tensors="pt").input_ids
+    bits = -network.model(tokens).logits[0].detach().log_softmax(1) / np.log(2)
+    expected = bits[-4:-1].gather(1, tokens[0, -3:, None])[:, 0]
+    if corrected:
+        ends = -(-bits[-3:, network.word_starts] * np.log(2)).logsumexp(1) / np.log(2)
+        expected += ends - torch.cat([torch.zeros(1), ends[:2]])
+    np.testing.assert_allclose(api.score(gpt2, "The dog ran").surprisal, expected, atol=1e-3)
 
 
 def test_a_memory_that_loses_nothing_changes_no_corrected_surprisal(gpt2, monkeypatch):
     monkeypatch.setattr(gpt2.network, "space_correction", True)
     table = api.score(replace(gpt2, memory=Memory(words=50)), SENTENCES)
-    np.testing.assert_allclose(table.surprisal, MINICONS[True], atol=1e-3)
+    np.testing.assert_allclose(table.surprisal[:-2], MINICONS[True][:-2], atol=1e-3)
 
 
 def test_a_long_input_is_read_in_overlapping_windows(gpt2, monkeypatch):

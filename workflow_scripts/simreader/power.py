@@ -59,7 +59,14 @@ def power(
     rows = []
     for design in designs:
         row = simulate_power(
-            population, term, effect, *design, simulations, random_seed, spec.engine
+            population,
+            term,
+            effect,
+            *design,
+            simulations,
+            random_seed,
+            spec.engine,
+            spec.counts_seeds,
         )
         interval = "{:.0%} to {:.0%}".format(*row.interval)
         cells = *design, f"{row.share:.0%}", interval, row.failed, row.singular

@@ -13,6 +13,9 @@ from simreader.core import SimreaderError
 _UNSPACED = re.compile(
     "[\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U000323af]"
 )
+# Word processors curl these unasked, and to a reader they are the same. GPT-2 met almost none, and
+# gives "today’s" 40 bits more than "today's".
+_STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _OPTIONS = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
 
 
@@ -23,8 +26,10 @@ def ends_unspaced(text: str) -> bool:
 
 def subwords_of(tokenizer: Any, words: Sequence[str], spaced: Sequence[bool]) -> list[list[int]]:
     """In Chinese, Japanese and Thai a space only shows where a word ends, and is not read."""
-    pieces, marks = list(words[:1]), []
     is_unspaced = sum(bool(_UNSPACED.search(word)) for word in words) > len(words) / 2
+    if not is_unspaced:
+        words = [word.translate(_STRAIGHT_QUOTES) for word in words]
+    pieces, marks = list(words[:1]), []
     for place, ((before, word), gap) in enumerate(zip(pairwise(words), spaced[1:], strict=True), 1):
         if is_mark := is_unspaced and _UNSPACED.search(before[-1] + word[0]):
             marks.append(place)

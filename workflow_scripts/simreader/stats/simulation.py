@@ -9,7 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from simreader.core import Frozen
-from simreader.stats.lme4 import fit_model
+from simreader.stats.lme4 import Extras, fit_model
 from simreader.stats.population import Population
 
 ALPHA = 0.05
@@ -73,16 +73,17 @@ def simulate_power(
     simulations: int,
     random_seed: int,
     engine: str = "auto",
+    counts_seeds: bool = False,
 ) -> Power:
     """An effect is found if its p is below `ALPHA` and, unless it is 0, its sign is right."""
     # A stream for each design, so that its row does not depend on which others were asked for
     random = np.random.default_rng([random_seed, seeds, items])
     fixed = population.fixed.where(population.fixed.index != term, effect)
     formula = f"{RESPONSE} ~{population.formula.partition('~')[2]}"
-    counts = Counter[str]()
+    counts, extras = Counter[str](), Extras(counts_seeds=counts_seeds)
     for _ in tqdm(range(simulations), f"{seeds} seeds, {items} items", leave=False, disable=None):
         study = draw_study(population, fixed, seeds, items, random)
-        fitted = fit_model(formula, study, population.reml, engine=engine)
+        fitted = fit_model(formula, study, population.reml, engine=engine, extras=extras)
         p, estimate = fitted.terms.set_index("term").reindex([term]).iloc[0][["p", "estimate"]]
         if not fitted.converged or pd.isna(p):
             counts["failed"] += 1

@@ -8,7 +8,7 @@ from .schema import Contrast
 KIND = Kind(
     Contrast,
     plan_contrast,
-    Versions(scores=2, effects=5, figure=1),
+    Versions(scores=3, effects=5, figure=1),
     after=("reading_times",),
     layout=("x", "colour", "panels"),
 )

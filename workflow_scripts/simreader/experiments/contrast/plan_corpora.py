@@ -21,13 +21,14 @@ def add_corpus_differences(
     where = dict(main.where)
     if len(compared) < len(models) and "model" not in where:
         where["model"] = tuple(model.name for model in compared)
+    # Under sum coding, a difference between corpora is the mean over architectures.
+    is_crossed = len({(model.model_type, model.architecture) for model in compared}) > 1
     fit = replace(
         main,
         name=f"{main.name}-{CORPORA}",
         by=tuple(column for column in main.by if column != "corpus"),
         where=tuple(sorted(where.items())),
-        # So that a difference between corpora is the mean over architectures
-        coding=(Coding(column="architecture", scheme="sum"),),
+        coding=(Coding(column="architecture", scheme="sum"),) if is_crossed else (),
         mean_of=None,
         tests=(),
         contrasts=(),

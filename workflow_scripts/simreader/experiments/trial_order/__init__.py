@@ -6,5 +6,5 @@ from .plan import plan_trial_order
 from .schema import TrialOrder
 
 KIND = Kind(
-    TrialOrder, plan_trial_order, Versions(scores=2, effects=4, figure=1), layout=("panels",)
+    TrialOrder, plan_trial_order, Versions(scores=3, effects=4, figure=1), layout=("panels",)
 )
