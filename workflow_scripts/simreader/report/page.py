@@ -33,8 +33,8 @@ from simreader.report.latex import as_latex
 from simreader.report.methods import write_methods
 from simreader.report.plan import Report
 from simreader.report.sharing import SharedChapter, SharedData, link_tables, share, without_folders
+from simreader.report.software import r_versions_used
 from simreader.report.verdicts import VERDICTS
-from simreader.stats.lme4 import r_versions
 from simreader.study.groups import Pretrained
 from simreader.study.schema import Study
 
@@ -115,7 +115,7 @@ def _page(spec: Report, kinds: Mapping[str, Kind], copy: Path) -> str:
         methods=write_methods(study, models, kinds),
         sources={name: registry()[name] for name in spec.sources},
         may_use_wordfreq=_may_use_wordfreq(study),
-        software=_software(study),
+        software=_software(study) | r_versions_used(spec.outputs[0].parent),
         trainers=_trainers(records),
     )
 
@@ -210,8 +210,7 @@ def _software(study: Study) -> dict[str, str]:
     if has_pretrained and find_spec("transformers"):
         packages.append("transformers")
     versions = {"simreader": simreader.__version__, "Python": platform.python_version()}
-    versions |= {name: version(name) for name in packages}
-    return versions | r_versions() if study.experiments else versions
+    return versions | {name: version(name) for name in packages}
 
 
 def _trainers(records: list[dict[str, Any]]) -> Counter[str]:
