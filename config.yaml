@@ -89,9 +89,7 @@ experiments:
     times: demo-times
     rate: 2
     context: sentence
-    # The toy grammar has no real frequencies, and its simulated readers have no spillover.
-    frequency: false
-    spillover: 0
+    spillover: 0 # the simulated readers have none
     random_slopes: false
     fit: {test: [surprisal, adaptive]}
     planted:

@@ -41,7 +41,7 @@ def describe(who: str, experiment: ReadingTimes) -> Iterator[str]:
     exclude = experiment.exclude
     usual = {
         "each sentence's first and last word": exclude.edges,
-        "words that any model did not know": exclude.unknown,
+        "words that any network did not know (for a baseline, any model)": exclude.unknown,
         "zeros in a measure of time": exclude.skipped,
         "any first-pass measures of words that were marked as skipped": exclude.skipped,
     }

@@ -38,7 +38,9 @@ class TimeExclusions(schema.Exclusions):
     """Which reading times are left out. Each reason is counted in the report."""
 
     edges: bool = doc(True, "Those of each sentence's first and last word.")
-    unknown: bool = doc(True, "Those of words that any of the models does not know.")
+    unknown: bool = doc(
+        True, "Those of words that any network does not know, and for a baseline any model."
+    )
     skipped: bool = doc(
         True,
         "Times of 0, which mean that the word was skipped, and first-pass measures of words "
