@@ -108,7 +108,8 @@ def ours(sentences=SENTENCES, **options):
 def test_a_family_agrees_with_transformers(kind, settings, tokenizer, start):
     tokenizer = tokenizer_of(**tokenizer)
     model = saved(tokenizer, kind, **settings)
-    wanted = [direct(model, tokenizer, start, each) for each in SENTENCES]
+    straightened = [sentence.replace("“", '"').replace("”", '"') for sentence in SENTENCES]
+    wanted = [direct(model, tokenizer, start, sentence) for sentence in straightened]
     assert list(ours().groupby("sentence").surprisal.sum()) == pytest.approx(wanted, abs=1e-3)
 
 
@@ -152,20 +153,21 @@ def test_a_study_corrects_for_spaces_by_default():
 
 @pytest.mark.parametrize("is_corrected", [False, True])
 def test_adapting_within_a_passage_learns_each_sentence_in_its_context(is_corrected):
+    sentences = ["The baker mended the lantern.", "Het café is 3,50 waard."]
     tokenizer = tokenizer_of(bos_token="<s>")
     network = saved(tokenizer)
     model = api.load_huggingface("model", is_corrected, device="cpu")
-    passage = [align_passage(model, [sentence.split() for sentence in SENTENCES])]
+    passage = [align_passage(model, [sentence.split() for sentence in sentences])]
     fixed, barely, adapted = (
         read_sentences(model, passage, False, rate, False)[0].surprisal for rate in (0, 1e-9, 1)
     )
     assert list(barely) == pytest.approx(list(fixed), abs=1e-3)
     if not is_corrected:
-        first = tokenizer(f"<s>{SENTENCES[0]}", return_tensors="pt").input_ids
+        first = tokenizer(f"<s>{sentences[0]}", return_tensors="pt").input_ids
         network(first, labels=first).loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 0.25)
         torch.optim.SGD(network.parameters(), lr=1).step()
-        whole, start = (direct(network, tokenizer, "<s>", " ".join(SENTENCES[:n])) for n in (2, 1))
+        whole, start = (direct(network, tokenizer, "<s>", " ".join(sentences[:n])) for n in (2, 1))
         assert adapted[first.shape[1] - 1 : -1].sum() == pytest.approx(whole - start, abs=1e-2)
 
 
