@@ -11,7 +11,9 @@ import wordfreq
 from helpers import adaptive_study, plan_of, run_study
 from plain_r import r_table
 from simreader.core.errors import SimreaderError
+from simreader.core.specs import Norms
 from simreader.core.tables import read_table
+from simreader.materials.frequencies import log_frequencies
 from simreader.runner.preflight import preflight
 
 SENTENCES = {1: "The king sold the lamp, today.", 2: "The queen found the king again."}
@@ -256,6 +258,13 @@ def test_frequencies_come_from_norms_or_from_wordfreq(tiny_model, times):
     assert "they lack 5 words" in table("dropped").why.iloc[-1]
     words = gathered(tiny_model, "words", **reading("times.csv", frequency={"wordfreq": "en"}))
     assert list(words.frequency) == [wordfreq.zipf_frequency(word, "en") for word in words.word]
+
+
+def test_a_compound_is_not_as_common_as_its_parts():
+    norms = Norms(wordfreq="en")
+    values, lacking = log_frequencies(norms, [["water-like,", "and/or", "-water"]])
+    assert values == [1, 1, wordfreq.zipf_frequency("water", "en")]
+    assert lacking == ["water-like", "and/or"]
 
 
 @pytest.mark.parametrize("per", ["word", "region"])

@@ -86,8 +86,10 @@ def _zipf(language: str, words: list[str]) -> tuple[dict[str, float], float]:
         raise SimreaderError(
             f"wordfreq has no language '{language}'. {suggestion(language, known)}"
         )
+    # It has no counts of compounds, and would make *water-like* nearly as common as *water*.
+    simple = {word for word in words if not regex.search(r"\p{Pd}|/", word)}
     try:
-        values = {word: wordfreq.zipf_frequency(word, language) for word in set(words)}
+        values = {word: wordfreq.zipf_frequency(word, language) for word in simple}
     except ImportError as error:
         raise SimreaderError(
             f"For '{language}', wordfreq needs the package {error.name}."

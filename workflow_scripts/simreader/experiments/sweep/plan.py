@@ -9,7 +9,7 @@ from simreader.study.builder import PlannedModel
 from .schema import AtOneRate
 
 RATE = "adaptation_rate"  # the column that holds a chosen rate
-_VERSIONS = Versions(scores=1, effects=1, figure=1)
+_VERSIONS = Versions(scores=2, effects=1, figure=1)
 
 
 class SweepScores(Scores):
