@@ -56,6 +56,7 @@ experiments:
     compare: {shared: true, match: l1}
     <<: &reading
       type: reading_times
+      language: en
       fit:
         formula: rt ~ frequency * length + frequency_1 * length_1 + surprisal + surprisal_1 + (1 | word)
 

@@ -2,7 +2,7 @@
 #
 #   ./run --configfile studies/l2-readers.yaml
 #
-# l2-readers.tsv holds the predictions, and docs/l2-readers.md the result.
+# l2-readers.tsv holds the predictions, and docs/l2-readers.md the design.
 name: l2-readers
 
 compute: {mixed_precision: true} # quicker, on a processor that has bfloat16
@@ -32,8 +32,8 @@ corpora:
   ko-still: {mix: {ko: 1, en: 1}, order: [ko, en], batches: overlapping, <<: *pair}
 
 architectures:
-  lstm: {type: lstm, layers: 1, learning_rate: 20, <<: &once {batch_size: 16, dropout: 0, epochs: 1, keep: last}}
-  transformer: {type: transformer, layers: 1, heads: 2, learning_rate: 2, <<: *once}
+  lstm: {type: lstm, layers: 1, learning_rate: 0.01, <<: &once {optimiser: adamw, tied: true, batch_size: 16, dropout: 0, epochs: 1, keep: last}}
+  transformer: {type: transformer, layers: 1, heads: 2, learning_rate: 0.003, <<: *once}
 
 models:
   # One language and then the other, both at once, and English with the first still in use
@@ -62,7 +62,7 @@ experiments:
     compare: {shared: true, match: l1}
     <<: &reading
       type: reading_times
-      context: sentence
+      language: en
       fit:
         formula: rt ~ frequency * length + frequency_1 * length_1 + surprisal + surprisal_1 + (1 | word)
 

@@ -6,11 +6,11 @@
 name: sap
 
 texts:
-  en: {language: en, sources: enwiki-sample, sentences: 48000, take: first, subwords: true, vocabulary: 4000, lowercase: true}
+  en: {language: en, sources: enwiki-sample, sentences: 48000, subwords: true, vocabulary: 4000, lowercase: true}
 corpora:
   english: {mix: {en: 1}}
 architectures:
-  lstm: {type: lstm, layers: 1, learning_rate: 20, batch_size: 16, dropout: 0.1, epochs: 1, keep: last}
+  lstm: {type: lstm, layers: 1, tied: true, optimiser: adamw, learning_rate: 0.01, batch_size: 32, dropout: 0.1, epochs: 2}
 models:
   LSTM: {corpus: english, architecture: lstm, size: 64}
   GPT-2: {huggingface: openai-community/gpt2}

@@ -12,6 +12,8 @@ from simreader.core import Frozen, write_json
 from simreader.core.model_specs import RECORD, ModelEntry
 from simreader.core.tables import write_table
 from simreader.experiments import load_kinds
+from simreader.experiments.competence.plan import CompetenceScores
+from simreader.experiments.contrast.plan import BaselineScores
 from simreader.experiments.findings import Finding, Results
 from simreader.experiments.kind import schema_of
 from simreader.report.findings import judged_findings
@@ -57,6 +59,11 @@ def study_with(corpora: Iterable[str] = ("english",), **experiments: Any) -> dic
     }
 
 
+def _competent(spec: CompetenceScores, model: ModelEntry) -> pd.DataFrame:
+    """Return the row of a model that passes the competence check."""
+    return pd.DataFrame([{"language": spec.language, "perplexity": 100, "bigram": 200}])
+
+
 class SimulatedStudy:
     """A planned study whose models are never trained."""
 
@@ -73,11 +80,19 @@ class SimulatedStudy:
         """Write simulated scores for all models, and then run these jobs, such as `fit x.fit`."""
         for job in self._plan.of_step("score"):
             spec = self._specs[job.id]
-            models = (self._models[folder] for folder in spec.models)
-            scores = pd.concat(simulate(spec, model).assign(model=model.name) for model in models)
+            if isinstance(spec, BaselineScores):
+                scores = pd.DataFrame()
+            elif isinstance(spec, CompetenceScores):
+                scores = self._scores(spec, _competent)
+            else:
+                scores = self._scores(spec, simulate)
             write_table(spec.outputs[0], scores.reindex(columns=list(spec.columns)))
         for name in jobs:
             pkgutil.resolve_name(self._plan.jobs[name].task)(self._specs[name])
+
+    def _scores(self, spec: Any, simulate: Simulation) -> pd.DataFrame:
+        models = (self._models[folder] for folder in spec.models)
+        return pd.concat(simulate(spec, model).assign(model=model.name) for model in models)
 
     def fits(self, name: str) -> list[str]:
         """Return the jobs that make an experiment's fits."""
