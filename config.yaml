@@ -22,8 +22,9 @@ corpora:
   two-natives: {mix: {native: 0.5, native-nl: 0.5}, fraction: 2}
 
 architectures:
-  srn: {type: srn, learning_rate: 2, bptt: 3, batch_size: 64, dropout: 0.1, epochs: 4}
-  lstm: {type: lstm, learning_rate: 10, bptt: 8, batch_size: 32, dropout: 0.1, epochs: 4, layers: 1}
+  srn: {type: srn, optimiser: adamw, learning_rate: 0.02, bptt: 3, batch_size: 64, dropout: 0.1, epochs: 4}
+  lstm:
+    {type: lstm, optimiser: adamw, learning_rate: 0.03, bptt: 8, batch_size: 32, dropout: 0.1, epochs: 4, layers: 1}
   transformer:
     {type: transformer, learning_rate: 2, bptt: 12, batch_size: 16, dropout: 0, epochs: 3, layers: 1, heads: 2}
 

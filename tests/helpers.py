@@ -118,6 +118,12 @@ def run_study(study, *steps):
     return plan
 
 
+def contrast_scoring(plan):
+    """The job in which a study's models read its one contrast."""
+    (job,) = (job for job in plan.of_step("score") if job.name.startswith("contrast"))
+    return job
+
+
 def simreader(*arguments, check=True, **options):
     done = subprocess.run(
         [sys.executable, "-m", "simreader", *map(str, arguments)],

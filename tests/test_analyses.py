@@ -100,8 +100,8 @@ def test_frequency_is_the_same_difference_in_log_counts():
         math.log2((1 + en[chair] + nl[chair]) / (1 + en[piano] + nl[piano]))
     )
     assert first.frequency < -0.3
-    assert list(table("cognates.fit-frequency").term) == ["(Intercept)", "frequency"]
-    assert "frequency_en + frequency_nl" in table("cognates.fit-frequencies").formula[0]
+    assert list(table("cognates.fit-frequency").term) == ["(Intercept)", "frequency_mean"]
+    assert "frequency_en_mean + frequency_nl_mean" in table("cognates.fit-frequencies").formula[0]
 
 
 @pytest.mark.parametrize("subwords", [False, True])

@@ -12,7 +12,7 @@ def test_check_lists_what_would_run_and_trains_nothing():
     write_study(tiny_study())
     output = simreader("check").stdout
     assert re.search(r"train lstm +1 +\d", output)
-    assert re.search(r"in all +10 ", output)
+    assert re.search(r"in all +13 ", output)
     assert not Path("results/models").exists()
     run_study(tiny_study())
     assert "Nothing would run" in simreader("check").stdout
@@ -71,6 +71,7 @@ def test_on_a_cluster_only_training_and_adaptation_ask_for_a_gpu():
         "type": "trial_order",
         "models": "grid",
         "stimuli": "demo-relatives",
+        "rate": 2,
     }
     write_study(study)
     found = requests("--config", "gpu_partition=cards")

@@ -95,7 +95,7 @@ def own_copy(tutorial):
 def test_the_tutorial_gives_what_it_says(tutorial, own_copy):
     for path in re.findall(r"`(results/\S+\.\w+)`", (ROOT / "docs/tutorial.md").read_text()):
         assert Path(path).exists()
-    assert "train" not in jobs_in(tutorial[1]) and jobs_in(tutorial[1])["fit"] == 1
+    assert "train" not in jobs_in(tutorial[1]) and jobs_in(tutorial[1])["effects"] == 1
     assert list(read_table(Path("results/my-study/tables/order.dropped.tsv")).what) == ["item 7"]
     assert read_table(Path("results/my-study/tables/order.fit.tsv")).ci_low[0] > 0
 

@@ -48,11 +48,11 @@ def test_it_gives_the_same_scores_and_description_in_another_folder():
         folder, archive = Path("results/models", row.model), Path(f"elsewhere/{row.group}.zip")
         groups[row.group] = YAML().load(export_model(folder, archive, None))
         groups[row.group]["archive"] = archive.name
-    before = table("cognates.surprisals"), table("models")
+    before = table("cognates.surprisals").drop(columns="data"), table("models")
     shutil.rmtree("results")
     with working_in("elsewhere"):
         run_study(study_of({name: dict(groups[name]) for name in GROUPS}))
-        pd.testing.assert_frame_equal(table("cognates.surprisals"), before[0])
+        pd.testing.assert_frame_equal(table("cognates.surprisals").drop(columns="data"), before[0])
         pd.testing.assert_frame_equal(table("models"), before[1])
         assert (
             "the exported model trained.zip (LSTM, size 8, seed 4)"

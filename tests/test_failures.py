@@ -17,6 +17,7 @@ import pytest
 from helpers import (
     ITEMS,
     SHAPES,
+    contrast_scoring,
     plan_of,
     run_study,
     simreader,
@@ -244,7 +245,7 @@ def test_a_file_that_is_edited_while_its_job_waits_is_not_stored_under_the_old_h
     plan = plan_of(study)
     Path("items.tsv").write_text(ITEMS.replace("king", "queen"))
     with pytest.raises(SimreaderError, match=r"items\.tsv has changed since this run began"):
-        run_job(plan, *plan.of_step("score"))
+        run_job(plan, contrast_scoring(plan))
 
 
 SEATED = """

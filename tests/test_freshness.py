@@ -9,7 +9,15 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from helpers import ITEMS, adaptive_study, plan_of, run_study, tiny_study, working_in
+from helpers import (
+    ITEMS,
+    adaptive_study,
+    contrast_scoring,
+    plan_of,
+    run_study,
+    tiny_study,
+    working_in,
+)
 from simreader.core import files
 from simreader.core.errors import SimreaderError
 from simreader.core.files import read_json, sha256, write_bytes, write_json
@@ -61,11 +69,11 @@ AFTER_MODELS = {"summary", "audit", "score", *AFTER_SCORES}
 @pytest.mark.parametrize(
     ("pattern", "if_cut", "if_gone"),
     [
-        ("texts/en*/tokens.safetensors", {"text", "corpus"}, set()),
-        ("corpora/*/vocabulary.json", {"corpus"}, set()),
+        ("texts/en*/tokens.safetensors", {"text", "corpus", "score", *AFTER_SCORES}, set()),
+        ("corpora/*/vocabulary.json", {"corpus", "score", *AFTER_SCORES}, set()),
         *((f"models/*/{name}", {"train", *AFTER_MODELS}, None) for name in MODEL_FILES),
         ("models/*/curve.tsv", set(), None),
-        ("scores/*/scores.tsv", {"score", *AFTER_SCORES}, set()),
+        ("scores/contrast-*/scores.tsv", {"score", *AFTER_SCORES}, set()),
         ("tiny/tables/cognates.effects.tsv", AFTER_SCORES, None),
         ("tiny/figures/cognates.pdf", {"figure", "report"}, None),
         ("tiny/tables/models.tex", {"report"}, None),
@@ -157,7 +165,7 @@ def test_items_that_are_edited_and_put_back_during_a_job_leave_no_trusted_scores
     plan = plan_of(study())
     monkeypatch.setattr(measure, "read_items", read_other_items)
     with pytest.raises(SimreaderError, match=r"items.tsv has changed since this run began"):
-        run_job(plan, *plan.of_step("score"))
+        run_job(plan, contrast_scoring(plan))
     assert "score" in due()
 
 
@@ -171,7 +179,13 @@ def as_format_1(plan):
             write_bytes(Path(f"results/tiny/.keys/{job.step}.{job.name}/0123abcd"), b"")
     for notes in list(Path("results").rglob(".made")):
         shutil.rmtree(notes)
-    for pattern in ("*.R", "*.means.*", "*.words.*"):  # which it did not make
+    for pattern in (
+        "*.R",
+        "*.means.*",
+        "*.words.*",
+        "*.baselines.*",
+        "*.competence.*",
+    ):  # which it did not make
         for path in TABLES.glob(pattern):
             path.unlink()
     for path in Path().glob("results/models/*/model.json"):
@@ -224,7 +238,7 @@ def test_priming_conditions_stay_text(story_model, names):
     run_study(
         adaptive_study(story_model, type="priming", stimuli="items.csv", conditions=names, **sizes)
     )
-    fit = read_table(Path("results/study/tables/it.fit-priming.tsv"), labels=["prime"])
+    fit = read_table(Path("results/study/tables/it.fit-structures.tsv"), labels=["prime"])
     assert list(fit.prime) == names
     assert fit.estimate.notna().all()
 

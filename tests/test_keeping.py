@@ -114,7 +114,7 @@ def test_the_clean_up_says_what_it_removes_and_spares_what_is_edited_or_read(rel
     remove_leftovers(plan_of(study(experiments={})), needed=[str(EFFECTS.resolve())])
     assert {path.name for path in TABLES.glob("words*")} == {EFFECTS.name, "words.effects.tex"}
     assert kept() == {"words.dropped.tsv": b"edited"}
-    assert "no longer makes them: words.surprisals.tsv" in caplog.text
+    assert "words.surprisals.tsv" in caplog.text.partition("no longer makes them:")[2]
 
 
 def test_a_second_study_file_cannot_take_the_folder_of_the_first(models):

@@ -73,7 +73,9 @@ def test_priming(story_model, measure):
         "measure": measure,
     }
     settings |= {"primes": 4, "filler_sentences": 2, "samples": 2, "rates": [0.2, 1e38]}
-    run_study(adaptive_study(story_model, type="priming", **settings), *UP_TO_EFFECTS, "figure")
+    run_study(
+        adaptive_study(story_model, type="priming", **settings), *UP_TO_EFFECTS, "fit", "figure"
+    )
     tests = rows.query("pool == 'test' and condition == 'prepositional'").sentence
     plain = api.score(api.load_model(story_model), tests)[measure].mean()
     effects = table("effects").query(

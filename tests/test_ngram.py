@@ -81,5 +81,6 @@ def test_a_study_counts_and_scores_them():
     )
     assert read_table(Path("results/tiny/tables/cognates.effects.tsv")).effect.notna().all()
     study["models"]["grid"]["seed"] = [1, 2]
-    with pytest.raises(SimreaderError, match="every seed would count the same"):
+    study["corpora"]["both"]["resample"] = False
+    with pytest.raises(SimreaderError, match="all seeds count the same"):
         plan_of(study)

@@ -81,7 +81,7 @@ def test_a_pack_survives_a_kill(stop, caplog):
 
 def test_a_refused_model_lets_the_others_of_its_pack_finish():
     study = study_of(4)
-    study["corpora"]["english"]["fraction"] = 0.003
+    study["corpora"]["english"] |= {"fraction": 0.003, "resample": False}
     with pytest.raises(SimreaderError, match="too few for a batch"):
         run_study(study)
     assert len(models()) == 4

@@ -78,7 +78,7 @@ def test_faulty_times_are_named_before_anything_runs(tiny_model, last, message):
 
 
 def test_franks_readers_prefer_the_grammatical_sentence_only_in_dutch(mirror, shared):
-    plan = plan_study(ROOT / "studies/pilot.yaml")
+    plan = plan_study(ROOT / "studies/papers.yaml")
     (job,) = (each for each in plan.of_step("fit") if each.name == "illusion.people.fit")
     for each in Freshness(plan).pending([job]):
         run_job(plan, each)

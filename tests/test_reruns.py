@@ -24,6 +24,8 @@ from simreader.core.files import sha256
 from simreader.core.tables import read_table
 
 RESULTS = {"effects": 1, "fit": 1, "figure": 1, "report": 1}
+# A network reads the items, and held-out text in both languages. Its n-gram baselines read the items.
+READINGS, BASELINES = 3, 1
 WITH_MODELS = RESULTS | {"summary": 1, "figure": 2}
 
 
@@ -62,7 +64,12 @@ def test_a_hyperparameter_retrains_its_models_only_and_changing_it_back_none():
     changed = study()
     changed["architectures"]["lstm"]["learning_rate"] = 4
     write_study(changed)
-    assert jobs_in(simreader("run").stdout) == {"train": 1, "score": 1, "audit": 1, **WITH_MODELS}
+    assert jobs_in(simreader("run").stdout) == {
+        "train": 1,
+        "score": READINGS,
+        "audit": 1,
+        **WITH_MODELS,
+    }
     assert figure.read_text() != first
     write_study(study())
     # The models that the figure now needs are older than it is.
@@ -77,7 +84,7 @@ def test_studies_share_models_and_inherit_nothing():
     del other["experiments"]
     other["models"]["grid"]["seed"] = [1, 2]
     jobs = pending("--configfile", write_study(other, "other.yaml"))
-    assert jobs == {"train": 2, "summary": 1, "figure": 1, "report": 1}
+    assert jobs == {"corpus": 1, "train": 2, "summary": 1, "figure": 1, "report": 1}
 
 
 def test_reordered_keys_change_nothing():
@@ -151,7 +158,7 @@ def test_no_trained_model_is_overwritten_even_by_force():
 
 def test_editing_stimuli_rescores_and_refits():
     Path("items.tsv").write_text(ITEMS.replace("baker", "singer"))
-    assert pending() == {"score": 1, "audit": 1, **RESULTS}
+    assert pending() == {"score": 1 + BASELINES, "audit": 1, **RESULTS}
 
 
 def test_editing_a_formula_refits_and_redraws_the_intervals():
@@ -168,7 +175,7 @@ def test_a_deleted_figure_is_drawn_again():
 
 def test_a_deleted_model_is_trained_again_and_its_results_follow():
     shutil.rmtree(next(Path().glob("results/models/srn-*")))
-    assert pending() == {"train": 1, "score": 1, **WITH_MODELS}
+    assert pending() == {"train": 1, "score": READINGS, **WITH_MODELS}
 
 
 def test_a_rate_search_shows_in_a_dry_run_and_is_not_repeated():
@@ -206,10 +213,10 @@ def test_a_file_as_the_target_follows_the_study_whatever_its_date():
 @pytest.mark.parametrize(
     ("forced", "jobs"),
     [
-        ("score", {"score": 1, **RESULTS}),
+        ("score", {"score": READINGS + BASELINES, **RESULTS}),
         ("results/tiny/tables/cognates.effects.tsv", RESULTS),
         ("fit_cognates.fit", {"fit": 1, "report": 1}),
-        ("corpus", {"corpus": 1}),
+        ("corpus", {"corpus": 1, "score": 3, **RESULTS}),
     ],
 )
 def test_a_forced_rerun_reaches_all_that_follows_but_models(forced, jobs):

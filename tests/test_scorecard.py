@@ -69,7 +69,7 @@ LOSS = {"table": "it.effects", "column": "loss"}
     ("found", "margin", "low", "high", "verdict", "detail"),
     [
         ("positive", 1, 0.1, 1.2, "agrees", ""),
-        ("positive", 1, 0.1, 0.2, "agrees", "same sign, smaller"),
+        ("positive", 1, 0.1, 0.2, "smaller", ""),
         ("positive", 1, -3, -0.1, "differs", "opposite sign"),
         ("positive", 1, -3, 0.99, "differs", "absent"),
         ("positive", 1, -0.1, 1.01, "inconclusive", "too wide"),

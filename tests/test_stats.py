@@ -23,6 +23,7 @@ def null_data(seed, architectures=("srn", "lstm"), sizes=(-1, 0, 1), seeds="123"
     model = np.arange(len(data)) // items
     by_model, by_item = chance.normal(0, 0.3, model.max() + 1), chance.normal(0, 0.3, items)
     noise = chance.normal(0, 0.4, len(data))
+    data = data.assign(corpus="english", label=data.architecture + data.log_size.astype(str))
     return data.assign(
         model=model.astype(str), effect=by_model[model] + by_item[data["item"].astype(int)] + noise
     )
@@ -69,8 +70,12 @@ def test_the_default_formula_keeps_its_error_rate_and_the_papers_does_not():
 @pytest.mark.parametrize(
     ("design", "formula"),
     [
-        ({}, "architecture * log_size + (architecture + log_size | item) + (1 | model)"),
-        ({"sizes": [0]}, "architecture + (architecture | item) + (1 | model)"),
+        (
+            {},
+            "architecture * log_size + (architecture + log_size | item) "
+            "+ (0 + log_size | item:architecture) + (1 | model) + (1 | seed)",
+        ),
+        ({"sizes": [0]}, "architecture + (architecture | item) + (1 | model) + (1 | seed)"),
         ({"sizes": [0], "seeds": "1"}, "architecture + (1 | item)"),
         ({"architectures": ["srn"], "sizes": [0]}, "1 + (1 | item) + (1 | model)"),
         ({"architectures": ["srn"], "sizes": [0], "seeds": "1"}, "1"),

@@ -21,7 +21,7 @@ def table(name):
 
 def lists_of(model, stimuli, **settings):
     plan = run_study(
-        adaptive_study(model, type="trial_order", stimuli=stimuli, **settings), "download"
+        adaptive_study(model, type="trial_order", stimuli=stimuli, rate=2, **settings), "download"
     )
     return read_lists(spec_of(plan.of_step("effects")[0]).lists)
 
@@ -115,7 +115,7 @@ def test_faulty_items(tiny_model, row, message):
 
 
 def test_changing_the_rate_retrains_nothing():
-    study = adaptive_study(None, type="trial_order", stimuli="demo-relatives")
+    study = adaptive_study(None, type="trial_order", stimuli="demo-relatives", rate=20)
     study["models"] = {"one": {"corpus": "both", "architecture": "lstm", "size": 8, "seed": 1}}
     before = plan_of(study)
     study["experiments"]["it"]["rate"] = 2

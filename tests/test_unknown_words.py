@@ -43,10 +43,10 @@ def model_row():
 
 
 def test_an_untrained_unk_is_named_before_training_afterwards_and_in_the_methods(caplog):
-    run_study(open_text(), "text", "corpus")
+    run_study(open_text(min_count=1), "text", "corpus")
     assert WARNING in caplog.text
     caplog.clear()
-    run_study(open_text())
+    run_study(open_text(min_count=1))
     assert "The corpus 'own' has no unknown word" in caplog.text
     assert model_row().train_unknown == 0
     assert "“own” met no unknown word" in Path("results/tiny/report.html").read_text()

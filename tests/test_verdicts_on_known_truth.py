@@ -9,7 +9,7 @@ import pytest
 from helpers import adaptive_study, run_study
 from simreader.core.tables import read_table
 from simreader.report.verdicts import by_interval
-from simreader.stats.lme4 import fit_model, t_quantile
+from simreader.stats.lme4 import fit_model
 from simreader.stats.pooling import difference, over_seeds
 from test_scorecard import scorecard_of
 
@@ -71,7 +71,8 @@ def test_the_seeds_of_one_label_are_pooled_and_other_models_are_not():
     pd.DataFrame(claims | {"rows": ["label=a; term=t", "term=t"]}).to_csv("c.csv", index=False)
     pooled, mixed = scorecard_of("c.csv", tables={"it.fit": fits}).itertuples()
     variance = 0.25 + 1 / 3
-    half = t_quantile(0.975, 2 * (3 * variance) ** 2) * np.sqrt(variance)
+    critical = (0.25 * 1.959964 + 4.302653 / 3) / variance  # the t of items and of seeds, weighted
+    half = critical * np.sqrt(variance)
     assert [float(pooled.ci_low), float(pooled.ci_high)] == pytest.approx([2 - half, 2 + half])
     assert (pooled.why, mixed.verdict) == ("The mean of 3 seeds.", "not run")
 

@@ -12,7 +12,7 @@ from helpers import ROOT, pending, simreader, tiny_study, write_study
 
 def test_the_papers_study_plans_270_models_and_a_dry_run_writes_nothing():
     jobs = pending("--configfile", ROOT / "studies/papers.yaml")
-    assert jobs["train"] + jobs["packed"] == 270 + 2  # and L2 with and without augmentation
+    assert jobs["train"] + jobs["packed"] == 270 + 3 + 1  # L2, and one without augmentation
     assert (jobs["packed"], jobs["import"]) == (3 * jobs["pack"], 1)
     assert not Path("results").exists()
 
@@ -60,9 +60,10 @@ def test_the_wheel_carries_the_workflow_and_its_resources():
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     zipfile.ZipFile(next(Path().glob("*.whl"))).extractall("site")
     shutil.copy(ROOT / "studies/cognates.yaml", "config.yaml")
+    shutil.copy(ROOT / "studies/cognates.tsv", ".")
     output = simreader("run", "-n", env={"PYTHONPATH": str(Path("site").resolve())}).stdout
     assert "site/simreader/workflow" in output
-    assert re.search(r"^train +3$", output, re.MULTILINE)
+    assert re.search(r"^train +12$", output, re.MULTILINE)
     assert Path("site/simreader/stats/fit.R").exists()
 
 

@@ -56,6 +56,8 @@ def _case(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
         mean = float(evidence.values(claim, case)["value"].mean())
         return Outcome(_UNJUDGED, number(mean), estimate=Estimate(mean))
     outcome = _by_its_rule(evidence, claim, case)
+    if outcome.verdict == verdicts.TOO_FEW_SIZES:  # no model could change that
+        return outcome
     if len(failed := evidence.failed_models(claim, case)):
         worst = failed.loc[(failed["perplexity"] / failed["bigram"]).fillna(math.inf).idxmax()]
         why = (
