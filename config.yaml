@@ -23,8 +23,9 @@ corpora:
 
 architectures:
   srn: {type: srn, optimiser: adamw, learning_rate: 0.02, bptt: 3, batch_size: 64, dropout: 0.1, epochs: 4}
-  lstm:
+  lstm: &lstm
     {type: lstm, optimiser: adamw, learning_rate: 0.03, bptt: 8, batch_size: 32, dropout: 0.1, epochs: 4, layers: 1}
+  reader: {<<: *lstm, learning_rate: 0.015}
   transformer:
     {type: transformer, learning_rate: 2, bptt: 12, batch_size: 16, dropout: 0, epochs: 3, layers: 1, heads: 2}
 
@@ -35,9 +36,9 @@ models:
     size: [16, 32]
     seed: [1, 2]
     snapshots: 2
-  L1: {corpus: native, architecture: lstm, size: 32}
-  L2: {corpus: learner, architecture: lstm, size: 32}
-  bilingual: {corpus: two-natives, architecture: lstm, size: 32}
+  L1: {corpus: native, architecture: reader, size: 32}
+  L2: {corpus: learner, architecture: reader, size: 32}
+  bilingual: {corpus: two-natives, architecture: reader, size: 32}
 
 experiments:
   cognates:

@@ -186,3 +186,20 @@ def test_rows_are_never_lost_to_the_logarithm_of_a_z_score(formula):
     fit = fit_model(formula, rows)
     assert fit.terms.empty and f"undefined in {sum(rows.x < 0)} of 384 rows" in fit.message
     assert fit_model("rt ~ ifelse(x > 0, x, NA)", rows).n == sum(rows.x > 0)
+
+
+def test_a_singular_fit_on_a_ridge_has_converged_if_the_optimisers_agree():
+    """On this noise, none of the optimisers ends without a warning at the best likelihood."""
+    formula = "effect ~ architecture + (architecture + size | item)"
+    cells = product("0123456789", ["srn", "lstm", "gru"], [-0.5, 0.5] * 2)
+    rows = pd.DataFrame(cells, columns=["item", "architecture", "size"])
+    rows["effect"] = np.random.default_rng(41).normal(0, 1, len(rows))
+    rows.to_csv("rows.csv", index=False)
+    plain = r_table(f"""rows <- read.csv("rows.csv")
+        rows$architecture <- factor(rows$architecture, unique(rows$architecture))
+        model <- suppressMessages(lme4::lmer({formula}, rows))
+        data.frame(se = coef(summary(model))[, 2], likelihood = c(logLik(model)))""")
+    ours = fit_model(formula, rows)
+    assert ours.converged and "singular" in ours.message
+    assert list(ours.terms.se) == pytest.approx(list(plain.se), rel=0.02)
+    assert ours.log_likelihood > plain.likelihood[0] - 1e-3

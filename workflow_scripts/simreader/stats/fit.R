@@ -7,6 +7,7 @@ suppressPackageStartupMessages({
 
 # After lme4's default, as allFit tries them
 OPTIMISERS <- c("nloptwrap", "bobyqa", "nlminbwrap", "Nelder_Mead")
+LEAST_SIGMA <- 1e-4
 MOST_INFLATION <- 10 # of a predictor's variance by the others, which for two is r = .95
 
 # The value of an expression, or NULL after an error, with all that R said on the way
@@ -31,6 +32,14 @@ has_converged <- function(model, said) {
   model@optinfo$conv$opt == 0 && !length(faults) && !any(grepl("converge", said))
 }
 
+# Whether lmerTest's negative eigenvalue is all that is wrong with a singular fit. A variance of 0
+# leaves its correlations free, and the likelihood is then flat along a ridge. Under the least
+# sigma, lmerTest's steps are too coarse to give degrees of freedom.
+is_on_a_ridge <- function(try) {
+  others <- grep("negative eigenvalue", try$said, value = TRUE, invert = TRUE)
+  lme4::isSingular(try$value) && sigma(try$value) > LEAST_SIGMA && has_converged(try$value, others)
+}
+
 # Calls `fit_with` on each optimiser's name until a fit converges, and else returns the best.
 by_lme4 <- function(fit_with, optimisers = OPTIMISERS) {
   tries <- list()
@@ -43,9 +52,14 @@ by_lme4 <- function(fit_with, optimisers = OPTIMISERS) {
     tries[[name]] <- c(try, list(engine = "lme4", optimiser = name))
     likelihoods <- sapply(tries, function(each) logLik(each$value))
     # One that stops quietly at a worse point has not converged either.
-    if (try$converged && likelihoods[[name]] > max(likelihoods) - 1e-3) return(tries[[name]])
+    is_best <- likelihoods > max(likelihoods) - 1e-3
+    if (try$converged && is_best[[name]]) return(tries[[name]])
   }
-  tries[[which.max(likelihoods)]]
+  # By lme4's own advice (?convergence), a warning is false if other optimisers end at the same point.
+  confirmed <- if (sum(is_best) > 1) Filter(is_on_a_ridge, tries[is_best])
+  if (!length(confirmed)) return(tries[[which.max(likelihoods)]])
+  said <- grep("negative eigenvalue", confirmed[[1]]$said, value = TRUE, invert = TRUE)
+  modifyList(confirmed[[1]], list(converged = TRUE, said = said))
 }
 
 # The model as `value`, with what was `said`, whether it `converged`, its `engine` and its `optimiser`
