@@ -188,8 +188,8 @@ def test_rows_are_never_lost_to_the_logarithm_of_a_z_score(formula):
     assert fit_model("rt ~ ifelse(x > 0, x, NA)", rows).n == sum(rows.x > 0)
 
 
-def test_a_singular_fit_on_a_ridge_has_converged_if_the_optimisers_agree():
-    """On this noise, none of the optimisers ends without a warning at the best likelihood."""
+def test_a_fit_gets_past_a_saddle_at_which_all_of_lme4s_optimisers_stop():
+    """With another reference level the model is the same, and plain lmer finds its optimum."""
     formula = "effect ~ architecture + (architecture + size | item)"
     cells = product("0123456789", ["srn", "lstm", "gru"], [-0.5, 0.5] * 2)
     rows = pd.DataFrame(cells, columns=["item", "architecture", "size"])
@@ -198,8 +198,28 @@ def test_a_singular_fit_on_a_ridge_has_converged_if_the_optimisers_agree():
     plain = r_table(f"""rows <- read.csv("rows.csv")
         rows$architecture <- factor(rows$architecture, unique(rows$architecture))
         model <- suppressMessages(lme4::lmer({formula}, rows))
-        data.frame(se = coef(summary(model))[, 2], likelihood = c(logLik(model)))""")
+        data.frame(likelihood = c(logLik(model)))""")
     ours = fit_model(formula, rows)
-    assert ours.converged and "singular" in ours.message
-    assert list(ours.terms.se) == pytest.approx(list(plain.se), rel=0.02)
-    assert ours.log_likelihood > plain.likelihood[0] - 1e-3
+    assert (ours.converged, ours.optimiser) == (True, "unbounded")
+    assert ours.log_likelihood == pytest.approx(plain.likelihood[0], abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", [2, 7, 9])
+def test_a_singular_fit_on_a_ridge_has_converged(seed):
+    """Items do not differ at all in the reference level, so its correlations can be anything."""
+    cells = product("0123456789", ["srn", "lstm", "gru"], range(3))
+    rows = pd.DataFrame(cells, columns=["item", "architecture", "seed"])
+    random = np.random.default_rng(seed)
+    noise, items = pd.Series(random.normal(0, 1, len(rows))), random.normal(0, 1, 10)
+    within = noise - noise.groupby([rows["item"], rows.architecture]).transform("mean")
+    rows["effect"] = within.where(
+        rows.architecture == "gru", noise + items[rows["item"].astype(int)]
+    )
+    ours = fit_model("effect ~ architecture + (architecture | item)", rows)
+    rows.to_csv("rows.csv", index=False)
+    plain = r_table("""rows <- read.csv("rows.csv")
+        rows$lstm <- 1 * (rows$architecture == "lstm"); rows$srn <- 1 * (rows$architecture == "srn")
+        model <- suppressMessages(lme4::lmer(effect ~ lstm + srn + (0 + lstm + srn | item), rows))
+        data.frame(se = coef(summary(model))[, 2])""")
+    assert ours.converged and ours.singular
+    assert list(ours.terms.se) == pytest.approx(list(plain.se), rel=0.01)

@@ -5,9 +5,9 @@ suppressPackageStartupMessages({
   library(lme4, include.only = "dummy")
 })
 
-# After lme4's default, as allFit tries them
-OPTIMISERS <- c("nloptwrap", "bobyqa", "nlminbwrap", "Nelder_Mead")
-LEAST_SIGMA <- 1e-4
+# After lme4's default, as allFit tries them, and last our search_unbounded
+OPTIMISERS <- c("nloptwrap", "bobyqa", "nlminbwrap", "Nelder_Mead", "unbounded")
+ROUNDED_EIGENVALUES <- "negative eigenvalues?:( -[0-9.]+e-(0[3-9]|[1-9][0-9]))+$" # in lmerTest's words
 MOST_INFLATION <- 10 # of a predictor's variance by the others, which for two is r = .95
 
 # The value of an expression, or NULL after an error, with all that R said on the way
@@ -32,12 +32,11 @@ has_converged <- function(model, said) {
   model@optinfo$conv$opt == 0 && !length(faults) && !any(grepl("converge", said))
 }
 
-# Whether lmerTest's negative eigenvalue is all that is wrong with a singular fit. A variance of 0
-# leaves its correlations free, and the likelihood is then flat along a ridge. Under the least
-# sigma, lmerTest's steps are too coarse to give degrees of freedom.
+# Whether a singular fit's one fault is an eigenvalue that is negative by rounding, which is under
+# 0.01 in size. A variance of 0 leaves its correlations free, so the likelihood is flat along a ridge.
 is_on_a_ridge <- function(try) {
-  others <- grep("negative eigenvalue", try$said, value = TRUE, invert = TRUE)
-  lme4::isSingular(try$value) && sigma(try$value) > LEAST_SIGMA && has_converged(try$value, others)
+  others <- grep(ROUNDED_EIGENVALUES, try$said, value = TRUE, invert = TRUE)
+  lme4::isSingular(try$value) && has_converged(try$value, others)
 }
 
 # Calls `fit_with` on each optimiser's name until a fit converges, and else returns the best.
@@ -55,11 +54,10 @@ by_lme4 <- function(fit_with, optimisers = OPTIMISERS) {
     is_best <- likelihoods > max(likelihoods) - 1e-3
     if (try$converged && is_best[[name]]) return(tries[[name]])
   }
-  # By lme4's own advice (?convergence), a warning is false if other optimisers end at the same point.
-  confirmed <- if (sum(is_best) > 1) Filter(is_on_a_ridge, tries[is_best])
-  if (!length(confirmed)) return(tries[[which.max(likelihoods)]])
-  said <- grep("negative eigenvalue", confirmed[[1]]$said, value = TRUE, invert = TRUE)
-  modifyList(confirmed[[1]], list(converged = TRUE, said = said))
+  flat <- if ("unbounded" %in% names(tries)) Filter(is_on_a_ridge, tries[is_best])
+  if (!length(flat)) return(tries[[which.max(likelihoods)]])
+  said <- grep(ROUNDED_EIGENVALUES, flat[[1]]$said, value = TRUE, invert = TRUE)
+  modifyList(flat[[1]], list(converged = TRUE, said = said))
 }
 
 # The model as `value`, with what was `said`, whether it `converged`, its `engine` and its `optimiser`
