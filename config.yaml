@@ -23,9 +23,9 @@ corpora:
 
 architectures:
   srn: {type: srn, optimiser: adamw, learning_rate: 0.02, bptt: 3, batch_size: 64, dropout: 0.1, epochs: 4}
-  lstm: &lstm
+  lstm:
     {type: lstm, optimiser: adamw, learning_rate: 0.03, bptt: 8, batch_size: 32, dropout: 0.1, epochs: 4, layers: 1}
-  reader: {<<: *lstm, learning_rate: 0.015}
+  reader: {type: lstm, learning_rate: 10, bptt: 8, batch_size: 32, dropout: 0.1, epochs: 6, layers: 1}
   transformer:
     {type: transformer, learning_rate: 2, bptt: 12, batch_size: 16, dropout: 0, epochs: 3, layers: 1, heads: 2}
 
@@ -34,7 +34,6 @@ models:
     corpus: [dutch, english, balanced, unbalanced]
     architecture: [srn, lstm, transformer]
     size: [16, 32]
-    seed: [1, 2]
     snapshots: 2
   L1: {corpus: native, architecture: reader, size: 32}
   L2: {corpus: learner, architecture: reader, size: 32}
