@@ -122,3 +122,18 @@ def test_frequency_has_one_slope_between_items_and_another_within_them():
 def test_the_calibration_of_each_kind_finds_a_large_planted_effect(kind):
     module = importlib.import_module(f"benchmarks.calibration.{kind}")
     assert any(outcome.is_found for outcome in module.trial(0, 2 * module.EFFECT))
+
+
+def test_no_clear_effect_is_said_of_any_case_and_not_of_all():
+    contrast.write_items()
+    study = study_with(MEANS, x=contrast.COGNATES | {"fit": {"by": ["corpus", "size"]}})
+    study["models"]["readers"]["size"] = [16, 32]
+    simulated = SimulatedStudy(study)
+
+    def null(spec, model):
+        noise = np.random.default_rng(model.seed).normal(0, 0.1, len(ITEMS))
+        return contrast.scores_with(model.seed - 2 + noise)
+
+    simulated.run(null, "effects x", *simulated.fits("x"))
+    text = " ".join(told(simulated).sentences)
+    assert "in any of the 4 cases" in text and "p > .999" in text

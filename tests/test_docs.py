@@ -18,7 +18,7 @@ from helpers import ROOT, jobs_in, plan_of, run_study, simreader, working_in
 from simreader.core.tables import read_table
 from simreader.runner.planning import plan_study
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(
     r"(?:<!-- (save|append|planned|not run)(?::.*| (\S+))? -->\n)?```(\w+)\n((?s:.*?))```"
 )
@@ -119,8 +119,8 @@ def test_each_piece_of_a_study_works_in_the_tutorials(own_copy, action, text):
 
 def test_the_readmes_study_runs_on_real_text_with_fewer_sentences(mirror):
     text = next(b[3] for b in BLOCK.findall(PAGES[0].read_text()) if b[2] == "yaml")
-    assert len(text.splitlines()) == 10
-    study = YAML(typ="safe").load(text.replace("48000", "3000").replace("size: 32", "size: 8"))
+    assert len(text.splitlines()) < 25 and "<<" not in text
+    study = YAML(typ="safe").load(text.replace("48000", "3000").replace("size: 64", "size: 8"))
     study["experiments"]["cognates"]["unknown"] = "keep"
     study["models"]["readers"]["seed"] = [1, 2]
     for text in study["texts"].values():

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from simreader.experiments.findings import term_name
 from simreader.experiments.look import Look
-from simreader.report.display import number, p_value
+from simreader.report.display import number, p_relation
 
 _MODELS = {"OLS": "a linear regression", "REML": "a linear mixed-effects model fitted by REML"}
 _MODELS["ML"] = "a linear mixed-effects model fitted by maximum likelihood"
@@ -95,5 +95,4 @@ def _interval(row: Any) -> str:
 
 
 def _p(value: float) -> Markup:
-    text = "< .001" if value < 0.001 else "> .999" if value > 0.999 else f"= {p_value(value)}"
-    return Markup("<i>p</i> {}").format("is undefined" if math.isnan(value) else text)
+    return Markup("<i>p</i> {}").format("is undefined" if math.isnan(value) else p_relation(value))

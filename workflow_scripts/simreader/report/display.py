@@ -76,6 +76,15 @@ def number(value: float) -> str:
     return f"{value:,.{decimals}f}".replace("-", "−")
 
 
+def p_relation(value: float) -> str:
+    """Return what follows the letter p in a sentence, such as `= .021` or `< .001`."""
+    if value < 0.001:
+        return "< .001"
+    if value > 0.999:
+        return "> .999"
+    return f"= {p_value(value)}"
+
+
 def p_value(value: float) -> str:
     return "" if math.isnan(value) else "<.001" if value < 0.001 else f"{value:.3f}".lstrip("0")
 

@@ -17,7 +17,7 @@ from simreader.experiments.findings import Finding, Results, coefficients
 from simreader.experiments.kind import Kind
 from simreader.experiments.look import Look, as_text, capital
 from simreader.report import competence
-from simreader.report.display import number, p_value
+from simreader.report.display import number, p_relation
 from simreader.report.family import judged
 
 _SENTENCES, _MOST_LISTED, _MOST_ROWS = 4, 3, 12
@@ -111,7 +111,7 @@ def _clauses(finding: Finding, look: Look) -> Iterator[str]:
         interval = f", 95% CI [{number(low)}, {number(high)}]" if is_judged[place] else ""
         text = f"{number(estimate)} {unit}".rstrip() + interval
         if pd.notna(p := rows.loc[place, "p_adjusted"]):
-            text += ", adjusted p < .001" if p < 0.001 else f", adjusted p = {p_value(p)}"
+            text += f", adjusted p {p_relation(p)}"
         # After the first time, `ms for one standard deviation` is `ms`.
         unit = unit.partition(" for ")[0].partition(" a ")[0] * (not unit.startswith("times "))
         return text
@@ -128,12 +128,21 @@ def _clauses(finding: Finding, look: Look) -> Iterator[str]:
             own = [levels[place] for place in estimates.index]
             shared = {k: v for k, v in own[0].items() if all(each[k] == v for each in own)}
             of = sum(shared.items() <= each.items() for each in levels)
-            cases = f"{len(own)} of {of}" if len(own) < of else f"all {of}" if of > 2 else "both"
+            cases = _how_many(len(own), of=of, is_denied=" not " in phrase)
             span = f"from {amount(estimates.idxmin())}, to {amount(estimates.idxmax())}"
             yield f"{phrase} {whom(shared, estimates.index)}in {cases} cases ({span})"
         elif len(estimates):
             parts = [f"{whom(levels[n], [n])}({amount(n)})" for n in estimates.index]
             yield f"{phrase} {listed(parts)}"
+
+
+def _how_many(count: int, of: int, is_denied: bool) -> str:
+    """Say in how many cases a phrase holds. "Not in all" would leave open that it does in some."""
+    if count < of:
+        return f"{count} of {of}"
+    if is_denied:
+        return f"any of the {of}"
+    return f"all {of}" if of > 2 else "both"
 
 
 def _caveats(results: Results, findings: Sequence[Finding]) -> Iterator[str]:
