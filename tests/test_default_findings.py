@@ -137,3 +137,10 @@ def test_no_clear_effect_is_said_of_any_case_and_not_of_all():
     simulated.run(null, "effects x", *simulated.fits("x"))
     text = " ".join(told(simulated).sentences)
     assert "in any of the 4 cases" in text and "p > .999" in text
+
+
+def test_a_summary_that_is_cut_short_names_what_it_leaves_out(monkeypatch):
+    simulated = cognates()
+    assert "leaves out" not in " ".join(told(simulated).caveats)
+    monkeypatch.setattr("simreader.report.findings._SENTENCES", 1)
+    assert f"leaves out “{simulated.findings('x')[1].title}”" in " ".join(told(simulated).caveats)

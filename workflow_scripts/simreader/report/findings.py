@@ -62,7 +62,7 @@ def findings_of(results: Results, kind: Kind) -> Found:
         return Found(["This experiment has no fit. Its figures and tables follow below."], [], [])
     findings, planted = judged_findings(results, kind), results.experiment.planted or []
     stated = [place for place, finding in enumerate(findings) if not finding.is_control]
-    stated = stated[:_SENTENCES]
+    stated, unstated = stated[:_SENTENCES], stated[_SENTENCES:]
     main = [findings[place] for place in stated]
     clauses = [list(_clauses(each, results.look)) for each in main]
     if len(clauses) == 1 and len(clauses[0]) > 1:
@@ -76,6 +76,8 @@ def findings_of(results: Results, kind: Kind) -> Found:
         if place in stated or any(truths)
     ]
     caveats = [*_caveats(results, main), *(text for each in main for text in each.caveats)]
+    if titles := dict.fromkeys(f"“{findings[place].title}”" for place in unstated):
+        caveats.append(f"This summary leaves out {listed(titles)}. The tables below have all.")
     caveats += _adjustment(findings, results)
     used = [truth for truths in known for truth in truths]
     caveats += [each.note for each in planted if each.note and each in used]
