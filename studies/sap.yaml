@@ -5,14 +5,7 @@
 # docs/sap.md goes through this file.
 name: sap
 
-texts:
-  en: {language: en, sources: enwiki-sample, sentences: 48000, subwords: true, vocabulary: 4000, lowercase: true}
-corpora:
-  english: {mix: {en: 1}}
-architectures:
-  lstm: {type: lstm, layers: 1, tied: true, optimiser: adamw, learning_rate: 0.01, batch_size: 32, dropout: 0.1, epochs: 2}
 models:
-  LSTM: {corpus: english, architecture: lstm, size: 64}
   GPT-2: {huggingface: openai-community/gpt2}
 
 experiments:
@@ -20,7 +13,7 @@ experiments:
   stories:
     type: reading_times
     title: Milliseconds for a bit, in Natural Stories
-    models: [LSTM, GPT-2]
+    models: GPT-2
     text: naturalstories
     times: naturalstories-means
     context: sentence # as the benchmark's items are read
@@ -29,7 +22,7 @@ experiments:
   garden-paths:
     type: contrast
     title: Garden paths
-    models: [LSTM, GPT-2]
+    models: GPT-2
     stimuli:
       path: sap-garden-paths
       rename: {condition: construction}
@@ -42,7 +35,6 @@ experiments:
     fit: {by: [label, construction, region]}
     fits:
       constructions:
-        where: {label: GPT-2}
         by: region
         formula: effect ~ construction + (1 | original_item)
         contrasts: construction
@@ -63,7 +55,7 @@ experiments:
   agreement:
     type: contrast
     title: Agreement errors
-    models: [LSTM, GPT-2]
+    models: GPT-2
     stimuli: {path: sap-agreement, target: disambPosition, spillover: 2}
     effect: unagree - agree
     fit: {by: [label, region]}

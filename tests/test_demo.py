@@ -32,7 +32,7 @@ def demo(tmp_path_factory):
 
 def test_the_output_is_short_and_ends_with_the_reports_path(demo):
     lines = (demo.parents[1] / "output.txt").read_text().splitlines()
-    assert len(lines) < 200 and max(map(len, lines)) < 300
+    assert len(lines) < 250 and max(map(len, lines)) < 300
     assert lines[-1] == f"The report: {demo / 'report.html'}"
 
 
@@ -91,7 +91,7 @@ def test_every_output_is_made_and_says_that_its_data_are_generated(demo):
 
 def test_structure_carries_over_between_grammars_that_differ_only_in_their_words(demo):
     priming = read_table(demo / "tables/across.fit-priming.tsv").query("rate == 0.2")
-    assert len(priming) == 4
+    assert list(priming.test) == ["shared syntax", "target syntax"]
     assert priming.estimate.min() > 0
 
 

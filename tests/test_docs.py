@@ -98,6 +98,9 @@ def test_the_tutorial_gives_what_it_says(tutorial, own_copy):
     assert "train" not in jobs_in(tutorial[1]) and jobs_in(tutorial[1])["effects"] == 1
     assert list(read_table(Path("results/my-study/tables/order.dropped.tsv")).what) == ["item 7"]
     assert read_table(Path("results/my-study/tables/order.fit.tsv")).ci_low[0] > 0
+    assert read_table(Path("results/my-study/tables/cognates.competence.tsv")).learned.all()
+    cognates = read_table(Path("results/my-study/tables/cognates.fit.tsv"))
+    assert list(cognates.ci_low > 0) == [False, True]
 
 
 def merged(study, more):

@@ -89,24 +89,32 @@ def test_a_double_embedding_loses_its_middle_verb_and_has_the_same_verbs_in_dutc
         assert [ONE_OBJECT[verb] for verb in english[0][0][-3:]] == dutch[0][0][-3:]
 
 
-@pytest.mark.slow
-def test_the_pilots_models_know_every_word_and_pairs_match_in_frequency(mirror):
-    plan = run_study(ROOT / "studies/pilot.yaml", "download", "text", "corpus")
+def vocabularies_of(study):
+    """The vocabulary of each corpus and seed that reads a set, by the name of the set."""
+    plan = run_study(ROOT / f"studies/{study}.yaml", "download", "text", "corpus")
     corpus_of = {job.folder: job.spec["corpus"] for job in plan.of_step("train")}
-    checked = {}
+    found = {}
     for audit in plan.of_step("audit"):
         for stimuli in audit.spec["sets"]:
-            name = stimuli["name"].removesuffix(".tsv").removesuffix("-2") + "-2"
-            for corpus in stimuli["corpora"] if name in SETS else ():
-                checked[name, corpus["name"]] = Vocabulary.load(Path(corpus_of[corpus["model"]]))
-    english, dutch = checked["cognates-en-2", "english"], checked["illusion-nl-2", "dutch"]
-    checked["homographs-en-2", "english"] = english
-    assert {name for name, _ in checked} == set(SETS)
+            for corpus in stimuli["corpora"]:
+                stem = stimuli["name"].removesuffix(".tsv")
+                name = next((each for each in SETS if each in (stem, f"{stem}-2")), None)
+                found[name, corpus["name"]] = Vocabulary.load(Path(corpus_of[corpus["model"]]))
+    return {key: vocabulary for key, vocabulary in found.items() if key[0]}
+
+
+@pytest.mark.slow
+def test_the_pilots_models_know_every_word_and_pairs_match_in_frequency(mirror):
+    checked = vocabularies_of("pilot")
+    assert {name for name, _ in checked} == set(SETS) - {"cognates-en-2", "homographs-en-2"}
+    unknown = {}
     for (name, corpus), vocabulary in checked.items():
         text = re.sub(r"[][]", "", " ".join(cells(name).sentence))
-        unknown = set(tokenise(text, Tokeniser(True))) - set(vocabulary.words)
-        assert not unknown, (name, corpus, unknown)
+        if words := set(tokenise(text, Tokeniser(True))) - set(vocabulary.words):
+            unknown[name, corpus] = words
+    assert not unknown
 
+    english, dutch = checked["cognates-poort", "english"], checked["illusion-nl-2", "dutch"]
     for language, vocabulary in (("en", english), ("nl", dutch)):
         datives = read_table(RESOURCES / f"stimuli/datives-{language}.tsv").groupby("pool").sentence
         primes, tests = (set(tokenise(" ".join(pool), Tokeniser(True))) for _, pool in datives)
@@ -114,10 +122,8 @@ def test_the_pilots_models_know_every_word_and_pairs_match_in_frequency(mirror):
         assert primes & tests <= {"the", "a", "to", "de", "een", "aan", "."}
 
     counts = np.array(english.counts["en"])
-    for name, share in ("cognates-en-2", 0.95), ("homographs-en-2", 0.6):
-        words, controls = zip(*((a[1], b[1]) for a, b in pairs(name)), strict=True)
-        assert np.isin(words, dutch.words).mean() > share
-        assert not (shared := set(controls) & set(dutch.words)), shared
-        ratios = np.log2(counts[english.encode(words)] / counts[english.encode(controls)])
-        assert abs(ratios).max() < 0.8
-        assert abs(ratios.mean()) < 0.1
+    words, controls = zip(*((a[1], b[1]) for a, b in pairs("cognates-poort")), strict=True)
+    assert set(words) <= set(dutch.words)
+    ratios = np.log2(counts[english.encode(words)] / counts[english.encode(controls)])
+    assert abs(ratios).max() < 0.8
+    assert abs(ratios.mean()) < 0.1

@@ -29,7 +29,7 @@ def with_check[E: Effects](gather: Callable[[E], None], spec: E) -> None:
         names = [*failed[:_MOST_NAMED]]
         if len(failed) > _MOST_NAMED:
             names.append(f"{len(failed) - _MOST_NAMED} more")
-        mark = f"These models have not learned the language, and lose to a bigram: {listed(names)}"
+        mark = f"Models that lose to a bigram, and have not learned the language: {listed(names)}"
         log.warning("%s: %s. See %s.", spec.name, mark, spec.table(COMPETENCE))
         spec = replace(spec, notes=(*spec.notes, mark))
     gather(spec)

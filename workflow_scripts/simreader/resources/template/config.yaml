@@ -19,11 +19,11 @@ corpora:
 
 # These settings suit toy languages. Without them you get those of Roslund and Matusevych (2022).
 architectures:
-  lstm: {type: lstm, learning_rate: 10, layers: 1, bptt: 8, batch_size: 32, epochs: 3}
+  lstm: {type: lstm, layers: 1, optimiser: adamw, learning_rate: 0.03, bptt: 8, batch_size: 32, dropout: 0.1, epochs: 4}
 
-# One model for each combination, with three seeds of each
+# One model for each combination. Without `seed` you get three seeds, which show only large effects.
 models:
-  readers: {corpus: [monolingual, bilingual], architecture: lstm, size: 16}
+  readers: {corpus: [monolingual, bilingual], architecture: lstm, size: 32, seed: [1, 2, 3, 4, 5]}
 
 experiments:
   cognates:
