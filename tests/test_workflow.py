@@ -17,6 +17,12 @@ def test_the_papers_study_plans_270_models_and_a_dry_run_writes_nothing():
     assert not Path("results").exists()
 
 
+def test_a_mistyped_study_file_is_named():
+    done = simreader("run", "--configfile", "studdy.yaml", check=False)
+    assert done.returncode and "no study file was found at studdy.yaml" in done.stdout
+    assert "Traceback" not in done.stdout
+
+
 def test_lint_finds_only_the_explained_exceptions():
     """See docs/architecture.md."""
     output = simreader("run", "--lint", "--configfile", ROOT / "config.yaml", check=False).stdout

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -50,6 +51,9 @@ def _is_our_profile(argument: str) -> bool:
 )
 def run(context: typer.Context) -> None:
     """Run the workflow on this folder's config.yaml. Takes Snakemake's arguments."""
+    for option, value in pairwise(context.args):
+        if option == "--configfile" and not Path(value).is_file():
+            raise SimreaderError(f"--configfile: no study file was found at {value}.")
     folder = workflow_folder()
     # On a cluster, this machine's cores must not limit the jobs.
     has_say = {"--profile", "--executor", "--jobs", "-j"} & {
