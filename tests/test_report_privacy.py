@@ -13,7 +13,7 @@ import pytest
 from helpers import ITEMS, adaptive_study, run_study, working_in
 from ibex_files import pcibex_trial
 from plain_r import assert_repeats
-from simreader.core.tables import read_table
+from simreader.core.tables import read_table, write_table
 from simreader.report import sharing
 from simreader.report.disguise import Disguise
 
@@ -164,3 +164,12 @@ def test_readers_who_are_called_by_numbers_leave_other_numbers_alone():
         "`reader` is always '2' here; 12 rows": "`reader` is always 'anon1' here; 12 rows",
     }.items():
         assert disguise.sentence(text) == expected
+
+
+def test_numbers_of_every_form_stay_numbers_in_a_table_that_is_copied_as_text():
+    table = pd.DataFrame({"estimate": [-8.2e-05, -1.5, -3e12, -float("inf")], "word": "-1e5+A1"})
+    write_table(Path("fit.tsv"), table)
+    write_table(Path("copy.tsv"), read_table(Path("fit.tsv"), as_text=True))
+    assert Path("copy.tsv").read_text() == Path("fit.tsv").read_text()
+    assert "'-1e5+A1" in Path("copy.tsv").read_text()
+    pd.testing.assert_frame_equal(read_table(Path("copy.tsv")), table, check_dtype=False)

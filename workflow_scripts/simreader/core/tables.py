@@ -17,7 +17,9 @@ TEXT_COLUMNS = (
 # A spreadsheet would run these cells. An apostrophe before them keeps them text, and cells that
 # already have one get another, so that reading can undo it.
 _FORMULA = r"(?='*[=+@-].)(?![+-][\d.]+$)"
-_TO_GUARD = re.compile(f"^{_FORMULA}", re.DOTALL)
+# A table that is read as text and written again keeps these as numbers too.
+_OTHER_NUMBER = r"[+-]([\d.]+e[+-]?\d+|inf)$"
+_TO_GUARD = re.compile(f"^{_FORMULA}(?!{_OTHER_NUMBER})", re.DOTALL)
 _GUARDED = re.compile(f"^'{_FORMULA}", re.DOTALL)
 
 
