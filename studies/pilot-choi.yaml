@@ -1,4 +1,4 @@
-# Choi and Park (2022) on real text, at a size that a laptop can train in a few hours.
+# Choi and Park (2022) on real text, at a size that a laptop can train in an hour.
 #
 #   ./run --configfile studies/pilot-choi.yaml
 name: pilot-choi
@@ -7,7 +7,7 @@ texts:
   wikipedia:
     language: en
     sources: [enwiki-sample, enwiki-sample-2, enwiki-sample-3, enwiki-sample-4]
-    sentences: 320000
+    sentences: 120000
     vocabulary: 8000
     lowercase: true
   # An open stand-in for the Korean textbooks. With your own: sources: [{path: textbooks/}]
@@ -29,13 +29,13 @@ architectures:
     batch_size: 32
     dropout: 0.1
     epochs: 2
-    rate_search: {corpus: learner-plain, size: 128, epochs: 1, rates: [0.003, 0.01, 0.03]}
+    rate_search: {corpus: learner-plain, size: 64, epochs: 1, rates: [0.003, 0.01, 0.03]}
 
 # The paper's Table 3 is these models' rows of tables/models.tsv.
 models:
-  L1: {corpus: wikipedia, architecture: reader, size: 128}
-  L2: {corpus: learner, architecture: reader, size: 128}
-  L2-unaugmented: {corpus: learner-plain, architecture: reader, size: 128, seed: 1} # in no experiment
+  L1: {corpus: wikipedia, architecture: reader, size: 64}
+  L2: {corpus: learner, architecture: reader, size: 64}
+  L2-unaugmented: {corpus: learner-plain, architecture: reader, size: 64, seed: 1} # in no experiment
 
 experiments:
   # The rate of 20 overshoots in models this small, so each model chooses its own,

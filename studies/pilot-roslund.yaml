@@ -1,4 +1,4 @@
-# Roslund and Matusevych (2022) on real text, at a size that a laptop can train overnight.
+# Roslund and Matusevych (2022) on real text, at a size that a laptop can train in a few hours.
 #
 #   ./run --configfile studies/pilot-roslund.yaml
 #
@@ -10,17 +10,21 @@ texts:
   en:
     language: en
     sources: [enwiki-sample, enwiki-sample-2, enwiki-sample-3, enwiki-sample-4]
-    sentences: 160000
-    vocabulary: 8000
+    sentences: 48000
+    vocabulary: 5000
     lowercase: true
+    extra_words: # the items' words that are not among those 5,000
+      [accent, agree, beautiful, blind, coat, crowd, desk, farm, frog, golf, jury, meat, rat, storm,
+       taste, villa, waiting, wolf]
   nl:
     language: nl
     sources:
       [nlwiki-wikineural, nlwiki-lassy, nlwiki-lassy-old, nlwiki-alpino, nlwiki-leipzig, europarl-nl,
        eindhoven-nl, conll2002-nl]
-    sentences: 160000
-    vocabulary: 8000
+    sentences: 48000
+    vocabulary: 5000
     lowercase: true
+    extra_words: [beschermde, verving]
 
 corpora:
   dutch: {mix: {nl: 1}}
