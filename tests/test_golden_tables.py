@@ -7,6 +7,7 @@ If a number here changes on purpose, raise that step's method version, and write
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 
 import numpy as np
@@ -18,7 +19,9 @@ from helpers import ROOT, run_study, tiny_study, working_in
 GOLDEN = ROOT / "tests/fixtures/golden-tables.json"
 # These follow an optimiser's path, and so the processor, more than they follow the data.
 # `each_word` holds numbers as text, and the tables of words pin those.
-UNPINNED = r"(.* )?(df|t|p|ci_low|ci_high|chisq_p|converged|singular|message|optimiser|each_word)$"
+UNPINNED = r"(.* )?(converged|singular|message|optimiser|each_word)$"
+# These rest on estimated variances, which an optimiser finds less exactly than it finds a mean.
+OF_INFERENCE = r"(.* )?(df|t|p|ci_low|ci_high|chisq_p)$"
 PAIRS = [
     ("the king sold the lamp .", "the king the sold lamp ."),
     ("the baker found the rope .", "baker the found the rope ."),
@@ -62,6 +65,8 @@ def fingerprint(column):
 
 def described(path):
     table = pd.read_csv(path, sep="\t")
+    # Degrees of freedom can be whole on one processor and not on the next.
+    table = table.astype(dict.fromkeys(table.columns[table.columns.str.match(OF_INFERENCE)], float))
     loose = table.columns.str.match(UNPINNED)
     return {
         n: None if skip else fingerprint(table[n]) for n, skip in zip(table, loose, strict=True)
@@ -94,7 +99,8 @@ def test_golden_table(found, name):
     for column, values in golden.items():
         if isinstance(values, list):
             assert found[name][column][0] == values[0], column
-            room = 1e-5 + 2e-3 * max(values[1:2], default=0)
+            share = 2e-2 if re.match(OF_INFERENCE, column) else 2e-3
+            room = 1e-5 + share * max(values[1:2], default=0)
             assert found[name][column][1:] == pytest.approx(values[1:], abs=room), column
         else:
             assert found[name][column] == values, column
