@@ -1,7 +1,7 @@
 # The demo: every kind of figure and table in a few minutes, with no download.
 #
-# Its languages are generated from a toy grammar with known answers (docs/method.md, "The demo"), so
-# it shows that the pipeline works, and nothing about Dutch or English. docs/study.md has every key.
+# Its languages are generated from a toy grammar with known answers (docs/reference/method.md, "The demo"), so
+# it shows that the pipeline works, and nothing about Dutch or English. docs/reference/study.md has every key.
 name: demo
 
 texts:

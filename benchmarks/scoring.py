@@ -18,8 +18,8 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.networks import build_network
 from simreader.models.predict import predict
 from simreader.models.store import Model
+from simreader.planning.cost import flop_a_token
 from simreader.scoring.adaptation import AdaptiveReader
-from simreader.study.cost import flop_a_token
 
 SHAPE = NetworkSpec("lstm", 650, 2, 0.0)
 VOCABULARY = Vocabulary(["<eos>", "<unk>", *(f"w{number}" for number in range(2, 50_000))])

@@ -12,11 +12,11 @@ from benchmarks.timing import Options, Row, Run, in_own_process, peak_mb, race
 from simreader.core.model_specs import NetworkSpec, Schedule
 from simreader.models.device import has_bfloat16
 from simreader.models.networks import build_network
-from simreader.study.cost import flop_a_token
+from simreader.planning.cost import flop_a_token
 from simreader.training.batches import Window
-from simreader.training.forms import Form
-from simreader.training.lanes import Lane
+from simreader.training.interleave import Lane
 from simreader.training.optimiser import build_optimiser
+from simreader.training.step_options import Form
 
 WORDS, BATCH = 50_000, 64
 BPTT = {"srn": 3, "lstm": 35, "transformer": 35}

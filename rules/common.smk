@@ -10,7 +10,7 @@ from snakemake.cli import get_argument_parser, parse_config
 
 from simreader.core.errors import SimreaderError, explain
 from simreader.runner.workflow_run import GPU_SETTINGS, WorkflowRun
-from simreader.study.cost import JobCost
+from simreader.planning.cost import JobCost
 from snakemake_logger_plugin_simreader import LogHandler
 
 

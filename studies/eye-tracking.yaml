@@ -2,7 +2,7 @@
 #
 #   ./run --configfile studies/eye-tracking.yaml
 #
-# docs/eye-tracking.md goes through this file.
+# docs/findings/eye-tracking.md goes through this file.
 name: eye-tracking
 
 models:

@@ -2,7 +2,7 @@
 #
 #   ./run --configfile studies/l2-readers.yaml
 #
-# l2-readers.tsv holds the predictions, and docs/l2-readers.md the design.
+# l2-readers.tsv holds the predictions, and docs/findings/l2-readers.md the design.
 name: l2-readers
 
 compute: {mixed_precision: true} # quicker, on a processor that has bfloat16

@@ -2,7 +2,7 @@
 #
 #   ./run --configfile studies/sap.yaml
 #
-# docs/sap.md goes through this file.
+# docs/findings/sap.md goes through this file.
 name: sap
 
 models:

@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from helpers import ROOT, run_study, tiny_study, working_in
+from support.helpers import ROOT, run_study, tiny_study, working_in
 
 torch.set_num_threads(1)
 
@@ -46,7 +46,7 @@ def tiny_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def story_model(tmp_path_factory):
-    """The folder of an LSTM that has learnt the grammar of `corpora/toy_stories.py`."""
+    """The folder of an LSTM that has learnt the grammar of `demo/story_grammar.py`."""
     folder = tmp_path_factory.mktemp("stories")
     study = {
         "name": "stories",

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.calibration` prints the table in `docs/calibration.md`."""
+"""`python -m benchmarks.calibration` prints the table in `docs/reference/calibration.md`."""
 
 import argparse
 import importlib

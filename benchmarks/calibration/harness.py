@@ -12,12 +12,12 @@ from simreader.core import Frozen, write_json
 from simreader.core.model_specs import RECORD, ModelEntry
 from simreader.core.tables import write_table
 from simreader.experiments import load_kinds
-from simreader.experiments.competence.plan import CompetenceScores
+from simreader.experiments.base.competence.plan import CompetenceScores
+from simreader.experiments.base.findings import Finding, Results
+from simreader.experiments.base.kind import schema_of
 from simreader.experiments.contrast.plan import BaselineScores
-from simreader.experiments.findings import Finding, Results
-from simreader.experiments.kind import schema_of
 from simreader.report.findings import judged_findings
-from simreader.runner.planning import plan_study
+from simreader.runner.plan_study import plan_study
 from simreader.runner.step import spec_of
 
 SEEDS = (1, 2, 3)  # a group's default

@@ -1,6 +1,6 @@
 import sys
 
-from simreader.runner.warm import run_warm
+from simreader.runner.forkserver import run_warm
 
 if (status := run_warm(sys.argv[1:])) is not None:
     sys.exit(status)

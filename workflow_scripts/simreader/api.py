@@ -12,7 +12,7 @@ from simreader.core.model_archive import opened
 from simreader.materials.align import align
 from simreader.models import store
 from simreader.models.device import choose_device
-from simreader.models.huggingface import Pretrained
+from simreader.models.huggingface.model import Pretrained
 from simreader.models.store import Model
 from simreader.scoring import adaptation
 from simreader.scoring.words import word_table

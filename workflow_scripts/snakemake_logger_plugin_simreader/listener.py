@@ -10,10 +10,10 @@ from typing import Any
 from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
-from simreader.terminal.capture import Capture
-from simreader.terminal.failures import ending_of
-from simreader.terminal.run import RunDisplay
-from simreader.terminal.screen import Screen, plain
+from simreader.runner.progress.capture import Capture
+from simreader.runner.progress.failures import ending_of
+from simreader.runner.progress.run import RunDisplay
+from simreader.runner.progress.screen import Screen, plain
 
 _SECONDS_BETWEEN_FRAMES = 0.25
 _SAYS_NOTHING = re.compile("Exiting because a job execution failed|At least one job did not")

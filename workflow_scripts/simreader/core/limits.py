@@ -1,4 +1,4 @@
-"""The limits on what users bring, set well above what they do. `docs/limits.md` states them."""
+"""The limits on what users bring, which `docs/reference/limits.md` states."""
 
 from pathlib import Path
 

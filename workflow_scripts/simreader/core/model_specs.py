@@ -176,7 +176,7 @@ class Pack(HashedSpec):
 class RateChoice(HashedSpec):
     stage = rule = "pick"
     results_folder, file_names = "searches", ("search.json",)
-    task = "simreader.training.search:pick_rate"
+    task = "simreader.training.rate_search:pick_rate"
 
     type: str
     trials: tuple[str, ...]
@@ -189,7 +189,7 @@ class RateChoice(HashedSpec):
 class Import(HashedSpec):
     stage, rule = "import", "import_model"
     results_folder, file_names = "imported", MODEL_FILES
-    task = "simreader.models.importing:run_import"
+    task = "simreader.models.importing.convert:run_import"
 
     weights: InputFile
     vocabulary: InputFile
@@ -262,7 +262,7 @@ class Forgetful(HashedSpec):
 class HuggingFace(HashedSpec):
     stage, rule = "download", "download_model"
     results_folder, file_names = "downloads/.sources", (RECORD,)
-    task = "simreader.models.huggingface:fetch_model"
+    task = "simreader.models.huggingface.model:fetch_model"
 
     identity: tuple[str, ...]  # its name, or the checksums of a folder's files
     source: str = field(compare=False)

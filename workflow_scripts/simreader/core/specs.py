@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from simreader.core.files import RESULTS, UTF8, sha256
 from simreader.core.frozen import Frozen
-from simreader.core.keys import METHOD_VERSIONS, digest, slug
+from simreader.core.hashing import METHOD_VERSIONS, digest, slug
 
 DOWNLOADS = RESULTS / "downloads"
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simreader.core import Frozen, SimreaderError, read_json, write_json
-from simreader.core.keys import hashed_fields
+from simreader.core.hashing import hashed_fields
 from simreader.core.model_specs import Corpus, CorpusPart, Tokeniser
 from simreader.corpora import EOS, UNK
 from simreader.corpora import streams as stored

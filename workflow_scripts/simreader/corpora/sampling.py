@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable
 
 from simreader.core.specs import InputFile
-from simreader.corpora.readers import Passage, read_passages
+from simreader.corpora.formats.readers import Passage, read_passages
 
 
 def random_passages(

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simreader.core import SimreaderError, write_json
-from simreader.core.keys import hashed_fields
+from simreader.core.hashing import hashed_fields
 from simreader.core.model_specs import Text
 from simreader.corpora import EOS, UNK
-from simreader.corpora.readers import Passage, read_passages
+from simreader.corpora.formats.readers import Passage, read_passages
 from simreader.corpora.sampling import random_passages
 from simreader.corpora.streams import save_streams, select
 from simreader.corpora.tokenise import tokenise

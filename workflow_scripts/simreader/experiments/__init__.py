@@ -3,10 +3,17 @@
 from collections.abc import Mapping
 
 from simreader.core.specs import TableSpec
-from simreader.experiments.kind import Kind, Versions, load_kind, load_plugin
-from simreader.experiments.planner import ExperimentPlanner
-from simreader.experiments.schema import Adaptive, BaseExperiment, Stimuli
-from simreader.experiments.specs import MODEL_COLUMNS, Adaptation, Effects, Figure, Levels, Scores
+from simreader.experiments.base.kind import Kind, Versions, load_kind, load_plugin
+from simreader.experiments.base.planner import ExperimentPlanner
+from simreader.experiments.base.schema import Adaptive, BaseExperiment, Stimuli
+from simreader.experiments.base.specs import (
+    MODEL_COLUMNS,
+    Adaptation,
+    Effects,
+    Figure,
+    Levels,
+    Scores,
+)
 
 __all__ = [
     "MODEL_COLUMNS", "Adaptation", "Adaptive", "BaseExperiment", "Effects", "ExperimentPlanner",

@@ -8,8 +8,8 @@ import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.core.tables import read_noted_table, write_table
-from simreader.experiments.look import labels_of
-from simreader.experiments.specs import MODEL_COLUMNS, Effects
+from simreader.experiments.base.specs import MODEL_COLUMNS, Effects
+from simreader.figures.labels import labels_of
 from simreader.models.record import describe_entry, has_diverged
 
 type Dropped = Sequence[tuple[str, str]]  # what, and why

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 
 from simreader.core.tables import write_table
-from simreader.experiments.lead_in import read_lead_in
-from simreader.experiments.specs import Scores
+from simreader.experiments.base.lead_in import read_lead_in
+from simreader.experiments.base.specs import Scores
 from simreader.materials.align import align
+from simreader.materials.datasets import read_materials
 from simreader.materials.lexicon import unknown_tokens
-from simreader.materials.published import read_materials
 from simreader.models.device import choose_device
 from simreader.models.record import has_diverged
 from simreader.models.store import Model, load_model

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
 from simreader.core.prose import counted, listed
-from simreader.experiments.look import Look, as_text
-from simreader.experiments.specs import Figure
+from simreader.experiments.base.specs import Figure
+from simreader.figures.labels import Look, as_text
 from simreader.models.architectures import TRAINABLE
 from simreader.stats.intervals import intervals
 from simreader.stats.specs import Fit

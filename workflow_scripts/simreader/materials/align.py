@@ -6,7 +6,7 @@ from itertools import islice
 from simreader.corpora import EOS
 from simreader.corpora.tokenise import split_sentences
 from simreader.materials.lexicon import Lexicon
-from simreader.models.huggingface import Pretrained
+from simreader.models.huggingface.model import Pretrained
 from simreader.models.store import Model
 from simreader.scoring.words import Sentence
 

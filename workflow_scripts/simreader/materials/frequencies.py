@@ -12,7 +12,7 @@ from simreader.core.specs import Norms, TableSpec
 from simreader.corpora.streams import load_streams
 from simreader.corpora.tokenise import tokenise_words
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
-from simreader.materials.published import read_materials
+from simreader.materials.datasets import read_materials
 
 # A text is in a language if that list of common words has this share of its words, and if their
 # mean Zipf value is this much higher than in any other list. Many lists hold English words too.

@@ -11,8 +11,8 @@ from simreader.core.limits import check_sentence_length
 from simreader.core.model_specs import Tokeniser
 from simreader.core.specs import TableSpec
 from simreader.corpora.tokenise import tokenise
-from simreader.materials.published import read_materials
-from simreader.materials.sheets import UserTable, column_name
+from simreader.materials.datasets import read_materials
+from simreader.materials.tables.sheets import UserTable, column_name
 
 COLUMNS = ("item", "condition", "sentence")
 

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from simreader.core import Frozen
 from simreader.corpora.streams import Stream
 from simreader.models.batching import batches, padded
-from simreader.models.huggingface import Pretrained
+from simreader.models.huggingface.model import Pretrained
 from simreader.models.networks import Network
 from simreader.models.ngram import Counted
 

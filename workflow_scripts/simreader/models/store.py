@@ -16,7 +16,7 @@ import simreader
 from simreader.core import Frozen, SimreaderError, sha256, write_bytes, write_json
 from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS, Memory, NetworkSpec, Tokeniser
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.models.huggingface import Pretrained
+from simreader.models.huggingface.model import Pretrained
 from simreader.models.networks import Network, build_network
 from simreader.models.ngram import Counted
 from simreader.models.record import read_record, snapshot_files

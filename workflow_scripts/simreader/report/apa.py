@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from simreader.experiments.findings import term_name
-from simreader.experiments.look import Look
-from simreader.report.display import number, p_relation
+from simreader.experiments.base.findings import term_name
+from simreader.figures.labels import Look
+from simreader.report.format_tables import number, p_relation
 
 _MODELS = {"OLS": "a linear regression", "REML": "a linear mixed-effects model fitted by REML"}
 _MODELS["ML"] = "a linear mixed-effects model fitted by maximum likelihood"

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simreader.core.prose import counted, listed
-from simreader.experiments.findings import Results
-from simreader.experiments.look import language_name
-from simreader.experiments.specs import COMPETENCE
-from simreader.report.display import number
+from simreader.experiments.base.findings import Results
+from simreader.experiments.base.specs import COMPETENCE
+from simreader.figures.labels import language_name
+from simreader.report.format_tables import number
 
 _MOST_NAMED = 3
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments import style
-from simreader.experiments.specs import Figure
+from simreader.experiments.base.specs import Figure
 
 _CAPTION = (
     "Validation perplexity after each epoch, with a line for each model and darker lines for "

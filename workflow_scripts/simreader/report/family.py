@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core.model_specs import NETWORK, ModelEntry
-from simreader.experiments.findings import Finding, Premise, Results
+from simreader.experiments.base.findings import Finding, Premise, Results
 from simreader.stats.pooling import holm
 
 ALPHA = 0.05

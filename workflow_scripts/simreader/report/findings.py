@@ -13,12 +13,12 @@ from simreader.core import Frozen
 from simreader.core.formula import formula_columns
 from simreader.core.model_specs import NETWORK
 from simreader.core.prose import counted, listed
-from simreader.experiments.findings import Finding, Results, coefficients
-from simreader.experiments.kind import Kind
-from simreader.experiments.look import Look, as_text, capital
+from simreader.experiments.base.findings import Finding, Results, coefficients
+from simreader.experiments.base.kind import Kind
+from simreader.figures.labels import Look, as_text, capital
 from simreader.report import competence
-from simreader.report.display import number, p_relation
 from simreader.report.family import judged
+from simreader.report.format_tables import number, p_relation
 
 _SENTENCES, _MOST_LISTED, _MOST_ROWS = 4, 3, 12
 _NOTHING = "Nothing could be estimated."

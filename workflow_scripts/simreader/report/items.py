@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from simreader.core import Frozen
 from simreader.core.tables import read_table
-from simreader.experiments.look import Look
+from simreader.figures.labels import Look
 
 _MOST_WORDS = 100_000  # in one experiment's view, which is about 5 MB
 _SENTENCE = ["item", "condition"]

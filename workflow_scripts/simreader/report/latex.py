@@ -1,6 +1,6 @@
 """A readable table as LaTeX, for a document that loads booktabs and longtable."""
 
-from simreader.report.display import ReportTable
+from simreader.report.format_tables import ReportTable
 
 _SPELT = {"\\": "backslash", "~": "asciitilde", "^": "asciicircum", "<": "less", ">": "greater"}
 _ESCAPES = str.maketrans(

@@ -7,17 +7,18 @@ from typing import Any
 
 import pandas as pd
 
+from simreader.config import model_groups as groups
+from simreader.config import schema
 from simreader.core import RESULTS
 from simreader.core.prose import counted, listed
 from simreader.core.tables import read_table
-from simreader.experiments.competence.plan import HELD_OUT_SENTENCES
-from simreader.experiments.kind import Kind
-from simreader.experiments.schema import LeadIn
-from simreader.experiments.sweep.schema import AtOneRate
-from simreader.experiments.wording import in_print
+from simreader.experiments.base.competence.plan import HELD_OUT_SENTENCES
+from simreader.experiments.base.kind import Kind
+from simreader.experiments.base.rate_choice.schema import AtOneRate
+from simreader.experiments.base.schema import LeadIn
+from simreader.figures.units import in_print
+from simreader.planning.exposure import limiting_texts
 from simreader.stats.specs import FAMILIES
-from simreader.study import groups, schema
-from simreader.study.exposure import limiting_texts
 from simreader.training.optimisers import OPTIMISERS
 
 

@@ -15,28 +15,28 @@ import jinja2
 from markupsafe import Markup
 
 import simreader
+from simreader.config.model_groups import Pretrained
+from simreader.config.schema import Study
 from simreader.core import Frozen, write_bytes
 from simreader.core.prose import counted
 from simreader.core.tables import read_table
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.experiments import load_kinds
-from simreader.experiments.findings import Results
-from simreader.experiments.kind import Kind, schema_of
-from simreader.experiments.look import capital
+from simreader.experiments.base.findings import Results
+from simreader.experiments.base.kind import Kind, schema_of
+from simreader.figures.labels import capital
 from simreader.models.record import read_record
 from simreader.report.apa import apa_sentences
-from simreader.report.claims import CONTROL, MAIN
-from simreader.report.display import ReportTable, display
 from simreader.report.findings import findings_of
+from simreader.report.format_tables import ReportTable, display
 from simreader.report.items import ItemView, item_view
 from simreader.report.latex import as_latex
 from simreader.report.methods import write_methods
 from simreader.report.plan import Report
 from simreader.report.sharing import SharedChapter, SharedData, link_tables, share, without_folders
 from simreader.report.software import r_versions_used
-from simreader.report.verdicts import VERDICTS
-from simreader.study.groups import Pretrained
-from simreader.study.schema import Study
+from simreader.scorecard.claims import CONTROL, MAIN
+from simreader.scorecard.verdicts import VERDICTS
 
 _PACKAGES = ("torch", "numpy", "pandas", "matplotlib", "snakemake")
 

@@ -9,11 +9,11 @@ from simreader.core import RESULTS, Frozen
 from simreader.core.model_specs import ModelEntry, Training
 from simreader.core.specs import InputFile, PlainlyNamedSpec, TableSpec, code_files
 from simreader.corpora.registry import RESOURCES, registry
-from simreader.experiments.kind import SHARED_DRAWING, Kind
-from simreader.experiments.look import Look, look_of
-from simreader.experiments.specs import COMPETENCE, Effects, Figure
+from simreader.experiments.base.kind import SHARED_DRAWING, Kind
+from simreader.experiments.base.specs import COMPETENCE, Effects, Figure
+from simreader.figures.labels import Look, look_of
+from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.stats.specs import Fit
-from simreader.study.builder import PlanBuilder, PlannedModel
 
 # Tables with a row for each observation, which are for R and not for reading
 _DATA = (
@@ -22,7 +22,7 @@ _DATA = (
     "priming",
 )  # fmt: skip
 _HERE = Path(__file__).parent
-_FINDINGS = _HERE.parent / "experiments/findings.py"
+_FINDINGS = _HERE.parent / "experiments/base/findings.py"
 
 
 class Summary(PlainlyNamedSpec):
@@ -33,7 +33,7 @@ class Summary(PlainlyNamedSpec):
 
 
 class Scorecard(PlainlyNamedSpec):
-    stage, task = "scorecard", "simreader.report.scorecard:write_scorecard"
+    stage, task = "scorecard", "simreader.scorecard.table:write_scorecard"
 
     claims: tuple[TableSpec, ...]
     evidence: tuple[str, ...]  # all the tables that a claim can name

@@ -11,9 +11,9 @@ from simreader.core import SimreaderError, migration, read_json
 from simreader.core.files import checksum, is_whole
 from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS
 from simreader.corpora.web_pages import is_web_page
+from simreader.planning.plan import Job, Plan
 from simreader.runner.receipts import products, read_receipt, receipt_path
 from simreader.runner.study_folder import leftovers
-from simreader.study.plan import Job, Plan
 
 log = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from simreader.core import SimreaderError, suggestion
 from simreader.core.errors import explain
 from simreader.core.formula import formula_columns
 from simreader.experiments import load_kinds
-from simreader.experiments.specs import MODEL_COLUMNS
+from simreader.experiments.base.specs import MODEL_COLUMNS
+from simreader.planning.plan import Job, Plan
 from simreader.runner.step import spec_of
 from simreader.stats.specs import Fit
-from simreader.study.plan import Job, Plan
 
 
 def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> list[str]:
@@ -45,7 +45,7 @@ def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> li
                 advice = suggestion(name, known or ())
                 raise SimreaderError(f"{layout.place}: there is no column '{name}'. {advice}")
     if "scorecard" in steps:
-        from simreader.report.claims import read_claims
+        from simreader.scorecard.claims import read_claims
 
         for job in plan.of_step("scorecard"):
             read_claims(spec_of(job).claims)

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from simreader.core import SimreaderError, keeping, migration
 from simreader.core.model_specs import MODEL_FILES, RECORD
 from simreader.models.record import snapshot_files
-from simreader.runner.planning import plan_study
+from simreader.runner.plan_study import plan_study
 from simreader.runner.stored_models import has_stored_name, shelves, stored_folders
 
 _BOOKKEEPING = (".lock", ".receipt.json", ".done", ".*.partial")

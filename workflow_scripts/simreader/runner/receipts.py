@@ -5,7 +5,7 @@ from typing import Any
 
 from simreader.core import RESULTS, read_json
 from simreader.core.files import is_whole
-from simreader.study.plan import Job, Plan
+from simreader.planning.plan import Job, Plan
 
 
 def receipt_path(plan: Plan, job: Job) -> Path:

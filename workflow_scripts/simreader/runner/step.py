@@ -20,13 +20,13 @@ from pydantic import TypeAdapter
 from simreader.core import SimreaderError, keeping, migration, suggestion, write_json
 from simreader.core.errors import explain
 from simreader.core.files import checksum
+from simreader.planning.plan import Job, Plan
 from simreader.runner import job_log
 from simreader.runner.freshness import Freshness, has_model
-from simreader.runner.gpus import seated
-from simreader.runner.pulse import beating, subject_of
+from simreader.runner.gpu_slots import seated
+from simreader.runner.heartbeat import beating, subject_of
 from simreader.runner.receipts import is_lasting, products, read_receipt, receipt_path
 from simreader.runner.study_folder import require_own_folder
-from simreader.study.plan import Job, Plan
 
 # Set for the jobs of a run, which so follow the plan as it was when the run began
 FROZEN_PLAN = "SIMREADER_FROZEN_PLAN"
@@ -117,7 +117,7 @@ def _require_unchanged(path: str, is_unchanged: bool) -> None:
 
 def _planned(wanted: str, study: Path, overrides: Mapping[str, Any]) -> Plan:
     """For a step that is run by hand."""
-    from simreader.runner.planning import plan_study
+    from simreader.runner.plan_study import plan_study
 
     plan = plan_study(study, overrides)
     require_own_folder(plan, study)

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from simreader.core import RESULTS, SimreaderError, keeping, migration, read_json, write_json
 from simreader.core.files import is_whole
+from simreader.planning.plan import Plan
 from simreader.runner.receipts import read_receipt, receipt_path
-from simreader.study.plan import Plan
 
 _NAMES_SHOWN = 8
 
@@ -30,7 +30,7 @@ def require_own_folder(plan: Plan, study: Path) -> None:
     owner = Path(read_json(_claim_of(plan))["study"])
     if not owner.is_file() or owner.samefile(study):
         return
-    from simreader.study.load import load_study  # which is too slow to import in every job
+    from simreader.config.load import load_study  # which is too slow to import in every job
 
     try:
         name = load_study(owner, {}).content.get("name")

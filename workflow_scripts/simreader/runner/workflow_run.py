@@ -17,16 +17,16 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 import simreader
 from simreader.core import RESULTS, SimreaderError, keeping, suggestion, write_bytes
+from simreader.planning.plan import Job, Plan
+from simreader.runner.forkserver import start_servers
 from simreader.runner.freshness import Freshness, all_fits_failed, has_model
-from simreader.runner.gpus import SHARE_GPUS
-from simreader.runner.planning import plan_study
-from simreader.runner.pulse import beating, run_of
+from simreader.runner.gpu_slots import SHARE_GPUS
+from simreader.runner.heartbeat import beating, run_of
+from simreader.runner.plan_study import plan_study
 from simreader.runner.receipts import is_lasting
 from simreader.runner.step import FROZEN_PLAN
 from simreader.runner.stopping import stop_on_sigterm
 from simreader.runner.study_folder import claim_folder, remove_leftovers, require_own_folder
-from simreader.runner.warm import start_servers
-from simreader.study.plan import Job, Plan
 
 # What a profile passes with --config. Those for GPUs stand with the Slurm plugin's resources.
 GPU_SETTINGS = {

@@ -12,14 +12,14 @@ from torch import Tensor, nn
 from simreader.core import SimreaderError
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.models.descent import Step
-from simreader.models.huggingface import Pretrained
+from simreader.models.huggingface.model import Pretrained
 from simreader.models.networks import Network, Recurrent, State
 from simreader.models.ngram import Counted
-from simreader.models.output_layer import ThinOutputLayer, entropy_of
 from simreader.models.predict import LOG2_E, Prediction, predict
 from simreader.models.store import Model
 from simreader.scoring.words import Sentence, predict_words
+from simreader.training.kernels.output_layer import ThinOutputLayer, entropy_of
+from simreader.training.kernels.sgd_step import Step
 
 CLIP = 0.25
 

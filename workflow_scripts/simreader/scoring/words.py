@@ -12,8 +12,8 @@ from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.predict import Prediction, predict
 from simreader.models.store import Model
+from simreader.scoring.lossy_context import predict_lossy
 from simreader.scoring.measures import MEASURES
-from simreader.scoring.memory import predict_lossy
 
 type Values = NDArray[np.float64]
 

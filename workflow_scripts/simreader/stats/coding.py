@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import suggestion
+from simreader.core.contrast_expression import condition_weights
 from simreader.core.formula import only_as_factor
 from simreader.core.tables import TEXT_COLUMNS
-from simreader.core.weights import condition_weights
 from simreader.stats.specs import Coding, Fit
 
 

@@ -18,10 +18,10 @@ from simreader.stats.specs import Contrasts
 
 TERM_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "ci_low", "ci_high"]
 LARGE = 5000  # rows, from which the deviance is worked out as in crossproducts.R
-SCRIPT_PARTS = Path(__file__).parents[1] / "resources/scripts"
+SCRIPT_PARTS = Path(__file__).parent / "R/script"
 _R_CODE = (
     *(SCRIPT_PARTS / name for name in ("controls.R", "generalised.R", "few_seeds.R")),
-    *(Path(__file__).with_name(name) for name in ("crossproducts.R", "afterwards.R", "fit.R")),
+    *(SCRIPT_PARTS.parent / name for name in ("crossproducts.R", "posthoc.R", "fit.R")),
 )
 _PACKAGES = ("lme4", "lmerTest", "emmeans", "mgcv")
 _TEST_COLUMNS = ["chisq", "chisq_df", "chisq_p"]
@@ -34,7 +34,7 @@ class Extras(Frozen):
     matrices: dict[str, pd.DataFrame] = field(default_factory=dict)  # of factors' contrasts
     contrasts: tuple[Contrasts, ...] = ()
     residuals: bool = False
-    counts_seeds: bool = False  # see resources/scripts/few_seeds.R
+    counts_seeds: bool = False  # see R/script/few_seeds.R
 
     @property
     def family_in_r(self) -> tuple[str, str]:

@@ -19,10 +19,10 @@ from simreader.models.store import copy_weights, set_weights
 from simreader.training import checkpoint as checkpoints
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import Checkpoint, latest_checkpoint, save_checkpoint
-from simreader.training.forms import Form
-from simreader.training.meter import metered
 from simreader.training.optimiser import build_optimiser
 from simreader.training.progress import Progress
+from simreader.training.status import metered
+from simreader.training.step_options import Form
 
 # Looking at the loss makes a GPU wait, so it is done only this often.
 _STEPS_BETWEEN_LOOKS = 50

@@ -6,11 +6,11 @@ from torch import Tensor, nn
 
 from simreader.core.model_specs import Schedule
 from simreader.models.architectures import ARCHITECTURES
-from simreader.models.descent import precision
 from simreader.models.networks import Network, State
 from simreader.training.batches import Window
-from simreader.training.forms import Form
+from simreader.training.kernels.sgd_step import precision
 from simreader.training.optimisers import OPTIMISERS
+from simreader.training.step_options import Form
 
 
 class Optimiser:

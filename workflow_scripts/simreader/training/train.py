@@ -21,13 +21,13 @@ from simreader.models.record import has_diverged, read_record
 from simreader.models.store import Model, save_model
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import remove_checkpoints
-from simreader.training.choice import case_of, usable_forms
-from simreader.training.forms import Form
-from simreader.training.lanes import take_turns
+from simreader.training.interleave import take_turns
 from simreader.training.loop import Trainer, deferred_signals
 from simreader.training.progress import Progress
-from simreader.training.search import picked_rate
+from simreader.training.rate_search import picked_rate
+from simreader.training.select_step import case_of, usable_forms
 from simreader.training.stages import take_over
+from simreader.training.step_options import Form
 
 log = logging.getLogger(__name__)
 

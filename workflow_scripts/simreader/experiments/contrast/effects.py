@@ -6,6 +6,7 @@ import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.experiments import MODEL_COLUMNS, Levels
+from simreader.experiments.base.item_words import unpack_words
 from simreader.experiments.effect_tables import (
     Dropped,
     beside_ours,
@@ -14,9 +15,8 @@ from simreader.experiments.effect_tables import (
     read_scores,
     write_effects,
 )
-from simreader.experiments.item_words import unpack_words
 from simreader.materials import stimuli as item_tables
-from simreader.materials.published import is_at_hand
+from simreader.materials.datasets import is_at_hand
 
 from . import plan
 from .plan import (

@@ -12,9 +12,9 @@ from simreader.core.specs import Norms
 from simreader.core.tables import read_noted_table
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import write_effects
-from simreader.experiments.wording import link_of, response_unit
+from simreader.figures.units import link_of, response_unit
+from simreader.materials.datasets import is_at_hand
 from simreader.materials.frequencies import log_frequencies
-from simreader.materials.published import is_at_hand
 from simreader.materials.stimuli import parse_marks, read_items
 from simreader.stats.lme4 import fixed_terms, named_design
 

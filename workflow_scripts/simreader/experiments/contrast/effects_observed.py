@@ -6,7 +6,7 @@ from simreader.core import SimreaderError, suggestion
 from simreader.core.tables import read_noted_table
 from simreader.experiments import TableSpec
 from simreader.experiments.effect_tables import Dropped
-from simreader.materials.published import read_materials
+from simreader.materials.datasets import read_materials
 from simreader.stats.pooling import over_units
 
 from .plan import MillisecondEffects

@@ -11,7 +11,7 @@ from simreader.core import SimreaderError
 from simreader.core.formula import formula_columns
 from simreader.core.prose import listed
 from simreader.experiments import MODEL_COLUMNS, style
-from simreader.experiments.wording import effect_name, measure_name, unit_of
+from simreader.figures.units import effect_name, measure_name, unit_of
 from simreader.stats.groups import determines
 
 from .plan import ContrastFigure

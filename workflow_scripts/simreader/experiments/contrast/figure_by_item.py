@@ -5,7 +5,7 @@ from itertools import product
 import pandas as pd
 
 from simreader.experiments import style
-from simreader.experiments.wording import effect_name
+from simreader.figures.units import effect_name
 
 from .effects_observed import cell_columns
 from .figure import varying

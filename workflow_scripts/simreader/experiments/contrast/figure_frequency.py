@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments import style
-from simreader.experiments.wording import effect_name
+from simreader.figures.units import effect_name
 
 from .figure import facets, label_effect, varying
 from .plan import ContrastFigure

@@ -6,7 +6,7 @@ import pandas as pd
 
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
-from simreader.experiments.wording import effect_name
+from simreader.figures.units import effect_name
 
 from .effects_observed import PEOPLE, cell_columns
 from .figure import against_levels, facets, varying

@@ -4,7 +4,7 @@ import pandas as pd
 
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
-from simreader.experiments.wording import coefficient_unit, effect_name, measure_name, unit_of
+from simreader.figures.units import coefficient_unit, effect_name, measure_name, unit_of
 
 from .figure import DESIGN, against_levels, estimated, varying
 from .plan import PeopleFigure

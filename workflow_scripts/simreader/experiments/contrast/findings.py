@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from simreader.core.contrast_expression import condition_weights
 from simreader.core.prose import listed
-from simreader.core.weights import condition_weights
-from simreader.experiments.findings import Finding, Results, as_estimates, coefficients
-from simreader.experiments.wording import coefficient_unit, effect_name, measure_name, unit_of
+from simreader.experiments.base.findings import Finding, Results, as_estimates, coefficients
+from simreader.figures.units import coefficient_unit, effect_name, measure_name, unit_of
 from simreader.stats.lme4 import fixed_columns
 
 from .plan_corpora import CORPORA

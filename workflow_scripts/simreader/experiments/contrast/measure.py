@@ -8,8 +8,8 @@ import pandas as pd
 
 from simreader.core.tables import write_table
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.experiments.competence.baselines import ngram_model
-from simreader.experiments.item_words import pack_words
+from simreader.experiments.base.competence.baselines import ngram_model
+from simreader.experiments.base.item_words import pack_words
 from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
 from simreader.materials.stimuli import parse_marks, read_items
 from simreader.models.snapshots import replay

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from simreader.core.prose import listed
-from simreader.experiments.wording import effect_name, measure_name
+from simreader.figures.units import effect_name, measure_name
 
 from .schema import Contrast
 

@@ -6,9 +6,9 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import Dropped, beside_ours, write_effects
-from simreader.materials.eye_measures import eye_measure, skipped_at_first
-from simreader.materials.published import is_at_hand, read_materials
-from simreader.materials.trimming import (
+from simreader.materials.datasets import is_at_hand, read_materials
+from simreader.materials.reading_times.eye_measures import eye_measure, skipped_at_first
+from simreader.materials.reading_times.trimming import (
     LONGEST_STRETCH,
     check_trimming,
     counted_reasons,

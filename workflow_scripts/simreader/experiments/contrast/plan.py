@@ -5,15 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from simreader.core import Frozen
+from simreader.core.contrast_expression import condition_weights
 from simreader.core.formula import formula_columns
 from simreader.core.specs import Norms, Trimming
-from simreader.core.weights import condition_weights
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores, TableSpec
-from simreader.experiments.competence.plan import by_corpus
-from simreader.experiments.planner import changed_fit
-from simreader.experiments.specs import Layout
+from simreader.experiments.base.competence.plan import by_corpus
+from simreader.experiments.base.planner import changed_fit
+from simreader.experiments.base.specs import Layout
+from simreader.planning.cost import counting
 from simreader.stats.specs import Fit
-from simreader.study.cost import counting
 
 from .plan_corpora import CORPORA, add_corpus_differences
 from .schema import Contrast, Milliseconds

@@ -5,11 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from simreader.core.specs import Arrangement
-from simreader.core.weights import condition_weights
-from simreader.experiments import BaseExperiment, Stimuli
-from simreader.experiments.schema import MEASURE, Exclusions, Fit, Measure, TimesTable, Unknown
-from simreader.study.fields import (
+from simreader.config.fields import (
     Column,
     Folded,
     Language,
@@ -20,7 +16,11 @@ from simreader.study.fields import (
     expand,
     problem,
 )
-from simreader.study.schema import Table
+from simreader.config.schema import Table
+from simreader.core.contrast_expression import condition_weights
+from simreader.core.specs import Arrangement
+from simreader.experiments import BaseExperiment, Stimuli
+from simreader.experiments.base.schema import MEASURE, Exclusions, Fit, Measure, TimesTable, Unknown
 
 
 def _valid_effect(effect: str) -> str:
@@ -29,7 +29,10 @@ def _valid_effect(effect: str) -> str:
 
 
 class Items(Stimuli):
-    """A contrast's items, [as your lab keeps them](materials.md#items-as-your-lab-keeps-them)."""
+    """The items of a contrast.
+
+    They can be [as your lab keeps them](../how-to/materials.md#items-as-your-lab-keeps-them).
+    """
 
     conditions: dict[Level, Column] | Listed[Column] | None = doc(
         None, "If an item is one row: each condition's column of sentences."

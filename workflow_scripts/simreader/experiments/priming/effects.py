@@ -5,7 +5,7 @@ import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import model_rows, read_scores, write_effects
-from simreader.materials.published import is_at_hand, read_materials
+from simreader.materials.datasets import is_at_hand, read_materials
 
 from .plan import PrimingEffects
 from .pools import read_pools

@@ -5,7 +5,7 @@ import pandas as pd
 
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
-from simreader.experiments.wording import measure_name, unit_of
+from simreader.figures.units import measure_name, unit_of
 
 from .plan import PrimingFigure
 

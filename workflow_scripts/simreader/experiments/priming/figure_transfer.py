@@ -3,7 +3,7 @@
 import pandas as pd
 
 from simreader.experiments import style
-from simreader.experiments.wording import measure_name, unit_of
+from simreader.figures.units import measure_name, unit_of
 
 from . import figure
 from .plan import PrimingFigure

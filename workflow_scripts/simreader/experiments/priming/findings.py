@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterator
 
-from simreader.experiments.findings import Finding, Results, coefficients
-from simreader.experiments.wording import measure_name, unit_of
+from simreader.experiments.base.findings import Finding, Results, coefficients
+from simreader.figures.units import measure_name, unit_of
 
 _TESTS = {"shared syntax": "new sentences", "target syntax": "sentences of the other language"}
 _RATE = (

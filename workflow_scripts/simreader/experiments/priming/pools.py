@@ -6,7 +6,7 @@ import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.experiments import TableSpec
-from simreader.materials.published import read_materials
+from simreader.materials.datasets import read_materials
 from simreader.materials.stimuli import COLUMNS, check_items, require_conditions
 
 POOLS = ("prime", "test")

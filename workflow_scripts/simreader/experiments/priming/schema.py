@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from simreader.config.fields import Count, Listed, Seed, doc, expand
 from simreader.experiments import Adaptive, Stimuli
-from simreader.experiments.schema import MEASURE, Measure, Pair, Rate
-from simreader.study.fields import Count, Listed, Seed, doc, expand
+from simreader.experiments.base.schema import MEASURE, Measure, Pair, Rate
 
 
 class Priming(Adaptive):

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import SimreaderError
-from simreader.experiments.look import language_name
+from simreader.figures.labels import language_name
 from simreader.stats.lme4 import t_quantile, t_test
 from simreader.stats.pooling import crossed_variances, degrees_of_freedom, over_units
 
-from .held_out import per_1000_rows
+from .cross_validation import per_1000_rows
 from .specs import Comparison
 
 ALL = "all"

@@ -12,9 +12,9 @@ from simreader.core.specs import Norms
 from simreader.core.tables import read_noted_table
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import Dropped, beside_ours, model_rows, write_effects
+from simreader.materials.datasets import is_at_hand
 from simreader.materials.frequencies import find_language, log_frequencies
-from simreader.materials.published import is_at_hand
-from simreader.materials.trimming import check_trimming
+from simreader.materials.reading_times.trimming import check_trimming
 
 from .effects_perplexity import perplexities
 from .effects_rows import ITEM, WORD, is_binary, regression_rows, scored_words, units_of, z_scored

@@ -8,14 +8,14 @@ import pandas as pd
 from simreader.core.tables import read_noted_table
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import model_rows, write_effects
-from simreader.experiments.look import language_name
+from simreader.figures.labels import language_name
 from simreader.models.record import read_record
 from simreader.stats.pooling import over_units
 
 from .comparison import INTERVAL
 from .comparison_match import ALL
+from .cross_validation import cells, formulas, gains, per_1000_rows, word_key
 from .effects_rows import scored_words, units_of, z_scored
-from .held_out import cells, formulas, gains, per_1000_rows, word_key
 from .passages import read_words
 from .specs import ExposureEffects
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from simreader.experiments.sweep.plan import RATE
+from simreader.experiments.base.rate_choice.plan import RATE
 
 type Row = dict[str, object]
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from simreader.materials.eye_measures import eye_measure
-from simreader.materials.trimming import (
+from simreader.materials.reading_times.eye_measures import eye_measure
+from simreader.materials.reading_times.trimming import (
     LONGEST_FIXATION,
     LONGEST_STRETCH,
     LONGEST_WORD,

@@ -7,7 +7,7 @@ import pandas as pd
 
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import style
-from simreader.experiments.wording import coefficient_unit
+from simreader.figures.units import coefficient_unit
 
 from .specs import ReadingFigure
 

@@ -4,8 +4,14 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from simreader.experiments.findings import Finding, Premise, Results, as_estimates, coefficients
-from simreader.experiments.wording import coefficient_unit, response_unit
+from simreader.experiments.base.findings import (
+    Finding,
+    Premise,
+    Results,
+    as_estimates,
+    coefficients,
+)
+from simreader.figures.units import coefficient_unit, response_unit
 
 from .specs import adaptive_name
 

@@ -7,9 +7,9 @@ from functools import cache
 import pandas as pd
 
 from simreader.experiments import Adaptation
+from simreader.experiments.base.rate_choice.measure import chosen_rate
+from simreader.experiments.base.rate_choice.plan import RATE
 from simreader.experiments.measuring import Model
-from simreader.experiments.sweep.measure import chosen_rate
-from simreader.experiments.sweep.plan import RATE
 from simreader.materials.align import align_passage
 from simreader.models.snapshots import replay
 from simreader.scoring.adaptation import read_sentences

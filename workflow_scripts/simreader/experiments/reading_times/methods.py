@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 import pandas as pd
 
 from simreader.core.prose import counted, listed
-from simreader.experiments.wording import measure_name
+from simreader.figures.units import measure_name
 from simreader.stats.pooling import PERMUTATIONS
 
-from .held_out import FOLDS
+from .cross_validation import FOLDS
 from .schema import Compare, ReadingTimes
 
 

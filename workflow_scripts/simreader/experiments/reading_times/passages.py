@@ -6,8 +6,8 @@ from simreader.core import SimreaderError
 from simreader.core.limits import check_sentence_length
 from simreader.corpora.tokenise import split_sentences
 from simreader.experiments import TableSpec
-from simreader.materials.published import read_materials
-from simreader.materials.user_table import UserTable
+from simreader.materials.datasets import read_materials
+from simreader.materials.tables.user_table import UserTable
 
 from .times_table import read_times_table, unit_column
 

@@ -8,10 +8,10 @@ from simreader.core.formula import formula_columns
 from simreader.core.prose import listed
 from simreader.core.specs import Norms
 from simreader.experiments import MODEL_COLUMNS, ExperimentPlanner
-from simreader.experiments.sweep.plan import add_adapted_scores
-from simreader.experiments.wording import measure_name
+from simreader.experiments.base.rate_choice.plan import add_adapted_scores
+from simreader.figures.units import measure_name
+from simreader.planning.cost import JobCost
 from simreader.stats.specs import BY_RESPONSE, Fit
-from simreader.study.cost import JobCost
 
 from .plan_comparison import add_comparison
 from .schema import ReadingTimes

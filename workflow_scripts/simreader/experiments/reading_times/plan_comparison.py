@@ -5,10 +5,10 @@ from typing import Any
 
 from simreader.core.formula import formula_columns
 from simreader.experiments import MODEL_COLUMNS, ExperimentPlanner
-from simreader.experiments.wording import in_print
+from simreader.figures.units import in_print
+from simreader.planning.builder import PlannedModel
+from simreader.planning.cost import JobCost
 from simreader.stats.specs import BY_RESPONSE, Fit
-from simreader.study.builder import PlannedModel
-from simreader.study.cost import JobCost
 
 from .schema import Compare, ReadingTimes
 from .specs import (

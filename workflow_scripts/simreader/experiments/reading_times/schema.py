@@ -5,12 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from simreader.core.formula import formula_columns
-from simreader.experiments import schema
-from simreader.experiments.schema import Measure, TimesTable, valid_formula, valid_term
-from simreader.experiments.sweep.schema import RATES, AtOneRate
-from simreader.scoring.measures import MEASURES
-from simreader.study.fields import (
+from simreader.config.fields import (
     Column,
     Folded,
     Language,
@@ -21,7 +16,12 @@ from simreader.study.fields import (
     expand,
     problem,
 )
-from simreader.study.schema import Table
+from simreader.config.schema import Table
+from simreader.core.formula import formula_columns
+from simreader.experiments.base import schema
+from simreader.experiments.base.rate_choice.schema import RATES, AtOneRate
+from simreader.experiments.base.schema import Measure, TimesTable, valid_formula, valid_term
+from simreader.scoring.measures import MEASURES
 
 SPILLOVER = 2  # earlier words in the default fit
 
@@ -118,8 +118,8 @@ class ReadingTimes(AtOneRate):
     )
     measures: dict[Name, str] | Listed[str] | None = doc(
         None,
-        "In its place, [several](materials.md#several-measures-and-groups): their columns, or "
-        "a name of yours for each column.",
+        "In its place, [several](../how-to/materials.md#several-measures-and-groups): their "
+        "columns, or a name of yours for each column.",
     )
     groups: Listed[Column] | None = doc(
         None, "Columns that sort readers into groups, fitted apart."
@@ -159,7 +159,7 @@ class ReadingTimes(AtOneRate):
     frequency: Annotated[Frequency | None, expand("text"), BeforeValidator(_switch)] = doc(
         Frequency(),
         "The source of log frequency, which is the same for every model, or `false`. By default, "
-        "wordfreq in [the text's language](materials.md#frequencies).",
+        "wordfreq in [the text's language](../how-to/materials.md#frequencies).",
     )
     log_times: bool = doc(False, "Fit `log_rt`, the times' natural logarithm.")
     random_slopes: bool = doc(True, "Give each reader a slope for each of the models' measures.")

@@ -9,12 +9,12 @@ import pandas as pd
 from simreader.core.formula import formula_columns
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import MODEL_COLUMNS
-from simreader.experiments.wording import response_unit
+from simreader.figures.units import response_unit
 from simreader.stats.fits import selected
 from simreader.stats.groups import cell_numbers, for_response
 from simreader.stats.lme4 import design_matrix, fit_smooth, fixed_terms
 
-from .held_out import word_key
+from .cross_validation import word_key
 from .specs import Smooth
 
 _FACTS = ["label", "n", "edf", "p", "p_nonlinear", "converged", "controls", "message"]

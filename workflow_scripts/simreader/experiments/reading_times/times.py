@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simreader.core import SimreaderError
-from simreader.materials.eye_measures import eye_measure, skipped_at_first
-from simreader.materials.sheets import one_spelling
+from simreader.materials.reading_times.eye_measures import eye_measure, skipped_at_first
 from simreader.materials.stimuli import bare_letters
-from simreader.materials.user_table import UserTable
+from simreader.materials.tables.sheets import one_spelling
+from simreader.materials.tables.user_table import UserTable
 
 from .specs import Materials
 from .times_table import measure_column, read_times_table, unit_column

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from simreader.core import SimreaderError, suggestion
 from simreader.core.formula import column_name
 from simreader.experiments import TableSpec
-from simreader.materials.eye_measures import EYE_MEASURES
-from simreader.materials.published import read_materials
-from simreader.materials.user_table import UserTable
+from simreader.materials.datasets import read_materials
+from simreader.materials.reading_times.eye_measures import EYE_MEASURES
+from simreader.materials.tables.user_table import UserTable
 
 _OPTIONAL = (
     "rt",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.findings import Finding, Results, coefficients
+from simreader.experiments.base.findings import Finding, Results, coefficients
 
 
 def find(results: Results) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from simreader.core import Frozen
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores
-from simreader.experiments.look import language_name
+from simreader.figures.labels import language_name
 
 from .schema import Separation
 

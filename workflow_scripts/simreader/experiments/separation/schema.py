@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from simreader.config.fields import Listed, doc, problem
 from simreader.experiments import BaseExperiment
-from simreader.study.fields import Listed, doc, problem
 
 
 class Separation(BaseExperiment):

@@ -6,7 +6,7 @@ import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels, TableSpec
 from simreader.experiments.effect_tables import drop_unknown, model_rows, read_scores, write_effects
-from simreader.materials.published import is_at_hand
+from simreader.materials.datasets import is_at_hand
 
 from .plan import TIE, SuiteEffects
 from .predictions import chance

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from simreader.experiments import Figure, style
-from simreader.experiments.wording import measure_name
+from simreader.figures.units import measure_name
 from simreader.stats.fits import pooled_estimates
 from simreader.stats.specs import Fit
 

@@ -2,9 +2,9 @@
 
 from typing import Annotated, Literal
 
+from simreader.config.fields import Count, Folded, Listed, doc
 from simreader.experiments import BaseExperiment
-from simreader.experiments.schema import MEASURE, Measure, Unknown
-from simreader.study.fields import Count, Folded, Listed, doc
+from simreader.experiments.base.schema import MEASURE, Measure, Unknown
 
 
 class Suites(BaseExperiment):

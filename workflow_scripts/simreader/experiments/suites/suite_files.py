@@ -12,9 +12,9 @@ from simreader.core import Frozen, SimreaderError
 from simreader.core.files import undecodable
 from simreader.core.limits import check_sentence_length
 from simreader.core.specs import InputFile
-from simreader.corpora.archives import members
+from simreader.corpora.formats.archives import members
 from simreader.experiments import TableSpec
-from simreader.materials.sheets import read_sheet
+from simreader.materials.tables.sheets import read_sheet
 
 from .predictions import Prediction
 

@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels
+from simreader.experiments.base.item_words import unpack_words
+from simreader.experiments.base.rate_choice.plan import RATE
 from simreader.experiments.effect_tables import (
     Dropped,
     beside_ours,
@@ -14,9 +16,7 @@ from simreader.experiments.effect_tables import (
     read_scores,
     write_effects,
 )
-from simreader.experiments.item_words import unpack_words
-from simreader.experiments.sweep.plan import RATE
-from simreader.materials.published import is_at_hand
+from simreader.materials.datasets import is_at_hand
 
 from .lists import OWN, confounded_lists, read_lists
 from .plan import TrialOrderEffects

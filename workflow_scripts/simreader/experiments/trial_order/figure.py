@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments import Figure, style
-from simreader.experiments.wording import measure_name, unit_of
+from simreader.figures.units import measure_name, unit_of
 
 _POINT = ("condition", "order")
 _CAPTION = (

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.findings import Finding, Premise, Results, coefficients
-from simreader.experiments.wording import measure_name, unit_of
+from simreader.experiments.base.findings import Finding, Premise, Results, coefficients
+from simreader.figures.units import measure_name, unit_of
 
 
 def find(results: Results) -> Iterator[Finding]:

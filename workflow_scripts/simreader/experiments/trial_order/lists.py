@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import SimreaderError
-from simreader.materials.published import read_materials
-from simreader.materials.sheets import UserTable
+from simreader.materials.datasets import read_materials
 from simreader.materials.stimuli import COLUMNS, check_items, parse_marks, require_conditions
+from simreader.materials.tables.sheets import UserTable
 
 from .plan import FILLER, Lists
 

@@ -1,9 +1,9 @@
 """The job in which one model reads every list, adapting as it goes."""
 
-from simreader.experiments.item_words import pack_words
+from simreader.experiments.base.item_words import pack_words
+from simreader.experiments.base.rate_choice.measure import chosen_rate
+from simreader.experiments.base.rate_choice.plan import RATE
 from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
-from simreader.experiments.sweep.measure import chosen_rate
-from simreader.experiments.sweep.plan import RATE
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
 

@@ -2,7 +2,7 @@
 
 from simreader.core import Frozen
 from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Scores, TableSpec
-from simreader.experiments.sweep.plan import add_adapted_scores
+from simreader.experiments.base.rate_choice.plan import add_adapted_scores
 from simreader.stats.specs import Fit
 
 from .schema import TrialOrder

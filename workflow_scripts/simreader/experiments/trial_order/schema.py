@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from simreader.experiments.schema import MEASURE, Measure, Pair, Unknown
-from simreader.experiments.sweep.schema import AtOneRate
-from simreader.study.fields import Count, Seed, doc, expand
-from simreader.study.schema import Table
+from simreader.config.fields import Count, Seed, doc, expand
+from simreader.config.schema import Table
+from simreader.experiments.base.rate_choice.schema import AtOneRate
+from simreader.experiments.base.schema import MEASURE, Measure, Pair, Unknown
 
 
 class TrialOrder(AtOneRate):

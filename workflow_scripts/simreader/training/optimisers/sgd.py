@@ -3,12 +3,12 @@
 from torch import Tensor
 
 from simreader.core.model_specs import Schedule
-from simreader.models.descent import Step
 from simreader.models.networks import Network, State
 from simreader.training.batches import Window
-from simreader.training.forms import Form, is_lean
-from simreader.training.graphs import GraphedStep
+from simreader.training.kernels.cuda_graphs import GraphedStep
+from simreader.training.kernels.sgd_step import Step
 from simreader.training.optimiser import Optimiser
+from simreader.training.step_options import Form, is_lean
 
 
 class Sgd(Optimiser):

@@ -1,0 +1,147 @@
+"""A user's own kind of experiment and own rules, as `docs/how-to/extending.md` has them."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from simreader import api
+from simreader.core.errors import SimreaderError
+from simreader.core.tables import read_table
+from simreader.runner.plan_study import plan_study
+from support.helpers import (
+    ROOT,
+    adaptive_study,
+    changed_steps,
+    jobs_in,
+    plan_of,
+    run_study,
+    simreader,
+    tiny_study,
+    write_study,
+)
+
+SENTENCES = ["the king sold the lamp", "the queen", "the baker found the rope in town"]
+
+
+@pytest.fixture
+def study(tiny_model):
+    shutil.copytree(ROOT / "docs/examples/length", "mine/kinds/length")
+    Path("mine/text.csv").write_text(
+        "item,sentence\n" + "".join(f"{n},{each}\n" for n, each in enumerate(SENTENCES))
+    )
+    study = adaptive_study(tiny_model, type="length", sentences="text.csv")
+    return study | {"plugins": {"length": "kinds/length"}}
+
+
+def test_a_kind_from_outside_the_package_runs_to_the_report(study, tiny_model):
+    path = write_study(study, "mine/study.yaml")
+    assert (
+        "runs code of its own, which is not checked: mine/kinds/length"
+        in simreader("check", path).stdout
+    )
+    simreader("run", "--configfile", path)
+    right = api.score(api.load_model(tiny_model), SENTENCES).groupby("sentence").surprisal.mean()
+    tables = Path("results/study/tables")
+    assert list(read_table(tables / "it.effects.tsv").surprisal) == pytest.approx(
+        list(right), abs=1e-4
+    )
+    assert list(read_table(tables / "it.fit.tsv").term) == ["(Intercept)", "length"]
+    assert (
+        "surprisal was averaged over each sentence" in Path("results/study/report.html").read_text()
+    )
+
+
+@pytest.mark.parametrize(
+    ("file", "steps"),
+    [
+        ("measure", "score effects fit figure report"),
+        ("effects", "effects fit figure report"),
+        ("figure", "figure report"),
+        ("methods", "report"),
+        ("effects_scale", "score effects fit figure report"),
+        ("helper", "score effects fit figure report"),
+    ],
+)
+def test_an_edit_of_a_plugin_reruns_its_step_and_the_later_ones(study, file, steps):
+    before = plan_study(write_study(study, "mine/study.yaml"))
+    with Path(f"mine/kinds/length/{file}.py").open("a") as code:
+        code.write("# edited\n")
+    assert changed_steps(before, plan_study(Path("mine/study.yaml"))) == set(steps.split())
+
+
+def test_a_steps_file_that_another_step_imports_reruns_that_step_too(study):
+    folder = Path("mine/kinds/length")
+    for name, line in {
+        "measure": "from . import effects",
+        "effects": "from .figure import draw",
+    }.items():
+        (folder / f"{name}.py").write_text(f"{line}\n{(folder / f'{name}.py').read_text()}")
+    before = plan_study(write_study(study, "mine/study.yaml"))
+    with (folder / "figure.py").open("a") as code:
+        code.write("# edited\n")
+    assert "score" in changed_steps(before, plan_study(Path("mine/study.yaml")))
+
+
+def test_a_copy_of_one_of_our_kinds_is_a_plugin():
+    shutil.copytree(ROOT / "workflow_scripts/simreader/experiments/contrast", "twin")
+    study = tiny_study(plugins={"twin": "twin"})
+    study["experiments"]["again"] = study["experiments"]["cognates"] | {"type": "twin"}
+    run_study(study, "text", "corpus", "train", "score", "effects")
+    ours, theirs = (Path(f"results/tiny/tables/{n}.effects.tsv") for n in ("cognates", "again"))
+    assert ours.read_text() == theirs.read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"plugins": {"length": "nowhere"}}, "needs a file nowhere/__init__.py"),
+        ({"plugins": {"length": "empty"}}, "should set `KIND"),
+        ({"plugins": {"contrast": "empty"}}, "plugins.contrast: there is a kind of this name"),
+        ({"plugins": ["empty"]}, "plugins: should hold keys and values"),
+        ({"custom_rules": "gone.smk"}, "custom_rules: no file was found at gone.smk"),
+    ],
+)
+def test_faulty_extensions_are_named(change, message):
+    Path("empty").mkdir()
+    Path("empty/__init__.py").touch()
+    with pytest.raises(SimreaderError, match=message):
+        plan_of(tiny_study(**change))
+
+
+HANDLERS = """
+onstart:
+    print("their start", config["name"], config["colour"])
+
+onsuccess:
+    print("their end")
+"""
+
+
+def test_custom_rules_read_tables_and_models_and_follow_the_study():
+    page = (ROOT / "docs/how-to/extending.md").read_text()
+    Path("mine.smk").write_text(re.search(r"```snakemake\n(.*?)```", page, re.DOTALL)[1] + HANDLERS)
+    Path("sentences.txt").write_text(SENTENCES[0])
+    targets = ["results/tiny/means.tsv", "results/tiny/first.tsv"]
+    study = tiny_study(custom_rules="mine.smk", custom_targets=targets, compute={"threads": 1})
+    study["models"] = {"readers": study["models"]["grid"] | {"architecture": "srn"}}
+    study["experiments"]["cognates"]["models"] = "readers"
+    run_study(study)
+    output = simreader("run", "--config", "colour=red").stdout
+    assert jobs_in(output) == {"means": 1, "first": 1}
+    assert "their start tiny red" in output
+    assert "their end" in output
+    model = api.load_model(next(Path().glob("results/models/*")))
+    assert list(read_table(Path(targets[1])).surprisal) == pytest.approx(
+        list(api.score(model, SENTENCES[0]).surprisal), abs=1e-4
+    )
+    mean = read_table(Path(targets[0])).effect[0]
+    study["experiments"]["cognates"]["effect"] = "cognate - control"
+    write_study(study)
+    Path("results/tiny/tables/cognates.effects.tsv").unlink()
+    assert jobs_in(simreader("run", targets[0], "--config", "colour=red").stdout) == {
+        "effects": 1,
+        "means": 1,
+    }
+    assert read_table(Path(targets[0])).effect[0] == pytest.approx(-mean)

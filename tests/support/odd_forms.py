@@ -1,0 +1,41 @@
+"""Forms of the step that are faulty or slow on purpose. The process that proves them imports this."""
+
+import os
+import signal
+import time
+
+import torch
+
+from simreader.training.kernels.output_layer import OutputLayer
+from simreader.training.step_options import Form
+
+
+class OddLayer(OutputLayer):
+    def backward(self, hidden, targets):
+        surprisal, gradient = super().backward(hidden, targets)
+        if self.oddity == "wrong":
+            self._bias_gradient *= 0.99
+        elif self.oddity == "nan":
+            gradient *= torch.nan
+        elif self.oddity == "raises":
+            raise RuntimeError("no kernel image")
+        elif self.oddity == "crashes":
+            os.kill(os.getpid(), signal.SIGKILL)
+        elif self.oddity == "unsteady":
+            gradient *= 1 + int.from_bytes(os.urandom(1)) * 1e-6
+        elif self.oddity == "slow":
+            time.sleep(0.05)
+        return surprisal, gradient
+
+
+class Odd(Form):
+    oddity: str = ""
+
+    @property
+    def name(self):
+        return self.oddity
+
+    def output_layer(self, network, rows):
+        layer = OddLayer(network.output, rows)
+        layer.oddity = self.oddity
+        return layer

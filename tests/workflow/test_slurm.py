@@ -1,0 +1,177 @@
+"""The Slurm profile on a real one-node cluster on loopback: `./run test -m slurm`.
+
+It needs root and Debian's `slurmctld`, `slurmd` and `munge`. Its cluster is known only by
+SLURM_CONF, as on many real ones. It removes what it starts.
+"""
+
+import os
+import re
+import shutil
+import socket
+import stat
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from support.helpers import ROOT, run_study, working_in, write_study
+
+pytestmark = pytest.mark.slurm
+CONFIGURATION = """ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmUser=root
+AuthInfo=socket={state}/munge.socket
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+ProctrackType=proctrack/linuxproc
+TaskPlugin=task/none
+SelectType=select/cons_tres
+SlurmdParameters=config_overrides
+GresTypes=gpu
+ReturnToService=2
+MinJobAge=3600
+StateSaveLocation={state}/controller
+SlurmdSpoolDir={state}/node
+SlurmctldPidFile={state}/controller.pid
+SlurmdPidFile={state}/node.pid
+NodeName={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=20000 Gres=gpu:old:1,gpu:new:1 Features=fast
+PreemptType=preempt/partition_prio
+PreemptMode=CANCEL
+PartitionName=cpu Nodes=ALL Default=YES State=UP
+PartitionName=urgent Nodes=ALL State=UP PriorityTier=2
+PartitionName=cards Nodes=ALL State=UP
+"""
+
+
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def until(condition, seconds=300):
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return found
+
+
+@pytest.fixture
+def cluster(monkeypatch):
+    assert os.geteuid() == 0, "needs root"
+    assert shutil.which("slurmctld"), "needs: apt-get install slurmctld slurmd munge"
+    assert not Path("/etc/slurm/slurm.conf").exists(), "this machine has a Slurm of its own"
+    state, daemons = Path(tempfile.mkdtemp(prefix="slurm")), []
+    try:
+        for card in range(2):  # stand-ins, which are /dev/null
+            os.mknod(state / f"gpu{card}", stat.S_IFCHR | 0o666, os.makedev(1, 3))
+        (state / "key").write_bytes(os.urandom(128))
+        (state / "key").chmod(0o600)
+        monkeypatch.setenv("SLURM_CONF", str(state / "slurm.conf"))
+        (state / "slurm.conf").write_text(
+            CONFIGURATION.format(host=socket.gethostname().split(".")[0], state=state)
+        )
+        (state / "gres.conf").write_text(
+            f"Name=gpu Type=old File={state}/gpu0\nName=gpu Type=new File={state}/gpu1\n"
+        )
+        places = [f"--{name}={state}/munge.{name}" for name in ("socket", "pid-file", "seed-file")]
+        daemons.append(
+            subprocess.Popen(["munged", "-F", "--force", f"--key-file={state}/key", *places])
+        )
+        until((state / "munge.socket").exists, 20)
+        daemons += [subprocess.Popen([daemon, "-D"]) for daemon in ("slurmctld", "slurmd")]
+        until(lambda: "idle" in output_of("sinfo"), 60)
+        yield
+        subprocess.run(["scancel", "--user=root"], check=False)
+    finally:
+        for daemon in reversed(daemons):
+            daemon.terminate()
+            daemon.wait()
+        shutil.rmtree(state)
+
+
+def cut_of_the_demo():
+    study = YAML(typ="safe").load(ROOT / "config.yaml")
+    study["models"] = {
+        "one": {"corpus": "balanced", "architecture": "lstm", "size": 16, "seed": 1},
+        "grid": {"corpus": "balanced", "architecture": "srn", "size": 16, "seed": [1, 2]},
+    }
+    changes = {"snapshots": False, "models": ["one", "grid"]}
+    study["experiments"] = {"cognates": study["experiments"]["cognates"] | changes}
+    study["architectures"]["lstm"]["epochs"] = 20  # long enough to be pre-empted
+    return study | {"compute": {"threads": 1, "device": "cpu", "models_per_job": 2}}
+
+
+def start(*arguments):
+    command = [sys.executable, "-m", "simreader", "run", *arguments, "--profile", "profiles/slurm"]
+    command += ["--slurm-no-account", "--slurm-status-command", "squeue"]
+    command += ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
+    with Path("output").open("w") as output:
+        return subprocess.Popen(
+            [*command, "--configfile", "study.yaml"], stdout=output, stderr=subprocess.STDOUT
+        )
+
+
+def jobs(*fields):
+    columns = ",".join(f"{each}:|" for each in fields)
+    return [
+        line.split("|")[:-1]
+        for line in output_of("squeue", "-h", "-t", "all", "-O", columns).splitlines()
+    ]
+
+
+@pytest.mark.parametrize(
+    ("setting", "field"),
+    [("gpu_gres=gpu:new:1", "tres-per-node"), ("gpu_model=new", "tres-per-job")],
+)
+def test_a_job_gets_the_gpu_that_was_asked_for_and_fails_at_once_on_a_stand_in(
+    cluster, setting, field
+):
+    study = cut_of_the_demo() | {"experiments": {}, "compute": {"models_per_job": 2}}
+    del study["models"]["one"]
+    run_study(write_study(study, "study.yaml"), "text", "corpus")
+    run = start(
+        "models", "--retries=0", "--config", setting, "gpu_partition=cards", "gpu_constraint=fast"
+    )
+    assert run.wait(300) != 0
+    assert "This job is to run on a GPU, and cannot: PyTorch" in Path("output").read_text()
+    ((comment, partition, feature, cards),) = jobs("comment", "partition", "feature", field)
+    assert comment.startswith("rule_pack")
+    assert (partition, feature) == ("cards", "fast")
+    assert re.search("gpu:new(:1)?$", cards)
+
+
+def test_a_preempted_job_resumes_and_the_numbers_are_those_of_a_local_run(cluster):
+    write_study(cut_of_the_demo(), "study.yaml")
+    run = start()
+    try:
+        until(lambda: output_of("squeue", "-h") or run.poll() is not None)
+        Path("study.yaml").write_text("}{ no longer a study")
+        until(
+            lambda: list(Path().glob("results/models/lstm-*/curve.tsv")) or run.poll() is not None
+        )
+        subprocess.run(
+            ["sbatch", "-p", "urgent", "-c", "8", "--mem=100", "--wrap", "true"], check=True
+        )
+        assert run.wait(600) == 0, Path("output").read_text()
+    finally:
+        run.kill()
+
+    assert "Resuming in epoch" in next(Path().glob("results/logs/train/lstm-*")).read_text()
+    submitted = jobs("comment", "state", "minmemory")
+    first, second = sorted((state, memory) for name, state, memory in submitted if "lstm" in name)
+    assert (first[0], second[0]) == ("COMPLETED", "PREEMPTED")
+    assert first[1] != second[1], "a retry gets more memory"
+    assert not [name for name, _, _ in submitted if "rule_packed" in name]
+    assert len(submitted) < 14, "short jobs are grouped"
+
+    def tables():
+        return {path: path.read_text() for path in Path("results/demo").rglob("*.tsv")}
+
+    on_cluster = tables()
+    Path("local").mkdir()
+    with working_in("local"):
+        run_study(cut_of_the_demo())
+        assert tables() == on_cluster

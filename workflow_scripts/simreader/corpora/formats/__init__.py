@@ -1,0 +1,1 @@
+"""Readers for each format in which a corpus can come."""

@@ -1,0 +1,1 @@
+"""The generated grammars, items and reading times of the demo, whose answers are known."""

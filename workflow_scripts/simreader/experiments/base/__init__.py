@@ -1,0 +1,1 @@
+"""What a kind of experiment implements, and the jobs that kinds share."""

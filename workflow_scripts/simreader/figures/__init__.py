@@ -1,0 +1,1 @@
+"""The theme, labels and plotting that all figures share."""

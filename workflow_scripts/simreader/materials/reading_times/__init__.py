@@ -1,0 +1,1 @@
+"""The measures of people's reading, and the rules for leaving times out."""

@@ -1,0 +1,1 @@
+"""Reads the tables that users bring, as people and programs save them."""

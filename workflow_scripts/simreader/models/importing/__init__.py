@@ -1,0 +1,1 @@
+"""Imports the recurrent models that other tools have trained."""

@@ -1,0 +1,1 @@
+"""Sets a study's results beside published claims, and gives each a verdict."""

@@ -1,0 +1,1 @@
+"""Power analysis, by simulation from a fit."""

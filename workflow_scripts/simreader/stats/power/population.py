@@ -1,0 +1,87 @@
+"""The population of items and models that a fit describes, from which new studies can be drawn."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from simreader.core import Frozen, SimreaderError
+from simreader.core.formula import formula_columns
+from simreader.stats.lme4 import start_r, to_r
+
+type Matrix = NDArray[np.float64]
+
+
+class RandomTerm(Frozen):
+    by: list[str]  # the columns after its bar
+    terms: list[str]
+    covariance: Matrix
+    design: Matrix  # a row for each of the fit's, and a column for each term
+
+
+class Population(Frozen):
+    formula: str
+    reml: bool
+    rows: pd.DataFrame  # as they were fitted, with `label`, `seed`, `model` and `item`
+    predictors: list[str]  # the columns that stand anywhere but after a bar
+    fixed: pd.Series  # the estimates, by term
+    design: Matrix
+    offset: Matrix
+    random: list[RandomTerm]
+    sigma: float
+
+    @property
+    def seeds(self) -> int:
+        return int(self.rows.groupby("label", observed=True)["model"].nunique().max())
+
+    @property
+    def items(self) -> int:
+        return int(self.rows["item"].nunique())
+
+    def deviation(self, column: str) -> float | None:
+        """The SD that a column's random terms add to a typical row. None if it has no terms."""
+        own = [each for each in self.random if each.by == [column]]
+        variances = [(each.design @ each.covariance * each.design).sum(1).mean() for each in own]
+        return float(np.sqrt(sum(variances))) if own else None
+
+
+def population_of(
+    formula: str, rows: pd.DataFrame, reml: bool, log_likelihood: float
+) -> Population:
+    """Fit the rows again. `log_likelihood` is the study's, and shows that this is the same fit."""
+    start_r()
+    from rpy2.rinterface import evalr
+
+    parts_of = evalr((Path(__file__).parents[1] / "R/population.R").read_text("utf-8"))
+    parts = parts_of(formula, to_r(rows[formula_columns(formula)]), reml, float(log_likelihood))
+    if not len(parts):
+        raise SimreaderError("lme4 does not find the optimum that the study's table holds.")
+
+    def part(whole: Any, name: str) -> list[Any]:
+        return list(whole[list(whole.do_slot("names")).index(name)])
+
+    def matrix(whole: Any, name: str) -> Matrix:
+        return np.reshape(part(whole, name), (-1, len(part(whole, "terms"))), order="F")
+
+    random = [
+        RandomTerm(
+            part(each, "by"),
+            part(each, "terms"),
+            matrix(each, "covariance"),
+            matrix(each, "design"),
+        )
+        for each in part(parts, "random")
+    ]
+    return Population(
+        formula,
+        reml,
+        rows,
+        part(parts, "predictors"),
+        pd.Series(part(parts, "fixed"), part(parts, "terms")),
+        matrix(parts, "design"),
+        np.array(part(parts, "offset")),
+        random,
+        part(parts, "sigma")[0],
+    )

@@ -1,0 +1,1 @@
+"""The tuned arithmetic of a training step, which adaptation shares."""
