@@ -12,9 +12,15 @@ from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
 from support.helpers import plan_of, run_study, tiny_study
 
+CORPORA = {
+    "english": {"mix": {"en": 1}},
+    "both": {"mix": {"en": 1, "nl": 1}},
+    "german": {"mix": {"de": 1}},
+}
+
 
 def study_of(corpora, sentences=None, **groups):
-    """One contrast on all groups. Texts of these numbers of sentences are in files."""
+    """Return a study with one contrast on all groups, and write texts of this many sentences."""
     texts = {}
     for name, count in (sentences or {"en": 400, "nl": 100, "de": 50}).items():
         Path(name).write_text("".join(f"The {name} cat saw {n} dogs.\n" for n in range(count)))
@@ -29,7 +35,7 @@ def study_of(corpora, sentences=None, **groups):
 
 
 def sizes(study):
-    """The sentences in the corpus of each group's first model, by the corpus's name."""
+    """Mix the study's corpora, and return the number of sentences in each by its name."""
     plan = run_study(study, "text", "corpus")
     corpus_of = {job.folder: job.spec["corpus"] for job in plan.of_step("train", "import")}
     counts = {}
@@ -37,9 +43,6 @@ def sizes(study):
         languages = read_json(Path(corpus_of[model["folder"]], "corpus.json"))["languages"]
         counts[model["corpus"]] = sum(part["sentences"] for part in languages.values())
     return counts
-
-
-CORPORA = {"english": {"mix": {"en": 1}}, "both": {"mix": {"en": 1, "nl": 1}}, "german": {"mix": {"de": 1}}}  # fmt: skip
 
 
 def test_a_group_has_three_seeds_that_each_read_their_own_text():
@@ -63,11 +66,14 @@ def test_corpora_that_are_compared_are_equally_large():
 
 def test_a_corpus_with_a_size_of_its_own_keeps_it():
     corpora = CORPORA | {"english": {"mix": {"en": 1}, "fraction": 1}}
-    assert sizes(study_of(corpora, m={"corpus": ["english", "both"]})) == {"english": 320, "both": 80}  # fmt: skip
+    study = study_of(corpora, m={"corpus": ["english", "both"]})
+    assert sizes(study) == {"english": 320, "both": 80}
 
 
 def test_a_baseline_follows_the_networks_and_never_cuts_their_corpus():
-    study = study_of(CORPORA, m={"corpus": "both"}, counts={"corpus": ["english", "german"], "ngram": 2})  # fmt: skip
+    study = study_of(
+        CORPORA, m={"corpus": "both"}, counts={"corpus": ["english", "german"], "ngram": 2}
+    )
     assert sizes(study) == {"both": 80, "english": 40, "german": 40}
 
 
@@ -88,7 +94,7 @@ def test_the_words_that_occur_once_train_unk():
 
 
 def numbers_taken(**settings):
-    """Those of the sentences of two files, which count from 0 to 999, in the training part."""
+    """Prepare a text of sentences numbered 0 to 999, and return the numbers in its training part."""
     for name, numbers in {"a": range(500), "b": range(500, 1000)}.items():
         # Each sentence is there five times, so that a first draw falls short.
         Path(name).write_text("".join(f"It was {n} then.\n" * 5 for n in numbers))
@@ -102,18 +108,21 @@ def numbers_taken(**settings):
 @pytest.mark.parametrize("sentences", [100, 950])
 def test_sentences_are_a_sample_of_all_sources_and_keep_their_order(sentences):
     numbers = numbers_taken(sentences=sentences)
-    assert len(set(numbers)) == 0.8 * sentences and numbers == sorted(numbers)
+    assert len(set(numbers)) == 0.8 * sentences
+    assert numbers == sorted(numbers)
     assert 0.3 < sum(number >= 500 for number in numbers) / len(numbers) < 0.7
     assert max(numbers_taken(sentences=sentences, take="first")) < sentences
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_a_larger_draw_of_articles_begins_with_the_smaller_one(seed):
-    chance, sources = random.Random(seed), []
+    chance = random.Random(seed)
+    sources = []
     for number in range(30):
         Path(f"{number}.txt").write_text(f"It was {number} then.\n" * chance.randint(1, 9))
-        sources.append(InputFile("", f"{number}.txt", "articles"))
-    few, many = (random_passages(sources, count, seed) for count in (20, 60))
+        sources.append(InputFile(identity="", path=f"{number}.txt", format="articles"))
+    few = random_passages(sources, 20, seed)
+    many = random_passages(sources, 60, seed)
     assert many[: len(few)] == few
     lengths = [len(passage.sentences) for _, passage in few]
     assert sum(lengths[:-1]) < 20 <= sum(lengths)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from simreader.core import hashing as keys
+from simreader.core import hashing
 from simreader.core.files import sha256
 from simreader.core.model_specs import Schedule
 from simreader.core.tables import read_table
@@ -60,14 +60,17 @@ def test_a_new_setting_keeps_hashes_while_it_has_its_default():
     class Later(Schedule):
         momentum: float = 0.0
 
-    old = Schedule(20, 35, 64, 10, 0.25, 3, 4)
+    old = Schedule(
+        learning_rate=20, bptt=35, batch_size=64, epochs=10, clip=0.25, patience=3, decay=4
+    )
     new = Later(**vars(old))
-    assert keys.digest(new) == keys.digest(old) != keys.digest(replace(new, momentum=0.9))
+    assert hashing.digest(new) == hashing.digest(old)
+    assert hashing.digest(replace(new, momentum=0.9)) != hashing.digest(old)
 
 
 def test_a_method_version_reruns_its_stage_and_the_later_ones(monkeypatch):
     before = plan_of(tiny_study())
-    monkeypatch.setitem(keys.METHOD_VERSIONS, "train", 99)
+    monkeypatch.setitem(hashing.METHOD_VERSIONS, "train", 99)
     changed = changed_steps(before, plan_of(tiny_study()))
     assert changed == {"train", "summary", "audit", "score", "effects", "fit", "figure", "report"}
 
@@ -86,9 +89,8 @@ def test_golden_values():
     }
     study["models"]["grid"]["architecture"].append("transformer")
     run_study(study)
-    assert (
-        sha256(next(Path().glob("results/corpora/*/tokens.safetensors")))[:16] == "37a8575377fb8f24"
-    )
+    tokens = next(Path().glob("results/corpora/*/tokens.safetensors"))
+    assert sha256(tokens)[:16] == "37a8575377fb8f24"
     perplexities = read_table(Path("results/tiny/tables/models.tsv")).valid_perplexity
     assert list(perplexities) == pytest.approx([41.731, 43.346, 30.475], rel=2e-3)
     estimates = read_table(Path("results/tiny/tables/cognates.fit.tsv")).estimate

@@ -18,6 +18,7 @@ UP_TO_TABLES = ("text", "corpus", "train", "summary")
 
 
 def resampled(mix=None, **corpus):
+    """Return a study of three seeds that each draw their own sample of one corpus."""
     study = tiny_study()
     study["corpora"]["both"] = {"mix": mix or {"nl": 1, "en": 1}, "resample": True} | corpus
     study["architectures"]["lstm"] |= {"epochs": 1, "batch_size": 32, "layers": 1}
@@ -30,7 +31,7 @@ def corpora_of(plan, step="train"):
 
 
 def sentences(corpus, part="train.0"):
-    return [tuple(each) for each in as_sentences(load_streams(corpus)[part])]
+    return [tuple(sentence) for sentence in as_sentences(load_streams(corpus)[part])]
 
 
 def table(name):
@@ -40,22 +41,24 @@ def table(name):
 @pytest.mark.parametrize(("mix", "samples"), [({"en": 1}, 1), ({"nl": 1, "en": 1}, 3)])
 def test_each_seed_has_its_own_order_and_where_there_is_room_its_own_sample(mix, samples):
     corpora = corpora_of(run_study(resampled(mix), "text", "corpus"))
-    assert len({tuple(sentences(each)) for each in corpora}) == 3
-    assert len({frozenset(sentences(each)) for each in corpora}) == samples
-    assert len({tuple(sentences(each, "valid")) for each in corpora}) == 1
-    assert len({tuple(Vocabulary.load(each).words) for each in corpora}) == 1
+    assert len({tuple(sentences(corpus)) for corpus in corpora}) == 3
+    assert len({frozenset(sentences(corpus)) for corpus in corpora}) == samples
+    assert len({tuple(sentences(corpus, "valid")) for corpus in corpora}) == 1
+    assert len({tuple(Vocabulary.load(corpus).words) for corpus in corpora}) == 1
 
 
 def test_switching_it_on_keeps_the_models_of_seed_1():
-    fixed, drawn = (plan_of(resampled(resample=each)).of_step("train") for each in (False, True))
-    assert [a.key == b.key for a, b in zip(fixed, drawn, strict=True)] == [True, False, False]
+    fixed = plan_of(resampled(resample=False)).of_step("train")
+    drawn = plan_of(resampled(resample=True)).of_step("train")
+    is_kept = [old.key == new.key for old, new in zip(fixed, drawn, strict=True)]
+    assert is_kept == [True, False, False]
 
 
 def test_the_draws_are_one_corpus_in_the_results():
     plan = run_study(resampled(), *UP_TO_TABLES, "audit", "score", "effects")
     assert set(table("cognates.effects").corpus) == {"both"}
     assert not table("cognates.counts").duplicated(["item", "condition"]).any()
-    tokens = [sum(map(len, sentences(each))) for each in corpora_of(plan)]
+    tokens = [sum(map(len, sentences(corpus))) for corpus in corpora_of(plan)]
     assert list(table("models.corpora").groupby("seed").tokens.sum()) == tokens
     study = resampled()
     study["models"]["old"] = {"folder": plan.of_step("train")[2].folder}
@@ -72,12 +75,12 @@ def test_stages_and_searches_read_the_draw_of_their_seed():
     study["models"]["later"] = study["models"]["grid"] | {"after": "grid"}
     plan = plan_of(study)
     draws = {Path(job.folder): job.spec["draw"] for job in plan.of_step("corpus")}
-    assert [draws[each] for each in corpora_of(plan)] == [1, 2, 3] * 2
-    assert [draws[each] for each in corpora_of(plan, "trial")] == [3]
+    assert [draws[corpus] for corpus in corpora_of(plan)] == [1, 2, 3] * 2
+    assert [draws[corpus] for corpus in corpora_of(plan, "trial")] == [3]
 
 
 def overfitted(keep):
-    """So little text that the last epoch is not the best."""
+    """Return a study with so little text that the last epoch is not the best."""
     study = tiny_study(experiments={})
     study["corpora"]["both"] = {"mix": {"en": 1}, "fraction": 0.02}
     study["architectures"]["lstm"] |= {"epochs": 40, "layers": 1, "dropout": 0, "batch_size": 2}
@@ -88,10 +91,12 @@ def overfitted(keep):
 
 def test_the_last_weights_can_be_kept():
     plan = run_study(overfitted("last"))
-    folder, curve = Path(plan.of_step("train")[0].folder), table("models.curves").valid_perplexity
+    folder = Path(plan.of_step("train")[0].folder)
+    curve = table("models.curves").valid_perplexity
     assert curve.iloc[-1] > 1.1 * curve.min()
     valid = as_sentences(load_streams(corpora_of(plan)[0])["valid"])
-    stored = perplexity([each.surprisal for each in predict(load_model(folder).network, valid, 0)])
+    predictions = predict(load_model(folder).network, valid, 0)
+    stored = perplexity([prediction.surprisal for prediction in predictions])
     row = table("models").iloc[0]
     assert [stored, row.valid_perplexity] == pytest.approx([curve.iloc[-1]] * 2)
     assert (row.best_epoch, row.kept_epoch) == (curve.argmin() + 1, 40)
@@ -100,10 +105,12 @@ def test_the_last_weights_can_be_kept():
 
 def test_a_run_that_keeps_the_last_weights_resumes_to_the_same(monkeypatch, caplog):
     study = overfitted("last")
-    study["corpora"]["both"]["resample"], study["models"]["grid"]["seed"] = True, 2
+    study["corpora"]["both"]["resample"] = True
+    study["models"]["grid"]["seed"] = 2
     folder = Path(run_study(study, "text", "corpus", "train").of_step("train")[0].folder)
     assert read_record(folder)["best_epoch"] < 38
-    unbroken, save = sha256(folder.rename("unbroken") / "weights.safetensors"), loop.save_checkpoint
+    unbroken = sha256(folder.rename("unbroken") / "weights.safetensors")
+    save = loop.save_checkpoint
 
     def save_and_die(place, checkpoint):
         if checkpoint.progress.epoch == 38:

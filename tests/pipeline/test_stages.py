@@ -1,4 +1,4 @@
-"""A learner's history, and subword vocabularies."""
+"""Training by stages: a learner's history, with words or with subwords."""
 
 import random
 from pathlib import Path
@@ -16,6 +16,7 @@ from support.helpers import plan_of, run_study, tiny_study
 
 
 def staged(**second):
+    """Return a study in which a `pupil` barely trains on English after a `child` has on Dutch."""
     study = tiny_study(experiments={})
     study["corpora"] = {name: {"mix": {name: 1}} for name in ("nl", "en")}
     study["architectures"]["still"] = study["architectures"]["lstm"] | {
@@ -38,7 +39,8 @@ def test_a_stage_starts_from_the_weights_and_words_of_the_one_before():
     *_, child, pupil = map(api.load_model, folders(run_study(staged())))
     assert set(child.vocabulary.words) < set(pupil.vocabulary.words)
     for word in ("koning", "<eos>"):
-        old, new = child.vocabulary.index[word], pupil.vocabulary.index[word]
+        old = child.vocabulary.index[word]
+        new = pupil.vocabulary.index[word]
         torch.testing.assert_close(
             pupil.network.embedding.weight[new], child.network.embedding.weight[old]
         )
@@ -53,9 +55,8 @@ def test_a_stage_can_start_from_a_stored_model(tiny_model):
     study = staged()
     study["models"]["child"] = {"folder": str(tiny_model)}
     (pupil,) = folders(run_study(study))
-    before, after = (
-        api.score(api.load_model(each), "de koning").surprisal[1] for each in (tiny_model, pupil)
-    )
+    before = api.score(api.load_model(tiny_model), "de koning").surprisal[1]
+    after = api.score(api.load_model(pupil), "de koning").surprisal[1]
     assert after == pytest.approx(before, abs=0.05)
     study["models"]["pupil"]["size"] = 4
     with pytest.raises(SimreaderError, match="must have the type, size and layers"):
@@ -65,14 +66,18 @@ def test_a_stage_can_start_from_a_stored_model(tiny_model):
 def test_a_stage_after_a_diverged_one_is_marked_too():
     study = staged()
     study["architectures"]["lstm"]["learning_rate"] = 1e6
-    assert [read_record(each)["status"] for each in folders(run_study(study))] == ["diverged"] * 3
+    statuses = [read_record(folder)["status"] for folder in folders(run_study(study))]
+    assert statuses == ["diverged"] * 3
 
 
 def test_changing_a_stage_retrains_only_it_and_the_later_ones():
-    before, later, earlier = folders(plan_of(staged())), staged(), staged()
-    later["architectures"]["still"]["epochs"] = earlier["architectures"]["lstm"]["epochs"] = 5
-    assert [each in before for each in folders(plan_of(later))] == [True, True, False]
-    assert not set(before) & set(folders(plan_of(earlier)))
+    before = folders(plan_of(staged()))
+    later_changed = staged()
+    later_changed["architectures"]["still"]["epochs"] = 5
+    assert [folder in before for folder in folders(plan_of(later_changed))] == [True, True, False]
+    earlier_changed = staged()
+    earlier_changed["architectures"]["lstm"]["epochs"] = 5
+    assert not set(before) & set(folders(plan_of(earlier_changed)))
 
 
 @pytest.mark.parametrize(
@@ -120,9 +125,8 @@ def test_a_subword_model_reads_new_forms_as_its_corpus_would():
     model = api.load_model(folders(plan)[-1])
     table = api.score(model, "도서관들에게서 kings ж")
     assert list(table.unknown) == [0, 0, 1]
-    for sentence in as_sentences(
-        load_streams(Path(plan.of_step("train")[-1].spec["corpus"]))["valid"]
-    ):
+    corpus = Path(plan.of_step("train")[-1].spec["corpus"])
+    for sentence in as_sentences(load_streams(corpus)["valid"]):
         typed = "".join(model.vocabulary.words[n] for n in sentence).replace("▁", " ").split()
         assert align(model, typed).encode(model.vocabulary).tolist() == sentence.tolist()
 
@@ -131,7 +135,7 @@ def test_results_keep_a_stage_apart_from_models_of_the_same_corpus_alone():
     study = staged()
     study["models"]["native"] = {"corpus": "en", "architecture": "still", "size": 8, "seed": 2}
     models = plan_of(study).of_step("summary")[0].spec["models"]
-    assert {each["group"]: each["corpus"] for each in models} == {
+    assert {model["group"]: model["corpus"] for model in models} == {
         "child": "nl",
         "native": "en",
         "pupil": "nl + en",

@@ -9,9 +9,11 @@ from support.helpers import plan_of, tiny_study, write_study
 
 
 def test_it_has_their_jobs_and_shares_their_models():
-    first, second = tiny_study(scorecard="roslund-2022"), tiny_study(scorecard=["choi-2022"])
+    first = tiny_study(scorecard="roslund-2022")
+    second = tiny_study(scorecard=["choi-2022"])
     second["experiments"] = {"other": second["experiments"]["cognates"]}
-    write_study(first, "a.yaml"), write_study(second, "b.yaml")
+    write_study(first, "a.yaml")
+    write_study(second, "b.yaml")
     plan = plan_of({"name": "both", "include": ["a.yaml", "b.yaml"]})
     assert [job.name for job in plan.of_step("effects")] == ["cognates", "other"]
     assert plan.outputs("train") == plan_of(first).outputs("train")
@@ -31,7 +33,8 @@ def test_it_has_their_jobs_and_shares_their_models():
 )  # fmt: skip
 def test_a_fault_names_the_file_that_has_it(change, message):
     Path("sub").mkdir()
-    write_study(tiny_study(), "a.yaml"), write_study(tiny_study(), "sub/a.yaml")
+    write_study(tiny_study(), "a.yaml")
+    write_study(tiny_study(), "sub/a.yaml")
     faulty = tiny_study()
     faulty["texts"]["en"]["vocabulary"] = -1
     write_study(faulty, "faulty.yaml")

@@ -1,15 +1,11 @@
-import subprocess
-import sys
+"""Reading a study file: its defaults, its YAML, and errors that name the line and the key."""
+
 from pathlib import Path
 
 import pytest
 
-from simreader.config.reference import reference_page
-from simreader.core.contrast_expression import condition_weights
 from simreader.core.errors import SimreaderError
-from simreader.core.formula import formula_columns
 from simreader.runner.plan_study import plan_study
-from support.helpers import ROOT
 
 STUDY = """name: mine
 texts:
@@ -32,6 +28,7 @@ experiments:
 
 
 def plan(old="", new=""):
+    """Plan the study with the first `old` in its text replaced by `new`."""
     assert old in STUDY
     Path("study.yaml").write_text(STUDY.replace(old, new, 1))
     return plan_study(Path("study.yaml"))
@@ -47,15 +44,15 @@ def test_the_defaults_are_the_papers():
         ("transformer", 35, 8, 2),
     ]:
         assert specs[kind]["schedule"] == {"bptt": bptt, "learning_rate": rate, **shared}
-        assert (specs[kind]["shape"]["layers"], specs[kind]["shape"]["dropout"]) == (layers, 0.2)
+        assert specs[kind]["shape"]["layers"] == layers
+        assert specs[kind]["shape"]["dropout"] == 0.2
     assert specs["transformer"]["shape"]["heads"] == 8
 
 
 def test_it_is_yaml_1_2():
     assert plan("language: en", "language: no").of_step("text")[0].spec["language"] == "no"
-    assert (
-        plan("rate: 20", "rate: 1e-3").of_step("train")[0].spec["schedule"]["learning_rate"] == 1e-3
-    )
+    training = plan("rate: 20", "rate: 1e-3").of_step("train")[0]
+    assert training.spec["schedule"]["learning_rate"] == 1e-3
 
 
 def test_a_study_saved_on_windows_is_the_same_study():
@@ -101,64 +98,3 @@ def test_errors_name_the_file_and_the_key(old, new, message):
     with pytest.raises(SimreaderError, match=r"^study\.yaml") as error:
         plan(old, new)
     assert message in str(error.value)
-
-
-@pytest.mark.parametrize(
-    ("effect", "weights"),
-    [
-        ("Control - cognate", {"control": 1, "cognate": -1}),
-        ("(a - b) - (c - d)", {"a": 1, "b": -1, "c": -1, "d": 1}),
-        ("(a + b) / 2 - c", {"a": 0.5, "b": 0.5, "c": -1}),
-        ('"non-cognate" - 0.5 * (in + None)', {"non-cognate": 1, "in": -0.5, "none": -0.5}),
-        ("2a - 1", {"2a": 1, "1": -1}),
-    ],
-)
-def test_effects(effect, weights):
-    assert condition_weights(effect) == weights
-
-
-@pytest.mark.parametrize("effect", ["", "a -", "a - a", "a / 0", "open('x')", "a b", "a ** 2"])
-def test_what_is_no_sum_of_conditions_is_refused(effect):
-    with pytest.raises(ValueError, match=r"sum of conditions|cancel out"):
-        condition_weights(effect)
-
-
-def test_a_formulas_columns():
-    formula = "log(rt) ~ -1 + a * poly(b.c, 2) + I(d^2) + (0 + a || item) + (1 | x/y)"
-    assert formula_columns(formula) == ["rt", "a", "b.c", "d", "item", "x", "y"]
-
-
-@pytest.mark.parametrize(
-    "formula",
-    ["y", "y ~", "y ~ (a", "y ~ a)", "y ~ a b", "y ~ stop(1)", "y ~ (stop)(1)", "y ~ a; b", "y ~ base::log(a)", "y ~ 'a'(1)", "y ~ `a`(1)", "y ~ a |> log()"],
-)  # fmt: skip
-def test_a_formula_cannot_hold_other_r_code(formula):
-    with pytest.raises(ValueError, match="formula"):
-        formula_columns(formula)
-
-
-def test_the_reference_page_is_current():
-    """Rewrite it with `./run exec python -m simreader.config.reference > docs/reference/study.md`."""
-    assert (ROOT / "docs/reference/study.md").read_text() == reference_page()
-
-
-@pytest.mark.parametrize(
-    ("modules", "unwanted"),
-    [
-        ("runner.workflow_run", "torch rpy2 pandas numpy matplotlib snakemake"),
-        (
-            "training.train scoring.words",
-            "pydantic ruamel regex rpy2 matplotlib snakemake filelock",
-        ),
-        ("cli runner.step training.train", "pandas ruamel regex"),
-        (
-            "stats.fits experiments.contrast.figure experiments.priming.effects runner.preflight",
-            "torch rpy2",
-        ),
-    ],
-)
-def test_stages_import_only_what_they_use(modules, unwanted):
-    names = ", ".join(f"simreader.{name}" for name in modules.split())
-    code = f"import sys, {names}; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not set(unwanted.split()) & set(loaded)

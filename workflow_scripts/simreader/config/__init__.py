@@ -1,1 +1,1 @@
-"""The typed study file, and the plan made from it. Imports neither torch nor R."""
+"""The study file: its schema, how it is read, and its reference page."""

@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator
 
-from simreader.config.fields import Level, Listed, Section, doc
-from simreader.core.formula import column_name
+from simreader.config.fields import Column, Level, Listed, Section, doc
 
 
-def _colour(name: str) -> str:
+def _check_colour(name: str) -> str:
+    # matplotlib is slow to import, and most studies name no colour.
     from matplotlib.colors import is_color_like
 
     if not is_color_like(name):
@@ -16,23 +16,36 @@ def _colour(name: str) -> str:
     return name
 
 
-def _length(about: str) -> float | None:
-    return Field(None, ge=4, le=60, description=about)
+Colour = Annotated[str, AfterValidator(_check_colour)]
 
 
 class Figures(Section):
-    """How figures look. See [Change a figure](../how-to/figures.md)."""
+    """These keys change how figures look. See [Change a figure](../how-to/figures.md)."""
 
     labels: dict[Level, Level] = doc(
-        {}, "What to call a column or one of its values, as in `{unbalanced: Late learners}`."
+        {},
+        "Figures show these labels in the place of a column's name or one of its values, as in "
+        "`{unbalanced: Late learners}`.",
     )
-    order: dict[Annotated[str, AfterValidator(column_name)], Listed[Level]] = doc(
-        {}, "The values of a column that come first."
+    order: dict[Column, Listed[Level]] = doc(
+        {},
+        "These values of a column come first on axes and in legends, as in "
+        "`{corpus: [english, balanced]}`.",
     )
-    colours: dict[Level, Annotated[str, AfterValidator(_colour)]] = doc(
-        {}, "A value's colour, as in `{lstm: teal, srn: '#D55E00'}`."
+    colours: dict[Level, Colour] = doc(
+        {},
+        "These values are drawn in colours of your choice, as in `{lstm: teal, srn: '#D55E00'}`.",
     )
-    width: float | None = _length("In centimetres. By default, it follows from the panels.")
-    height: float | None = _length("In centimetres, without the caption.")
-    font: str | None = doc(None, "The name of an installed font. By default DejaVu Sans.")
-    font_size: float = Field(8.0, ge=4, le=24, description="In points.")
+    width: float | None = doc(
+        None,
+        "A figure is this many centimetres wide. By default, its width follows from its panels.",
+        ge=4,
+        le=60,
+    )
+    height: float | None = doc(
+        None, "A figure is this many centimetres high, without its caption.", ge=4, le=60
+    )
+    font: str | None = doc(
+        None, "Text is set in this font, which must be installed. The default is DejaVu Sans."
+    )
+    font_size: float = doc(8.0, "Text is set in this size, in points.", ge=4, le=24)

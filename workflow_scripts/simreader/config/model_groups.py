@@ -1,4 +1,4 @@
-"""The kinds of group under a study's `models`."""
+"""The kinds of group under a study's `models`. A group's keys tell which kind it is."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -8,129 +8,201 @@ from simreader.config.fields import Count, Folded, Listed, Section, Seed, doc, p
 
 
 class Grid(Section):
-    """A group of models: one for each combination. The order given is the order in the results."""
+    """simreader trains one network for each combination of corpus, architecture, size and seed.
 
-    corpus: Listed[str] = doc(..., "Names from `corpora`.")
+    Tables and figures keep the order in which you list them.
+    """
+
+    corpus: Listed[str] = doc(..., "The networks are trained on these of the study's `corpora`.")
     architecture: Listed[str] = doc(
-        ..., "Names from `architectures`, or a `type` of theirs for its defaults."
+        ...,
+        "The networks have these of the study's `architectures`. A type of network such as `lstm` "
+        "needs no entry there if its default settings will do.",
     )
-    size: Listed[Count] = doc(..., "Embedding and hidden sizes.")
+    size: Listed[Count] = doc(
+        ..., "A network's word embeddings and each of its hidden layers have this many units."
+    )
     seed: Listed[Seed] = doc(
-        [1, 2, 3], "Each [seed](method.md#what-a-seed-decides) has its own first weights and text."
+        [1, 2, 3],
+        "Each [seed](training.md#what-a-seed-decides) gives one more simulated participant, with "
+        "its own first weights and its own sample of the text.",
     )
     after: str | None = doc(
         None,
-        "An earlier stage: a group whose one model, or whose model of the same "
-        "architecture, size and seed, each of these starts from.",
+        "The networks go on from this other group's, as when a second language is learnt after the "
+        "first. Each starts from the model with its architecture, size and seed, or from that "
+        "group's only model.",
     )
-    snapshots: int = Field(
+    snapshots: int = doc(
         0,
+        "The weights are also kept at this many even steps of each epoch, and after each text of "
+        "an `order`, so that an effect can be followed through learning. Models with snapshots "
+        "are trained and stored apart from those without.",
         ge=0,
         le=100,
-        description="Keep the weights at this many even steps of each epoch, and after each text "
-        "of an `order`. Models with snapshots are trained and stored apart from those without.",
     )
 
 
 class Imported(Section):
-    """A group of one model that was trained by another tool."""
+    """An imported model is one network that another tool has trained."""
 
-    weights: str = doc(..., "A state dict, a whole pickled module, or safetensors.")
-    vocabulary: str = doc(..., "One word a line, in the order of the weights' rows.")
-    lowercase: bool = doc(False, "Whether it was trained on lower-cased text.")
+    weights: str = doc(
+        ...,
+        "This file has the network's weights, as a PyTorch state dict, a whole pickled module, or "
+        "safetensors.",
+    )
+    vocabulary: str = doc(
+        ..., "This file has the network's words, one to a line, in the order of the weights' rows."
+    )
+    lowercase: bool = doc(False, "Set this to `true` if it was trained on lower-cased text.")
     nonlinearity: Annotated[Literal["tanh", "relu"], Folded] | None = doc(
-        None, "For an Elman network's state dict, which does not say. By default tanh."
+        None,
+        "A simple recurrent (Elman) network has this activation function, which its state dict "
+        "does not record. The default is `tanh`.",
     )
     validation: str | None = doc(
         None,
-        "One of the study's `texts`, on whose validation part its perplexity is measured. "
-        "The model should not have been trained on it.",
+        "Its perplexity is measured on the validation part of this one of the study's `texts`. "
+        "The model should not have been trained on that text.",
     )
 
 
 class Stored(Section):
-    """A group of one model that simreader trained or imported earlier."""
+    """A stored model is one that simreader has trained or imported earlier."""
 
-    folder: str = doc(..., "The model's folder.")
+    folder: str = doc(..., "The model is copied from this folder, which has its `model.json`.")
 
 
 class Archived(Section):
-    """A group of one model that `simreader export` wrote."""
+    """An exported model is one that `simreader export` has written to a zip file."""
 
-    archive: str = doc(..., "A path, or a URL, which is fetched when the study is first planned.")
+    archive: str = doc(
+        ...,
+        "The zip file is at this path or URL. A URL is fetched once, when the study is first "
+        "checked or run.",
+    )
     sha256: Annotated[str, Folded, Field(pattern="^[0-9a-f]{64}$")] | None = doc(
-        None, "The checksum that `export` printed. A URL needs it."
+        None, "The file must have this checksum, which `export` printed. A URL needs one."
     )
 
     @property
     def is_remote(self) -> bool:
+        """Say whether `archive` is a URL, and not a path."""
         return self.archive.lower().startswith(("http://", "https://"))
 
     @model_validator(mode="after")
-    def _can_be_verified(self) -> Self:
+    def _require_checksum_of_url(self) -> Self:
         if self.is_remote and not self.sha256:
             raise problem("archive", "a URL needs its `sha256`, so that the model cannot change")
         return self
 
 
 class Ngrams(Section):
-    """A group of [n-gram models](method.md#n-gram-models): one for each combination."""
+    """simreader counts one [n-gram model](training.md#n-gram-models) for each combination."""
 
-    ngram: Listed[Annotated[int, Field(ge=1, le=9)]] = doc(..., "Their orders, such as 5.")
-    corpus: Listed[str] = doc(..., "Names from `corpora`.")
-    seed: Listed[Seed] = doc([1], "Which seeds' samples of the corpus are counted.")
+    ngram: Listed[Annotated[int, Field(ge=1, le=9)]] = doc(
+        ..., "The models have these orders. One of order 5 predicts a word from the four before it."
+    )
+    corpus: Listed[str] = doc(..., "The models are counted on these of the study's `corpora`.")
+    seed: Listed[Seed] = doc(
+        [1], "Each model counts the sample of the corpus that a network with this seed reads."
+    )
 
 
 class Forgetful(Section):
-    """Another group's models [with less memory](method.md#less-memory), in each combination."""
+    """Lossy-context models are another group's models [with less memory](training.md#less-memory).
 
-    like: str = doc(..., "That group. Its models are not trained again.")
-    memory: Listed[Count] | None = doc(None, "They keep only this many last words.")
-    decay: Listed[Annotated[float, Field(ge=0, lt=1)]] | None = doc(
-        None, "They lose each word with this chance, with each further word that they read."
+    There is one version of each model for each combination of `memory` and `decay`.
+    """
+
+    like: str = doc(..., "The models come from this other group, and are not trained again.")
+    memory: Listed[Count] | None = doc(
+        None, "A model sees only this many words before the one that it predicts."
     )
-    samples: int = doc(16, "How many of the possible losses are averaged.", ge=1, le=4096)
+    decay: Listed[Annotated[float, Field(ge=0, lt=1)]] | None = doc(
+        None,
+        "With each further word that it reads, a model loses each earlier word with this "
+        "probability.",
+    )
+    samples: int = doc(
+        16,
+        "With `decay`, surprisal is averaged over up to this many of the possible contexts.",
+        ge=1,
+        le=4096,
+    )
 
     @model_validator(mode="after")
-    def _forgets(self) -> Self:
+    def _require_some_loss(self) -> Self:
         if self.memory is None and self.decay is None:
             raise problem("like", "it needs `memory` or `decay`")
         return self
 
 
 class Pretrained(Section):
-    """A group of one causal model from Hugging Face."""
+    """A pretrained model is one left-to-right model from Hugging Face, such as GPT-2."""
 
-    huggingface: str = doc(..., "Its name, such as `distilbert/distilgpt2`, or a folder.")
-    revision: str = doc("main", "A branch, tag or commit. The report gives the commit.")
+    huggingface: str = doc(
+        ...,
+        "The model has this name on Hugging Face, such as `distilbert/distilgpt2`, or lies in this "
+        "folder.",
+    )
+    revision: str = doc(
+        "main",
+        "This branch, tag or commit of the model is fetched. The report names the commit, so that "
+        "you can pin it.",
+    )
     start_token: str | None = doc(
         None,
-        "The token before every text. By default [it is found](method.md#hugging-face-models).",
+        "The model reads this token before every text. By default, simreader "
+        "[finds the model's own](scoring.md#hugging-face-models).",
     )
     space_correction: bool = doc(
         True,
-        "Count the [end of a word](method.md#hugging-face-models) with that word.",
+        "The probability that [a word ends](scoring.md#hugging-face-models) counts towards that "
+        "word's surprisal, and not towards the next word's.",
     )
 
 
-def _kind_of_group(content: Any) -> str:
+# pydantic puts a kind's tag among the keys that locate an error, so no tag may be a possible key.
+_TAGS = {
+    Grid: "trained models",
+    Imported: "imported model",
+    Stored: "stored model",
+    Archived: "exported model",
+    Ngrams: "n-gram models",
+    Forgetful: "lossy-context models",
+    Pretrained: "pretrained model",
+}
+# A group is of the first kind whose key it has. With none of these keys, it is trained here.
+_KIND_WITH_KEY = {
+    "folder": Stored,
+    "huggingface": Pretrained,
+    "archive": Archived,
+    "weights": Imported,
+    "vocabulary": Imported,
+    "ngram": Ngrams,
+    "like": Forgetful,
+}
+
+
+def _tag_of_group(content: Any) -> str:
+    """Tell the kind of a group, as it is written in the file or after it has been checked."""
     if isinstance(content, Section):
-        return type(content).__name__
-    kinds = {"folder": "Stored", "huggingface": "Pretrained", "archive": "Archived"}
-    kinds |= {"weights": "Imported", "vocabulary": "Imported", "ngram": "Ngrams"}
-    kinds |= {"like": "Forgetful"}
-    return next(
-        (kinds[key] for key in kinds if isinstance(content, dict) and key in content), "Grid"
-    )
+        return _TAGS[type(content)]
+    if isinstance(content, dict):
+        for key, kind in _KIND_WITH_KEY.items():
+            if key in content:
+                return _TAGS[kind]
+    return _TAGS[Grid]
 
 
 Group = Annotated[
-    Annotated[Grid, Tag("Grid")]
-    | Annotated[Imported, Tag("Imported")]
-    | Annotated[Stored, Tag("Stored")]
-    | Annotated[Archived, Tag("Archived")]
-    | Annotated[Ngrams, Tag("Ngrams")]
-    | Annotated[Forgetful, Tag("Forgetful")]
-    | Annotated[Pretrained, Tag("Pretrained")],
-    Discriminator(_kind_of_group),
+    Annotated[Grid, Tag(_TAGS[Grid])]
+    | Annotated[Imported, Tag(_TAGS[Imported])]
+    | Annotated[Stored, Tag(_TAGS[Stored])]
+    | Annotated[Archived, Tag(_TAGS[Archived])]
+    | Annotated[Ngrams, Tag(_TAGS[Ngrams])]
+    | Annotated[Forgetful, Tag(_TAGS[Forgetful])]
+    | Annotated[Pretrained, Tag(_TAGS[Pretrained])],
+    Discriminator(_tag_of_group),
 ]

@@ -1,4 +1,4 @@
-"""The error that users are meant to read."""
+"""The error that users are meant to read, and the wording of its advice."""
 
 import difflib
 import errno
@@ -6,19 +6,21 @@ from collections.abc import Iterable
 
 
 class SimreaderError(Exception):
-    """Something that the user can put right. It is shown without a traceback."""
+    """The user can put this error right, so it is shown without a traceback."""
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or lists them all."""
-    names = {str(each).casefold(): str(each) for each in known}
-    if near := difflib.get_close_matches(name.casefold(), names, n=1):
-        return f"Did you mean '{names[near[0]]}'?"
-    return f"Choose from: {', '.join(names.values())}." if names else "None is defined."
+    """Return a sentence that offers the known name nearest to `name`, or else lists them all."""
+    spellings = {str(candidate).casefold(): str(candidate) for candidate in known}
+    if not spellings:
+        return "None is defined."
+    if nearest := difflib.get_close_matches(name.casefold(), spellings, n=1):
+        return f"Did you mean '{spellings[nearest[0]]}'?"
+    return f"Choose from: {', '.join(spellings.values())}."
 
 
 def explain(error: BaseException) -> str:
-    """What to tell the user about an error of ours, of the file system, or about Ctrl-C."""
+    """Return what to tell the user about a `SimreaderError`, a failed file operation or Ctrl-C."""
     if isinstance(error, KeyboardInterrupt):
         return "Interrupted. Run the same command to carry on."
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):

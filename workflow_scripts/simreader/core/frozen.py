@@ -1,4 +1,4 @@
-"""The base of simreader's plain records."""
+"""The base class of simreader's plain records."""
 
 from dataclasses import dataclass, field
 from typing import dataclass_transform
@@ -6,7 +6,7 @@ from typing import dataclass_transform
 
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 class Frozen:
-    """Each subclass is a frozen dataclass."""
+    """Every subclass of this is a frozen dataclass, without a decorator of its own."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)

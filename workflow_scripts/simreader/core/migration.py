@@ -12,34 +12,38 @@ import json
 import re
 import shutil
 import zlib
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from simreader.core.checksums import fingerprint, sha256
 
 _TABLES_OF_2C69319 = (
-    "effects dropped surprisals perplexity words penalties audit counts side-by-side"
+    "effects dropped surprisals perplexity words penalties audit counts side-by-side".split()
 )
-_FIGURES_OF_2C69319 = "pdf png tsv svg txt"
+_FIGURE_FORMATS_OF_2C69319 = ("pdf", "png", "tsv", "svg", "txt")
 
 
 def recorded_fingerprint(path: Path) -> str | None:
     """Return what b2ce311 recorded of a file that it made, or None."""
-    folder = path.parent
-    record = _read(folder / "model.json")
+    record = _read_leniently(path.parent / "model.json")
+    # A model with less memory links to the files of the model that its record names.
     if path.is_symlink() and path.readlink().parts[-2:] == (record.get("like"), path.name):
         return fingerprint(path)
     if path.name in record.get("sha256", {}):
         return str(record["sha256"][path.name])
     if re.fullmatch(r"checkpoint-\d{5}-\d{10}\.safetensors", path.name):
         return sha256(path) if _is_intact_checkpoint(path) else None
-    # A receipt is in the file's own folder or in the one above, whatever that is called by now.
-    for home in (folder, folder.parent):
-        inside = path.relative_to(home).parts
-        for receipt in [home / ".receipt.json", *home.glob(".receipts/*.json")]:
-            for output, checksum in outputs_of(_read(receipt)).items():
-                if Path(output).parts[-len(inside) :] == inside and checksum:
+    return _checksum_in_receipts(path)
+
+
+def _checksum_in_receipts(path: Path) -> str | None:
+    """Look for a file in the receipts of its own folder and of the folder above."""
+    for folder in (path.parent, path.parent.parent):
+        # The folder may have been renamed since, so only the end of the path is compared.
+        ending = path.relative_to(folder).parts
+        for receipt in [folder / ".receipt.json", *folder.glob(".receipts/*.json")]:
+            for output, checksum in outputs_of(_read_leniently(receipt)).items():
+                if checksum and Path(output).parts[-len(ending) :] == ending:
                     return checksum
     return None
 
@@ -47,18 +51,22 @@ def recorded_fingerprint(path: Path) -> str | None:
 def outputs_of(receipt: dict[str, Any]) -> dict[str, str | None]:
     """Return a receipt's files with their checksums. b2ce311 only listed an unfinished job's."""
     outputs = receipt.get("outputs", {})
-    return dict.fromkeys(outputs) if isinstance(outputs, list) else dict(outputs)
+    if isinstance(outputs, list):
+        return dict.fromkeys(outputs)
+    return dict(outputs)
 
 
-def _read(path: Path) -> dict[str, Any]:
-    """Return a record's content. One that is missing or damaged vouches for nothing."""
-    with suppress(OSError, ValueError):
-        if isinstance(content := json.loads(path.read_bytes()), dict):
-            return content
-    return {}
+def _read_leniently(path: Path) -> dict[str, Any]:
+    """Return a JSON file's content. One that is missing or damaged vouches for nothing."""
+    try:
+        content = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}
 
 
 def _is_intact_checkpoint(path: Path) -> bool:
+    """Say whether a checkpoint still has the checksum that its own header gives."""
     from safetensors import SafetensorError, safe_open
 
     try:
@@ -90,12 +98,14 @@ def is_marked_done(folder: Path) -> bool:
 def unreceipted_products(study_folder: Path) -> set[Path]:
     """Return the names that 2c69319 may have given to the tables and figures of a study."""
     paths = set()
-    for key in study_folder.glob(".keys/*"):
-        name = key.name.partition(".")[2]
-        for stem in [name, *(f"{name}.{kind}" for kind in _TABLES_OF_2C69319.split())]:
-            paths |= {study_folder / "tables" / f"{stem}.{ending}" for ending in ("tsv", "tex")}
-        for ending in _FIGURES_OF_2C69319.split():
-            paths.add(study_folder / "figures" / f"{name}.{ending}")
+    for key_file in study_folder.glob(".keys/*"):
+        _step, _, job_name = key_file.name.partition(".")
+        table_stems = [job_name, *(f"{job_name}.{table}" for table in _TABLES_OF_2C69319)]
+        for stem in table_stems:
+            paths.add(study_folder / "tables" / f"{stem}.tsv")
+            paths.add(study_folder / "tables" / f"{stem}.tex")
+        for suffix in _FIGURE_FORMATS_OF_2C69319:
+            paths.add(study_folder / "figures" / f"{job_name}.{suffix}")
     return paths
 
 

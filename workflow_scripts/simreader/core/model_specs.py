@@ -1,85 +1,116 @@
-"""The specs of the jobs that lead to models. The rules of `specs.py` hold here too."""
+"""The specs of the jobs that lead to models. The rules of `core/specs.py` hold here too."""
 
-from dataclasses import field
+from collections.abc import Iterable
+from dataclasses import field, replace
 from pathlib import Path
+from typing import Self
 
 from simreader.core.frozen import Frozen
 from simreader.core.specs import DOWNLOADS, Compute, HashedSpec, InputFile
 
-RECORD, WEIGHTS = "model.json", "weights.safetensors"
-# All that scoring needs of a model's folder, in the order in which they are written
-MODEL_FILES = (WEIGHTS, "vocabulary.json", RECORD)
-NETWORK, PRETRAINED = "network", "pretrained"
-_TOKENS = ("tokens.safetensors", "vocabulary.json")
+RECORD = "model.json"
+WEIGHTS = "weights.safetensors"
+_VOCABULARY = "vocabulary.json"
+_TOKENS = "tokens.safetensors"
+# These are all that scoring needs of a model's folder, in the order in which they are written.
+MODEL_FILES = (WEIGHTS, _VOCABULARY, RECORD)
+
+# These are two values of `ModelEntry.model_type`.
+NETWORK = "network"
+PRETRAINED = "pretrained"
 
 
 class RemoteFile(Frozen):
+    """A remote file is one of the files that a source's download fetches."""
+
     path: str  # under the downloads folder, and under a mirror
     url: str = field(compare=False)
     sha256: str | None
 
 
 class Download(HashedSpec):
-    stage = rule = "download"
-    results_folder, file_names = "downloads/.sources", ("source.json",)
+    """A download job fetches the files of one source in the registry."""
+
+    stage = "download"
+    rule = "download"
+    results_folder = "downloads/.sources"
+    file_names = ("source.json",)
     task = "simreader.corpora.download:download"
 
-    source: str
+    source: str  # its name in the registry
     remotes: tuple[RemoteFile, ...]
     licence: str = field(compare=False)
     credit: str = field(compare=False)
 
     @property
     def label(self) -> str:
+        """Name the folder after the source."""
         return self.source
 
     @property
     def other_outputs(self) -> tuple[Path, ...]:
+        """Return the downloaded files, which lie outside the job's own folder."""
         return tuple(DOWNLOADS / remote.path for remote in self.remotes)
 
 
 class Tokeniser(Frozen):
+    """These settings say how a sentence is cut into the tokens that a model reads."""
+
     lowercase: bool = False
     # Take a word as typed if the vocabulary has it: another tool may have split its text otherwise.
     trust_vocabulary: bool = False
     subwords: bool = False
-    turkish: bool = False  # the lower case of İ is i, and that of I is ı
+    turkish: bool = False  # The lower case of İ is i, and that of I is ı.
 
 
 class Text(HashedSpec):
-    stage = rule = "text"
-    results_folder, file_names = "texts", (*_TOKENS, "text.json")
+    """A text job tokenises one language's sources, and splits them for training and testing."""
+
+    stage = "text"
+    rule = "text"
+    results_folder = "texts"
+    file_names = (_TOKENS, _VOCABULARY, "text.json")
     task = "simreader.corpora.text:prepare_text"
 
     language: str
     sources: tuple[InputFile, ...]
-    sentences: int | None
+    sentences: int | None  # None takes them all.
     max_sentence_tokens: int
     min_article_words: int
     tokeniser: Tokeniser
     seed: int
     notes: tuple[str, ...] = field(default=(), compare=False)
-    is_sample: bool = False  # its `sentences` are drawn at random, and are not the first ones
+    is_sample: bool = False  # Its `sentences` are drawn at random, and are not the first ones.
 
     @property
     def label(self) -> str:
+        """Name the folder after the language and the number of sentences, as in `en-48000`."""
         return f"{self.language}-{self.sentences or 'all'}"
 
 
 class CorpusPart(Frozen):
-    """One text's part in a corpus."""
+    """A part says what one text adds to a corpus: its share and its words."""
 
-    text: str
+    text: str  # the prepared text's folder
     language: str
-    share: float
-    vocabulary: int
+    share: float  # The shares of a corpus sum to 1.
+    vocabulary: int  # how many of the text's most frequent words are known
     extra_words: tuple[str, ...] = ()
     min_count: int = 1
 
 
+def mixture_label(shares: Iterable[tuple[str, float]]) -> str:
+    """Name a mixture by its languages and their shares in percent, as in `nl75-en25`."""
+    return "-".join(f"{language}{round(100 * share)}" for language, share in shares)
+
+
 class Corpus(HashedSpec):
-    stage = rule = "corpus"
-    results_folder, file_names = "corpora", (*_TOKENS, "corpus.json")
+    """A corpus job mixes texts into the tokens and the vocabulary that a model trains on."""
+
+    stage = "corpus"
+    rule = "corpus"
+    results_folder = "corpora"
+    file_names = (_TOKENS, _VOCABULARY, "corpus.json")
     task = "simreader.corpora.mix:mix_corpus"
 
     parts: tuple[CorpusPart, ...]
@@ -90,36 +121,39 @@ class Corpus(HashedSpec):
     augment: float = 0.0
     subwords: bool = False
     inherits: str | None = None  # the earlier stage's corpus or model, whose words stay known
-    separate: bool = False  # each language has entries of its own
+    separate: bool = False  # Each language has vocabulary entries of its own.
     draw: int = 1  # which sample and order of the training part. All draws have one vocabulary.
     size: int | None = None  # in units, in the place of `fraction`
     no_larger_than: tuple[str, ...] = ()  # the texts of the corpora that it is compared with
 
     @property
     def label(self) -> str:
-        mix = "-".join(f"{part.language}{round(100 * part.share)}" for part in self.parts)
-        return f"{mix}-augmented" if self.augment else mix
+        """Name the folder after the mixture, as in `nl75-en25`."""
+        mixture = mixture_label((part.language, part.share) for part in self.parts)
+        return f"{mixture}-augmented" if self.augment else mixture
 
 
 class NetworkSpec(Frozen):
-    """All that is needed to build a network, but for the size of its vocabulary."""
+    """A network can be built from this shape and the size of its vocabulary."""
 
-    type: str
+    type: str  # a key of `models.architectures.ARCHITECTURES`
     size: int
     layers: int
     dropout: float
     heads: int | None = None
-    window: int | None = None
-    embedding_size: int | None = None
-    tied: bool = False
+    window: int | None = None  # how many tokens it sees, if it carries no state
+    embedding_size: int | None = None  # if that differs from `size`
+    tied: bool = False  # The embeddings and the output layer share one matrix.
 
     @property
     def layout(self) -> tuple[object, ...]:
-        """What two networks must share for one to take over the other's weights."""
+        """Return what two networks must share for one to start from the other's weights."""
         return self.type, self.size, self.layers, self.heads, self.embedding_size or self.size
 
 
 class Schedule(Frozen):
+    """These settings say how a network is trained. The study's keys have the same names."""
+
     learning_rate: float | None  # None where a search picks it
     bptt: int
     batch_size: int
@@ -128,181 +162,266 @@ class Schedule(Frozen):
     patience: int
     decay: float
     optimiser: str = "sgd"
-    options: tuple[tuple[str, float], ...] = ()  # the optimiser's own
-    keep: str = "best"  # or the last weights
+    options: tuple[tuple[str, float], ...] = ()  # the settings that only this optimiser has
+    keep: str = "best"  # which weights are kept: best or last
 
 
 class Training(HashedSpec):
-    stage = rule = "train"
-    results_folder, file_names = "models", MODEL_FILES
+    """A training job trains one network on one corpus."""
+
+    stage = "train"
+    rule = "train"
+    results_folder = "models"
+    file_names = MODEL_FILES
     task = "simreader.training.train:train_model"
 
-    corpus: str
+    corpus: str  # its folder
     shape: NetworkSpec
     schedule: Schedule
     seed: int
-    search: str | None = None
-    start: str | None = None  # the earlier stage's model
+    search: str | None = None  # the folder of the search that picks its learning rate
+    start: str | None = None  # the folder of the earlier stage's model
     compute: Compute = field(default=Compute(), compare=False)
     snapshots: int = 0  # in each epoch
+    corpus_label: str = field(default="", compare=False)
 
     @property
     def label(self) -> str:
-        mix = Path(self.corpus).name.rpartition("-")[0]
-        stage = "-continued" if self.start else ""
-        return f"{self.shape.type}-{self.shape.size}-{mix}{stage}-seed{self.seed}"
+        """Name the folder after the network, its corpus and its seed: `lstm-64-en100-seed1`."""
+        parts = [self.shape.type, str(self.shape.size), self.corpus_label]
+        if self.start:
+            parts.append("continued")
+        parts.append(f"seed{self.seed}")
+        return "-".join(parts)
 
 
 class RateCandidate(Training):
-    """A model trained to try one learning rate."""
+    """A trial trains a network only to try one learning rate of a search."""
 
-    rule, results_folder = "trial", "trials"
+    rule = "trial"
+    results_folder = "trials"
 
 
 class Pack(HashedSpec):
-    """Models that one process trains, each in its own folder. Their own jobs find them finished."""
+    """A pack trains several networks in one process, each into its own folder.
 
-    stage = rule = "pack"
-    results_folder, file_names = ".packs", ("pack.json",)
+    Their own jobs then find them finished.
+    """
+
+    stage = "pack"
+    rule = "pack"
+    results_folder = ".packs"
+    file_names = ("pack.json",)
     task = "simreader.training.train:train_pack"
 
     members: tuple[Training, ...]
 
     @property
     def label(self) -> str:
-        return f"{len(self.members)}-of-{self.members[0].shape.type}-{self.members[0].shape.size}"
+        """Name the folder after the number of networks and their shape, as in `4-of-lstm-64`."""
+        shape = self.members[0].shape
+        return f"{len(self.members)}-of-{shape.type}-{shape.size}"
 
 
 class RateChoice(HashedSpec):
-    stage = rule = "pick"
-    results_folder, file_names = "searches", ("search.json",)
+    """A search picks the learning rate whose trial has the best validation perplexity."""
+
+    stage = "pick"
+    rule = "pick"
+    results_folder = "searches"
+    file_names = ("search.json",)
     task = "simreader.training.rate_search:pick_rate"
 
-    type: str
-    trials: tuple[str, ...]
+    type: str  # of the network
+    trials: tuple[str, ...]  # their folders
 
     @property
     def label(self) -> str:
+        """Name the folder after the type of network."""
         return self.type
 
 
 class Import(HashedSpec):
-    stage, rule = "import", "import_model"
-    results_folder, file_names = "imported", MODEL_FILES
+    """An import converts a network that another tool has trained."""
+
+    stage = "import"
+    rule = "import_model"
+    results_folder = "imported"
+    file_names = MODEL_FILES
     task = "simreader.models.importing.convert:run_import"
+    label = "converted"
 
     weights: InputFile
     vocabulary: InputFile
     lowercase: bool
     nonlinearity: str | None
     notes: tuple[str, ...] = field(default=(), compare=False)
-    validation: str | None = None  # the text on whose validation part it is measured
-
-    label = "converted"
+    validation: str | None = None  # the folder of the text on whose validation part it is measured
 
 
 class CopiedModel(HashedSpec):
-    """A model of ours from elsewhere, copied so that the results do not depend on its place."""
+    """A stored model is copied, so that the results do not depend on where its folder lies."""
 
-    stage, rule = "import", "import_model"
-    results_folder, file_names = "imported", MODEL_FILES
+    stage = "import"
+    rule = "import_model"
+    results_folder = "imported"
+    file_names = MODEL_FILES
     task = "simreader.models.record:copy_model"
-
-    files: tuple[InputFile, ...]
-
     label = "copied"
+
+    files: tuple[InputFile, ...]  # in the order of `MODEL_FILES`
+
+
+class ArchiveMember(Frozen):
+    """A member is a file inside an exported archive. Like an input, it is known by its content."""
+
+    identity: str  # its sha256
+    name: str = field(compare=False)
+
+
+class ArchivedModelSpec(HashedSpec):
+    """An exported model is unpacked by a job with this spec.
+
+    Only the model's files are hashed, so it gets the same folder as a copy of that model would.
+    """
+
+    stage = "import"
+    rule = "import_model"
+    results_folder = "imported"
+    file_names = MODEL_FILES
+    task = "simreader.models.unpack:unpack_model"
+    label = "copied"
+
+    files: tuple[ArchiveMember, ...]  # in the order of `MODEL_FILES`
+    archive: InputFile = field(compare=False)
 
 
 class Ngram(HashedSpec):
-    stage, rule = "import", "derive"
-    results_folder, file_names = "models", (RECORD,)
+    """An n-gram model of one corpus is counted by a job with this spec."""
+
+    stage = "import"
+    rule = "derive"
+    results_folder = "models"
+    file_names = (RECORD,)
     task = "simreader.models.ngram:count_ngrams"
 
-    corpus: str
+    corpus: str  # its folder
     order: int
     seed: int
+    corpus_label: str = field(default="", compare=False)
 
     @property
     def label(self) -> str:
-        return f"{self.order}-gram-{Path(self.corpus).name.rpartition('-')[0]}-seed{self.seed}"
+        """Name the folder after the order, the corpus and the seed: `5-gram-en100-seed1`."""
+        return f"{self.order}-gram-{self.corpus_label}-seed{self.seed}"
 
     @property
     def other_outputs(self) -> tuple[Path, ...]:
-        return tuple(self.folder / name for name in MODEL_FILES[:-1])
+        """Return the counts and the vocabulary, which not every job of its rule writes."""
+        return self.folder / WEIGHTS, self.folder / _VOCABULARY
 
 
 class Memory(Frozen):
-    """What a reader keeps of the words before the one that it predicts."""
+    """A limit on memory says what a reader keeps of the words before the one that it predicts."""
 
-    words: int | None = None  # no more than these last ones
+    words: int | None = None  # It keeps no more than this many last words.
     decay: float = 0.0  # the chance of losing a word, with each further word that is read
     samples: int = 16  # of what is left, where there are more possibilities than these
 
     def __str__(self) -> str:
-        last = f"last {self.words} words" if self.words != 1 else "last word"
-        parts = [last] * bool(self.words) + [f"decay {self.decay:g}"] * bool(self.decay)
+        """Describe the loss as tables and folders name it, as in `last 4 words, decay 0.2`."""
+        parts = []
+        if self.words == 1:
+            parts.append("last word")
+        elif self.words:
+            parts.append(f"last {self.words} words")
+        if self.decay:
+            parts.append(f"decay {self.decay:g}")
         return ", ".join(parts) or "no loss"
 
 
 class Forgetful(HashedSpec):
-    """Another model with less memory. Its folder has links to that one's files."""
+    """A lossy-context model is another with less memory. Its folder links to that one's files."""
 
-    stage, rule = "import", "derive"
-    results_folder, file_names = "models", (RECORD,)
+    stage = "import"
+    rule = "derive"
+    results_folder = "models"
+    file_names = (RECORD,)
     task = "simreader.models.record:limit_memory"
 
-    model: str
+    model: str  # the other model's folder
     memory: Memory
+    model_label: str = field(default="", compare=False)
 
     @property
     def label(self) -> str:
-        return f"{Path(self.model).name.rpartition('-')[0]}-{self.memory}"
+        """Name the folder after the other model and the loss of memory."""
+        return f"{self.model_label}-{self.memory}"
 
 
 class HuggingFace(HashedSpec):
-    stage, rule = "download", "download_model"
-    results_folder, file_names = "downloads/.sources", (RECORD,)
+    """A pretrained model is kept under results/, whether it is from the hub or from a folder."""
+
+    stage = "download"
+    rule = "download_model"
+    results_folder = "downloads/.sources"
+    file_names = (RECORD,)
     task = "simreader.models.huggingface.model:fetch_model"
 
-    identity: tuple[str, ...]  # its name, or the checksums of a folder's files
-    source: str = field(compare=False)
+    identity: tuple[str, ...]  # its name on the hub, or the checksums of a folder's files
+    source: str = field(compare=False)  # that name or that folder
     revision: str
     space_correction: bool
-    files: tuple[InputFile, ...] = field(default=(), compare=False)
+    files: tuple[InputFile, ...] = field(default=(), compare=False)  # only of a folder
     start_token: str | None = None
 
     @property
+    def name_without_owner(self) -> str:
+        """Return the last part of the model's name on the hub, as in `distilgpt2`."""
+        return self.source.rpartition("/")[2]
+
+    @property
     def label(self) -> str:
-        return self.source.rpartition("/")[2] if self.identity == (self.source,) else "pretrained"
+        """Name the folder after the model on the hub. A local folder's name plays no part."""
+        return "pretrained" if self.files else self.name_without_owner
 
     @property
     def other_outputs(self) -> tuple[Path, ...]:
+        """Return the folder in which `transformers` saves the model."""
         return (self.folder / "pretrained",)
 
 
 class ModelEntry(Frozen):
-    """A model under the names that one study gives it."""
+    """An entry describes one model under the names that one study gives it.
+
+    A model from another tool has its group's name in the place of a corpus and an architecture.
+    """
 
     folder: str
     group: str
     corpus: str
     architecture: str
-    size: int | None  # for an imported model, only its record knows
+    size: int | None  # For a model from elsewhere, only its record knows.
     seed: int
-    # Models of different types never share a variance or a mean: `network`, `pretrained`, an
-    # n-gram's order as in `5-gram`, or any of these with less memory.
+    # Models of different types never share a variance or a mean. The type is `network`,
+    # `pretrained`, an n-gram's order as in `5-gram`, or any of these with less memory.
     model_type: str = NETWORK
 
     @property
-    def name(self) -> str:
-        return Path(self.folder).name
+    def is_trained_network(self) -> bool:
+        """Say whether it is one of many networks that its settings could have given."""
+        is_from_simreader = self.size is not None or self.corpus != self.group
+        return is_from_simreader and self.model_type.startswith(NETWORK)
 
     @property
-    def is_trained_network(self) -> bool:
-        """Whether it is one of many networks that its settings could have given.
+    def name(self) -> str:
+        """Return the name of the model's folder, which tables have in the column `model`."""
+        return Path(self.folder).name
 
-        A model from another tool is studied for itself. It has no size in the study, and has its
-        group's name in the place of a corpus.
-        """
-        is_ours = self.size is not None or self.corpus != self.group
-        return is_ours and self.model_type.startswith(NETWORK)
+    def with_memory(self, memory: Memory) -> Self:
+        """Return the entry of this model with less memory, which is not pooled with this one."""
+        return replace(
+            self,
+            architecture=f"{self.architecture} ({memory})",
+            model_type=f"{self.model_type} ({memory})",
+        )

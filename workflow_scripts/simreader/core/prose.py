@@ -4,9 +4,17 @@ from collections.abc import Iterable
 
 
 def listed(values: Iterable[object], last: str = "and") -> str:
-    texts = [f"{each:g}" if isinstance(each, float) else str(each) for each in values]
-    return f" {last} ".join(filter(None, [", ".join(texts[:-1]), *texts[-1:]]))
+    """Join values as in "a, b and c". `last` is the word before the final one."""
+    words = [f"{value:g}" if isinstance(value, float) else str(value) for value in values]
+    if not words:
+        return ""
+    beginning = ", ".join(words[:-1])
+    if beginning and words[-1]:
+        return f"{beginning} {last} {words[-1]}"
+    return beginning or words[-1]
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """Put a number before a regular noun, as in "1 epoch" and "1,200 epochs"."""
+    ending = "" if count == 1 else "s"
+    return f"{count:,} {noun}{ending}"

@@ -1,8 +1,11 @@
-"""What each job is told: settings resolved from the study, free of the user's names.
+"""Specs: what each job is told, resolved from the study and free of the user's names.
 
-These are plain dataclasses, so that training and scoring can use them on a machine that has none of
-the planning libraries. A default in a spec is the value that `hashed_fields` leaves out of hashes,
-and must never change. The defaults that users see are in the schemas.
+They are plain dataclasses, so that training and scoring can use them on a machine that has none of
+the planning libraries. A spec's hash names its results, and `core.hashing.hashed_fields` says what
+goes into it. Two rules follow:
+
+- A field's name and its default must never change. The defaults that users see are in the schemas.
+- A field that has no bearing on the result is declared with `compare=False`.
 """
 
 from dataclasses import field
@@ -10,7 +13,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from simreader.core.files import RESULTS, UTF8, sha256
+from simreader.core.checksums import SHA256_LENGTH, sha256
+from simreader.core.files import RESULTS, UTF8
 from simreader.core.frozen import Frozen
 from simreader.core.hashing import METHOD_VERSIONS, digest, slug
 
@@ -18,141 +22,155 @@ DOWNLOADS = RESULTS / "downloads"
 
 
 class Spec(Frozen):
-    """One job's settings.
+    """A spec holds all of one job's settings.
 
     Other jobs' products appear in it as paths, and the plan finds what the job needs from those.
     """
 
-    stage: ClassVar[str]
+    stage: ClassVar[str]  # its key in `METHOD_VERSIONS`
     task: ClassVar[str]  # the function that does the job, as `module:name`
-    driver: ClassVar[str] = ""  # if any, a function that is given that one and the spec
+    driver: ClassVar[str] = ""  # if any, a function that is called with the task and the spec
 
     @cached_property
     def key(self) -> str:
+        """Return the hash of the job's settings and of the version of its method."""
         version = getattr(self, "version", None) or METHOD_VERSIONS[self.stage]
         return digest([self.stage, version, self])
 
 
 class HashedSpec(Spec):
-    """A job whose product is a folder named by a readable label and its hash."""
+    """A job with such a spec makes a folder that is named by its hash, and that studies share."""
 
-    results_folder: ClassVar[str]
-    rule: ClassVar[str]
-    file_names: ClassVar[tuple[str, ...]]
+    results_folder: ClassVar[str]  # under results/, where its own folder goes
+    rule: ClassVar[str]  # the Snakemake rule that runs it
+    file_names: ClassVar[tuple[str, ...]]  # of the files that every such job writes
 
     @property
     def label(self) -> str:
+        """Return the readable start of the folder's name, which is only for people."""
         return self.stage
 
     @cached_property
     def folder(self) -> Path:
+        """Return the job's folder, as in `results/models/lstm-64-en100-seed1-5a60c285`."""
         return RESULTS / self.results_folder / f"{slug(self.label)}-{self.key}"
 
     @property
     def outputs(self) -> tuple[Path, ...]:
+        """Return the files that the job's Snakemake rule declares."""
         return tuple(self.folder / name for name in self.file_names)
 
     @property
     def other_outputs(self) -> tuple[Path, ...]:
-        """Further files and folders that it makes, which differ from one job to the next."""
+        """Return further files and folders that it makes, which differ from job to job."""
         return ()
 
 
 class PlainlyNamedSpec(Spec):
-    """A job whose products have plain names in the study's folder."""
+    """A job with such a spec makes files with plain names in one study's folder."""
 
-    tables: ClassVar[tuple[str, ...]] = ("",)  # what follows its name in each
+    # What follows the job's name in the name of each of its tables. "" stands for nothing.
+    tables: ClassVar[tuple[str, ...]] = ("",)
 
     study: str
     name: str
-    notes: tuple[str, ...]
+    notes: tuple[str, ...]  # on where its data come from, which its tables repeat
 
     @property
     def outputs(self) -> tuple[Path, ...]:
-        return tuple(map(self.table, self.tables))
+        """Return the files that the job's Snakemake rule declares."""
+        return tuple(self.table(kind) for kind in self.tables)
 
     def table(self, kind: str = "") -> Path:
+        """Return the path of one of its tables, as in `results/demo/tables/cognates.fit.tsv`."""
         stem = f"{self.name}.{kind}" if kind else self.name
         return RESULTS / self.study / "tables" / f"{stem}.tsv"
 
 
 class InputFile(Frozen):
-    """A file that a job reads, known by its content and not by its place."""
+    """A job reads this file, which is known by its content and not by its place."""
 
     identity: str  # its sha256; failing that its URL, or its generator's name and version
     path: str = field(compare=False)
     format: str = "auto"
     encoding: str = UTF8
-    cleaning: int = 1  # 2 for a corpus with markup to remove; see `corpora.formats.cleaning_of`
+    cleaning: int = 1  # 2 for a corpus with markup to remove; see `corpora.formats.detect`
 
     @property
     def is_local(self) -> bool:
-        return len(self.identity) == 64 and not Path(self.path).is_relative_to(DOWNLOADS)
+        """Say whether the file is on disk before any job runs, unlike a download or a toy text."""
+        has_checksum = len(self.identity) == SHA256_LENGTH
+        return has_checksum and not Path(self.path).is_relative_to(DOWNLOADS)
 
 
 def code_files(*paths: Path) -> tuple[InputFile, ...]:
-    return tuple(InputFile(sha256(path), str(path)) for path in paths)
+    """Return source files as inputs of a job, so that an edit to one of them reruns it."""
+    return tuple(InputFile(identity=sha256(path), path=str(path)) for path in paths)
 
 
 class Compute(Frozen):
-    """How a job runs, which is no part of what it computes."""
+    """These settings say how a job runs, and are no part of what it computes."""
 
     device: str = "auto"
     checkpoint_minutes: float = 10.0
     models_per_gpu: int = 1
-    cuda_graphs: bool | None = None  # None leaves it to a proof on the card
+    # For each of these three, None leaves the choice to a trial on the GPU.
+    cuda_graphs: bool | None = None
     mixed_precision: bool | None = None
     fused_loss: bool | None = None
 
 
 class Arrangement(Frozen):
-    """What turns a table as a lab keeps it into one with our columns. In the order of doing."""
+    """These steps turn a table as a lab keeps it into one with simreader's columns.
 
-    rename: tuple[tuple[str, str], ...] = ()  # theirs, and the new name
-    where: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    They are carried out in the order of the fields.
+    """
+
+    rename: tuple[tuple[str, str], ...] = ()  # a column's name in the file, and its new name
+    where: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a column, and the values to keep
     recode: tuple[tuple[str, str, str], ...] = ()  # a column, a value, and its new name
-    item: tuple[str, ...] = ()
+    item: tuple[str, ...] = ()  # the columns that together identify an item
     wide: tuple[str, ...] = ()  # columns of times, or one pattern with # for their number
-    conditions: tuple[tuple[str, str], ...] = ()  # each one's column of sentences
-    parts: tuple[str, ...] = ()
+    conditions: tuple[tuple[str, str], ...] = ()  # a condition, and its column of sentences
+    parts: tuple[str, ...] = ()  # the columns into which a sentence is cut up
     target: tuple[tuple[str, str], ...] = ()  # a condition, or "" for all, and a column
-    spillover: int = 0
+    spillover: int = 0  # how many words after the target become regions
 
 
 class TableSpec(Frozen):
-    """A table that a user brings, with their names for the columns that we need."""
+    """A user's table is in this file, and is read with these settings."""
 
     file: InputFile
-    columns: tuple[tuple[str, str], ...] = ()  # ours, theirs
+    columns: tuple[tuple[str, str], ...] = ()  # simreader's name for a column, and the user's
     sheet: str | None = None
-    companions: tuple[InputFile, ...] = ()  # its further files
+    companions: tuple[InputFile, ...] = ()  # its further files, such as one for each reader
     arrangement: Arrangement = Arrangement()
 
 
 class Norms(Frozen):
-    """Where words' frequencies come from. One of these is given."""
+    """Words' frequencies come from exactly one of these sources."""
 
     text: str | None = None  # a prepared text's folder
-    wordfreq: str | None = None  # a language
+    wordfreq: str | None = None  # a language of the `wordfreq` package
     table: TableSpec | None = None
 
 
 class Trimming(Frozen):
-    """Which of people's times are left out."""
+    """These rules say which of people's reading times are left out."""
 
-    shorter_than: float | None = None
+    shorter_than: float | None = None  # in milliseconds
     longer_than: float | None = None
-    deviations: float | None = None
+    deviations: float | None = None  # standard deviations from the reader's mean
     readers: tuple[str, ...] = ()
-    accuracy: float | None = None
-    wrong: bool = False
-    impossible: bool = False  # a limit that is not given follows from the kind of time
+    accuracy: float | None = None  # the least share of right answers that a reader must have
+    wrong: bool = False  # whether trials with a wrong answer are left out
+    impossible: bool = False  # whether a limit that is not given follows from the kind of time
 
 
 class Option(Frozen):
-    """A key of the study file that only one architecture or optimiser has."""
+    """An option is a key of the study file that only one architecture or optimiser has."""
 
-    default: float  # its type is the key's
-    about: str
+    default: float  # If this is an `int`, the key takes only whole numbers.
+    about: str  # for the reference page
     least: float = 0
     below: float | None = None

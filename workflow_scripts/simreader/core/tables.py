@@ -1,4 +1,4 @@
-"""The TSV tables that simreader writes, and reads back in later stages."""
+"""The TSV tables that simreader writes, and reads back in later steps."""
 
 import re
 from collections.abc import Container, Iterable
@@ -8,39 +8,45 @@ import pandas as pd
 
 from simreader.core.files import writing
 
-# Columns that hold words and labels, however much they look like numbers
+# These columns hold words and labels, however much they look like numbers.
 TEXT_COLUMNS = (
     "label", "group", "corpus", "architecture", "seed", "model", "language", "item",
     "condition", "region", "unknown_words", "suite", "words", "word", "reader", "story", "list",
 )  # fmt: skip
 
-# A spreadsheet would run these cells. An apostrophe before them keeps them text, and cells that
-# already have one get another, so that reading can undo it.
+_NOTES_COLUMN = "data"
+_NOTES_SEPARATOR = "; "
+
+# A spreadsheet would run a cell that starts like a formula. An apostrophe before it keeps it text.
+# A cell that has one already gets another, so that reading can undo the change.
 _FORMULA = r"(?='*[=+@-].)(?![+-][\d.]+$)"
-# A table that is read as text and written again keeps these as numbers too.
-_OTHER_NUMBER = r"[+-]([\d.]+e[+-]?\d+|inf)$"
-_TO_GUARD = re.compile(f"^{_FORMULA}(?!{_OTHER_NUMBER})", re.DOTALL)
-_GUARDED = re.compile(f"^'{_FORMULA}", re.DOTALL)
+# These stay numbers too, even in a table that is read as text and written again.
+_EXPONENT_OR_INFINITY = r"[+-]([\d.]+e[+-]?\d+|inf)$"
+_NEEDS_APOSTROPHE = re.compile(f"^{_FORMULA}(?!{_EXPONENT_OR_INFINITY})", re.DOTALL)
+_ADDED_APOSTROPHE = re.compile(f"^'{_FORMULA}", re.DOTALL)
 
 
-def _replaced(table: pd.DataFrame, pattern: re.Pattern[str], replacement: str) -> pd.DataFrame:
-    table = table.rename(columns=lambda name: pattern.sub(replacement, name))
-    for name in table.select_dtypes(exclude=["number", "bool"]):
-        risky = [v for v in table[name].unique() if isinstance(v, str) and pattern.match(v)]
-        if risky:
-            changes = {value: pattern.sub(replacement, value) for value in risky}
-            table[name] = table[name].astype(object).replace(changes)
+def _substitute(table: pd.DataFrame, pattern: re.Pattern[str], replacement: str) -> pd.DataFrame:
+    """Return a table with the pattern replaced at the start of its headings and cells of text."""
+    table = table.rename(columns=lambda heading: pattern.sub(replacement, heading))
+    for column in table.select_dtypes(exclude=["number", "bool"]):
+        changes = {
+            cell: pattern.sub(replacement, cell)
+            for cell in table[column].unique()
+            if isinstance(cell, str) and pattern.match(cell)
+        }
+        if changes:
+            table[column] = table[column].astype(object).replace(changes)
     return table
 
 
 def write_table(path: Path, table: pd.DataFrame, notes: Iterable[str] = ()) -> None:
     """Write a table. Notes on where its data come from fill a last column, `data`."""
-    if note := "; ".join(notes):
-        table = table.assign(data=note)
-    with writing(path) as partial:
-        _replaced(table, _TO_GUARD, "'").to_csv(
-            partial, sep="\t", index=False, float_format="%.10g", lineterminator="\n"
-        )
+    if joined_notes := _NOTES_SEPARATOR.join(notes):
+        table = table.assign(**{_NOTES_COLUMN: joined_notes})
+    table = _substitute(table, _NEEDS_APOSTROPHE, "'")
+    with writing(path) as scratch:
+        table.to_csv(scratch, sep="\t", index=False, float_format="%.10g", lineterminator="\n")
 
 
 def read_table(
@@ -49,17 +55,24 @@ def read_table(
     labels: Iterable[str] = (),
     columns: Container[str] | None = None,
 ) -> pd.DataFrame:
-    """Read a table of ours. Only empty cells are missing, so `NA` and `null` stay words.
+    """Read what `write_table` wrote. Only empty cells are missing, so `NA` and `null` stay words.
 
-    `labels` are further columns that hold text. With `columns`, any others are passed over.
+    `labels` are further columns that hold text, and with `as_text` all of them do. If `columns`
+    are given, any others are passed over.
     """
-    if path.stat().st_size <= 1:  # not even a column
+    # A table without columns is written as one newline, which pandas would refuse.
+    if path.stat().st_size <= 1:
         return pd.DataFrame()
-    types = str if as_text else dict.fromkeys([*TEXT_COLUMNS, *labels], str)
-    missing = {"keep_default_na": False, "na_values": [""]}
-    wanted = None if columns is None else lambda name: name in columns
-    table = pd.read_csv(path, sep="\t", dtype=types, usecols=wanted, low_memory=False, **missing)
-    return _replaced(table, _GUARDED, "")
+    table = pd.read_csv(
+        path,
+        sep="\t",
+        dtype=str if as_text else dict.fromkeys([*TEXT_COLUMNS, *labels], str),
+        usecols=None if columns is None else lambda column: column in columns,
+        keep_default_na=False,
+        na_values=[""],
+        low_memory=False,
+    )
+    return _substitute(table, _ADDED_APOSTROPHE, "")
 
 
 def read_noted_table(
@@ -67,5 +80,7 @@ def read_noted_table(
 ) -> tuple[pd.DataFrame, list[str]]:
     """Read a table and its notes apart, so that what is made from it can repeat them."""
     table = read_table(Path(path), labels=labels)
-    notes = table["data"].iloc[0].split("; ") if "data" in table and len(table) else []
-    return table.drop(columns="data", errors="ignore"), notes
+    notes = []
+    if _NOTES_COLUMN in table and len(table) > 0:
+        notes = table[_NOTES_COLUMN].iloc[0].split(_NOTES_SEPARATOR)
+    return table.drop(columns=_NOTES_COLUMN, errors="ignore"), notes

@@ -1,1 +1,1 @@
-"""Turns a study into a plan of jobs, with their costs. Imports neither torch nor R."""
+"""Turns a study into a plan of jobs, with their costs. It imports neither torch nor R."""

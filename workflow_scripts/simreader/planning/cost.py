@@ -1,7 +1,6 @@
 """How large a job is, estimated from its settings. A cluster's requests follow from this."""
 
 import math
-from dataclasses import replace
 
 from simreader.core import Frozen
 from simreader.core.model_specs import NetworkSpec, Schedule
@@ -11,68 +10,117 @@ TOKENS_IN_A_SENTENCE = 25
 # An imported model is not opened for planning, and is taken to be as large as Gulordava's.
 IMPORTED_PARAMETERS = 72_000_000
 
-_TORCH_MB = 1500
-# Cautious rates of arithmetic, in FLOP/s, and the cost of a step beyond it, in seconds
-_CPU_CORE, _GPU, _STEP_SECONDS = 2e10, 4e12, 0.005
+_TORCH_MB = 1500  # what a process takes before it has a model
+_MB_PER_PARAMETER = 4e-6
+# These rates of arithmetic are cautious, so that a cluster does not end a job for its time.
+_CPU_CORE_FLOP_PER_SECOND = 2e10
+_GPU_FLOP_PER_SECOND = 4e12
+_SECONDS_PER_STEP = 0.005  # beyond its arithmetic
 
 
 class JobCost(Frozen):
+    """A cost estimates what a job needs. The defaults suit a job that only handles tables."""
+
     memory_mb: int = 2000
     disk_mb: float = 1
     seconds: float = 10  # that no faster arithmetic would save
     flop: float = 0
-    steps: int = 0
+    steps: int = 0  # of training or adaptation
     words: int = 0  # in the vocabulary of a model to train
 
     def minutes_to_request(self, threads: int, on_gpu: bool) -> int:
-        rate = _GPU if on_gpu else _CPU_CORE * threads
-        return 5 + math.ceil(
-            (3 * self.seconds + self.flop / rate + self.steps * _STEP_SECONDS) / 60
-        )
+        """Return the time limit to ask a cluster for, with a margin."""
+        flop_per_second = _GPU_FLOP_PER_SECOND if on_gpu else _CPU_CORE_FLOP_PER_SECOND * threads
+        seconds = 3 * self.seconds + self.flop / flop_per_second + self.steps * _SECONDS_PER_STEP
+        return 5 + math.ceil(seconds / 60)
 
 
-def parameters(shape: NetworkSpec, words: int) -> int:
-    return (1 if shape.tied else 2) * words * shape.size + _body(shape)
+def count_parameters(shape: NetworkSpec, words: int) -> int:
+    """Return roughly how many weights a network has, with this many words in its vocabulary."""
+    word_matrices = 1 if shape.tied else 2
+    return word_matrices * words * shape.size + _hidden_parameters(shape)
 
 
-def _body(shape: NetworkSpec) -> int:
+def _hidden_parameters(shape: NetworkSpec) -> int:
     return shape.layers * ARCHITECTURES[shape.type].matrices * shape.size**2
 
 
 def flop_a_token(shape: NetworkSpec, words: int) -> int:
-    """The matrix arithmetic of a training step: a product forwards and two backwards."""
-    attention = 2 * shape.layers * (shape.window or 0) * shape.size
-    return 6 * (words * shape.size + _body(shape) + attention)
+    """Return the matrix arithmetic of training on one token.
+
+    Each weight takes part in one product forwards and two backwards, of two operations each.
+    """
+    attention = 2 * shape.layers * shape.window * shape.size if shape.window else 0
+    return 6 * (words * shape.size + _hidden_parameters(shape) + attention)
 
 
-def preparation(tokens: float) -> JobCost:
-    return JobCost(round(1000 + tokens * 6e-5), tokens * 5e-6, 2 + tokens / 4e5)
+def preparation_cost(tokens: float) -> JobCost:
+    """Return the cost of preparing a text, or mixing a corpus, from this many tokens."""
+    return JobCost(
+        memory_mb=round(1000 + tokens * 6e-5),
+        disk_mb=tokens * 5e-6,
+        seconds=2 + tokens / 4e5,
+    )
 
 
 def counting(order: int, tokens: float) -> JobCost:
     """Return the cost of counting an n-gram model."""
-    grams = order * tokens
-    return JobCost(round(_TORCH_MB + 5e-5 * grams), 2e-5 * grams, 10 + 1e-6 * grams)
+    ngrams = order * tokens
+    return JobCost(
+        memory_mb=round(_TORCH_MB + 5e-5 * ngrams),
+        disk_mb=2e-5 * ngrams,
+        seconds=10 + 1e-6 * ngrams,
+    )
 
 
 def training_cost(shape: NetworkSpec, schedule: Schedule, tokens: float, words: int) -> JobCost:
-    rows, weights_mb = schedule.bptt * schedule.batch_size, parameters(shape, words) * 4e-6
+    """Return the cost of training on a corpus of this many tokens and this many known words."""
+    tokens_per_step = schedule.bptt * schedule.batch_size
     # Validation is an eighth of the text at a third of the cost, and at the end the test part too.
-    passed = tokens * (schedule.epochs * 1.04 + 0.1)
-    activations_mb = rows * shape.size * shape.layers * 2e-4
-    # The weights, their gradient, the best ones, and a checkpoint on its way to the disk
-    memory = _TORCH_MB + 8 * weights_mb + activations_mb + tokens * 2e-5
-    flop = passed * flop_a_token(shape, words)
-    return JobCost(round(memory), weights_mb + words * 2e-5, 5, flop, round(passed / rows), words)
+    tokens_read = tokens * (schedule.epochs * 1.04 + 0.1)
+    weights_mb = count_parameters(shape, words) * _MB_PER_PARAMETER
+    activations_mb = tokens_per_step * shape.size * shape.layers * 2e-4
+    # Memory holds the weights, their gradient, the best ones, and a checkpoint on its way to disk.
+    memory_mb = _TORCH_MB + 8 * weights_mb + activations_mb + tokens * 2e-5
+    return JobCost(
+        memory_mb=round(memory_mb),
+        disk_mb=weights_mb + words * 2e-5,
+        seconds=5,
+        flop=tokens_read * flop_a_token(shape, words),
+        steps=round(tokens_read / tokens_per_step),
+        words=words,
+    )
 
 
-def together(costs: list[JobCost]) -> JobCost:
-    """Of models in one process, if they gain nothing by it."""
-    summed = JobCost(*map(sum, zip(*(vars(each).values() for each in costs), strict=True)))
-    return replace(summed, memory_mb=summed.memory_mb - _TORCH_MB * (len(costs) - 1))
+def download_cost(parameters: int) -> JobCost:
+    """Return the cost of fetching a pretrained model, which is loaded once and saved again."""
+    return JobCost(
+        memory_mb=round(2000 + 2 * _MB_PER_PARAMETER * parameters),
+        disk_mb=_MB_PER_PARAMETER * parameters,
+        seconds=1e-7 * parameters,
+    )
 
 
 def scoring(weights: int, sentences: int, adapting: bool) -> JobCost:
-    # Adapting to one sentence is bound by memory, and costs as much as a much longer one would.
-    flop = weights * sentences * TOKENS_IN_A_SENTENCE * (12 if adapting else 1)
-    return JobCost(round(_TORCH_MB + weights * 2.4e-5), 1, 10, flop, sentences if adapting else 0)
+    """Return the cost of reading sentences with a model that has this many weights."""
+    flop = weights * sentences * TOKENS_IN_A_SENTENCE
+    if adapting:
+        # Adapting to a sentence is bound by memory, and costs as much as a much longer one would.
+        flop *= 12
+    return JobCost(
+        memory_mb=round(_TORCH_MB + weights * 2.4e-5),
+        flop=flop,
+        steps=sentences if adapting else 0,
+    )
+
+
+def together(costs: list[JobCost]) -> JobCost:
+    """Return the cost of several jobs in one process, which saves only loading torch again."""
+    return JobCost(
+        memory_mb=sum(cost.memory_mb for cost in costs) - _TORCH_MB * (len(costs) - 1),
+        disk_mb=sum(cost.disk_mb for cost in costs),
+        seconds=sum(cost.seconds for cost in costs),
+        flop=sum(cost.flop for cost in costs),
+        steps=sum(cost.steps for cost in costs),
+        words=sum(cost.words for cost in costs),
+    )

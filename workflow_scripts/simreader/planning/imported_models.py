@@ -1,19 +1,20 @@
-"""Plans the models that a study takes from elsewhere."""
+"""Plans the models that a study takes from elsewhere. Each is a group of its own."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simreader.config import model_groups as groups
+from simreader.config.model_groups import Archived, Imported, Pretrained, Stored
 from simreader.core import SimreaderError, read_json
 from simreader.core.files import checksum
-from simreader.core.model_archive import unpack
+from simreader.core.model_archive import archived_files, archived_record
 from simreader.core.model_specs import (
     MODEL_FILES,
     PRETRAINED,
+    RECORD,
+    ArchivedModelSpec,
     CopiedModel,
     HuggingFace,
     Import,
@@ -21,114 +22,179 @@ from simreader.core.model_specs import (
     ModelEntry,
     RemoteFile,
 )
-from simreader.core.specs import DOWNLOADS, InputFile
+from simreader.core.specs import DOWNLOADS, HashedSpec, InputFile
 from simreader.planning.builder import PlanBuilder, PlannedModel
-from simreader.planning.cost import IMPORTED_PARAMETERS, JobCost, scoring
+from simreader.planning.cost import IMPORTED_PARAMETERS, JobCost, download_cost, scoring
+from simreader.planning.naming import StoredModelNamer
 
-_SENTENCES = 500_000  # that a text is taken to have if the study does not say
+_ASSUMED_SENTENCES = 500_000  # in a text, if the study does not say
+_LEAST_PRETRAINED_PARAMETERS = 4 * IMPORTED_PARAMETERS  # that a job is given room for
+
+# Names on the hub give sizes as in pythia-70m, pythia-1.4b, bloom-1b7 and gpt2-xl.
+_SIZE_IN_NAME = re.compile(
+    r"(?P<number>\d+(?:[._b]\d+)?)(?P<unit>[mb])(?![a-z\d])|(?P<billions>\d+b\d)"
+)
+_PARAMETERS_BY_WORD = {"medium": 400_000_000, "large": 800_000_000, "xl": 1_600_000_000}
 
 
-def plan_import(
-    builder: PlanBuilder,
-    name: str,
-    group: groups.Imported | groups.Stored | groups.Archived | groups.Pretrained,
-    describe: Callable[[dict[str, Any], str], dict[str, Any]],
+def plan_stored(
+    builder: PlanBuilder, name: str, group: Stored, namer: StoredModelNamer
 ) -> PlannedModel:
-    """`describe` gives the columns of a model that simreader trained, from its record."""
-
-    def file(key: str, path: str, kind: str) -> InputFile:
-        return builder.find_one(("models", name, key), path, kind)[0]
-
-    spec: Import | CopiedModel | HuggingFace
-    record: dict[str, Any] = {}
-    if isinstance(group, groups.Stored | groups.Archived):
-        if isinstance(group, groups.Stored):
-            files = tuple(file("folder", f"{group.folder}/{each}", "model") for each in MODEL_FILES)
-        else:
-            files = _unpacked(builder, name, group)
-        record = read_json(Path(files[-1].path))
-        builder.notes[files[-1].path] = tuple(record.get("notes", ()))
-        spec = CopiedModel(files)
-    elif isinstance(group, groups.Imported):
-        both = [file(part, getattr(group, part), part) for part in ("weights", "vocabulary")]
-        spec = Import(both[0], both[1], group.lowercase, group.nonlinearity, builder.notes_of(both))
-        spec = replace(spec, validation=_validation(builder, name, group))
-    else:
-        source, files = group.huggingface, ()
-        if (folder := builder.file.beside(source)).is_dir():
-            files = builder.find(("models", name, "huggingface"), source, "model").files
-            source = str(folder)
-        identity = tuple(each.identity for each in files) or (source,)
-        spec = HuggingFace(
-            identity, source, group.revision, group.space_correction, files, group.start_token
-        )
-    size, cost = IMPORTED_PARAMETERS, JobCost()
-    if isinstance(group, groups.Imported) and group.validation:
-        sentences = builder.study.texts[group.validation].sentences or _SENTENCES
-        cost = scoring(size, sentences // 10, adapting=False)
-    if isinstance(spec, HuggingFace):
-        size = max(4 * size, _parameters(spec))
-        cost = JobCost(round(2000 + 8e-6 * size), 4e-6 * size, 1e-7 * size)
-    entry = ModelEntry(str(builder.add(spec, cost).folder), name, name, name, None, 0)
-    if isinstance(spec, HuggingFace):
-        entry = replace(entry, model_type=PRETRAINED)
-    entry = replace(entry, **describe(record, name)) if "corpus" in record else entry
-    if "memory" in record:
-        entry = with_memory(entry, Memory(**record["memory"]))
-    is_network = "memory" not in record and record.get("shape", {}).get("type") != "ngram"
-    return PlannedModel(
-        entry, spec, None, size, is_network=is_network, is_pretrained=isinstance(spec, HuggingFace)
-    )
+    """Plan the copy of a model's folder."""
+    key = ("models", name, "folder")
+    files = {
+        file_name: builder.find_one(key, f"{group.folder}/{file_name}", "model")[0]
+        for file_name in MODEL_FILES
+    }
+    record_path = files[RECORD].path
+    record = read_json(Path(record_path))
+    builder.notes[record_path] = tuple(record.get("notes", ()))
+    spec = builder.add(CopiedModel(files=tuple(files.values())))
+    return _model_with_record(spec, name, record, namer)
 
 
-def with_memory(entry: ModelEntry, memory: Memory) -> ModelEntry:
-    """Return the entry of a model with less memory, which is not pooled with the whole model."""
-    return replace(
-        entry,
-        architecture=f"{entry.architecture} ({memory})",
-        model_type=f"{entry.model_type} ({memory})",
-    )
+def plan_archived(
+    builder: PlanBuilder, name: str, group: Archived, namer: StoredModelNamer
+) -> PlannedModel:
+    """Plan the unpacking of an exported model, whose description is read from within the zip."""
+    archive = _fetch_archive(group) if group.is_remote else _find_archive(builder, name, group)
+    files = archived_files(Path(archive.path))
+    record = archived_record(Path(archive.path))
+    builder.notes[archive.path] = tuple(record.get("notes", ()))
+    spec = builder.add(ArchivedModelSpec(files=files, archive=archive))
+    return _model_with_record(spec, name, record, namer)
 
 
-def _unpacked(builder: PlanBuilder, name: str, group: groups.Archived) -> tuple[InputFile, ...]:
-    """This cannot wait for a job, since the plan goes by the model's description."""
+def _find_archive(builder: PlanBuilder, name: str, group: Archived) -> InputFile:
     key = ("models", name, "archive")
-    if group.is_remote:
-        identity, path = str(group.sha256), DOWNLOADS / f"archives/{group.sha256}.zip"
+    archive = builder.find_one(key, group.archive, "model")[0]
+    if group.sha256 not in (None, archive.identity):
+        message = f"its sha256 is {archive.identity}, and should be {group.sha256}"
+        raise builder.file.error(key, message)
+    return archive
+
+
+def _fetch_archive(group: Archived) -> InputFile:
+    """Download an archive, unless it is there already.
+
+    This is the one download that cannot wait for a job. The model's folder is named by the
+    checksums of the files inside the archive, and the design of the study's fits depends on the
+    corpus, architecture and seed in its record. A URL tells none of these.
+    """
+    expected = str(group.sha256)
+    remote = RemoteFile(path=f"archives/{expected}.zip", url=group.archive, sha256=expected)
+    path = DOWNLOADS / remote.path
+    if not path.is_file() or checksum(path) != expected:
+        # Most plans need no HTTP library, which is slow to import.
+        from simreader.corpora.download import fetch
+
+        fetch(remote, expected)
+    return InputFile(identity=expected, path=str(path))
+
+
+def _model_with_record(
+    spec: HashedSpec, name: str, record: dict[str, Any], namer: StoredModelNamer
+) -> PlannedModel:
+    """Describe a model from the record that simreader wrote when it made or imported it."""
+    entry = _entry_named_after_group(spec, name)
+    # A model that came from another tool has no corpus in its record.
+    if "corpus" in record:
+        entry = namer.named(entry, record)
+    has_less_memory = "memory" in record
+    if has_less_memory:
+        entry = entry.with_memory(Memory(**record["memory"]))
+    is_ngram = record.get("shape", {}).get("type") == "ngram"
+    return PlannedModel(
+        entry=entry,
+        spec=spec,
+        languages=None,
+        parameters=IMPORTED_PARAMETERS,
+        is_network=not has_less_memory and not is_ngram,
+    )
+
+
+def _entry_named_after_group(spec: HashedSpec, name: str) -> ModelEntry:
+    return ModelEntry(
+        folder=str(spec.folder), group=name, corpus=name, architecture=name, size=None, seed=0
+    )
+
+
+def plan_imported(builder: PlanBuilder, name: str, group: Imported) -> PlannedModel:
+    """Plan the conversion of a network that another tool has trained."""
+    key = ("models", name)
+    weights = builder.find_one((*key, "weights"), group.weights, "weights")[0]
+    vocabulary = builder.find_one((*key, "vocabulary"), group.vocabulary, "vocabulary")[0]
+    validation_folder = None
+    cost = JobCost()
+    if group.validation is not None:
+        text = builder.text((*key, "validation"), group.validation)
+        if text.tokeniser.lowercase != group.lowercase:
+            message = "the model and this text must agree on `lowercase`"
+            raise builder.file.error((*key, "validation"), message)
+        validation_folder = str(text.folder)
+        validation_sentences = (text.sentences or _ASSUMED_SENTENCES) // 10
+        cost = scoring(IMPORTED_PARAMETERS, validation_sentences, adapting=False)
+    spec = Import(
+        weights=weights,
+        vocabulary=vocabulary,
+        lowercase=group.lowercase,
+        nonlinearity=group.nonlinearity,
+        notes=builder.notes_of(weights, vocabulary),
+        validation=validation_folder,
+    )
+    builder.add(spec, cost)
+    return PlannedModel(
+        entry=_entry_named_after_group(spec, name),
+        spec=spec,
+        languages=None,
+        parameters=IMPORTED_PARAMETERS,
+    )
+
+
+def plan_pretrained(builder: PlanBuilder, name: str, group: Pretrained) -> PlannedModel:
+    """Plan the job that fetches a model from Hugging Face, or copies one from a folder."""
+    folder = builder.file.beside(group.huggingface)
+    if folder.is_dir():
+        files = builder.find(("models", name, "huggingface"), group.huggingface, "model").files
+        source = str(folder)
+        identity = tuple(file.identity for file in files)
     else:
-        found = builder.find_one(key, group.archive, "model")[0]
-        identity, path = found.identity, Path(found.path)
-    if group.sha256 not in (None, identity):
-        raise builder.file.error(key, f"its sha256 is {identity}, and should be {group.sha256}")
-    paths = [DOWNLOADS / "archives" / identity[:16] / each for each in MODEL_FILES]
-    if not all(map(Path.exists, paths)):
-        if group.is_remote:
-            from simreader.corpora.download import fetch
-
-            fetch(RemoteFile(str(path.relative_to(DOWNLOADS)), group.archive, identity), identity)
-        unpack(path, paths[0].parent)
-    return tuple(InputFile(checksum(each), str(each)) for each in paths)
-
-
-def _validation(builder: PlanBuilder, name: str, group: groups.Imported) -> str | None:
-    if group.validation is None:
-        return None
-    key = ("models", name, "validation")
-    text = builder.text(key, group.validation)
-    if text.tokeniser.lowercase != group.lowercase:
-        raise builder.file.error(key, "the model and this text must agree on `lowercase`")
-    return str(text.folder)
+        files = ()
+        source = group.huggingface
+        identity = (source,)
+    spec = HuggingFace(
+        identity=identity,
+        source=source,
+        revision=group.revision,
+        space_correction=group.space_correction,
+        files=files,
+        start_token=group.start_token,
+    )
+    parameters = max(_LEAST_PRETRAINED_PARAMETERS, _estimate_parameters(spec))
+    builder.add(spec, download_cost(parameters))
+    return PlannedModel(
+        entry=replace(_entry_named_after_group(spec, name), model_type=PRETRAINED),
+        spec=spec,
+        languages=None,
+        parameters=parameters,
+        is_pretrained=True,
+    )
 
 
-def _parameters(spec: HuggingFace) -> int:
-    """From its record once it is fetched. Until then, from its files or from its name."""
+def _estimate_parameters(spec: HuggingFace) -> int:
+    """Read a model's size from its record once it is fetched, and until then make a guess."""
     with suppress(OSError, SimreaderError, KeyError):
-        return int(read_json(spec.outputs[0])["huggingface"]["parameters"])
-    if spec.files:  # at two bytes each, which is the least that is usual
-        return sum(Path(each.path).stat().st_size for each in spec.files) // 2
-    name = spec.label.lower()
-    if found := re.search(r"(\d+(?:[._b]\d+)?)([mb])(?![a-z\d])|(\d+b\d)", name):
-        number = float(re.sub("[_b]", ".", found[1] or found[3]))
-        return round(number * (1e6 if found[2] == "m" else 1e9))
-    sizes = {"medium": 4e8, "large": 8e8, "xl": 1.6e9}
-    return round(max((size for word, size in sizes.items() if word in name), default=0))
+        return int(read_json(spec.folder / RECORD)["huggingface"]["parameters"])
+    if spec.files:
+        # A weight seldom takes less than two bytes.
+        return sum(Path(file.path).stat().st_size for file in spec.files) // 2
+    return _guess_parameters(spec.name_without_owner.lower())
+
+
+def _guess_parameters(hub_name: str) -> int:
+    """Return the size that a model's name on the hub advertises, or 0 if it gives none."""
+    if match := _SIZE_IN_NAME.search(hub_name):
+        number = float(re.sub("[_b]", ".", match["number"] or match["billions"]))
+        return round(number * (1e6 if match["unit"] == "m" else 1e9))
+    sizes = [size for word, size in _PARAMETERS_BY_WORD.items() if word in hub_name]
+    return max(sizes, default=0)

@@ -14,82 +14,119 @@ from simreader.core.specs import DOWNLOADS, InputFile
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.planning.plan import PLANS
 
+_BYTES_PER_TOKEN = 5
+
 
 class SourceFiles(Frozen):
+    """These are the files that one path or registry name in a study stands for."""
+
     files: tuple[InputFile, ...]
-    download: Download | None = None
-    notes: tuple[str, ...] = ()
+    download: Download | None = None  # the job that fetches them, if they need one
+    notes: tuple[str, ...] = ()  # which every result that rests on them repeats
     tokens: float = 0  # roughly, for estimates of a job's size
 
 
 def find(file: StudyFile, key: Key, name: str, kind: str, format: str = "auto") -> SourceFiles:
     """Resolve what the study gives at `key`: a registry name of this kind, or a path."""
     if name in registry():
-        if (actual := registry()[name].kind) != kind:
-            raise file.error(key, f"'{name}' is a source of {actual}, not of {kind}")
-        found = _registered(name)
-        if format == "auto":
-            return found
-        return replace(found, files=tuple(replace(each, format=format) for each in found.files))
-    place = file.beside(name)
-    if paths := _files_at(file.path.parent, name):
-        files = tuple(InputFile(checksum(path), str(path), format) for path in paths)
-        return SourceFiles(files, tokens=sum(path.stat().st_size for path in paths) / 5)
-    message = f"no file was found at {place}. Paths are relative to the study file."
-    if "." not in name and "/" not in name:
-        names = [each for each, entry in registry().items() if entry.kind == kind]
-        message += f" Nor is '{name}' in the registry. {suggestion(name, names)}"
-    raise file.error(key, message)
-
-
-def _registered(name: str) -> SourceFiles:
-    entry = registry()[name]
-    notes = (entry.note,) if entry.note else ()
-    if entry.bundled:
-        path = RESOURCES / entry.bundled
-        return SourceFiles((InputFile(sha256(path), str(path), entry.format),), notes=notes)
-    if entry.generator_version:
-        identity = f"{name} {entry.generator_version}"
-        return SourceFiles(
-            (InputFile(identity, name, "generated"),), notes=notes, tokens=entry.tokens
-        )
-    files = tuple(
-        InputFile(remote.sha256 or remote.url, str(DOWNLOADS / remote.path), entry.format)
-        for remote in entry.remotes
-    )
+        return _find_in_registry(file, key, name, kind, format)
+    paths = _files_at(file.path.parent, name)
+    if not paths:
+        raise file.error(key, _not_found_message(file, name, kind))
     return SourceFiles(
-        files, Download(name, entry.remotes, entry.licence, entry.credit), notes, entry.tokens
+        files=tuple(
+            InputFile(identity=checksum(path), path=str(path), format=format) for path in paths
+        ),
+        tokens=sum(path.stat().st_size for path in paths) / _BYTES_PER_TOKEN,
     )
+
+
+def _not_found_message(file: StudyFile, name: str, kind: str) -> str:
+    message = f"no file was found at {file.beside(name)}. Paths are relative to the study file."
+    could_be_registry_name = "." not in name and "/" not in name
+    if could_be_registry_name:
+        known = [known_name for known_name, source in registry().items() if source.kind == kind]
+        message += f" Nor is '{name}' in the registry. {suggestion(name, known)}"
+    return message
+
+
+def _find_in_registry(file: StudyFile, key: Key, name: str, kind: str, format: str) -> SourceFiles:
+    registered_kind = registry()[name].kind
+    if registered_kind != kind:
+        raise file.error(key, f"'{name}' is a source of {registered_kind}, not of {kind}")
+    source = _registered_files(name)
+    if format == "auto":
+        return source
+    files = tuple(replace(input_file, format=format) for input_file in source.files)
+    return replace(source, files=files)
+
+
+def _registered_files(name: str) -> SourceFiles:
+    """Return the files of a source that is bundled with simreader, generated or downloaded."""
+    source = registry()[name]
+    notes = (source.note,) if source.note else ()
+    if source.bundled:
+        path = RESOURCES / source.bundled
+        bundled = InputFile(identity=sha256(path), path=str(path), format=source.format)
+        return SourceFiles(files=(bundled,), notes=notes)
+    if source.generator_version:
+        identity = f"{name} {source.generator_version}"
+        generated = InputFile(identity=identity, path=name, format="generated")
+        return SourceFiles(files=(generated,), notes=notes, tokens=source.tokens)
+    files = tuple(
+        InputFile(
+            identity=remote.sha256 or remote.url,
+            path=str(DOWNLOADS / remote.path),
+            format=source.format,
+        )
+        for remote in source.remotes
+    )
+    download = Download(
+        source=name, remotes=source.remotes, licence=source.licence, credit=source.credit
+    )
+    return SourceFiles(files=files, download=download, notes=notes, tokens=source.tokens)
 
 
 def _files_at(base: Path, name: str) -> list[Path]:
-    """The file at a place, those in a folder, or those that match a pattern, in a fixed order."""
+    """Return the file at a path, those in a folder, or those that match a pattern, in order."""
     pattern = Path(name).expanduser()
     if (base / pattern).exists():
-        return sorted(_within(base / pattern))
-    matches = (base / each for each in glob.glob(str(pattern), root_dir=base, recursive=True))  # noqa: PTH207
-    # A wildcard does not lead into results, but a pattern can start inside them.
-    start = base.joinpath(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
-    named = {start, *start.parents}
-    kept = (m for m in matches if not any(map(_holds_results, {m, *m.parents} - named)))
-    if not is_clutter(Path(pattern.name)):
-        kept = (
-            m for m in kept if not any(is_clutter(Path(p.name)) for p in {m, *m.parents} - named)
-        )
-    return sorted({path for match in kept for path in _within(match)})
+        return sorted(_files_within(base / pattern))
+    paths: set[Path] = set()
+    for match in _matches(base, pattern):
+        paths.update(_files_within(match))
+    return sorted(paths)
 
 
-def _within(path: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Links are followed, but not round in a circle."""
+def _matches(base: Path, pattern: Path) -> Iterator[Path]:
+    """Yield what a pattern matches, but for results and clutter that only a wildcard leads to."""
+    fixed_start = base.joinpath(*takewhile(lambda part: not glob.has_magic(part), pattern.parts))
+    spelled_out = {fixed_start, *fixed_start.parents}
+    asks_for_clutter = is_clutter(Path(pattern.name))
+    # `Path.glob` would refuse an absolute pattern.
+    for name in glob.glob(str(pattern), root_dir=base, recursive=True):  # noqa: PTH207
+        match = base / name
+        reached_by_wildcard = {match, *match.parents} - spelled_out
+        is_in_results = any(_holds_results(path) for path in reached_by_wildcard)
+        is_in_clutter = any(is_clutter(Path(path.name)) for path in reached_by_wildcard)
+        if not is_in_results and (asks_for_clutter or not is_in_clutter):
+            yield match
+
+
+def _files_within(path: Path, folders_above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Yield a file itself, or all files under a folder. Links are followed, but not in a circle."""
     if not path.exists():
         raise SimreaderError(f"{path} is a link to {path.readlink()}, which is not there.")
     if path.is_file():
         yield path
-    elif path.is_dir() and path.resolve() not in above:
-        for each in path.iterdir():
-            if not (is_clutter(Path(each.name)) or _holds_results(each)):
-                yield from _within(each, (*above, path.resolve()))
+    elif path.is_dir() and path.resolve() not in folders_above:
+        for child in path.iterdir():
+            if not is_clutter(Path(child.name)) and not _holds_results(child):
+                yield from _files_within(child, (*folders_above, path.resolve()))
 
 
 def _holds_results(path: Path) -> bool:
-    return path.is_dir() and ((path / PLANS.name).is_dir() or path.resolve() == RESULTS.resolve())
+    """Say whether this is the results folder, or that of a study that was run elsewhere."""
+    if not path.is_dir():
+        return False
+    return (path / PLANS.name).is_dir() or path.resolve() == RESULTS.resolve()

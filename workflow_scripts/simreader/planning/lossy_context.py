@@ -1,25 +1,44 @@
 """Plans a group of models that are another group's with less memory."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 
-from simreader.config import model_groups as groups
+from simreader.config import model_groups
 from simreader.core.model_specs import Forgetful, Memory
 from simreader.planning.builder import PlanBuilder, PlannedModel
-from simreader.planning.imported_models import with_memory
+
+_WORDS_IN_A_CONTEXT = 20  # that cost estimates assume where nothing limits them
 
 
-def plan_forgetful(
-    builder: PlanBuilder, name: str, group: groups.Forgetful, bases: list[PlannedModel]
+def plan_lossy_context(
+    builder: PlanBuilder,
+    name: str,
+    group: model_groups.Forgetful,
+    originals: list[PlannedModel],
 ) -> list[PlannedModel]:
-    if any(isinstance(base.spec, Forgetful) for base in bases):
+    """Plan a version of each original model for each of the group's limits on memory."""
+    if any(isinstance(original.spec, Forgetful) for original in originals):
         raise builder.file.error(("models", name, "like"), "that group has less memory already")
-    models, lengths = [], list[int | None](group.memory or ()) or [None]
-    for words, decay, base in product(lengths, group.decay or [0.0], bases):
-        memory = Memory(words, decay, group.samples)
-        spec = builder.add(Forgetful(base.entry.folder, memory))
-        entry = replace(with_memory(base.entry, memory), folder=str(spec.folder), group=name)
-        # Each word is read again after each thing that may be left of its context.
-        passes = min(words or 20, 1 / (decay or 0.05)) * (group.samples if decay else 1)
-        models.append(replace(base, entry=entry, spec=spec, is_network=False, passes=round(passes)))
+    word_limits: Sequence[int | None] = group.memory or [None]
+    decays = group.decay or [0.0]
+    models = []
+    for words, decay, original in product(word_limits, decays, originals):
+        memory = Memory(words=words, decay=decay, samples=group.samples)
+        spec = Forgetful(
+            model=original.entry.folder, memory=memory, model_label=original.spec.label
+        )
+        builder.add(spec)
+        entry = replace(original.entry.with_memory(memory), folder=str(spec.folder), group=name)
+        models.append(
+            replace(original, entry=entry, spec=spec, is_network=False, passes=_passes(memory))
+        )
     return models
+
+
+def _passes(memory: Memory) -> int:
+    """Estimate how often each word is read: once for each context that it may be left in."""
+    words = memory.words or _WORDS_IN_A_CONTEXT
+    if not memory.decay:
+        return min(words, _WORDS_IN_A_CONTEXT)
+    return round(min(words, 1 / memory.decay) * memory.samples)

@@ -5,34 +5,62 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import batched
 
-from simreader.core.model_specs import Pack, Training
+from simreader.core.model_specs import NetworkSpec, Pack, Schedule, Training
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.cost import JobCost, together
+from simreader.planning.plan import Job
 
-_LARGEST = 256
+_LARGEST_PACKED_SIZE = 256
 
 
 def plan_packs(builder: PlanBuilder, models: Sequence[PlannedModel]) -> None:
-    most = builder.study.compute.models_per_job
-    alike = defaultdict[object, dict[str, Training]](dict)
-    for spec in (model.spec for model in models):
+    """Add jobs that each train up to `compute.models_per_job` of these models together."""
+    for trainings in _alike_trainings(models):
+        for members in batched(trainings, builder.study.compute.models_per_job):
+            if len(members) > 1:
+                _add_pack(builder, members)
+    # A pack is added after its members, whose jobs now need it.
+    builder.jobs = _in_order_of_needs(builder.jobs)
+
+
+def _alike_trainings(models: Sequence[PlannedModel]) -> list[list[Training]]:
+    """Return the trainings that can be packed, in lists that share a shape and a schedule."""
+    # They go by folder, since two groups of the study can name the same model.
+    alike: dict[tuple[NetworkSpec, Schedule], dict[str, Training]] = defaultdict(dict)
+    for model in models:
+        spec = model.spec
+        if not isinstance(spec, Training) or spec.shape.size > _LARGEST_PACKED_SIZE:
+            continue
         # A later stage could find itself in the pack of the one that it waits for.
-        if isinstance(spec, Training) and spec.shape.size <= _LARGEST and not spec.start:
-            alike[spec.shape, spec.schedule][f"train {spec.folder.name}"] = spec
-    jobs = builder.jobs
-    for members in (dict(some) for each in alike.values() for some in batched(each.items(), most)):
-        if len(members) > 1:
-            cost = together([JobCost(**jobs[each].cost) for each in members])
-            pack = f"pack {builder.add(Pack(tuple(members.values())), cost).folder.name}"
-            for each in members:
-                jobs[each] = replace(jobs[each], rule="packed", needs=[*jobs[each].needs, pack])
-    ordered = {}
+        if spec.start is None:
+            alike[spec.shape, spec.schedule][model.entry.folder] = spec
+    return [list(by_folder.values()) for by_folder in alike.values()]
 
-    def place(name: str) -> None:
-        for need in (each for each in jobs[name].needs if each not in ordered):
-            place(need)
-        ordered[name] = jobs[name]
 
-    for name in jobs:
-        place(name)
-    builder.jobs = ordered
+def _add_pack(builder: PlanBuilder, members: tuple[Training, ...]) -> None:
+    member_jobs = [_job_of(builder, member) for member in members]
+    pack = Pack(members=members)
+    builder.add(pack, together([JobCost(**job.cost) for job in member_jobs]))
+    pack_job = _job_of(builder, pack)
+    for job in member_jobs:
+        builder.jobs[job.id] = replace(job, rule="packed", needs=[*job.needs, pack_job.id])
+
+
+def _job_of(builder: PlanBuilder, spec: Training | Pack) -> Job:
+    return builder.jobs[f"{spec.stage} {spec.folder.name}"]
+
+
+def _in_order_of_needs(jobs: dict[str, Job]) -> dict[str, Job]:
+    """Put each job after those that it needs, and otherwise keep their order."""
+    ordered: dict[str, Job] = {}
+
+    def place(job_id: str) -> None:
+        if job_id in ordered:
+            return
+        for needed_id in jobs[job_id].needs:
+            place(needed_id)
+        ordered[job_id] = jobs[job_id]
+
+    for job_id in jobs:
+        place(job_id)
+    return ordered

@@ -1,0 +1,86 @@
+"""Names a model that simreader trained elsewhere, in the terms of the study that now uses it.
+
+Results are pooled by a model's corpus and architecture. So a stored model gets the study's names
+where it has the same settings, and models that differ never get the same names.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from simreader.config.model_groups import Grid
+from simreader.config.schema import Study
+from simreader.core.hashing import METHOD_VERSIONS, digest
+from simreader.core.model_specs import Corpus, ModelEntry, NetworkSpec, Schedule, mixture_label
+from simreader.planning.architectures import architectures_of, schedule_of, shape_of
+
+_ANY_SIZE = 0  # An architecture's name does not depend on the size.
+
+
+class StoredModelNamer:
+    """A namer serves one study, and remembers the names that it has given to its stored models."""
+
+    def __init__(self, study: Study, corpora: Mapping[str, Corpus]) -> None:
+        self._corpora = corpora
+        architectures = architectures_of(study)
+        self._study_sets_keep = any(architecture.keep for architecture in architectures.values())
+        self._settings_by_name: dict[str, tuple[NetworkSpec, Schedule]] = {}
+        for name in _trained_architectures(study):
+            # The planner of the group reports a name that is not defined.
+            if name in architectures:
+                shape = shape_of(architectures[name], _ANY_SIZE)
+                self._settings_by_name[name] = (shape, schedule_of(architectures[name]))
+
+    def named(self, entry: ModelEntry, record: dict[str, Any]) -> ModelEntry:
+        """Return the entry with the corpus, architecture and seed that the model's record gives."""
+        corpus_name = self._corpus_name(record["corpus"]["settings"])
+        entry = replace(entry, corpus=corpus_name, seed=record["seed"])
+        if record["shape"]["type"] == "ngram":
+            model_type = f"{record['shape']['size']}-gram"
+            return replace(entry, architecture=model_type, model_type=model_type)
+        if record.get("after"):
+            entry = replace(entry, corpus=f"{corpus_name} after {record['after']}")
+        architecture_name = self._architecture_name(record, entry.group)
+        return replace(entry, architecture=architecture_name)
+
+    def _corpus_name(self, settings: dict[str, Any]) -> str:
+        """Return the study's name for the corpus with these settings, or else make one up."""
+        # Each seed has its own draw of one and the same corpus.
+        settings = {name: setting for name, setting in settings.items() if name != "draw"}
+        key = digest([Corpus.stage, METHOD_VERSIONS[Corpus.stage], settings])
+        for name, corpus in self._corpora.items():
+            if corpus.key == key:
+                return name
+        mixture = mixture_label((part["language"], part["share"]) for part in settings["parts"])
+        return f"{mixture}-{key}"
+
+    def _architecture_name(self, record: dict[str, Any], group_name: str) -> str:
+        """Return the name that this shape and schedule already have, or else give them one."""
+        shape = replace(NetworkSpec(**record["shape"]), size=_ANY_SIZE)
+        settings = (shape, self._recorded_schedule(record))
+        for name, known_settings in self._settings_by_name.items():
+            if known_settings == settings:
+                return name
+        is_taken = shape.type in self._settings_by_name
+        name = f"{shape.type} of {group_name}" if is_taken else shape.type
+        self._settings_by_name[name] = settings
+        return name
+
+    def _recorded_schedule(self, record: dict[str, Any]) -> Schedule:
+        # JSON has turned the pairs of options into lists.
+        options = tuple(tuple(pair) for pair in record["schedule"].get("options", ()))
+        schedule = Schedule(**(record["schedule"] | {"options": options}))
+        is_ordered = record["corpus"]["settings"]["presentation"] != "shuffled"
+        if is_ordered and not self._study_sets_keep:
+            # That the last weights were kept then follows from the corpus, not the architecture.
+            return replace(schedule, keep="best")
+        return schedule
+
+
+def _trained_architectures(study: Study) -> list[str]:
+    """Return the names of the architectures that the study's own networks have."""
+    names = []
+    for group in study.models.values():
+        if isinstance(group, Grid):
+            names += group.architecture
+    return names
