@@ -1,4 +1,4 @@
-"""The registry of sources: published files, our own stimuli, and generated data."""
+"""Reads the registry of sources: published files, our own stimuli, and generated data."""
 
 import tomllib
 from functools import cache
@@ -11,26 +11,35 @@ RESOURCES = Path(__file__).parent.parent / "resources"
 
 
 class Entry(Frozen):
+    """A source that a study can name. The head of `resources/sources.toml` explains the fields."""
+
     kind: str
     about: str
     licence: str
     credit: str
     format: str = "auto"
-    note: str | None = None  # printed on every output that rests on this source
-    tokens: float = 0  # roughly
+    note: str | None = None
+    tokens: float = 0
+    # A source has one of these three.
     remotes: tuple[RemoteFile, ...] = ()
-    bundled: str | None = None  # a file under resources/
+    bundled: str | None = None
     generator_version: int | None = None
 
 
 @cache
 def registry() -> dict[str, Entry]:
-    entries = {}
-    for name, fields in tomllib.loads((RESOURCES / "sources.toml").read_text("utf-8")).items():
-        url, mirror = fields.pop("url", ""), fields.pop("mirror", "")
+    """Return every source of `resources/sources.toml`, by its name."""
+    tables = tomllib.loads((RESOURCES / "sources.toml").read_text("utf-8"))
+    sources = {}
+    for name, fields in tables.items():
+        url = fields.pop("url", "")
+        mirror = fields.pop("mirror", "")
+        checksums = fields.pop("files", {})
         remotes = tuple(
-            RemoteFile(f"{mirror}/{Path(file).name}", f"{url}/{file}", checksum or None)
-            for file, checksum in fields.pop("files", {}).items()
+            RemoteFile(
+                path=f"{mirror}/{Path(file).name}", url=f"{url}/{file}", sha256=checksum or None
+            )
+            for file, checksum in checksums.items()
         )
-        entries[name] = Entry(**fields, remotes=remotes)
-    return entries
+        sources[name] = Entry(**fields, remotes=remotes)
+    return sources

@@ -1,11 +1,10 @@
 """Prepares a text: distinct tokenised sentences, split 80:10:10."""
 
+import itertools
 import logging
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,8 @@ from simreader.core import SimreaderError, write_json
 from simreader.core.hashing import hashed_fields
 from simreader.core.model_specs import Text
 from simreader.corpora import EOS, UNK
-from simreader.corpora.formats.readers import Passage, read_passages
+from simreader.corpora.formats.passages import Passage
+from simreader.corpora.formats.readers import read_all_passages
 from simreader.corpora.sampling import random_passages
 from simreader.corpora.streams import save_streams, select
 from simreader.corpora.tokenise import tokenise
@@ -25,123 +25,152 @@ SPLITS = {"train": 0.8, "valid": 0.1, "test": 0.1}
 log = logging.getLogger(__name__)
 
 
-@dataclass
+def prepare_text(spec: Text) -> None:
+    """Write a text's three splits, each in the order of the sources."""
+    collection = _collect_sentences(spec)
+    _check_enough_text(collection)
+    collection.seen.clear()  # It is as large as the text, and has done its work.
+
+    passage_sizes = collection.passage_sizes
+    split_of_sentence = np.repeat(_assign_splits(passage_sizes, spec.seed), passage_sizes)
+    position_of_sentence = np.repeat(collection.passage_positions, passage_sizes)
+    source_order = np.argsort(position_of_sentence, kind="stable")
+    stream = np.frombuffer(collection.tokens, dtype=np.int32)
+    streams = {}
+    sizes = {}
+    for number, split in enumerate(SPLITS):
+        sentences = source_order[split_of_sentence[source_order] == number]
+        streams[split] = select(stream, sentences)
+        sizes[split] = len(sentences)
+
+    log.info("Sentences: %s. Left out: %s.", sizes, dict(collection.left_out))
+    save_streams(spec.folder, streams)
+    Vocabulary(list(collection.token_numbers)).save(spec.folder)
+    record = {
+        "settings": hashed_fields(spec),
+        "tokeniser": vars(spec.tokeniser),
+        "notes": spec.notes,
+        "sentences": sizes,
+        "left_out": collection.left_out,
+    }
+    write_json(spec.folder / "text.json", record)
+
+
 class _Collection:
-    """The sentences taken so far."""
+    """The sentences taken so far, as one stream."""
 
-    spec: Text
-    numbers: dict[str, int] = field(default_factory=lambda: defaultdict(count().__next__))
-    tokens: "array[int]" = field(default_factory=lambda: array("i"))
-    passage_sizes: list[int] = field(default_factory=list)
-    passage_places: list[int] = field(default_factory=list)  # in the sources
-    seen: set[bytes] = field(default_factory=set)
-    left_out: Counter[str] = field(default_factory=Counter)
-
-    def __post_init__(self) -> None:
-        self._eos, self._unk = self.numbers[EOS], self.numbers[UNK]
+    def __init__(self, spec: Text) -> None:
+        self.spec = spec
+        # A token gets the next number when it is first looked up.
+        self.token_numbers = defaultdict(itertools.count(2).__next__, {EOS: 0, UNK: 1})
+        self.tokens = array("i")
+        self.passage_sizes: list[int] = []  # in sentences
+        self.passage_positions: list[int] = []  # in the sources
+        self.seen: set[bytes] = set()  # each sentence's token numbers
+        self.left_out: Counter[str] = Counter()
 
     @property
     def is_full(self) -> bool:
         return len(self.seen) == self.spec.sentences
 
     def fill(self, passages: Iterable[tuple[int, Passage]]) -> None:
-        """Take passages, each with its place in the sources, until there are enough sentences."""
-        for place, passage in passages:
-            self._add(place, passage)
+        """Take passages, each with its position in the sources, until there are enough."""
+        for position, passage in passages:
+            self._add_passage(position, passage)
             if self.is_full:
                 return
 
-    def _add(self, place: int, passage: Passage) -> None:
-        least = self.spec.min_article_words
-        if least and passage.is_article and sum(len(s.split()) for s in passage.sentences) < least:
+    def _add_passage(self, position: int, passage: Passage) -> None:
+        if self._is_short_article(passage):
             self.left_out["short_articles"] += 1
             return
-        before = len(self.seen)
+        size_before = len(self.seen)
         for sentence in passage.sentences:
-            if not self.is_full:
-                self._add_sentence(tokenise(sentence, self.spec.tokeniser))
-        if len(self.seen) > before:
-            self.passage_sizes.append(len(self.seen) - before)
-            self.passage_places.append(place)
+            if self.is_full:
+                break
+            self._add_sentence(tokenise(sentence, self.spec.tokeniser))
+        if added := len(self.seen) - size_before:
+            self.passage_sizes.append(added)
+            self.passage_positions.append(position)
+
+    def _is_short_article(self, passage: Passage) -> bool:
+        if not (self.spec.min_article_words and passage.is_article):
+            return False
+        word_count = sum(len(sentence.split()) for sentence in passage.sentences)
+        return word_count < self.spec.min_article_words
 
     def _add_sentence(self, tokens: list[str]) -> None:
         if len(tokens) > self.spec.max_sentence_tokens:
             self.left_out.update(long_sentences=1, tokens_in_long_sentences=len(tokens))
-        elif tokens:
-            numbers = array("i", map(self.numbers.__getitem__, tokens))
-            if (content := numbers.tobytes()) in self.seen:
-                self.left_out["duplicates"] += 1
-            else:
-                self.seen.add(content)
-                self.tokens.extend(numbers)
-                self.tokens.append(self._eos)
+            return
+        if not tokens:
+            return
+        numbers = array("i", [self.token_numbers[token] for token in tokens])
+        content = numbers.tobytes()
+        if content in self.seen:
+            self.left_out["duplicates"] += 1
+            return
+        self.seen.add(content)
+        self.tokens.extend(numbers)
+        self.tokens.append(self.token_numbers[EOS])
 
 
-def _collect(spec: Text) -> _Collection:
+def _collect_sentences(spec: Text) -> _Collection:
+    """Take the sources' first sentences, or else a random sample of them."""
     if not (spec.is_sample and spec.sentences):
         collection = _Collection(spec)
-        collection.fill(enumerate(p for source in spec.sources for p in read_passages(source)))
+        collection.fill(enumerate(read_all_passages(spec.sources)))
         return collection
     # Duplicates, short articles and long sentences are left out, so more are drawn than are needed.
     wanted = 2 * spec.sentences
     while True:
-        collection, drawn = _Collection(spec), random_passages(spec.sources, wanted, spec.seed)
+        collection = _Collection(spec)
+        drawn = random_passages(spec.sources, wanted, spec.seed)
         collection.fill(drawn)
-        if collection.is_full or sum(len(passage.sentences) for _, passage in drawn) < wanted:
+        is_exhausted = sum(len(passage.sentences) for _, passage in drawn) < wanted
+        if collection.is_full or is_exhausted:
             return collection
         wanted *= 4
 
 
-def prepare_text(spec: Text) -> None:
-    """Write a text's three parts, each in the order of the sources."""
-    found = _collect(spec)
-    _check(found)
-    found.seen.clear()
-    stream = np.frombuffer(found.tokens, dtype=np.int32)
-    places = np.repeat(_assign(found.passage_sizes, spec.seed), found.passage_sizes)
-    order = np.argsort(np.repeat(found.passage_places, found.passage_sizes), kind="stable")
-    streams = {name: select(stream, order[places[order] == i]) for i, name in enumerate(SPLITS)}
-    sizes = dict(zip(SPLITS, np.bincount(places).tolist(), strict=True))
-    log.info("Sentences: %s. Left out: %s.", sizes, dict(found.left_out))
-    save_streams(spec.folder, streams)
-    Vocabulary(list(found.numbers)).save(spec.folder)
-    record = {"settings": hashed_fields(spec), "tokeniser": vars(spec.tokeniser)}
-    record |= {"notes": spec.notes, "sentences": sizes, "left_out": found.left_out}
-    write_json(spec.folder / "text.json", record)
-
-
-def _check(found: _Collection) -> None:
-    spec = found.spec
+def _check_enough_text(collection: _Collection) -> None:
+    spec = collection.spec
     name = f"The '{spec.language}' text from {spec.sources[0].path}"
-    name += f" and {len(spec.sources) - 1} more" if len(spec.sources) > 1 else ""
-    if found.left_out["tokens_in_long_sentences"] > len(found.tokens) / 4:
+    if len(spec.sources) > 1:
+        name += f" and {len(spec.sources) - 1} more"
+    if collection.left_out["tokens_in_long_sentences"] > len(collection.tokens) / 4:
         raise SimreaderError(
             f"{name} would lose over a fifth of its words in sentences of more than "
             f"{spec.max_sentence_tokens} tokens. If it lacks capitals or stops, put one sentence "
             "on each line. Otherwise raise `max_sentence_tokens`."
         )
-    if spec.sentences and not found.is_full:
+    if spec.sentences and not collection.is_full:
         raise SimreaderError(
-            f"{name} has {len(found.seen)} distinct sentences, and the study asks for "
+            f"{name} has {len(collection.seen)} distinct sentences, and the study asks for "
             f"{spec.sentences}. Lower `sentences`, or leave it out to take all."
         )
-    if len(found.passage_sizes) < len(SPLITS):
+    if len(collection.passage_sizes) < len(SPLITS):
         raise SimreaderError(
-            f"{name} has {len(found.passage_sizes)} articles or separate sentences, which is too "
-            "few to split into training, validation and test parts."
+            f"{name} has {len(collection.passage_sizes)} articles or separate sentences, which is "
+            "too few to split into training, validation and test parts."
         )
 
 
-def _assign(sizes: list[int], seed: int) -> NDArray[np.int8]:
+def _assign_splits(passage_sizes: list[int], seed: int) -> NDArray[np.int8]:
     """Give each passage, in random order, to the split that lacks most sentences."""
-    total = sum(sizes)
+    total = sum(passage_sizes)
     lacking = [share * total for share in SPLITS.values()]
-    places = np.zeros(len(sizes), dtype=np.int8)
-    empty = set(range(len(SPLITS)))
+    all_splits = list(range(len(SPLITS)))
+    empty_splits = set(all_splits)
+    assigned = np.zeros(len(passage_sizes), dtype=np.int8)
     # RandomState, unlike Generator, gives the same numbers in every release of numpy.
-    for done, passage in enumerate(np.random.RandomState(seed).permutation(len(sizes)).tolist()):
-        choices = sorted(empty) if len(sizes) - done == len(empty) else range(len(SPLITS))
-        places[passage] = place = max(choices, key=lacking.__getitem__)
-        lacking[place] -= sizes[passage]
-        empty.discard(place)
-    return places
+    order = np.random.RandomState(seed).permutation(len(passage_sizes)).tolist()
+    for done, passage in enumerate(order):
+        # The last passages go to splits that would otherwise stay empty.
+        passages_left = len(order) - done
+        candidates = sorted(empty_splits) if passages_left == len(empty_splits) else all_splits
+        split = max(candidates, key=lambda candidate: lacking[candidate])
+        assigned[passage] = split
+        lacking[split] -= passage_sizes[passage]
+        empty_splits.discard(split)
+    return assigned

@@ -1,4 +1,4 @@
-"""Words to tokens, and paragraphs to sentences.
+"""Splits words into tokens, and paragraphs into sentences.
 
 One set of rules serves every language, because a bilingual model reads both of its languages with
 one vocabulary. The rules leave their own output unchanged, so raw and already tokenised text come
@@ -15,7 +15,7 @@ import regex
 from simreader.core.model_specs import Tokeniser
 from simreader.corpora import UNK
 
-_CHARACTERS = str.maketrans(
+_PLAIN_CHARACTERS = str.maketrans(
     dict.fromkeys("“”„‟«»", '"')
     | dict.fromkeys("‘’‚‛‹›`´ʼ", "'")
     | dict.fromkeys("‐‑", "-")
@@ -49,59 +49,83 @@ _TOKEN = regex.compile(
 _CLITIC = regex.compile(rf"(?<={_LETTER})(?:n't|'s|'re|'ve|'ll|'d|'m)$", _FLAGS)
 _INITIAL = regex.compile(r"\p{L}\.")
 _ENDS_IN_ABBREVIATION = regex.compile(rf"(?<!{_LETTER}|[-'’.°/]){_ABBREVIATION}$", _FLAGS)
+# `end` is the stop with what closes after it. `loose` is a quote or bracket that follows a space.
 _BOUNDARY = regex.compile(
     r"""(?P<end>[.!?…।؟]++["'”’»)\]]*+)(?P<loose>\s["')](?=\s))?
         \s++(?=(?:["'“‘«„(\[¿¡]\s?)*+[\p{Lu}\p{Lo}\p{N}])
     | (?P<end>[。！？]++[」』”’）]*+)""",
     regex.VERBOSE,
 )
+_LONGEST_ABBREVIATION = 12  # characters
+_SPACE_OF_TOKENISING = regex.compile(r" (?=(?:[,.;:!?)]|n't|'(?:s|re|ve|ll|d|m))(?: |$))|(?<=\() ")
+
+
+def tokenise(sentence: str, tokeniser: Tokeniser) -> list[str]:
+    """Return a sentence's tokens, with no record of the words that they come from."""
+    return [token for tokens in tokenise_words(sentence.split(), tokeniser) for token in tokens]
+
+
+def tokenise_words(words: list[str], tokeniser: Tokeniser) -> list[tuple[str, ...]]:
+    """Return the tokens of each word of one sentence."""
+    if tokeniser.turkish:
+        words = [turkish_lower(word) for word in words]
+    tokens_by_word = [_split_word(word, tokeniser.lowercase) for word in words]
+    if words and "." in words[-1]:
+        tokens_by_word[-1] = _split_initials(tokens_by_word[-1])
+    return tokens_by_word
+
+
+def turkish_lower(word: str) -> str:
+    """Lower the two capitals that Turkish lowers in its own way, and leave the rest as they are."""
+    return unicodedata.normalize("NFC", word).replace("İ", "i").replace("I", "ı")
 
 
 @lru_cache(maxsize=2**18)
 def _split_word(word: str, lowercase: bool) -> tuple[str, ...]:
-    word = unicodedata.normalize("NFC", _ESCAPES.get(word, word).translate(_CHARACTERS))
-    tokens: list[str] = []
-    for token in _TOKEN.findall(word.replace("''", '"')):
-        clitics: list[str] = []
-        while "'" in token and (clitic := _CLITIC.search(token)):
-            token = token[: clitic.start()]
-            clitics.insert(0, clitic[0])
-        tokens += [token, *clitics]
-    return tuple(token.lower() for token in tokens) if lowercase else tuple(tokens)
+    word = _ESCAPES.get(word, word).translate(_PLAIN_CHARACTERS)
+    word = unicodedata.normalize("NFC", word).replace("''", '"')
+    tokens = []
+    for token in _TOKEN.findall(word):
+        tokens.extend(_split_clitics(token))
+    if lowercase:
+        return tuple(token.lower() for token in tokens)
+    return tuple(tokens)
 
 
-def turkish_lower(word: str) -> str:
-    return unicodedata.normalize("NFC", word).replace("İ", "i").replace("I", "ı")
+def _split_clitics(token: str) -> list[str]:
+    """Split `they'd've` into `they`, `'d` and `'ve`."""
+    clitics: list[str] = []
+    while "'" in token and (clitic := _CLITIC.search(token)):
+        token = token[: clitic.start()]
+        clitics.insert(0, clitic[0])
+    return [token, *clitics]
 
 
-def tokenise_words(words: list[str], tokeniser: Tokeniser) -> list[tuple[str, ...]]:
-    """The tokens of each word of one sentence."""
-    words = list(map(turkish_lower, words)) if tokeniser.turkish else words
-    split = [_split_word(word, tokeniser.lowercase) for word in words]
-    if split and "." in words[-1]:
-        # In `vitamin C.` the stop ends the sentence, and in `C. Darwin` it does not.
-        parts = (tuple(token) if _INITIAL.fullmatch(token) else (token,) for token in split[-1])
-        split[-1] = sum(parts, ())
-    return split
-
-
-def tokenise(sentence: str, tokeniser: Tokeniser) -> list[str]:
-    return [token for word in tokenise_words(sentence.split(), tokeniser) for token in word]
+def _split_initials(last_word: tuple[str, ...]) -> tuple[str, ...]:
+    """Split off the stop of `vitamin C.`, which ends the sentence, unlike that of `C. Darwin`."""
+    tokens = []
+    for token in last_word:
+        if _INITIAL.fullmatch(token):
+            letter, stop = token[0], token[1]
+            tokens += [letter, stop]
+        else:
+            tokens.append(token)
+    return tuple(tokens)
 
 
 def split_sentences(paragraph: str) -> Iterator[str]:
+    """Yield a paragraph's sentences. The stop of an abbreviation does not end one."""
     start = 0
     for boundary in _BOUNDARY.finditer(paragraph):
         end = boundary.end("end")
-        if boundary["end"] == "." and _ENDS_IN_ABBREVIATION.search(
-            paragraph[max(0, end - 12) : end]
-        ):
+        ending = paragraph[max(0, end - _LONGEST_ABBREVIATION) : end]
+        if boundary["end"] == "." and _ENDS_IN_ABBREVIATION.search(ending):
             continue
-        # In tokenised text a quote stands alone, and belongs here only if it closes one.
-        if (loose := boundary["loose"]) and (
-            loose[1] == ")" or paragraph.count(loose[1], start, end) % 2
-        ):
-            end = boundary.end("loose")
+        if boundary["loose"]:
+            # In tokenised text a quote stands alone, and belongs here only if it closes one.
+            mark = boundary["loose"][-1]
+            if mark == ")" or paragraph.count(mark, start, end) % 2 == 1:
+                end = boundary.end("loose")
         yield paragraph[start:end].strip()
         start = end
     if rest := paragraph[start:].strip():
@@ -110,4 +134,4 @@ def split_sentences(paragraph: str) -> Iterator[str]:
 
 def detokenise(text: str) -> str:
     """Join the punctuation and the English clitics of a tokenised sentence to their words again."""
-    return regex.sub(r" (?=(?:[,.;:!?)]|n't|'(?:s|re|ve|ll|d|m))(?: |$))|(?<=\() ", "", text)
+    return _SPACE_OF_TOKENISING.sub("", text)

@@ -20,53 +20,66 @@ UNTRAINED_UNK = (
 
 
 class Vocabulary(Frozen):
+    """The entries of a text, a corpus or a model. An entry's position is its token number."""
+
     words: list[str]
-    counts: dict[str, list[int]] = field(default_factory=dict)  # by language
-    separate: bool = False  # if so, a word's entry is as `entry` gives it
+    counts: dict[str, list[int]] = field(default_factory=dict)  # in training, by language
+    separate: bool = False  # If so, each word is spelt as `separate_entry` gives it.
 
     @cached_property
     def index(self) -> dict[str, int]:
+        """Return each word's token number."""
         return {word: number for number, word in enumerate(self.words)}
 
     @property
     def eos(self) -> int:
+        """Return the number of the token that ends a sentence."""
         return self.index[EOS]
 
     @property
     def unk(self) -> int:
+        """Return the number of the token that stands for any unknown word."""
         return self.index[UNK]
 
     @property
     def share_unknown(self) -> float | None:
-        """Of the tokens that it met in training. Not known for another tool's model."""
-        tokens = sum(sum(each) - each[self.eos] for each in self.counts.values())
-        return sum(each[self.unk] for each in self.counts.values()) / tokens if tokens else None
+        """Return the share of training tokens that were unknown, or None if it has no counts."""
+        tokens = sum(sum(counts) - counts[self.eos] for counts in self.counts.values())
+        if not tokens:
+            return None
+        return sum(counts[self.unk] for counts in self.counts.values()) / tokens
 
     def __len__(self) -> int:
         return len(self.words)
 
     def encode(self, tokens: Iterable[str]) -> Stream:
-        index, unk = self.index, self.unk
+        """Return the tokens' numbers, with that of `<unk>` for an unknown one."""
+        index = self.index
+        unk = self.unk
         return np.array([index.get(token, unk) for token in tokens], dtype=np.int32)
 
     def in_language(self, language: str) -> Self:
-        """The same entries, under the spellings by which this language's sentences find them."""
+        """Return the same entries, spelt so that this language's sentences find them."""
         if not self.separate:
             return self
-        words = [word.removeprefix(entry("", language)) for word in self.words]
-        return type(self)(words, self.counts)
+        prefix = separate_entry("", language)
+        return type(self)([word.removeprefix(prefix) for word in self.words], self.counts)
 
     def save(self, folder: Path) -> None:
+        """Write `vocabulary.json` in the folder of a text, a corpus or a model."""
         content: dict[str, object] = {"words": self.words, "counts": self.counts}
-        content |= {"separate": True} if self.separate else {}
+        if self.separate:
+            content["separate"] = True
         write_json(folder / "vocabulary.json", content, indent=None)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        """Read a folder's vocabulary as it is stored, with the entries of all its languages."""
         return cls(**read_json(folder / "vocabulary.json"))
 
     @classmethod
     def for_reading(cls, folder: Path, language: str | None) -> Self:
+        """Read a folder's vocabulary, ready to encode sentences in this language."""
         vocabulary = cls.load(folder)
         if vocabulary.separate and language not in vocabulary.counts:
             raise SimreaderError(
@@ -76,12 +89,19 @@ class Vocabulary(Frozen):
         return vocabulary.in_language(language or "")
 
 
-def entry(word: str, language: str) -> str:
-    """A word in a vocabulary whose languages share none. No token has a space, so none clashes."""
+def separate_entry(word: str, language: str) -> str:
+    """Return a word's entry in a vocabulary whose languages share none.
+
+    No token has a space, so no entry clashes with a word.
+    """
     return word if word in (EOS, UNK) else f"{language} {word}"
 
 
 def stored_tokeniser(folder: Path) -> Tokeniser:
-    """That of a text, a corpus or a model."""
-    records = (folder / name for name in ("text.json", "corpus.json", RECORD))
-    return Tokeniser(**read_json(next(filter(Path.exists, records), folder / RECORD))["tokeniser"])
+    """Return the tokeniser that the record of a text, a corpus or a model names."""
+    record = folder / RECORD
+    if (folder / "text.json").exists():
+        record = folder / "text.json"
+    elif (folder / "corpus.json").exists():
+        record = folder / "corpus.json"
+    return Tokeniser(**read_json(record)["tokeniser"])

@@ -1,1 +1,5 @@
-"""Users' tables and items, and how their words become a model's tokens."""
+"""Reads users' tables and items, and turns their words into a model's tokens.
+
+`datasets.read_materials` reads any table that a study names, `stimuli` checks items and parses
+their brackets, and `align` splits words into tokens.
+"""

@@ -1,7 +1,7 @@
 """Splits typed sentences into a model's tokens, keeping track of the word that each came from."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from simreader.corpora import EOS
 from simreader.corpora.tokenise import split_sentences
@@ -18,32 +18,46 @@ def align(
     spaced: Sequence[bool] | None = None,
     context: str = "",
 ) -> Sentence:
-    """`spaced` says which words were typed with a space before them: by default all.
+    """Return a sentence's words with each one's tokens.
 
-    A context is read first, and its words come first in the result.
+    `spaced` says which words were typed with a space before them: by default all. A context is
+    read first, and its words come first in the result.
     """
     if isinstance(model.network, Pretrained):
-        gaps = [True] * len(context.split()) + [True, *spaced[1:]] if spaced else None
-        words = context.split() + words
-        return Sentence(words, model.network.tokens_of(words, gaps or [True] * len(words)))
-    lexicon, tokens = Lexicon(model.vocabulary, model.tokeniser), []
-    earlier = [sentence.split() for sentence in split_sentences(context)]
-    for sentence in earlier:
-        *first, last = lexicon.tokens_of(sentence, pretokenized)
-        tokens += [*first, [*last, EOS]]  # as between sentences in training
-    before = [word for sentence in earlier for word in sentence]
-    return Sentence(before + words, tokens + lexicon.tokens_of(words, pretokenized))
+        all_words = context.split() + words
+        has_space = [True for _ in all_words]
+        if spaced:
+            # The sentence's first word is always apart from the context.
+            has_space[len(context.split()) + 1 :] = spaced[1:]
+        return Sentence(all_words, model.network.tokens_of(all_words, has_space))
+
+    lexicon = Lexicon(model.vocabulary, model.tokeniser)
+    context_words: list[str] = []
+    context_tokens: list[Sequence[str]] = []
+    for sentence in split_sentences(context):
+        context_words += sentence.split()
+        context_tokens += lexicon.tokens_of(sentence.split(), pretokenized)
+        # In training too, an <eos> stands between sentences.
+        context_tokens[-1] = [*context_tokens[-1], EOS]
+    return Sentence(context_words + words, context_tokens + lexicon.tokens_of(words, pretokenized))
 
 
 def align_passage(model: Model, sentences: Sequence[list[str]]) -> Sentence:
-    """Sentences in a row. An empty word between them holds the `<eos>` that our models expect."""
-    is_pretrained = isinstance(model.network, Pretrained)
-    if is_pretrained:
-        found = iter(align(model, [word for each in sentences for word in each]).tokens)
+    """Align sentences in a row, with an empty word between them for our models' `<eos>`."""
+    if isinstance(model.network, Pretrained):
+        # Its tokeniser must see the passage whole, since a word's tokens depend on what precedes.
+        aligned = [align(model, [word for sentence in sentences for word in sentence])]
+        boundary = []
     else:
-        found = (word for each in sentences for word in align(model, each).tokens)
-    words, tokens = [], []
-    for sentence in sentences:
-        words += [*sentence, ""]
-        tokens += [*islice(found, len(sentence)), [] if is_pretrained else [EOS]]
-    return Sentence(words[:-1], tokens[:-1])
+        aligned = [align(model, sentence) for sentence in sentences]
+        boundary = [EOS]
+    remaining_tokens = chain.from_iterable(part.tokens for part in aligned)
+    words: list[str] = []
+    tokens: list[Sequence[str]] = []
+    for number, sentence in enumerate(sentences):
+        if number > 0:
+            words.append("")
+            tokens.append(boundary)
+        words += sentence
+        tokens += islice(remaining_tokens, len(sentence))
+    return Sentence(words, tokens)

@@ -1,4 +1,4 @@
-"""Words' frequencies as controls. They are the same for every model."""
+"""Looks up words' frequencies, as controls that are the same for every model."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
@@ -7,17 +7,32 @@ from pathlib import Path
 import numpy as np
 import regex
 
-from simreader.core import SimreaderError, suggestion
+from simreader.core import Frozen, SimreaderError, suggestion
 from simreader.core.specs import Norms, TableSpec
 from simreader.corpora.streams import load_streams
 from simreader.corpora.tokenise import tokenise_words
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
 from simreader.materials.datasets import read_materials
+from simreader.materials.tables.user_table import UserTable
 
 # A text is in a language if that list of common words has this share of its words, and if their
 # mean Zipf value is this much higher than in any other list. Many lists hold English words too.
-_LEAST_COVERAGE, _LEAST_LEAD = 0.85, 0.5
-_UNLISTED_ZIPF = 2  # the lists of common words end at 3
+_LEAST_COVERAGE = 0.85
+_LEAST_LEAD = 0.5
+_UNLISTED_ZIPF = 2  # The lists of common words end at 3.
+
+
+class _LanguageMatch(Frozen):
+    """How well one language's list of common words fits a text."""
+
+    language: str
+    mean_zipf: float
+    coverage: float  # the share of the text's words that the list has
+
+
+class _FrequencyList(Frozen):
+    log_frequencies: dict[str, float]
+    lowest: float  # which a word gets if the list lacks it
 
 
 def find_language(words: Iterable[str], place: str, expected: Collection[str] = ()) -> str:
@@ -27,23 +42,23 @@ def find_language(words: Iterable[str], place: str, expected: Collection[str] = 
     """
     import wordfreq
 
-    counts = Counter(token for word in words for token in wordfreq.simple_tokenize(_bare(word)))
-    total, mean_zipf, coverage = max(1, counts.total()), {}, {}
-    for language in wordfreq.available_languages("small"):
-        bands = wordfreq.get_frequency_list(language, "small")  # each a hundredth of a Zipf lower
-        zipf = {word: 9 - n / 100 for n, band in enumerate(bands) for word in counts.keys() & band}
-        summed = sum(count * zipf.get(word, _UNLISTED_ZIPF) for word, count in counts.items())
-        mean_zipf[language] = summed / total
-        coverage[language] = sum(counts[word] for word in zipf) / total
-    best, second = sorted(mean_zipf, key=mean_zipf.__getitem__, reverse=True)[:2]
-    if coverage[best] < _LEAST_COVERAGE:
-        doubt = f"the nearest list of wordfreq, '{best}', has {coverage[best]:.0%} of its words"
-    elif mean_zipf[best] - mean_zipf[second] < _LEAST_LEAD:
-        doubt = f"it could be '{best}' or '{second}'"
-    elif expected and best not in {language.partition("-")[0] for language in expected}:
-        doubt = f"it looks like '{best}', which the models were not trained on"
+    counts: Counter[str] = Counter()
+    for word in words:
+        counts.update(wordfreq.simple_tokenize(_lookup_form(word)))
+    languages = wordfreq.available_languages("small")
+    matches = [_match_language(counts, language) for language in languages]
+    best, second, *_ = sorted(matches, key=lambda match: match.mean_zipf, reverse=True)
+    without_regions = {language.partition("-")[0] for language in expected}
+    if best.coverage < _LEAST_COVERAGE:
+        doubt = (
+            f"the nearest list of wordfreq, '{best.language}', has {best.coverage:.0%} of its words"
+        )
+    elif best.mean_zipf - second.mean_zipf < _LEAST_LEAD:
+        doubt = f"it could be '{best.language}' or '{second.language}'"
+    elif expected and best.language not in without_regions:
+        doubt = f"it looks like '{best.language}', which the models were not trained on"
     else:
-        return best
+        return best.language
     raise SimreaderError(
         f"{place}: the fit needs word frequencies, and the text's language is not clear: {doubt}. "
         "Give the experiment a `frequency`, such as `{wordfreq: en}` or `{path: norms.csv}`, or "
@@ -51,64 +66,95 @@ def find_language(words: Iterable[str], place: str, expected: Collection[str] = 
     )
 
 
+def _match_language(counts: Counter[str], language: str) -> _LanguageMatch:
+    import wordfreq
+
+    zipf_values = {}
+    # The list comes in bands, each a hundredth of a Zipf unit below the one before.
+    for number, band in enumerate(wordfreq.get_frequency_list(language, "small")):
+        for word in counts.keys() & band:
+            zipf_values[word] = 9 - number / 100
+    total = max(1, counts.total())
+    zipf_sum = sum(count * zipf_values.get(word, _UNLISTED_ZIPF) for word, count in counts.items())
+    listed = sum(counts[word] for word in zipf_values)
+    return _LanguageMatch(language=language, mean_zipf=zipf_sum / total, coverage=listed / total)
+
+
 def log_frequencies(norms: Norms, sentences: Sequence[list[str]]) -> tuple[list[float], list[str]]:
-    """A value for each word, and the words that the norms lack, which count as their rarest."""
+    """Return a value for each word, and the words that the norms lack, which count as rarest."""
     if norms.text:
-        return _counted(Path(norms.text), sentences), []
-    words = [_bare(word) for sentence in sentences for word in sentence]
-    known, least = _listed(norms.table) if norms.table else _zipf(str(norms.wordfreq), words)
-    lacking = dict.fromkeys(word for word in words if word not in known)
-    return [known.get(word, least) for word in words], list(lacking)
+        return _log_counts_in_text(Path(norms.text), sentences), []
+    words = [_lookup_form(word) for sentence in sentences for word in sentence]
+    if norms.table:
+        frequency_list = _read_norms(norms.table)
+    else:
+        frequency_list = _look_up_in_wordfreq(str(norms.wordfreq), words)
+    known = frequency_list.log_frequencies
+    lacking = [word for word in dict.fromkeys(words) if word not in known]
+    return [known.get(word, frequency_list.lowest) for word in words], lacking
 
 
-def _bare(word: str) -> str:
+def _lookup_form(word: str) -> str:
+    """Return a word in lower case and without the punctuation around it, unless that is all."""
     return regex.sub(r"^\p{P}+|\p{P}+$", "", word.replace("’", "'")).casefold() or word
 
 
-def _counted(text: Path, sentences: Sequence[list[str]]) -> list[float]:
-    """log2 of one more than the training count of each word's rarest token."""
-    types = Vocabulary.load(text)
-    counts = np.bincount(load_streams(text)["train"], minlength=len(types))
-    counts[types.unk] = 0
-    tokeniser = stored_tokeniser(text)
-    return [
-        np.log2(1 + min(counts[types.encode(tokens)], default=0))
-        for sentence in sentences
-        for tokens in tokenise_words(sentence, tokeniser)
-    ]
+def _log_counts_in_text(folder: Path, sentences: Sequence[list[str]]) -> list[float]:
+    """Return log2 of one more than the training count of each word's rarest token."""
+    vocabulary = Vocabulary.load(folder)
+    counts = np.bincount(load_streams(folder)["train"], minlength=len(vocabulary))
+    counts[vocabulary.unk] = 0
+    tokeniser = stored_tokeniser(folder)
+    log_counts = []
+    for sentence in sentences:
+        for tokens in tokenise_words(sentence, tokeniser):
+            lowest_count = min(counts[vocabulary.encode(tokens)], default=0)
+            log_counts.append(np.log2(1 + lowest_count))
+    return log_counts
 
 
-def _zipf(language: str, words: list[str]) -> tuple[dict[str, float], float]:
+def _look_up_in_wordfreq(language: str, words: list[str]) -> _FrequencyList:
     import wordfreq
 
     # It would take the nearest language that it has, with no more than a line in a log.
-    if language not in (known := wordfreq.available_languages()):
-        raise SimreaderError(
-            f"wordfreq has no language '{language}'. {suggestion(language, known)}"
-        )
+    languages = wordfreq.available_languages()
+    if language not in languages:
+        advice = suggestion(language, languages)
+        raise SimreaderError(f"wordfreq has no language '{language}'. {advice}")
     # It has no counts of compounds, and would make *water-like* nearly as common as *water*.
-    simple = {word for word in words if not regex.search(r"\p{Pd}|/", word)}
+    simple_words = {word for word in words if not regex.search(r"\p{Pd}|/", word)}
     try:
-        values = {word: wordfreq.zipf_frequency(word, language) for word in simple}
+        zipf_values = {word: wordfreq.zipf_frequency(word, language) for word in simple_words}
     except ImportError as error:
         raise SimreaderError(
             f"For '{language}', wordfreq needs the package {error.name}."
         ) from error
-    least = 1.0 if language in wordfreq.available_languages("large") else 3.0
-    return {word: value for word, value in values.items() if value}, least
+    listed = {word: zipf for word, zipf in zipf_values.items() if zipf}
+    has_large_list = language in wordfreq.available_languages("large")
+    return _FrequencyList(listed, lowest=1.0 if has_large_list else 3.0)
 
 
-def _listed(sheet: TableSpec) -> tuple[dict[str, float], float]:
-    """Zipf values as they are, or log10 of counts. Spellings that differ in case are summed."""
+def _read_norms(sheet: TableSpec) -> _FrequencyList:
+    """Read Zipf values as they are, or counts as log10. Words that differ in case are summed."""
     table = read_materials(sheet, ["word"], ["count", "zipf"])
-    given = [c for c in ("count", "zipf") if c in dict(sheet.columns)]
-    if not (given := given or [c for c in ("zipf", "count") if c in table.cells]):
-        raise SimreaderError(
-            f"{table.name} needs a column `count` or `zipf`. Map yours with `columns:`."
-        )
-    values = table.numbers(given[0])
-    table.refuse(values < 0, f"`{given[0]}` is negative. Give counts or Zipf values.")
-    counts = 10**values if given[0] == "zipf" else values
-    summed = counts.groupby(table.cells["word"].str.casefold().str.replace("’", "'")).sum()
-    logs = np.log10(summed[summed > 0])
-    return logs.to_dict(), logs.min()
+    column = _frequency_column(sheet, table)
+    values = table.numbers(column)
+    table.refuse(values < 0, f"`{column}` is negative. Give counts or Zipf values.")
+    counts = 10**values if column == "zipf" else values
+    words = table.cells["word"].str.casefold().str.replace("’", "'")
+    totals = counts.groupby(words).sum()
+    logarithms = np.log10(totals[totals > 0])
+    return _FrequencyList(logarithms.to_dict(), lowest=logarithms.min())
+
+
+def _frequency_column(sheet: TableSpec, table: UserTable) -> str:
+    """Return the column that the study maps, or else the one that the table has."""
+    for column in ("count", "zipf"):
+        if column in dict(sheet.columns):
+            return column
+    for column in ("zipf", "count"):
+        if column in table.cells:
+            return column
+    raise SimreaderError(
+        f"{table.name} needs a column `count` or `zipf`. Map yours with `columns:`."
+    )

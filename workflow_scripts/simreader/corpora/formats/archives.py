@@ -4,39 +4,89 @@ Files are told apart by content and not by name, since a text's hash covers cont
 """
 
 import bz2
-import copy
 import gzip
 import io
 import lzma
 import re
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from simreader.core import Frozen, SimreaderError
-from simreader.core.files import UTF8, is_clutter
-from simreader.core.limits import ARCHIVE_ALLOWANCE, ARCHIVE_EXPANSION, ARCHIVE_NESTING
-from simreader.corpora.formats.documents import pdf_paragraphs, word_paragraphs
+from simreader.core.files import UTF8, is_clutter, undecodable
+from simreader.core.limits import (
+    ARCHIVE_ALLOWANCE,
+    ARCHIVE_EXPANSION,
+    ARCHIVE_NESTING,
+    LINE_CHARACTERS,
+)
+from simreader.corpora.formats.documents import PDF_SIGNATURE, pdf_paragraphs, word_paragraphs
 
-DAMAGE = (EOFError, OSError, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile)
+# What the libraries raise for a file that is damaged or cut off
+UNPACKING_ERRORS = (
+    EOFError,
+    OSError,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
-_HEAD = 2**16
-_COMPRESSIONS: dict[bytes, Callable[[Any], Any]] = {
+_HEAD_BYTES = 2**16
+_DECOMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY": bz2.open,
     rb"\xfd7zXZ": lzma.open,
 }
+_OFFICE_MANIFESTS = {"[Content_Types].xml", "META-INF/manifest.xml"}
 
 
 class Member(Frozen):
-    name: str
+    """One file of a source, unpacked and ready to be read once."""
+
+    name: str  # for messages
     head: bytes  # the first bytes, which are still in the stream
     stream: io.BufferedReader
     encoding: str = UTF8
-    is_document: bool = False  # then the stream has its paragraphs, one on each line
+    is_document: bool = False  # If so, the stream has a Word or PDF file's paragraphs as lines.
+
+    @cached_property
+    def start(self) -> str:
+        """Return the head as text, without the white space before it."""
+        return self.head.decode(self.encoding, errors="replace").lstrip()
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        """Return the head's lines, but for blank ones and comments. The last may be cut off."""
+        lines = self.start.splitlines()
+        return [line for line in lines if line.strip() and not line.startswith("#")]
+
+    def lines(self) -> Iterator[str]:
+        """Read the stream as text, and yield each line with its line break."""
+        if "\0" in self.start:
+            raise undecodable(self.name, self.encoding)
+        text = io.TextIOWrapper(self.stream, encoding=self.encoding)
+        number = 0
+        while line := text.readline(LINE_CHARACTERS):
+            number += 1
+            if len(line) == LINE_CHARACTERS:
+                raise SimreaderError(
+                    f"{self.name}, line {number}: a line can have {LINE_CHARACTERS:,} characters."
+                )
+            yield line
+
+
+def members(path: Path, encoding: str = UTF8) -> Iterator[Member]:
+    """Yield the file itself, or else each file that it holds. Read each before taking the next."""
+    with path.open("rb") as file:
+        for member in _unpack(str(path), file, depth=0, allowance=_Allowance(path)):
+            # A document's paragraphs are in UTF-8, whatever the source's other files are in.
+            yield member if member.is_document else replace(member, encoding=encoding)
 
 
 class _Allowance:
@@ -44,25 +94,36 @@ class _Allowance:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._limit = self._left = max(ARCHIVE_ALLOWANCE, ARCHIVE_EXPANSION * path.stat().st_size)
+        self._limit = max(ARCHIVE_ALLOWANCE, ARCHIVE_EXPANSION * path.stat().st_size)
+        self._spent = 0
 
-    def spend(self, size: int) -> None:
-        self._left -= size
-        if self._left < 0:
+    def check(self, size: int) -> None:
+        """Refuse the file if this many more bytes would be too many."""
+        if self._spent + size > self._limit:
             raise SimreaderError(
                 f"{self._path} unpacks to more than {self._limit / 1e6:,.0f} MB, which is over "
                 f"{ARCHIVE_EXPANSION} times its size. No real text does."
             )
 
+    def spend(self, size: int) -> None:
+        self.check(size)
+        self._spent += size
 
-class _Metered(io.BufferedReader):
+
+class _MeteredReader(io.BufferedReader):
+    """A stream that counts what is read from it against an allowance."""
+
     def __init__(self, file: Any, allowance: _Allowance) -> None:
-        super().__init__(file, _HEAD)
+        super().__init__(file, _HEAD_BYTES)
         self._allowance = allowance
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is None or size < 0:
-            return b"".join(iter(lambda: self.read(2**24), b""))
+            # Reading in chunks lets the allowance stop it before memory runs out.
+            chunks = []
+            while chunk := self.read(2**24):
+                chunks.append(chunk)
+            return b"".join(chunks)
         content = super().read(size)
         self._allowance.spend(len(content))
         return content
@@ -73,44 +134,58 @@ class _Metered(io.BufferedReader):
         return content
 
 
-def members(path: Path, encoding: str = UTF8) -> Iterator[Member]:
-    with path.open("rb") as file:
-        for member in _unpack(str(path), file, 0, _Allowance(path)):
-            yield member if member.is_document else replace(member, encoding=encoding)
-
-
-def _as_text(name: str, paragraphs: Iterable[str]) -> Member:
-    content = "\n".join(paragraphs).encode(errors="ignore")
-    return Member(name, content[:_HEAD], io.BufferedReader(io.BytesIO(content)), is_document=True)
-
-
 def _unpack(name: str, file: Any, depth: int, allowance: _Allowance) -> Iterator[Member]:
     if depth > ARCHIVE_NESTING:
         raise SimreaderError(f"{name}: archives can be nested at most {ARCHIVE_NESTING} deep.")
-    stream = _Metered(file, allowance)
-    head = stream.peek(_HEAD)
-    if opener := next((o for magic, o in _COMPRESSIONS.items() if re.match(magic, head)), None):
-        yield from _unpack(name, opener(stream), depth + 1, allowance)
+    stream = _MeteredReader(file, allowance)
+    head = stream.peek(_HEAD_BYTES)
+    if decompress := _find_decompressor(head):
+        yield from _unpack(name, decompress(stream), depth + 1, allowance)
     elif head.startswith(b"PK\x03\x04"):
-        with zipfile.ZipFile(stream) as archive:
-            # Refused at once if it says that it is too large, and else when it turns out to be.
-            copy.copy(allowance).spend(sum(each.file_size for each in archive.infolist()))
-            if "word/document.xml" in archive.namelist():
-                yield _as_text(name, word_paragraphs(name, stream))
-                return
-            if {"[Content_Types].xml", "META-INF/manifest.xml"} & {*archive.namelist()}:
-                raise SimreaderError(f"{name} is an office file. Save it as plain text or .docx.")
-            for inner in sorted(archive.namelist()):
-                if not inner.endswith("/") and not is_clutter(Path(inner)):
-                    yield from _unpack(f"{name}/{inner}", archive.open(inner), depth + 1, allowance)
-    elif head.startswith(b"%PDF-"):
-        yield _as_text(name, pdf_paragraphs(name, stream))
+        yield from _unpack_zip(name, stream, depth, allowance)
+    elif head.startswith(PDF_SIGNATURE):
+        yield _document_member(name, pdf_paragraphs(name, stream))
     elif head[257:262] == b"ustar":
-        with tarfile.open(fileobj=stream, mode="r:") as tar:
-            for entry in tar:
-                if entry.isfile() and not is_clutter(Path(entry.name)):
-                    yield from _unpack(
-                        f"{name}/{entry.name}", tar.extractfile(entry), depth + 1, allowance
-                    )
+        yield from _unpack_tar(name, stream, depth, allowance)
     else:
-        yield Member(name, head, stream)
+        yield Member(name=name, head=head, stream=stream)
+
+
+def _find_decompressor(head: bytes) -> Callable[[Any], Any] | None:
+    for signature, decompress in _DECOMPRESSORS.items():
+        if re.match(signature, head):
+            return decompress
+    return None
+
+
+def _unpack_zip(
+    name: str, stream: _MeteredReader, depth: int, allowance: _Allowance
+) -> Iterator[Member]:
+    with zipfile.ZipFile(stream) as archive:
+        # It is refused at once if it says that it is too large, and else when it turns out to be.
+        allowance.check(sum(info.file_size for info in archive.infolist()))
+        paths = sorted(archive.namelist())
+        if "word/document.xml" in paths:
+            yield _document_member(name, word_paragraphs(name, stream))
+            return
+        if _OFFICE_MANIFESTS.intersection(paths):
+            raise SimreaderError(f"{name} is an office file. Save it as plain text or .docx.")
+        for path in paths:
+            if not path.endswith("/") and not is_clutter(Path(path)):
+                yield from _unpack(f"{name}/{path}", archive.open(path), depth + 1, allowance)
+
+
+def _unpack_tar(
+    name: str, stream: _MeteredReader, depth: int, allowance: _Allowance
+) -> Iterator[Member]:
+    with tarfile.open(fileobj=stream, mode="r:") as archive:
+        for info in archive:
+            if info.isfile() and not is_clutter(Path(info.name)):
+                file = archive.extractfile(info)
+                yield from _unpack(f"{name}/{info.name}", file, depth + 1, allowance)
+
+
+def _document_member(name: str, paragraphs: Iterable[str]) -> Member:
+    content = "\n".join(paragraphs).encode(errors="ignore")
+    stream: io.BufferedReader = io.BufferedReader(io.BytesIO(content))
+    return Member(name=name, head=content[:_HEAD_BYTES], stream=stream, is_document=True)

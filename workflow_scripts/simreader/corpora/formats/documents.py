@@ -1,79 +1,119 @@
-"""The paragraphs of Word and PDF files, without headings, page numbers and running heads."""
+"""Extracts the prose of Word and PDF files, without headings, page numbers and running heads."""
 
 import io
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import BinaryIO
 
 from simreader.core import SimreaderError
-from simreader.corpora.formats.wikipedia import ENDS_LIKE_PROSE
+from simreader.corpora.formats.passages import ENDS_LIKE_PROSE
 from simreader.corpora.tokenise import split_sentences
 
-_NOT_PROSE = ("heading", "title", "subtitle", "toc", "caption")
+PDF_SIGNATURE = b"%PDF-"
+
+_STYLES_WITHOUT_PROSE = ("heading", "title", "subtitle", "toc", "caption")
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+_SHORT_LINE = 0.6  # of a full line's length
 
 
 def word_paragraphs(name: str, stream: BinaryIO) -> list[str]:
+    """Return the paragraphs of a .docx file, but for those in the style of a heading or such."""
     import docx
 
     try:
         paragraphs = docx.Document(stream).paragraphs
     except (KeyError, ValueError, SyntaxError) as error:
         raise SimreaderError(f"{name} is not a whole Word file: {error}") from error
-    styled = ((each.text, getattr(each.style, "name", None) or "") for each in paragraphs)
-    return _prose(
-        name, (text for text, style in styled if not style.lower().startswith(_NOT_PROSE))
-    )
+    texts = []
+    for paragraph in paragraphs:
+        style = getattr(paragraph.style, "name", None) or ""
+        if not style.lower().startswith(_STYLES_WITHOUT_PROSE):
+            texts.append(paragraph.text)
+    return _keep_whole_sentences(name, texts)
 
 
 def pdf_paragraphs(name: str, stream: BinaryIO) -> list[str]:
+    """Return the paragraphs of a PDF file, put together again from its pages' lines."""
     import pypdf
 
     try:
-        texts = [page.extract_text() for page in pypdf.PdfReader(io.BytesIO(stream.read())).pages]
+        document = pypdf.PdfReader(io.BytesIO(stream.read()))
+        page_texts = [page.extract_text() for page in document.pages]
     except (pypdf.errors.PyPdfError, pypdf.errors.DependencyError) as error:
         raise SimreaderError(
             f"{name} is not a whole PDF file, or has a password: {error}"
         ) from error
-    lines = _without_margins([[*filter(None, map(str.strip, text.splitlines()))] for text in texts])
-    full = sorted(map(len, lines))[len(lines) * 9 // 10] if lines else 0
-    whole = set(re.findall(r"\w+-\w+", " ".join(lines).lower()))
+    lines = _drop_margins([_filled_lines(text) for text in page_texts])
+    paragraphs = [paragraph.translate(_LIGATURES) for paragraph in _join_lines(lines)]
+    return _keep_whole_sentences(name, paragraphs)
+
+
+def _filled_lines(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _drop_margins(pages: list[list[str]]) -> list[str]:
+    """Return the pages' lines without page numbers and running heads.
+
+    Those are first or last lines that differ between pages only in their digits.
+    """
+    occurrences: Counter[str] = Counter()
+    for lines in pages:
+        if lines:
+            occurrences.update({_without_digits(lines[0]), _without_digits(lines[-1])})
+    enough_repeats = 3 if len(pages) >= 3 else 2
+
+    kept = []
+    for lines in pages:
+        for number, line in enumerate(lines):
+            if number in (0, len(lines) - 1):
+                wording = _without_digits(line)
+                if not wording or occurrences[wording] >= enough_repeats:
+                    continue
+            kept.append(line)
+    return kept
+
+
+def _without_digits(line: str) -> str:
+    return re.sub(r"\d+", "", line).strip()
+
+
+def _join_lines(lines: list[str]) -> list[str]:
+    """Join lines into paragraphs. A short line ends one, unless the next starts in lower case."""
+    if not lines:
+        return []
+    lengths = sorted(len(line) for line in lines)
+    full_length = lengths[len(lengths) * 9 // 10]
+    hyphenated_words = set(re.findall(r"\w+-\w+", " ".join(lines).lower()))
+
     paragraphs = [""]
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        if (start := re.search(r"\w+-$", line)) and (end := re.match(r"\w+", following)):
-            # A hyphen that ends a line stays only if the word has it elsewhere too.
-            is_own = (start[0] + end[0]).lower() in whole or not end[0].islower()
-            paragraphs[-1] += line if is_own else line[:-1]
+    for line, next_line in pairwise([*lines, ""]):
+        word_start = re.search(r"\w+-$", line)
+        word_end = re.match(r"\w+", next_line)
+        if word_start and word_end:
+            # A hyphen that ends a line stays if the word has it elsewhere too, or before a capital.
+            word = (word_start[0] + word_end[0]).lower()
+            keeps_hyphen = word in hyphenated_words or not word_end[0].islower()
+            paragraphs[-1] += line if keeps_hyphen else line.removesuffix("-")
             continue
         paragraphs[-1] += f"{line} "
-        if len(line) < 0.6 * full and not following[:1].islower():
+        if len(line) < _SHORT_LINE * full_length and not next_line[:1].islower():
             paragraphs.append("")
-    ligatures = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
-    return _prose(name, (each.translate(ligatures) for each in paragraphs))
+    return paragraphs
 
 
-def _without_margins(pages: list[list[str]]) -> list[str]:
-    """Page numbers and running heads are first or last lines that differ only in their digits."""
-    margins = [
-        {n: re.sub(r"\d+", "", page[n]).strip() for n in {0, len(page) - 1}} if page else {}
-        for page in pages
-    ]
-    times = Counter(line for margin in margins for line in set(margin.values()))
-    return [
-        line
-        for page, margin in zip(pages, margins, strict=True)
-        for n, line in enumerate(page)
-        if n not in margin or (margin[n] and times[margin[n]] < max(2, min(3, len(pages))))
-    ]
-
-
-def _prose(name: str, paragraphs: Iterable[str]) -> list[str]:
-    kept = [" ".join(each.split()) for each in paragraphs]
-    # A paragraph that runs into a heading or a list keeps its whole sentences.
-    kept = [" ".join(filter(ENDS_LIKE_PROSE.search, split_sentences(each))) for each in kept]
-    if not any(kept):
+def _keep_whole_sentences(name: str, paragraphs: Iterable[str]) -> list[str]:
+    """Cut each paragraph down to its whole sentences, since it may run into a heading or a list."""
+    kept = []
+    for paragraph in paragraphs:
+        sentences = split_sentences(" ".join(paragraph.split()))
+        if whole := [sentence for sentence in sentences if ENDS_LIKE_PROSE.search(sentence)]:
+            kept.append(" ".join(whole))
+    if not kept:
         raise SimreaderError(
             f"{name} holds no sentences. If it is a scan, recognise its text first."
         )
-    return [each for each in kept if each]
+    return kept

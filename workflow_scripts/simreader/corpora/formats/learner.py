@@ -1,4 +1,4 @@
-"""The open texts that stand in for a learner's textbooks, each as articles of paragraphs."""
+"""Reads the open texts that stand in for a learner's textbooks."""
 
 import json
 import re
@@ -8,33 +8,40 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from simreader.core.files import is_clutter
+from simreader.corpora.formats.passages import Passage, article_passages
+
+_SPEAKER = re.compile(r"^[^:,!?]{1,25}:(?!\d)")
 
 
-def onestop_articles(path: Path) -> Iterator[list[str]]:
-    """An article's three rewrites count as one, or a split would leak them into each other."""
+def read_onestop(path: Path) -> Iterator[Passage]:
+    """Yield OneStopEnglish's articles.
+
+    An article's three rewrites count as one, or a split would leak them into each other.
+    """
     articles: dict[str, list[str]] = defaultdict(list)
     with zipfile.ZipFile(path) as archive:
         for name in sorted(archive.namelist()):
             if name.endswith(".txt") and not is_clutter(Path(name)):
                 lines = archive.read(name).decode("utf-8-sig").splitlines()
-                title = Path(name).stem.rpartition("-")[0]
+                title, _, _level = Path(name).stem.rpartition("-")
                 articles[title] += [line for line in lines if line.strip() != "Intermediate"]
-    yield from articles.values()
+    return article_passages(articles.values())
 
 
-def dream_dialogues(path: Path) -> Iterator[list[str]]:
+def read_dream(path: Path) -> Iterator[Passage]:
+    """Yield each dialogue of DREAM as an article, without the speakers' labels."""
+    dialogues = []
     for turns, _questions, _name in json.loads(path.read_bytes()):
-        yield [re.sub(r"^[^:,!?]{1,25}:(?!\d)", "", turn) for turn in turns]  # without the speaker
+        dialogues.append([_SPEAKER.sub("", turn) for turn in turns])
+    return article_passages(dialogues)
 
 
-def clear_excerpts(path: Path) -> Iterator[list[str]]:
-    import openpyxl
+def read_clear(path: Path) -> Iterator[Passage]:
+    """Yield each excerpt in the workbook of the CLEAR corpus as an article."""
+    from python_calamine import CalamineWorkbook
 
     with path.open("rb") as file:
-        rows = openpyxl.load_workbook(file, read_only=True)["Data"].iter_rows(values_only=True)
-        column = next(rows).index("Excerpt")
-        for row in rows:
-            yield (row[column] or "").splitlines()
-
-
-READERS = {"onestop": onestop_articles, "dream": dream_dialogues, "clear": clear_excerpts}
+        workbook = CalamineWorkbook.from_filelike(file)
+    header, *rows = workbook.get_sheet_by_name("Data").to_python()
+    column = header.index("Excerpt")
+    return article_passages(str(row[column]).splitlines() for row in rows)

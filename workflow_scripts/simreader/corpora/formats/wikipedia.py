@@ -1,68 +1,112 @@
-"""Articles from WikiExtractor's output, XML dumps and parquet, each as its paragraphs of prose."""
+"""Reads Wikipedia's prose from WikiExtractor's output, from XML dumps and from parquet."""
 
 import html
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
 
 from simreader.core import SimreaderError
+from simreader.corpora.formats.archives import Member
+from simreader.corpora.formats.passages import (
+    ENDS_LIKE_PROSE,
+    Passage,
+    article_passages,
+    unescape_passages,
+)
+
+type Article = list[str]  # its paragraphs
 
 _LEFTOVER_TAG = re.compile(r"</?(?:a|br|poem|nowiki|ref|templatestyles)\b[^<>]*>")
 # What remains of brackets whose templates were dropped
 _EMPTY_BRACKETS = re.compile(r"\s*\([\s,;:]*\)")
-ENDS_LIKE_PROSE = re.compile(r"""[.!?…।؟。！？]["'”’»)\]」』]*$""")
-# Bold and italics go first: an unclosed run of them stops the parser from seeing what follows.
+# What remains of a template inside a sentence, as in "It has a depth of ."
+_HOLE = re.compile(r"(?<!\.)\s[,.](?!\S)|\(\s*[,;]")
 _EMPHASIS = re.compile(r"'{2,5}")
-_HOLE = re.compile(r"(?<!\.)\s[,.](?!\S)|\(\s*[,;]")  # "It has a depth of ."
-_NOT_PROSE = {"ref", "table", "gallery", "math", "chem", "timeline", "imagemap", "score", "source"}
+_TAGS_WITHOUT_PROSE = "ref table gallery math chem timeline imagemap score source".split()
+# Images, categories and other languages have a prefix, as in [[Bestand:x.jpg|...]].
+_LINK_WITHOUT_PROSE = re.compile(r"\s*[\w-]+:\S|.*\.(?i:jpe?g|png|svg|gif)\s*$")
+_SECTION_MARK = "Section::::"
+# WikiExtractor gives a heading a full stop, so it is known by having five words or fewer.
+# A Korean sentence is often that short, and ends in 다.
+_HEADING = re.compile(r"Section::::.*|(?:[^\s.!?]+ ){0,4}[^\s.!?]+(?<!다)\.")
 
 
-def _prose(lines: Iterable[str]) -> list[str]:
-    """Leave out titles, headings, list entries and categories, which do not end like a sentence."""
-    cleaned = (
-        _EMPTY_BRACKETS.sub("", _LEFTOVER_TAG.sub(" ", html.unescape(line))).strip()
-        for line in lines
-    )
-    return [line for line in cleaned if ENDS_LIKE_PROSE.search(line)]
+def is_wikiextractor(member: Member) -> bool:
+    """Say whether the file starts as WikiExtractor's output does, with or without `--json`."""
+    return member.start.startswith(("<doc ", '{"id"'))
 
 
-def extractor_articles(name: str, lines: Iterable[str]) -> Iterator[list[str]]:
-    article: list[str] | None = None
-    for number, line in enumerate(lines, 1):
+def read_wikiextractor(member: Member) -> Iterator[Passage]:
+    """Yield the articles that WikiExtractor wrote, without their titles."""
+    return article_passages(_wikiextractor_articles(member))
+
+
+def read_wikiextractor_cleaned(member: Member) -> Iterator[Passage]:
+    """Yield WikiExtractor's articles without headings, entities and sentences with holes."""
+    articles = (_drop_headings(article) for article in _wikiextractor_articles(member))
+    return _clean(article_passages(articles))
+
+
+def _wikiextractor_articles(member: Member) -> Iterator[Article]:
+    open_article: list[str] | None = None
+    for number, line in enumerate(member.lines(), 1):
         if line.startswith("<doc "):
-            article = []
-        elif article is not None and line.startswith("</doc>"):
-            yield _prose(article[1:])  # the first line is the title
-            article = None
-        elif article is not None:
-            article.append(line)
+            open_article = []
+        elif open_article is not None and line.startswith("</doc>"):
+            yield _keep_prose(open_article[1:])  # The first line is the title.
+            open_article = None
+        elif open_article is not None:
+            open_article.append(line)
         elif line.strip():
             try:
-                yield _prose(json.loads(line)["text"].splitlines())  # what --json writes
+                yield _keep_prose(json.loads(line)["text"].splitlines())
             except (ValueError, KeyError, TypeError) as error:
                 raise SimreaderError(
-                    f"{name}, line {number}: this is not WikiExtractor's output."
+                    f"{member.name}, line {number}: this is not WikiExtractor's output."
                 ) from error
-    if article is not None:
-        raise SimreaderError(f"{name}: the file is cut off inside its last <doc>.")
+    if open_article is not None:
+        raise SimreaderError(f"{member.name}: the file is cut off inside its last <doc>.")
 
 
-def dump_articles(name: str, stream: BinaryIO) -> Iterator[list[str]]:
+def _drop_headings(article: Article) -> Article:
+    kept = [paragraph for paragraph in article[:-1] if not _HEADING.fullmatch(paragraph)]
+    # No heading comes last, so a short last paragraph is prose unless it is marked.
+    if article and not article[-1].startswith(_SECTION_MARK):
+        kept.append(article[-1])
+    return kept
+
+
+def is_dump(member: Member) -> bool:
+    """Say whether the file starts as MediaWiki's XML does."""
+    return member.start.startswith("<") and "<mediawiki" in member.start[:1000]
+
+
+def read_dump(member: Member) -> Iterator[Passage]:
+    """Yield the latest revision of each article, and pass over redirects and other pages."""
+    return article_passages(_dump_articles(member))
+
+
+def read_dump_cleaned(member: Member) -> Iterator[Passage]:
+    """Yield a dump's articles without entities and sentences with holes."""
+    return _clean(read_dump(member))
+
+
+def _dump_articles(member: Member) -> Iterator[Article]:
     import mwxml
     import mwxml.errors
 
     try:
-        for page in mwxml.Dump.from_file(stream).pages:
+        for page in mwxml.Dump.from_file(member.stream).pages:
             if page.namespace == 0 and not page.redirect:
                 latest = ""
                 for revision in page:
                     latest = revision.text or ""
-                yield _prose(_strip_markup(latest).splitlines())
+                yield _keep_prose(_strip_markup(latest).splitlines())
     except (ParseError, AssertionError, mwxml.errors.MalformedXML) as error:
+        # The library's message goes on to quote the file.
         reason = str(error).partition("...")[0]
-        raise SimreaderError(f"{name} is not a whole MediaWiki dump: {reason}") from error
+        raise SimreaderError(f"{member.name} is not a whole MediaWiki dump: {reason}") from error
 
 
 def _strip_markup(wikitext: str) -> str:
@@ -71,45 +115,67 @@ def _strip_markup(wikitext: str) -> str:
 
     def is_prose(node: object) -> bool:
         if isinstance(node, Wikilink):
-            # Images, categories and other languages have a prefix, as in [[Bestand:x.jpg|...]].
-            return not re.match(r"\s*[\w-]+:\S|.*\.(?i:jpe?g|png|svg|gif)\s*$", str(node.title))
+            return not _LINK_WITHOUT_PROSE.match(str(node.title))
         if isinstance(node, Tag):
-            return str(node.tag).lower() not in _NOT_PROSE
+            return str(node.tag).lower() not in _TAGS_WITHOUT_PROSE
         return not isinstance(node, Heading)
 
-    code = mwparserfromhell.parse(_EMPHASIS.sub("", wikitext))
-    code.nodes = [node for node in code.nodes if is_prose(node)]
-    return str(code.strip_code())
+    # Bold and italics go first: an unclosed run of them stops the parser from seeing what follows.
+    parsed = mwparserfromhell.parse(_EMPHASIS.sub("", wikitext))
+    parsed.nodes = [node for node in parsed.nodes if is_prose(node)]
+    return str(parsed.strip_code())
 
 
-def parquet_articles(name: str, stream: BinaryIO) -> Iterator[list[str]]:
+def is_parquet(member: Member) -> bool:
+    """Say whether the file starts with parquet's signature."""
+    return member.head.startswith(b"PAR1")
+
+
+def read_parquet(member: Member) -> Iterator[Passage]:
+    """Yield each cell of the column `text` as an article."""
+    return article_passages(_parquet_articles(member))
+
+
+def read_parquet_cleaned(member: Member) -> Iterator[Passage]:
+    """Yield a parquet file's articles without entities and sentences with holes."""
+    return _clean(read_parquet(member))
+
+
+def _parquet_articles(member: Member) -> Iterator[Article]:
     import pyarrow
     import pyarrow.parquet
 
     try:
-        file = pyarrow.parquet.ParquetFile(stream)
+        file = pyarrow.parquet.ParquetFile(member.stream)
         if "text" not in file.schema_arrow.names:
-            raise SimreaderError(f"{name} has no column `text`.")
+            raise SimreaderError(f"{member.name} has no column `text`.")
         for batch in file.iter_batches(batch_size=256, columns=["text"]):
             for text in batch.column(0).to_pylist():
-                yield _prose((text or "").splitlines())
+                yield _keep_prose((text or "").splitlines())
     except pyarrow.ArrowException as error:
-        raise SimreaderError(f"{name} is not a whole parquet file: {error}") from error
+        raise SimreaderError(f"{member.name} is not a whole parquet file: {error}") from error
 
 
-def without_headings(article: list[str]) -> list[str]:
-    """WikiExtractor gives a heading a full stop, so it is known by having five words or fewer.
+def _keep_prose(lines: Iterable[str]) -> Article:
+    """Leave out titles, headings, list entries and categories, which do not end like a sentence."""
+    paragraphs = []
+    for line in lines:
+        without_tags = _LEFTOVER_TAG.sub(" ", html.unescape(line))
+        paragraph = _EMPTY_BRACKETS.sub("", without_tags).strip()
+        if ENDS_LIKE_PROSE.search(paragraph):
+            paragraphs.append(paragraph)
+    return paragraphs
 
-    None comes last in an article. A Korean sentence is often that short, and ends in 다.
-    """
-    heading = re.compile(r"Section::::.*|(?:[^\s.!?]+ ){0,4}[^\s.!?]+(?<!다)\.")
-    return [line for line in article[:-1] if not heading.fullmatch(line)] + [
-        line for line in article[-1:] if not line.startswith("Section::::")
-    ]
+
+def _clean(passages: Iterable[Passage]) -> Iterator[Passage]:
+    for passage in unescape_passages(passages):
+        yield Passage(_drop_holes(passage.sentences), is_article=passage.is_article)
 
 
-def without_holes(sentences: list[str]) -> list[str]:
-    """Text that was tokenised has a space before every stop, and is left alone."""
-    if sum(each.endswith(" .") for each in sentences) > max(1, 0.8 * len(sentences)):
+def _drop_holes(sentences: list[str]) -> list[str]:
+    """Leave out the sentences from which a template is missing."""
+    # Text that was tokenised has a space before every stop, and is left alone.
+    spaced_stops = sum(sentence.endswith(" .") for sentence in sentences)
+    if spaced_stops > max(1, 0.8 * len(sentences)):
         return sentences
-    return [each for each in sentences if not _HOLE.search(each)]
+    return [sentence for sentence in sentences if not _HOLE.search(sentence)]

@@ -2,33 +2,63 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from pathlib import Path
 
 from simreader.core import SimreaderError
 
-_LINGER = ["reader", "experiment", "item", "condition", "position", "word", "tag", "rt"]
-_LINGER_LINE = re.compile(r"\s*\S+ \S+ \S+ \S+ 0 \S+ \S+ \d+ *$", re.MULTILINE)
+type Record = dict[str, str]
+type Trial = tuple[str, ...]
+
+_COLUMNS = ("reader", "experiment", "item", "condition", "position", "word", "tag", "rt")
+_FIRST_LINE = re.compile(r"\s*\S+ \S+ \S+ \S+ 0 \S+ \S+ \d+ *$", re.MULTILINE)
+# A question's line follows its trial. It has this as its position, and 1 or 0 as its tag.
+_QUESTION = "?"
 
 
 def is_linger(text: str) -> bool:
-    return bool(_LINGER_LINE.match(text))
+    """Say whether the first line is that of a sentence's first word, as Linger writes it."""
+    return bool(_FIRST_LINE.match(text))
 
 
-def linger_rows(path: Path, text: str) -> Iterator[tuple[int, list[str]]]:
-    """Linger counts words from 0. A question's line follows its trial, with `?` as its position."""
-    rows: list[tuple[int, list[str]]] = []
-    trials, answers = defaultdict[str, dict[str, int]](dict), dict[str, str]()
-    for number, cells in enumerate(map(str.split, text.split("\n")), 1):
-        if cells and (len(cells) != len(_LINGER) or not re.fullmatch(r"\d+|\?", cells[4])):
+def read_linger(path: Path, text: str) -> dict[int, Record]:
+    """Return a record for each word, with its trial's order and whether its answers were right."""
+    lines = _parse_lines(path, text)
+    marks: dict[Trial, str] = {}
+    for line in lines.values():
+        if line["position"] == _QUESTION:
+            # One wrong answer makes the trial wrong.
+            marks[_trial_of(line)] = min(marks.get(_trial_of(line), "1"), line["tag"])
+
+    records = {}
+    order_by_reader: dict[str, dict[Trial, int]] = defaultdict(dict)
+    for number, line in lines.items():
+        if line["position"] == _QUESTION:
+            continue
+        trial = _trial_of(line)
+        order = order_by_reader[line["reader"]]
+        order.setdefault(trial, len(order) + 1)
+        records[number] = line | {
+            "position": str(int(line["position"]) + 1),  # Linger counts words from 0.
+            "trial": str(order[trial]),
+            "correct": marks.get(trial, ""),
+        }
+    return records
+
+
+def _parse_lines(path: Path, text: str) -> dict[int, Record]:
+    lines = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        cells = line.split()
+        if not cells:
+            continue
+        record = dict(zip(_COLUMNS, cells, strict=False))
+        if len(cells) != len(_COLUMNS) or not re.fullmatch(r"\d+|\?", record["position"]):
             raise SimreaderError(
-                f"{path}, row {number}: a line of Linger's has {', '.join(_LINGER)}."
+                f"{path}, row {number}: a line of Linger's has {', '.join(_COLUMNS)}."
             )
-        trial = " ".join(cells[:4])
-        if cells and cells[4] == "?":
-            answers[trial] = min(answers.get(trial, "1"), cells[6])
-        elif cells:
-            order = trials[cells[0]].setdefault(trial, len(trials[cells[0]]) + 1)
-            rows.append((number, [*cells[:4], str(int(cells[4]) + 1), *cells[5:], str(order)]))
-    yield 0, [*_LINGER, "trial", "correct"]
-    yield from ((n, [*cells, answers.get(" ".join(cells[:4]), "")]) for n, cells in rows)
+        lines[number] = record
+    return lines
+
+
+def _trial_of(line: Record) -> Trial:
+    return line["reader"], line["experiment"], line["item"], line["condition"]

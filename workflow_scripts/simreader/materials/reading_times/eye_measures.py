@@ -15,7 +15,7 @@ EYE_MEASURES = {
     "skip": ("ia_skip", "firstrun_skip"),
     "regression": ("ia_regression_out", "firstrun_reg_out"),
 }
-_FIRST_PASS = ("firstfix", "gaze", "gopast", "regression")
+_FIRST_PASS_MEASURES = ("firstfix", "gaze", "gopast", "regression")
 
 
 def eye_measure(sheet: TableSpec, *names: str) -> str | None:
@@ -23,10 +23,12 @@ def eye_measure(sheet: TableSpec, *names: str) -> str | None:
 
     A column that the study has renamed goes by its name in the file too.
     """
-    in_file = {new: old for old, new in sheet.arrangement.rename} | dict(sheet.columns)
-    for name in (*names, *(in_file[name] for name in names if name in in_file)):
-        for measure, columns in EYE_MEASURES.items():
-            if column_name(name) in (measure, *columns):
+    name_in_file = {new: old for old, new in sheet.arrangement.rename} | dict(sheet.columns)
+    original_names = [name_in_file[name] for name in names if name in name_in_file]
+    for name in [*names, *original_names]:
+        column = column_name(name)
+        for measure, synonyms in EYE_MEASURES.items():
+            if column == measure or column in synonyms:
                 return measure
     return None
 
@@ -39,9 +41,11 @@ def skipped_at_first(
     Trackers give such a value also to a word that was first met on the way back. `skip_column` is
     the one that the study calls `skip`.
     """
-    if measure in _FIRST_PASS:
-        renamed = [new for old, new in sheet.arrangement.rename if old in EYE_MEASURES["skip"]]
-        for column in (*EYE_MEASURES["skip"], *renamed, skip_column):
-            if column in table.cells:
-                return table.numbers(str(column)) == 1
+    candidates = list(EYE_MEASURES["skip"])
+    candidates += [new for old, new in sheet.arrangement.rename if old in EYE_MEASURES["skip"]]
+    if skip_column:
+        candidates.append(skip_column)
+    present = [column for column in candidates if column in table.cells]
+    if measure in _FIRST_PASS_MEASURES and present:
+        return table.numbers(present[0]) == 1
     return pd.Series(False, table.cells.index)

@@ -8,14 +8,19 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.core.specs import Trimming
 
-type Reasons = Mapping[str, pd.Series]
+type Reasons = Mapping[str, pd.Series]  # each reason, with a mask of the rows that it applies to
 
-_ANSWERS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
-# In milliseconds. No word is taken in faster, and a longer time is a pause.
+# These are in milliseconds. No word is taken in faster, and a longer time is a pause.
 _SHORTEST = 80
-LONGEST_FIXATION, LONGEST_WORD, LONGEST_STRETCH = 2_000, 5_000, 10_000
-# As multiples of the median: for slow readers or long regions, and for what is not in milliseconds
-_SLOW_READING, _OTHER_UNITS = 10, 30
+LONGEST_FIXATION = 2_000
+LONGEST_WORD = 5_000
+LONGEST_STRETCH = 10_000
+# These are multiples of the median.
+_LONGEST_IN_SLOW_READING = 10  # for slow readers or long regions
+_LONGEST_IN_OTHER_UNITS = 30  # for what is not in milliseconds
+
+_KEPT = ""  # in the place of a reason
+_MARKS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 
 
 def reasons_to_leave_out(
@@ -28,81 +33,98 @@ def reasons_to_leave_out(
 ) -> pd.Series:
     """Return a reason for each row, or "" for one that is kept.
 
-    `longest` is the usual limit for this kind of time. Readers' deviations come last, `within`
-    these columns.
+    The caller's `unusable` reasons come before the limits on times, and its `others` after them.
+    `longest` is the usual limit for this kind of time. Outliers come last, and are judged for each
+    reader `within` these columns.
     """
     times = rows["rt"]
-    reasons = {
-        "the reader is named in `exclude`": _named(rows, trimming),
-        **_by_answers(rows, trimming),
+    readers = rows.get("reader", pd.Series("", rows.index))
+    masks = {
+        "the reader is named in `exclude`": readers.isin(trimming.readers),
+        **_reasons_from_answers(rows, trimming),
         **unusable,
         "too short": times < (trimming.shorter_than or 0),
         "too long": times > (trimming.longer_than or np.inf),
-        **_impossible(rows, trimming, longest),
+        **_impossible_times(rows, trimming, longest),
         **others,
     }
-    found = pd.Series(np.select(list(reasons.values()), list(reasons), ""), rows.index)
-    far = f"over {trimming.deviations or 0:g} SD from the reader's mean"
+    reasons = pd.Series(np.select(list(masks.values()), list(masks), _KEPT), rows.index)
+    outlier_reason = f"over {trimming.deviations or 0:g} SD from the reader's mean"
     if trimming.deviations:
-        groups = [rows[name] for name in ("reader", *within) if name in rows] or [found * 0]
-        kept = times.where(found == "").groupby(groups, dropna=False)
-        spread = trimming.deviations * kept.transform("std")
-        found[(found == "") & ((times - kept.transform("mean")).abs() > spread)] = far
-    return pd.Series(pd.Categorical(found, ["", *reasons, far]), rows.index)
-
-
-def _impossible(rows: pd.DataFrame, trimming: Trimming, longest: float) -> dict[str, pd.Series]:
-    """Find the times beyond the limits that the study has left open."""
-    times = rows["rt"].where(rows["rt"] > 0)  # a 0 is a skipped word
-    if not trimming.impossible or times.isna().all():
-        return {}
-    median, reasons = times.median(), {}
-    # Anything with a lower median is in seconds, a logarithm or a count.
-    is_milliseconds = median >= _SHORTEST
-    # A mean over readers can be short, if it counts a skipped word as 0.
-    if is_milliseconds and "reader" in rows and trimming.shorter_than is None:
-        reasons[f"impossibly short (under {_SHORTEST} ms)"] = times < _SHORTEST
-    if trimming.longer_than is None:
-        if is_milliseconds:
-            limit, unit = max(longest, round(_SLOW_READING * median)), " ms"
-        else:
-            limit, unit = _OTHER_UNITS * median, ""
-        reasons[f"impossibly long (over {limit:,g}{unit})"] = times > limit
-    return reasons
+        groups = [readers, *(rows[column] for column in within if column in rows)]
+        kept_times = times.where(reasons == _KEPT)
+        reasons[_find_outliers(kept_times, groups, trimming.deviations)] = outlier_reason
+    return pd.Series(pd.Categorical(reasons, [_KEPT, *masks, outlier_reason]), rows.index)
 
 
 def counted_reasons(reasons: pd.Series, what: str) -> list[tuple[str, str]]:
-    counts = reasons.value_counts(sort=False).drop("")
-    return [(f"{count} of {len(reasons)} {what}", why) for why, count in counts.items() if count]
+    """Return each reason that applied, after a count such as `3 of 120 times`."""
+    counts = reasons.value_counts(sort=False).drop(_KEPT)
+    return [
+        (f"{count} of {len(reasons)} {what}", reason) for reason, count in counts.items() if count
+    ]
 
 
 def check_trimming(rows: pd.DataFrame, trimming: Trimming, name: str) -> None:
-    """Whether the table has what the exclusions go by."""
-    needs = {"reader": trimming.readers or trimming.accuracy}
-    needs["correct"] = trimming.accuracy or trimming.wrong
-    for column in (each for each, is_needed in needs.items() if is_needed and each not in rows):
-        raise SimreaderError(f"{name} needs a column `{column}` for what `exclude` says.")
+    """Refuse a table that lacks what the exclusions go by. `name` is the table's, for messages."""
+    uses_answers = trimming.accuracy or trimming.wrong
+    if (trimming.readers or trimming.accuracy) and "reader" not in rows:
+        raise SimreaderError(f"{name} needs a column `reader` for what `exclude` says.")
+    if uses_answers and "correct" not in rows:
+        raise SimreaderError(f"{name} needs a column `correct` for what `exclude` says.")
     for reader in trimming.readers:
         if reader not in set(rows["reader"]):
             advice = suggestion(reader, rows["reader"].unique()[:30])
             raise SimreaderError(f"{name} has no reader '{reader}' to exclude. {advice}")
-    if needs["correct"] and len(odd := rows["correct"][_answers(rows).isna()].dropna()):
-        raise SimreaderError(f"{name}: `correct` should be 1 or 0, and is '{odd.iloc[0]}'.")
+    if uses_answers:
+        unreadable = rows["correct"][_marks(rows).isna()].dropna()
+        if not unreadable.empty:
+            raise SimreaderError(
+                f"{name}: `correct` should be 1 or 0, and is '{unreadable.iloc[0]}'."
+            )
 
 
-def _named(rows: pd.DataFrame, trimming: Trimming) -> pd.Series:
-    return rows.get("reader", pd.Series("", rows.index)).isin(trimming.readers)
+def _find_outliers(times: pd.Series, groups: list[pd.Series], deviations: float) -> pd.Series:
+    """Mark the times that lie more than this many standard deviations from their group's mean."""
+    grouped = times.groupby(groups, dropna=False)
+    return (times - grouped.transform("mean")).abs() > deviations * grouped.transform("std")
 
 
-def _answers(rows: pd.DataFrame) -> pd.Series:
-    typed = rows["correct"].astype(str).str.casefold().str.removesuffix(".0")
-    return typed.map(_ANSWERS)
-
-
-def _by_answers(rows: pd.DataFrame, trimming: Trimming) -> dict[str, pd.Series]:
+def _impossible_times(rows: pd.DataFrame, trimming: Trimming, longest: float) -> Reasons:
+    """Find the times beyond the limits that the study has left open."""
+    times = rows["rt"].where(rows["rt"] > 0)  # A 0 is a skipped word.
+    if not trimming.impossible or times.isna().all():
+        return {}
+    median = times.median()
+    # Anything with a lower median is in seconds, a logarithm or a count.
+    is_milliseconds = median >= _SHORTEST
     reasons = {}
-    if trimming.accuracy:  # each trial counts once, however many words it has
-        trials = _answers(rows).groupby([rows[c] for c in ("reader", "item", "condition")]).min()
-        shares = rows["reader"].map(trials.groupby("reader").mean())
-        reasons[f"the reader has under {trimming.accuracy:.0%} right"] = shares < trimming.accuracy
-    return reasons | ({"a wrong answer": _answers(rows) == 0} if trimming.wrong else {})
+    # A mean over readers can be short, if it counts a skipped word as 0.
+    if trimming.shorter_than is None and is_milliseconds and "reader" in rows:
+        reasons[f"impossibly short (under {_SHORTEST} ms)"] = times < _SHORTEST
+    if trimming.longer_than is None and is_milliseconds:
+        limit = max(longest, round(_LONGEST_IN_SLOW_READING * median))
+        reasons[f"impossibly long (over {limit:,g} ms)"] = times > limit
+    elif trimming.longer_than is None:
+        limit = _LONGEST_IN_OTHER_UNITS * median
+        reasons[f"impossibly long (over {limit:,g})"] = times > limit
+    return reasons
+
+
+def _marks(rows: pd.DataFrame) -> pd.Series:
+    """Return the column `correct` as 1, 0 or missing."""
+    typed = rows["correct"].astype(str).str.casefold().str.removesuffix(".0")
+    return typed.map(_MARKS)
+
+
+def _reasons_from_answers(rows: pd.DataFrame, trimming: Trimming) -> Reasons:
+    reasons = {}
+    if trimming.accuracy:
+        # Each trial counts once, however many words it has.
+        by_trial = _marks(rows).groupby([rows["reader"], rows["item"], rows["condition"]]).min()
+        accuracy = rows["reader"].map(by_trial.groupby("reader").mean())
+        reason = f"the reader has under {trimming.accuracy:.0%} right"
+        reasons[reason] = accuracy < trimming.accuracy
+    if trimming.wrong:
+        reasons["a wrong answer"] = _marks(rows) == 0
+    return reasons

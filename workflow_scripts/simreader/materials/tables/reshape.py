@@ -8,136 +8,206 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.core.formula import column_name
 from simreader.core.specs import Arrangement
-from simreader.materials.tables.user_table import MISSING, UserTable
+from simreader.materials.tables.user_table import MISSING, UserTable, without_decimal_zero
+
+_ANY_CONDITION = ""  # in `Arrangement.target`
+_SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[.,;:!?]+( |$))")
+_UP_TO_LAST_TARGET = re.compile(r"(?P<start>.*\]\S*)(?P<rest>.*)")
 
 
-def columns_read(how: Arrangement) -> set[str]:
-    named = [*how.item, *how.parts, *dict(how.conditions).values(), *(c for _, c in how.target)]
-    return {*named, *(column_name(each) for each in how.wide if "#" not in each)} - {"file"}
+def columns_read(arrangement: Arrangement) -> set[str]:
+    """Return the columns that a file must have to be reshaped in this way."""
+    columns = {*arrangement.item, *arrangement.parts}
+    columns.update(column for _, column in arrangement.conditions)
+    columns.update(column for _, column in arrangement.target)
+    columns.update(column_name(header) for header in arrangement.wide if "#" not in header)
+    # The column `file` is added when several files are joined.
+    return columns - {"file"}
 
 
-def columns_made(how: Arrangement) -> set[str]:
-    made = {"item": how.item, "condition": how.conditions, "sentence": how.conditions or how.parts}
-    return {name for name, is_made in made.items() if is_made} - columns_read(how)
+def columns_made(arrangement: Arrangement) -> set[str]:
+    """Return the columns that reshaping makes, which a file therefore need not have."""
+    columns = set()
+    if arrangement.item:
+        columns.add("item")
+    if arrangement.conditions:
+        columns.update(["condition", "sentence"])
+    if arrangement.parts:
+        columns.add("sentence")
+    return columns - columns_read(arrangement)
 
 
-def arranged(table: UserTable, how: Arrangement) -> UserTable:
-    table.require(*columns_read(how), *dict(how.where), *(column for column, _, _ in how.recode))
-    for column, values in how.where:
-        kept = pd.concat([_rows_with(table, column, each) for each in values], axis=1).any(axis=1)
-        table = replace(table, cells=table.cells[kept])
-    changes = [(c, _rows_with(table, c, old), new) for c, old, new in how.recode]
-    for column, rows, new in changes:
-        table.cells.loc[rows, column] = new
-    if how.item:
-        for column in how.item:
-            table.refuse(table.cells[column] == "", f"`{column}` is empty.")
-        first, *rest = (_plain(table.cells[column]) for column in how.item)
-        table = replace(
-            table, cells=_with(table.cells, item=first.str.cat(rest, "-") if rest else first)
-        )
-    if how.wide:
-        table = _lengthened(table, how.wide)
-    if how.conditions or how.parts or how.target or how.spillover:
-        table = _sentences(table, how)
+def reshape(table: UserTable, arrangement: Arrangement) -> UserTable:
+    """Apply each key that the study gives for a table. The table itself may be changed."""
+    table.require(
+        *columns_read(arrangement),
+        *(column for column, _ in arrangement.where),
+        *(column for column, _, _ in arrangement.recode),
+    )
+    for column, values in arrangement.where:
+        table = _keep_rows(table, column, values)
+    _recode(table, arrangement.recode)
+    if arrangement.item:
+        table = _label_items(table, arrangement.item)
+    if arrangement.wide:
+        table = _lengthen_times(table, arrangement.wide)
+    if arrangement.conditions:
+        table = _lengthen_conditions(table, arrangement)
+    if arrangement.parts:
+        targets = [column for _, column in arrangement.target]
+        table = _join_parts(table, arrangement.parts, targets)
+    elif arrangement.target:
+        table = _mark_targets(table, dict(arrangement.target))
+    if arrangement.spillover:
+        _mark_spillover(table, arrangement.spillover)
     return table
 
 
-def _plain(cells: pd.Series) -> pd.Series:
-    return cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
-
-
 def _rows_with(table: UserTable, column: str, value: str) -> pd.Series:
-    rows = _plain(table.cells[column]).str.casefold() == value.casefold()
+    """Mark the rows that have this value, in any case. Refuse a value that none has."""
+    rows = without_decimal_zero(table.cells[column]).str.casefold() == value.casefold()
     if not rows.any():
         advice = suggestion(value, table.cells[column].unique()[:30])
         raise SimreaderError(f"{table.name}: `{column}` is never '{value}'. {advice}")
     return rows
 
 
-def _with(cells: pd.DataFrame, **made: object) -> pd.DataFrame:
-    """A column that is replaced stays, as `original_item` for instance."""
-    return cells.rename(columns={name: f"original_{name}" for name in made}).assign(**made)
+def _add_columns(cells: pd.DataFrame, **columns: object) -> pd.DataFrame:
+    """Add columns. One that they would replace stays, as `original_item` for instance."""
+    return cells.rename(columns={name: f"original_{name}" for name in columns}).assign(**columns)
 
 
-def _lengthened(table: UserTable, wide: tuple[str, ...]) -> UserTable:
-    """`position` is a column's number, and `region` its name. A shorter sentence's are empty."""
-    numbers = {column_name(name): number for number, name in enumerate(wide, 1)}
+def _keep_rows(table: UserTable, column: str, values: tuple[str, ...]) -> UserTable:
+    is_kept = pd.Series(False, table.cells.index)
+    for value in values:
+        is_kept |= _rows_with(table, column, value)
+    return replace(table, cells=table.cells[is_kept])
+
+
+def _recode(table: UserTable, recodings: tuple[tuple[str, str, str], ...]) -> None:
+    # All rows are found before any is changed, so that two values can swap their names.
+    changes = [(column, _rows_with(table, column, old), new) for column, old, new in recodings]
+    for column, rows, new in changes:
+        table.cells.loc[rows, column] = new
+
+
+def _label_items(table: UserTable, columns: tuple[str, ...]) -> UserTable:
+    """Make the column `item` by joining these columns with hyphens."""
+    for column in columns:
+        table.refuse(table.cells[column] == "", f"`{column}` is empty.")
+    labels = without_decimal_zero(table.cells[columns[0]])
+    for column in columns[1:]:
+        labels = labels + "-" + without_decimal_zero(table.cells[column])
+    return replace(table, cells=_add_columns(table.cells, item=labels))
+
+
+def _lengthen_times(table: UserTable, wide: tuple[str, ...]) -> UserTable:
+    """Make a row for each time, with its column's number as `position` and its name as `region`."""
     if len(wide) == 1 and "#" in wide[0]:
-        pattern = re.escape(column_name(wide[0].replace("#", "00"))).replace("00", r"(\d+)")
-        found = (re.fullmatch(pattern, name) for name in table.cells)
-        numbers = {each[0]: int(each[1]) for each in found if each}
-        if not numbers:
-            raise SimreaderError(f"{table.name} has no column like `{wide[0]}`.")
-        first = min(1, *numbers.values())
-        numbers = {name: number + 1 - first for name, number in numbers.items()}
-    rest, parts = table.cells.drop(columns=list(numbers)), []
-    for name, number in numbers.items():
-        table.numbers(name)  # so that a fault is named by its own column
-        made = _with(rest, rt=table.cells[name], position=str(number), region=name)
-        parts.append(made[~made["rt"].str.lower().isin(MISSING)])
-    return table.stacked(parts)
+        positions = _positions_by_pattern(table, wide[0])
+    else:
+        positions = {column_name(header): position for position, header in enumerate(wide, 1)}
+    other_columns = table.cells.drop(columns=list(positions))
+    parts = []
+    for column, position in positions.items():
+        # Checking the numbers here lets a fault be named by the user's own column.
+        table.numbers(column)
+        times = table.cells[column]
+        part = _add_columns(other_columns, rt=times, position=str(position), region=column)
+        # A shorter sentence leaves its last columns empty.
+        parts.append(part[~times.str.lower().isin(MISSING)])
+    return table.interleave(parts)
 
 
-def _sentences(table: UserTable, how: Arrangement) -> UserTable:
-    """With a row for each condition, and brackets around the target and each word of spillover."""
-    used = [*dict(how.conditions).values(), *how.parts]
-    if how.conditions:
-        rest = table.cells.drop(columns=used)
-        table = table.stacked(
-            [_with(rest, condition=name, sentence=table.cells[c]) for name, c in how.conditions]
-        )
-    if how.parts:
-        table = _from_parts(table, how.parts, [column for _, column in how.target])
-    elif how.target:
-        table = _with_targets(table, dict(how.target))
-    if how.spillover:
-        table.cells["sentence"] = [
-            _with_spillover(table, row, sentence, how.spillover)
-            for row, sentence in table.cells["sentence"].items()
-        ]
-    return table
+def _positions_by_pattern(table: UserTable, pattern: str) -> dict[str, int]:
+    """Return the position of each column that fits a pattern such as `rt#`, counting from 1."""
+    # Digits stand in for the #, which `column_name` would remove.
+    example = column_name(pattern.replace("#", "00"))
+    expression = re.escape(example).replace("00", r"(\d+)")
+    numbers = {}
+    for column in table.cells:
+        if match := re.fullmatch(expression, column):
+            numbers[column] = int(match[1])
+    if not numbers:
+        raise SimreaderError(f"{table.name} has no column like `{pattern}`.")
+    shift = 1 if 0 in numbers.values() else 0
+    return {column: number + shift for column, number in numbers.items()}
 
 
-def _from_parts(table: UserTable, parts: tuple[str, ...], targets: list[str]) -> UserTable:
-    """Without targets, the parts are the regions of a text."""
+def _lengthen_conditions(table: UserTable, arrangement: Arrangement) -> UserTable:
+    """Make a row for each condition, where each has its own column of sentences."""
+    sentence_columns = [column for _, column in arrangement.conditions]
+    other_columns = table.cells.drop(columns=[*sentence_columns, *arrangement.parts])
+    parts = [
+        _add_columns(other_columns, condition=condition, sentence=table.cells[column])
+        for condition, column in arrangement.conditions
+    ]
+    return table.interleave(parts)
+
+
+def _join_parts(table: UserTable, parts: tuple[str, ...], targets: list[str]) -> UserTable:
+    """Join columns into sentences, with brackets around the targets.
+
+    Without targets, the parts are the regions of a text, and a | stands between them.
+    """
     cells = table.cells[list(parts)].replace("NA", "")
-    for name in targets or parts:
-        table.refuse(cells[name] == "", f"`{name}` is empty.")
-        cells[name] = "[" + cells[name] + "]" if targets else cells[name]
-    joined = [(" " if targets else " | ").join(filter(None, row)) for row in cells.to_numpy()]
-    # A last column often holds the full stop alone.
-    sentences = [re.sub(r" (?=[.,;:!?]+( |$))", "", each) if targets else each for each in joined]
-    return replace(table, cells=_with(table.cells.drop(columns=list(parts)), sentence=sentences))
+    for column in targets or parts:
+        table.refuse(cells[column] == "", f"`{column}` is empty.")
+    for column in targets:
+        cells[column] = "[" + cells[column] + "]"
+    sentences = []
+    for row in cells.to_numpy():
+        filled = [cell for cell in row if cell]
+        if targets:
+            # A last column often holds the full stop alone.
+            sentences.append(_SPACE_BEFORE_PUNCTUATION.sub("", " ".join(filled)))
+        else:
+            sentences.append(" | ".join(filled))
+    other_columns = table.cells.drop(columns=list(parts))
+    return replace(table, cells=_add_columns(other_columns, sentence=sentences))
 
 
-def _with_targets(table: UserTable, columns: dict[str, str]) -> UserTable:
-    conditions, marked = table.cells["condition"].str.casefold(), []
-    numbers = {name: table.numbers(name) for name in columns.values()}
+def _mark_targets(table: UserTable, column_by_condition: dict[str, str]) -> UserTable:
+    """Put brackets around the word whose number is in each condition's column."""
+    conditions = table.cells["condition"].str.casefold()
+    word_numbers = {column: table.numbers(column) for column in column_by_condition.values()}
     table.refuse(
         table.cells["sentence"].str.contains("[", regex=False),
         "the sentence has brackets, and `target` marks a word too.",
     )
+    sentences = []
     for row, sentence in table.cells["sentence"].items():
-        if (column := columns.get(conditions[row], columns.get(""))) is None:
+        condition = conditions[row]
+        column = column_by_condition.get(condition, column_by_condition.get(_ANY_CONDITION))
+        if column is None:
+            raise table.error(row, f"`target` names no column for the condition '{condition}'.")
+        words = sentence.split()
+        number = word_numbers[column][row]
+        if not (number.is_integer() and 1 <= number <= len(words)):
+            typed = table.cells[column][row]
             raise table.error(
-                row, f"`target` names no column for the condition '{conditions[row]}'."
+                row, f"`{column}` is '{typed}', and the words count from 1 to {len(words)}."
             )
-        words, number = sentence.split(), numbers[column][row]
-        if not (number % 1 == 0 and 1 <= number <= len(words)):
-            message = f"`{column}` is '{table.cells[column][row]}', and the words count from 1"
-            raise table.error(row, f"{message} to {len(words)}.")
-        words[int(number) - 1] = f"[{words[int(number) - 1]}]"
-        marked.append(" ".join(words))
-    return replace(table, cells=table.cells.drop(columns=list(numbers)).assign(sentence=marked))
+        target = int(number) - 1
+        words[target] = f"[{words[target]}]"
+        sentences.append(" ".join(words))
+    other_columns = table.cells.drop(columns=list(word_numbers))
+    return replace(table, cells=other_columns.assign(sentence=sentences))
 
 
-def _with_spillover(table: UserTable, row: int, sentence: str, count: int) -> str:
-    if not (found := re.fullmatch(r"(.*\]\S*)(.*)", sentence)):
-        return sentence  # which is refused later, as one without a marked word
-    words = found[2].split()
-    if len(words) < count:
-        raise table.error(
-            row, f"`spillover` takes {count} words after the target, and there are {len(words)}."
-        )
-    return " ".join([found[1], *(f"[{word}]" for word in words[:count]), *words[count:]])
+def _mark_spillover(table: UserTable, count: int) -> None:
+    """Put brackets around each of this many words after a sentence's last marked one."""
+    sentences = []
+    for row, sentence in table.cells["sentence"].items():
+        split = _UP_TO_LAST_TARGET.fullmatch(sentence)
+        if not split:
+            # It is refused later, as a sentence without a marked word.
+            sentences.append(sentence)
+            continue
+        words = split["rest"].split()
+        if len(words) < count:
+            message = f"`spillover` takes {count} words after the target"
+            raise table.error(row, f"{message}, and there are {len(words)}.")
+        marked = [f"[{word}]" for word in words[:count]]
+        sentences.append(" ".join([split["start"], *marked, *words[count:]]))
+    table.cells["sentence"] = sentences

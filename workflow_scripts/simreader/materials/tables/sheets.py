@@ -1,9 +1,8 @@
-"""Reads the tables that users bring: CSV, TSV and workbooks, as people and programs save them."""
+"""Reads a user's table under our names for its columns, and refuses what could be misread."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -11,39 +10,29 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.core.formula import column_name
 from simreader.core.specs import InputFile, TableSpec
-from simreader.materials.tables.reshape import arranged, columns_made, columns_read
-from simreader.materials.tables.rows import Misquoted, Rows, readings
-from simreader.materials.tables.user_table import MISSING, UserTable
+from simreader.materials.tables.header import RawTable, find_table
+from simreader.materials.tables.reshape import columns_made, columns_read, reshape
+from simreader.materials.tables.rows import Misquoted
+from simreader.materials.tables.user_table import MISSING, UserTable, without_decimal_zero
 
-__all__ = ["MISSING", "UserTable", "column_name", "one_spelling", "read_sheet"]
-
-_LABELS = ("item", "condition", "reader", "list", "story")
-_PROSE = ("sentence", "context", "genre")  # where a program's word for missing is nothing else
-_ROWS_ABOVE_HEADER = 50
-_ROWS_OF_A_FILE = 10**10
+_LABEL_COLUMNS = ("item", "condition", "reader", "list", "story")
+# In these, a program's word for a missing value can mean nothing else.
+_PROSE_COLUMNS = ("sentence", "context", "genre")
+# Joined files share one index, in which each file has a range of this size.
+_ROWS_PER_FILE = 10**10
 
 
 def read_sheet(
     sheet: TableSpec, required: Sequence[str], optional: Sequence[str] = ()
 ) -> UserTable:
     """Read a table. Every row must fill the `required` columns. Other columns are kept."""
-    for ours in dict(sheet.columns).keys() - {*required, *optional}:
-        advice = suggestion(ours, [*required, *optional])
-        message = f"`columns` maps '{ours}', which is not ours. {advice}"
-        raise SimreaderError(f"{sheet.file.path}: {message}")
-    files = [
-        _read_file(sheet, file, required, optional) for file in (sheet.file, *sheet.companions)
-    ]
-    table = arranged(_joined(files) if sheet.companions else files[0], sheet.arrangement)
-    for column in table.cells:
-        # pandas writes 1.0 for 1, and macOS an accent as a character of its own.
-        cells = table.cells[column].str.normalize("NFC")
-        if column in _PROSE:  # scripts for web experiments escape an apostrophe
-            cells = cells.replace(["NA", "#NULL!"], "").str.replace("\\'", "'")
-        table.cells[column] = (
-            cells.str.replace(r"^(\d+)\.0$", r"\1", regex=True) if column in _LABELS else cells
-        )
-    for column in table.cells.columns.intersection(_LABELS):
+    _check_column_map(sheet, known=[*required, *optional])
+    files = [sheet.file, *sheet.companions]
+    tables = [_read_file(sheet, file, required, optional) for file in files]
+    table = _join_files(files, tables) if sheet.companions else tables[0]
+    table = reshape(table, sheet.arrangement)
+    _undo_habits_of_programs(table.cells)
+    for column in table.cells.columns.intersection(_LABEL_COLUMNS):
         one_spelling(table, column, merge=column == "condition")
     _mark_responses(table.cells)
     for column in required:
@@ -51,116 +40,171 @@ def read_sheet(
     return table
 
 
-def _mark_responses(cells: pd.DataFrame) -> None:
-    """Fill the column `correct` where a trial has a `response` and a `correct_answer`."""
-    if not {"response", "correct_answer"} <= set(cells):
-        return
-    given, right = (cells[name].str.casefold() for name in ("response", "correct_answer"))
-    marks = (given == right).map({True: "1", False: "0"})
-    marks = marks.where(~right.isin([*MISSING, "undefined"]) & (given != ""), "")
-    known = cells.get("correct", pd.Series("", cells.index))
-    cells["correct"] = known.where(known != "", marks)
+def _check_column_map(sheet: TableSpec, known: list[str]) -> None:
+    if unknown := [column for column, _ in sheet.columns if column not in known]:
+        advice = suggestion(unknown[0], known)
+        raise SimreaderError(
+            f"{sheet.file.path}: `columns` maps '{unknown[0]}', which is not ours. {advice}"
+        )
 
 
 def _read_file(
     sheet: TableSpec, file: InputFile, required: Sequence[str], optional: Sequence[str]
 ) -> UserTable:
-    theirs = {ours: column_name(name) for ours, name in sheet.columns}
-    theirs |= {new: old for old, new in sheet.arrangement.rename}
+    name_in_file = {column: column_name(header) for column, header in sheet.columns}
+    name_in_file |= {new: old for old, new in sheet.arrangement.rename}
     needed = {*required, *columns_read(sheet.arrangement)} - columns_made(sheet.arrangement)
-    wanted = {theirs.get(name, name) for name in needed} | {*theirs.values()}
-    name, header, rows = _find_header(replace(sheet, file=file), wanted)
-    renaming = {ours: f"original_{ours}" for ours in theirs} | {v: k for k, v in theirs.items()}
-    columns = [renaming.get(each, each) for each in map(column_name, header)]
-    used = {*needed, *optional, *theirs}
-    for column in {each for each in columns if each and columns.count(each) > 1}:
-        if column in used:
-            raise SimreaderError(f"{name}: two columns are called '{column}'.")
-        numbers = iter(range(1, len(columns) + 1))
-        columns = [f"{each}_{next(numbers)}" if each == column else each for each in columns]
-    table = UserTable(name, _body(name, header, columns, rows, used))
-    if table.cells.empty:
-        raise SimreaderError(f"{name} has no rows under its header.")
-    return table
+    wanted = {name_in_file.get(column, column) for column in needed} | set(name_in_file.values())
+    raw = find_table(file, sheet.sheet, wanted)
+
+    used = {*needed, *optional, *name_in_file}
+    columns = _rename_header(raw.header, name_in_file)
+    columns = _number_repeated_columns(raw.name, columns, used)
+    cells = _read_body(raw, columns, used)
+    if cells.empty:
+        raise SimreaderError(f"{raw.name} has no rows under its header.")
+    _copy_shared_columns(cells, name_in_file)
+    return UserTable(raw.name, cells)
 
 
-def _joined(files: list[UserTable]) -> UserTable:
-    """With a column `file`, which has each one's name without its ending."""
-    first, parts = files[0], []
-    for number, each in enumerate(files):
-        for name in first.cells.columns.symmetric_difference(each.cells.columns):
-            raise SimreaderError(f"Only one of {first.name} and {each.name} has a column `{name}`.")
-        stem = Path(each.name.partition(", sheet '")[0]).stem
-        cells = each.cells.assign(file=each.cells.get("file", stem))
-        parts.append(cells.set_axis(cells.index + number * _ROWS_OF_A_FILE))
+def _rename_header(header: list[str], name_in_file: dict[str, str]) -> list[str]:
+    """Return our names for a header. A column whose name goes to another becomes `original_…`."""
+    new_names = {column: f"original_{column}" for column in name_in_file}
+    new_names |= {old: new for new, old in name_in_file.items()}
+    columns = [column_name(cell) for cell in header]
+    return [new_names.get(column, column) for column in columns]
+
+
+def _copy_shared_columns(cells: pd.DataFrame, name_in_file: dict[str, str]) -> None:
+    """Where the study gives one column several of our names, copy it to each of them."""
+    renamed_to = {old: new for new, old in name_in_file.items()}
+    for column, old in name_in_file.items():
+        if column != renamed_to[old]:
+            cells[column] = cells[renamed_to[old]]
+
+
+def _number_repeated_columns(table_name: str, columns: list[str], used: set[str]) -> list[str]:
+    """Add numbers to columns that share a name, or refuse them if that name is used."""
+    numbered = []
+    times_seen: Counter[str] = Counter()
+    for column in columns:
+        if not column or columns.count(column) == 1:
+            numbered.append(column)
+        elif column in used:
+            raise SimreaderError(f"{table_name}: two columns are called '{column}'.")
+        else:
+            times_seen[column] += 1
+            # Another column may already have the numbered name.
+            while f"{column}_{times_seen[column]}" in columns:
+                times_seen[column] += 1
+            numbered.append(f"{column}_{times_seen[column]}")
+    return numbered
+
+
+def _read_body(raw: RawTable, columns: list[str], used: set[str]) -> pd.DataFrame:
+    """Return the cells under a header, indexed by their row's number in the file."""
+    width = max(position for position, column in enumerate(columns, 1) if column)
+    is_last_column_used = columns[width - 1] in used
+    rows = {}
+    for number, cells in raw.rows:
+        if isinstance(cells, Misquoted):
+            raise SimreaderError(
+                f"{raw.name}, row {number}: a cell opens with a quote that does not close at its "
+                'end. Put the whole cell in quotes, and write each quote inside it as "".'
+            )
+        # Last columns without a name are passed over, unless they could hold the rest of a cell
+        # that we use, or the row does not line up with the header.
+        could_be_overflow = is_last_column_used or len(cells) != len(raw.header)
+        if could_be_overflow and any(cells[width:]):
+            raise SimreaderError(
+                f"{raw.name}, row {number}: there are more cells than the header has names. A cell "
+                "that holds the separator must be in quotes, and every column needs a name."
+            )
+        if any(cells) and cells != raw.header:
+            rows[number] = cells[:width] + [""] * (width - len(cells))
+    body = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns[:width], dtype=str)
+    # R and pandas write row numbers in a column without a name.
+    return body.loc[:, body.columns != ""]
+
+
+def _join_files(files: list[InputFile], tables: list[UserTable]) -> UserTable:
+    """Stack several files' tables, with a column `file` that has each name without its ending."""
+    first = tables[0]
+    parts = []
+    for number, (file, table) in enumerate(zip(files, tables, strict=True)):
+        unshared = first.cells.columns.symmetric_difference(table.cells.columns)
+        if not unshared.empty:
+            raise SimreaderError(
+                f"Only one of {first.name} and {table.name} has a column `{unshared[0]}`."
+            )
+        cells = table.cells
+        if "file" not in cells:
+            cells = cells.assign(file=Path(file.path).stem)
+        parts.append(cells.set_axis(cells.index + number * _ROWS_PER_FILE))
 
     def origin(row: int) -> str:
-        return files[row // _ROWS_OF_A_FILE].place(row % _ROWS_OF_A_FILE)
+        file_number, row_in_file = divmod(row, _ROWS_PER_FILE)
+        return tables[file_number].place(row_in_file)
 
     return UserTable(f"{first.name} and the files beside it", pd.concat(parts), origin)
 
 
+def _undo_habits_of_programs(cells: pd.DataFrame) -> None:
+    """Restore, in place, the text that a user typed before some program saved it."""
+    for column in cells:
+        # macOS writes an accent as a character of its own.
+        text = cells[column].str.normalize("NFC")
+        if column in _PROSE_COLUMNS:
+            text = text.replace(["NA", "#NULL!"], "")
+            # Scripts for web experiments escape an apostrophe.
+            text = text.str.replace("\\'", "'")
+        if column in _LABEL_COLUMNS:
+            text = without_decimal_zero(text)
+        cells[column] = text
+
+
 def one_spelling(table: UserTable, column: str, merge: bool) -> None:
-    """Conditions that differ only by case, width or a stop are one. Such readers may be two."""
-    cells, usual = table.cells[column], dict[str, str]()
-    spelt = {
-        each: usual.setdefault(unicodedata.normalize("NFKC", each).casefold().rstrip("."), each)
-        for each in sorted(cells.unique(), key=lambda each: (len(each.encode()), each.swapcase()))
-        if each.strip(".")
-    }
-    if not (odd := {each: other for each, other in spelt.items() if each != other}):
+    """Merge, or else refuse, the labels in a column that differ only by case, width or a stop.
+
+    Two such conditions are one. Two such readers may be two people.
+    """
+    labels = table.cells[column]
+    corrections = _find_variant_spellings(labels)
+    if not corrections:
         return
     if not merge:
-        row = cells.isin(odd).idxmax()
-        message = f"`{column}` is '{cells[row]}', and elsewhere '{odd[cells[row]]}'."
-        raise table.error(row, f"{message} Spell them alike, or make them differ more.")
-    table.cells[column] = cells.replace(odd)
-
-
-def _body(
-    name: str, header: list[str], columns: list[str], rows: Rows, used: set[str]
-) -> pd.DataFrame:
-    width = max(place for place, column in enumerate(columns) if column) + 1
-    # Columns without a name are passed over, unless they could hold the rest of a cell of ours.
-    room = width if columns[width - 1] in used else len(header)
-    kept = {}
-    for number, cells in rows:
-        if isinstance(cells, Misquoted):
-            raise SimreaderError(
-                f"{name}, row {number}: a cell opens with a quote that does not close at its end. "
-                'Put the whole cell in quotes, and write each quote inside it as "".'
-            )
-        if any(cells[room if len(cells) == len(header) else width :]):
-            raise SimreaderError(
-                f"{name}, row {number}: there are more cells than the header has names. A cell "
-                "that holds the separator must be in quotes, and every column needs a name."
-            )
-        if any(cells) and cells != header:
-            kept[number] = cells[:width] + [""] * (width - len(cells))
-    table = pd.DataFrame(list(kept.values()), index=list(kept), columns=columns[:width], dtype=str)
-    # R and pandas write row numbers in a column without a name.
-    return table.loc[:, table.columns != ""]
-
-
-def _find_header(table: TableSpec, wanted: set[str]) -> tuple[str, list[str], Rows]:
-    """Try each sheet or separator for a row that has the wanted columns."""
-    path = Path(table.file.path)
-    found, nearest = [], [""]
-    for name, read in readings(path, table.file.encoding, table.sheet):
-        rows = read()
-        for _, cells in islice(rows, _ROWS_ABOVE_HEADER):
-            names = [column_name(cell) for cell in cells]
-            if wanted <= set(names):
-                found.append((name, cells, rows))
-                break
-            nearest = max(nearest, names, key=lambda row: (len(wanted & set(row)), any(row)))
-    if len({name for name, _, _ in found}) > 1:  # of a workbook
-        places = " and ".join(name for name, _, _ in found)
-        raise SimreaderError(f"Both {places} have the right columns. Name one with `sheet:`.")
-    if not found:
-        lacking = ", ".join(f"`{each}`" for each in sorted(wanted - set(nearest)))
-        raise SimreaderError(
-            f"{path}: no header row has the column {lacking}. The nearest has: "
-            f"{', '.join(nearest)[:200] or 'nothing'}. Rename it, or map it with `columns:`."
+        row = labels.isin(corrections).idxmax()
+        raise table.error(
+            row,
+            f"`{column}` is '{labels[row]}', and elsewhere '{corrections[labels[row]]}'. "
+            "Spell them alike, or make them differ more.",
         )
-    return found[0]
+    table.cells[column] = labels.replace(corrections)
+
+
+def _find_variant_spellings(labels: pd.Series) -> dict[str, str]:
+    """Map each variant of a label to its plainest spelling: the shortest, and in lower case."""
+    plainest_first = sorted(labels.unique(), key=lambda text: (len(text.encode()), text.swapcase()))
+    plainest: dict[str, str] = {}
+    corrections = {}
+    for label in plainest_first:
+        if not label.strip("."):
+            continue
+        folded = unicodedata.normalize("NFKC", label).casefold().rstrip(".")
+        if folded in plainest:
+            corrections[label] = plainest[folded]
+        else:
+            plainest[folded] = label
+    return corrections
+
+
+def _mark_responses(cells: pd.DataFrame) -> None:
+    """Fill the column `correct` where a trial has a `response` and a `correct_answer`."""
+    if "response" not in cells or "correct_answer" not in cells:
+        return
+    response = cells["response"].str.casefold()
+    right_answer = cells["correct_answer"].str.casefold()
+    can_be_marked = (response != "") & ~right_answer.isin([*MISSING, "undefined"])
+    marks = (response == right_answer).map({True: "1", False: "0"}).where(can_be_marked, "")
+    given_marks = cells.get("correct", pd.Series("", cells.index))
+    cells["correct"] = given_marks.where(given_marks != "", marks)
