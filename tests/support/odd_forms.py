@@ -1,4 +1,7 @@
-"""Forms of the step that are faulty or slow on purpose. The process that proves them imports this."""
+"""Training steps that are faulty or slow on purpose.
+
+They are in a module of their own because the process that verifies a step must import them.
+"""
 
 import os
 import signal
@@ -11,6 +14,8 @@ from simreader.training.step_options import Form
 
 
 class OddLayer(OutputLayer):
+    """An output layer whose backward pass has the fault that `oddity` names."""
+
     def backward(self, hidden, targets):
         surprisal, gradient = super().backward(hidden, targets)
         if self.oddity == "wrong":
@@ -29,6 +34,8 @@ class OddLayer(OutputLayer):
 
 
 class Odd(Form):
+    """The options of a step that uses an `OddLayer`."""
+
     oddity: str = ""
 
     @property

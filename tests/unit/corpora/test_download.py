@@ -1,3 +1,5 @@
+"""Downloads are verified, tried again and continued. The server is the tests' own."""
+
 import csv
 import hashlib
 import http.server
@@ -25,13 +27,16 @@ TARGET = Path("results/downloads/cats/a.txt")
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests += 1
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) * self.server.resumes
-        self.send_response(next(self.server.first, 206 if start else self.server.status))
+        start = 0
+        if self.server.resumes and "Range" in self.headers:
+            start = int(self.headers["Range"].removeprefix("bytes=").removesuffix("-"))
+        usual_status = 206 if start else self.server.status
+        self.send_response(next(self.server.first_statuses, usual_status))
         for name, value in self.server.headers.items():
             self.send_header(name, value)
         self.send_header("Content-Length", str(self.server.length - start))
         self.end_headers()
-        self.wfile.write(self.server.content[start:][: self.server.at_most])
+        self.wfile.write(self.server.content[start:][: self.server.bytes_per_reply])
 
     def log_message(self, *_):
         pass
@@ -39,26 +44,31 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
-    monkeypatch.setattr(
-        "simreader.corpora.download.time", SimpleNamespace(sleep=(taken := []).append)
-    )
+    taken = []
+    monkeypatch.setattr("simreader.corpora.download.time", SimpleNamespace(sleep=taken.append))
     return taken
 
 
 @pytest.fixture
 def server():
     with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.status, server.content, server.requests = 200, CONTENT, 0
-        server.resumes, server.at_most, server.first = False, None, iter(())
-        server.headers, server.length = {}, len(CONTENT)
+        server.status = 200
+        server.content = CONTENT
+        server.requests = 0
+        server.resumes = False
+        server.bytes_per_reply = None
+        server.first_statuses = iter(())
+        server.headers = {}
+        server.length = len(CONTENT)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
 
 
 def source(server, checksum=CHECKSUM):
-    remote = RemoteFile("cats/a.txt", f"http://127.0.0.1:{server.server_port}/a.txt", checksum)
-    return Download("cats", (remote,), "CC0", "Nobody")
+    url = f"http://127.0.0.1:{server.server_port}/a.txt"
+    remote = RemoteFile(path="cats/a.txt", url=url, sha256=checksum)
+    return Download(source="cats", remotes=(remote,), licence="CC0", credit="Nobody")
 
 
 def test_a_file_is_fetched_once_and_credited(server, caplog):
@@ -79,23 +89,29 @@ def test_a_file_is_fetched_once_and_credited(server, caplog):
     ids=["cut off", "altered", "gone"],
 )
 def test_a_bad_download_leaves_nothing_and_the_next_one_works(server, status, content, message):
-    server.status, server.content = status, content
+    server.status = status
+    server.content = content
     with pytest.raises(SimreaderError, match=f"a.txt.*{message}"):
         download(source(server))
     assert not list(TARGET.parent.glob("[!.]*"))
-    server.status, server.content = 200, CONTENT
+    server.status = 200
+    server.content = CONTENT
     download(source(server))
     assert TARGET.read_bytes() == CONTENT
 
 
 def test_a_busy_server_is_tried_again_and_a_cut_file_is_continued(server, pauses):
-    server.resumes, server.at_most, server.first = True, 2**18, iter([503, 429, 503])
+    server.resumes = True
+    server.bytes_per_reply = 2**18
+    server.first_statuses = iter([503, 429, 503])
     download(source(server))
     assert (TARGET.read_bytes(), pauses) == (CONTENT, [1, 2, 4, 1, 1, 1])
 
 
 def test_the_next_run_continues_a_file(server):
-    server.resumes, server.at_most, server.first = True, 2**19, iter([200, 403])
+    server.resumes = True
+    server.bytes_per_reply = 2**19
+    server.first_statuses = iter([200, 403])
     with pytest.raises(SimreaderError, match="403"):
         download(source(server))
     download(source(server))
@@ -129,7 +145,8 @@ def test_a_checksum_that_was_not_known_is_recorded_and_then_checked(server):
 
 
 def serve(server, content, content_type="text/plain"):
-    server.content, server.length = content, len(content)
+    server.content = content
+    server.length = len(content)
     server.headers = {"Content-Type": content_type}
 
 
@@ -178,11 +195,13 @@ def test_a_page_that_an_earlier_release_recorded_gives_way_to_the_real_file(serv
 def test_a_server_that_asks_for_a_pause_gets_it(server, pauses):
     in_ten_minutes = format_datetime(datetime.now(UTC) + timedelta(minutes=10), usegmt=True)
     for asked in ("120", in_ten_minutes, "soon"):
-        server.first, server.headers = iter([429]), {"Retry-After": asked}
+        server.first_statuses = iter([429])
+        server.headers = {"Retry-After": asked}
         download(source(server))
         TARGET.unlink()
     assert pauses == [120, pytest.approx(600, abs=60), 1]
-    server.first, server.headers = iter([503]), {"Retry-After": "7200"}
+    server.first_statuses = iter([503])
+    server.headers = {"Retry-After": "7200"}
     with pytest.raises(SimreaderError, match="asks for a wait of 120 minutes"):
         download(source(server))
 
@@ -190,7 +209,8 @@ def test_a_server_that_asks_for_a_pause_gets_it(server, pauses):
 def test_the_registry_agrees_with_the_published_list(shared):
     with (shared / "data/SOURCES.tsv").open(encoding="utf-8") as file:
         rows = {row["path"]: row for row in csv.DictReader(file, delimiter="\t")}
-    remotes = [r for entry in registry().values() for r in entry.remotes if r.path in rows]
+    remotes = [remote for entry in registry().values() for remote in entry.remotes]
+    remotes = [remote for remote in remotes if remote.path in rows]
     assert len(remotes) >= 32
     for remote in remotes:
         row = rows[remote.path]

@@ -1,3 +1,5 @@
+"""Every corpus format gives the same sentences, or an error that names the file."""
+
 import bz2
 import gzip
 import json
@@ -13,9 +15,10 @@ import pytest
 from simreader.core.errors import SimreaderError
 from simreader.core.model_specs import Tokeniser
 from simreader.core.specs import InputFile
+from simreader.corpora.formats.catalogue import FORMATS, CorpusFormat
+from simreader.corpora.formats.passages import sentence_passages
 from simreader.corpora.formats.readers import read_passages
 from simreader.corpora.tokenise import tokenise
-from support.helpers import plan_of, tiny_study
 
 PROSE = "The cat (a tom) didn't move. It slept."
 TOKENS = ["The cat ( a tom ) did n't move .", "It slept ."]
@@ -41,7 +44,7 @@ def conllu(columns):
     )
 
 
-FORMATS = {
+CONTENTS = {
     "text": PROSE,
     "windows": "\ufeff\r\n" + PROSE + "\r\n\r\n",
     "tokenised": "".join(f"{sentence} <eos>\n" for sentence in TOKENS),
@@ -56,20 +59,34 @@ FORMATS = {
 def read(path, format="auto"):
     return [
         [" ".join(tokenise(sentence, Tokeniser())) for sentence in passage.sentences]
-        for passage in read_passages(InputFile("", str(path), format))
+        for passage in read_passages(InputFile(identity="", path=str(path), format=format))
         if any(sentence.strip() for sentence in passage.sentences)
     ]
 
 
-def flat(path, format="auto"):
+def read_sentences(path, format="auto"):
     return [sentence for passage in read(path, format) for sentence in passage]
 
 
-@pytest.mark.parametrize("name", FORMATS)
+@pytest.mark.parametrize("name", CONTENTS)
 @pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress])
 def test_every_format_gives_the_same_sentences(name, pack):
-    Path("source").write_bytes(pack(FORMATS[name].encode()))
-    assert flat("source") == TOKENS
+    Path("source").write_bytes(pack(CONTENTS[name].encode()))
+    assert read_sentences("source") == TOKENS
+
+
+def test_a_new_format_needs_only_its_row(monkeypatch):
+    def read_turns(member):
+        return sentence_passages(json.loads(line)["turn"] for line in member.lines())
+
+    def has_turns(member):
+        return member.start.startswith('{"turn"')
+
+    Path("source").write_bytes(gzip.compress(json.dumps({"turn": PROSE}).encode()))
+    with pytest.raises(SimreaderError, match="is not plain text"):
+        read_sentences("source")
+    monkeypatch.setitem(FORMATS, "turns", CorpusFormat(read=read_turns, has_signature=has_turns))
+    assert read_sentences("source") == read_sentences("source", "turns") == TOKENS
 
 
 def test_parquet():
@@ -83,24 +100,13 @@ def test_archives_are_read_in_order_without_their_clutter(kind):
     Path("texts/__MACOSX/a.txt").write_bytes(b"\0\5")
     Path("texts/b.txt.gz").write_bytes(gzip.compress(b"It slept."))
     Path("texts/a.txt").write_text("The cat (a tom) didn't move.")
-    assert flat(shutil.make_archive("packed", kind, "texts")) == TOKENS
-
-
-@pytest.mark.parametrize("pattern", ["my [texts]", "my*/**/*.txt"])
-def test_folders_and_patterns(pattern):
-    for name in ("b.txt", "a/z.txt", ".DS_Store"):
-        Path("my [texts]", name).parent.mkdir(exist_ok=True, parents=True)
-        Path("my [texts]", name).write_text(name)
-    study = tiny_study()
-    study["texts"]["en"]["sources"] = [pattern]
-    sources = plan_of(study).of_step("text")[0].spec["sources"]
-    assert [source["path"] for source in sources] == ["my [texts]/a/z.txt", "my [texts]/b.txt"]
+    assert read_sentences(shutil.make_archive("packed", kind, "texts")) == TOKENS
 
 
 def test_wrapped_lines_are_joined():
     paragraph = textwrap.fill(" ".join([PROSE] * 30), 70)
     Path("book").write_text(f"{paragraph}\n\n{paragraph}")
-    assert flat("book") == TOKENS * 60
+    assert read_sentences("book") == TOKENS * 60
 
 
 def test_articles_stay_together():
@@ -114,12 +120,12 @@ def test_articles_stay_together():
 
 def test_conllu_takes_words_as_they_were_written():
     Path("a").write_text("1\tIch\t_\n2-3\tzum\t_\n2\tzu\t_\n3\tdem\t_\n3.1\tgehe\t_\n4\tZoo\t_\n")
-    assert flat("a") == ["Ich zum Zoo"]
+    assert read_sentences("a") == ["Ich zum Zoo"]
 
 
 def test_reading_stops_once_there_is_enough():
     Path("long").write_bytes(b"It slept.\n" * 100_000 + b"\xff")
-    assert len(list(islice(read_passages(InputFile("", "long")), 5))) == 5
+    assert len(list(islice(read_passages(InputFile(identity="", path="long")), 5))) == 5
 
 
 @pytest.mark.parametrize(
@@ -147,8 +153,10 @@ def test_a_source_that_cannot_be_read_is_named(content, message):
     [("dump-en/*", "Anarchism is a political philosophy"), ("dump-nl/*", "was een Duits filosoof")],
 )
 def test_real_dumps_come_out_as_prose(shared, pattern, words):
-    passages = islice(read_passages(InputFile("", str(next(shared.glob(f"data/{pattern}"))))), 3)
+    path = next(shared.glob(f"data/{pattern}"))
+    passages = islice(read_passages(InputFile(identity="", path=str(path))), 3)
     sentences = [sentence for passage in passages for sentence in passage.sentences]
     assert len(sentences) > 20
     assert words in sentences[0]
-    assert not [s for s in sentences if any(mark in s for mark in ("[[", "{{", "<ref", "thumb|"))]
+    for markup in ("[[", "{{", "<ref", "thumb|"):
+        assert not any(markup in sentence for sentence in sentences)

@@ -1,9 +1,14 @@
+"""Raw and tokenised text give the same tokens and sentences."""
+
 import random
+import unicodedata
 
 import pytest
+from hypothesis import given
 
 from simreader.core.model_specs import Tokeniser
-from simreader.corpora.tokenise import split_sentences, tokenise
+from simreader.corpora.tokenise import split_sentences, tokenise, tokenise_words
+from support.strategies import WORDS, quick
 
 CASED = Tokeniser()
 
@@ -61,3 +66,11 @@ def test_tokenising_twice_changes_nothing():
 )  # fmt: skip
 def test_sentence_splitting(sentences):
     assert list(split_sentences(" ".join(sentences))) == sentences
+
+
+@quick
+@given(WORDS)
+def test_a_words_tokens_spell_that_word(words):
+    spelt = ["".join(tokens) for tokens in tokenise_words(words, Tokeniser())]
+    assert spelt == [unicodedata.normalize("NFC", word).replace("''", '"') for word in words]
+    assert "".join("".join(split_sentences(" ".join(words))).split()) == "".join(words)

@@ -9,13 +9,16 @@ from simreader.materials.reading_times.trimming import reasons_to_leave_out
 from simreader.materials.tables.sheets import read_sheet
 from support.ibex_files import ibex_trial, pcibex_trial
 
-ANNA, BEN = (1700000000, "a" * 32), (1700000500, "b" * 32)
-WORDS, TIMES = ["The", "king", "left."], [310, 320, 330]
+ANNA = (1700000000, "a" * 32)
+BEN = (1700000500, "b" * 32)
+WORDS = ["The", "king", "left."]
+TIMES = [310, 320, 330]
 
 
 def read(lines, **options):
     Path("results.csv").write_text("\n".join(lines))
-    return read_sheet(TableSpec(InputFile("", "results.csv"), **options), ["item", "rt"]).cells
+    sheet = TableSpec(file=InputFile(identity="", path="results.csv"), **options)
+    return read_sheet(sheet, ["item", "rt"]).cells
 
 
 def marks(cells):
@@ -27,8 +30,8 @@ def test_a_logged_column_neither_replaces_the_word_shown_nor_is_lost():
     cells = read(pcibex_trial(ANNA, 1, WORDS, TIMES, logged))
     assert (list(cells.word), list(cells.position)) == (WORDS, ["1", "2", "3"])
     assert list(cells.rt.astype(int)) == TIMES
-    own = cells[["own_word", "own_position", "own_value", "own_rt"]]
-    assert own.drop_duplicates().to_numpy().tolist() == [["king", "2", "high", "5"]]
+    kept = cells[["own_word", "own_position", "own_value", "own_rt"]]
+    assert kept.drop_duplicates().to_numpy().tolist() == [["king", "2", "high", "5"]]
 
 
 @pytest.mark.parametrize("words", [["said", '"stop', 'it now."'], ["said,", '"stop"', "again"]])
@@ -39,7 +42,7 @@ def test_quotes_are_part_of_a_word(words):
 
 def test_a_file_that_a_spreadsheet_has_saved_again_has_the_same_words():
     lines = pcibex_trial(ANNA, 1, ["QUOTED", "COMMA", "end"], TIMES, {})
-    saved = [x.replace("QUOTED", '"""stop"""').replace("COMMA", '"well,"') for x in lines]
+    saved = [line.replace("QUOTED", '"""stop"""').replace("COMMA", '"well,"') for line in lines]
     assert list(read(saved).word) == ['"stop"', "well,", "end"]
 
 
@@ -47,19 +50,22 @@ def test_results_that_were_sent_twice_count_once(caplog):
     again = (ANNA[0] + 9, ANNA[1])
     later = (ANNA[0] + 900, ANNA[1])  # someone else at the same computer
     senders = {ANNA: TIMES, again: TIMES, later: [310, 320, 331]}
-    cells = read([x for who, times in senders.items() for x in ibex_trial(who, 1, WORDS, times)])
+    lines = []
+    for sender, times in senders.items():
+        lines += ibex_trial(sender, 1, WORDS, times)
+    cells = read(lines)
     assert list(cells.reader.unique()) == ["1700000000-aaaaaaaa", "1700000900-aaaaaaaa"]
     assert "were sent before, at row 15" in caplog.text
 
 
 def test_ibexs_marks_drop_inattentive_readers_and_wrong_trials():
     answers = {ANNA: [[1], [1, 0], ["NULL"], [1]], BEN: [[0, 1], ["0.0"], [], ["1.0"]]}
-    cells = read(
-        line
-        for place, (who, trials) in enumerate(answers.items())
-        for item, own in enumerate(trials, 1)
-        for line in ibex_trial(who, item, WORDS, [time + place for time in TIMES], own)
-    )
+    lines = []
+    for delay, (sender, trials) in enumerate(answers.items()):
+        times = [time + delay for time in TIMES]
+        for item, trial_marks in enumerate(trials, 1):
+            lines += ibex_trial(sender, item, WORDS, times, trial_marks)
+    cells = read(lines)
     assert marks(cells) == ["1", "0", "", "1", "0", "0", "", "1"]
     rows = cells.assign(rt=cells.rt.astype(float))
     reasons = reasons_to_leave_out(rows, Trimming(accuracy=0.6, wrong=True), {}, {})

@@ -1,3 +1,5 @@
+"""Texts are split into their three parts, and mixed into corpora as a study says."""
+
 import random
 from pathlib import Path
 
@@ -6,13 +8,13 @@ import pytest
 
 from simreader.core.errors import SimreaderError
 from simreader.core.files import read_json
-from simreader.corpora.streams import as_sentences, load_streams, select
+from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
-from support.helpers import run_study
+from support.helpers import run_study, tiny_study
 
 
 def prepare(corpus, **settings):
-    """English sentences have 5 tokens, Dutch ones 3, and `film` is in both."""
+    """Return a corpus's folder. English sentences have 5 tokens, Dutch 3, and both have `film`."""
     Path("en").write_text("".join(f"the film e{n} e{n % 7} .\n" for n in [*range(1000), 0, 1]))
     Path("nl").write_text("".join(f"de film n{n}\n" for n in range(1500)))
     study = {
@@ -40,7 +42,7 @@ def test_a_text_is_split_after_its_duplicates_are_removed():
     prepare({"mix": {"en": 1}})
     splits = decoded(next(Path().glob("results/texts/en-*")))
     assert [len(splits[name]) for name in ("train", "valid", "test")] == [800, 100, 100]
-    assert len({sentence for each in splits.values() for sentence in each}) == 1000
+    assert len({sentence for split in splits.values() for sentence in split}) == 1000
 
 
 @pytest.mark.parametrize("articles", [3, 200])
@@ -54,7 +56,7 @@ def test_an_article_is_never_split(articles):
     )
     prepare({"mix": {"en": 1}}, sources="wiki")
     splits = decoded(next(Path().glob("results/texts/en-*")))
-    names = [{sentence.split()[0] for sentence in each} for each in splits.values()]
+    names = [{sentence.split()[0] for sentence in split} for split in splits.values()]
     assert all(names)
     assert sum(map(len, names)) == articles
     if articles > 3:
@@ -70,7 +72,8 @@ def test_the_vocabulary_is_the_union_of_the_training_parts_commonest_words():
 
 
 def test_held_out_words_are_unknown():
-    assert all(s.endswith("<unk>") for s in decoded(prepare({"mix": {"nl": 1}}))["valid.nl"])
+    held_out = decoded(prepare({"mix": {"nl": 1}}))["valid.nl"]
+    assert all(sentence.endswith("<unk>") for sentence in held_out)
 
 
 def test_a_union_can_pass_65536_entries():
@@ -90,7 +93,8 @@ def test_a_shuffled_mixture_is_as_large_as_its_smallest_text():
 
 def test_in_turn_and_joined():
     mix = {"mix": {"en": 1, "nl": 3}, "order": ["nl", "en"]}
-    in_turn, joined = decoded(prepare(mix)), decoded(prepare(mix | {"batches": "joined"}))
+    in_turn = decoded(prepare(mix))
+    joined = decoded(prepare(mix | {"batches": "joined"}))
     assert (languages(in_turn["train.0"]), languages(in_turn["train.1"])) == ("n" * 600, "e" * 200)
     assert joined["train.0"] == in_turn["train.0"] + in_turn["train.1"]
     assert "train.1" not in joined
@@ -121,12 +125,13 @@ def test_too_little_text_is_an_error(corpus, settings, message):
         prepare({"mix": {"en": 1}} | corpus, **settings)
 
 
-@pytest.mark.parametrize("seed", range(10))
-def test_selecting_from_a_stream_is_selecting_from_a_list(seed):
-    chance = np.random.default_rng(seed)
-    sentences = [chance.integers(1, 9, chance.integers(0, 6)).tolist() for _ in range(30)]
-    stream = np.array([token for each in sentences for token in [*each, 0]], dtype=np.int32)
-    chosen = chance.integers(0, 30, 40)
-    assert [s.tolist() for s in as_sentences(select(stream, chosen))] == [
-        sentences[n] for n in chosen
-    ]
+def test_augmentation_touches_the_training_part_only():
+    study = tiny_study(experiments={})
+    study["corpora"] = {"both": {"mix": {"en": 1}}, "more": {"mix": {"en": 1}, "augment": 0.5}}
+    folders = [Path(job.folder) for job in run_study(study, "text", "corpus").of_step("corpus")]
+    plain, more = map(load_streams, folders)
+    growth = np.count_nonzero(more["train.0"]) / np.count_nonzero(plain["train.0"])
+    assert growth == pytest.approx(1.5, abs=0.01)
+    for name in ("valid", "valid.en", "test.en"):
+        np.testing.assert_array_equal(plain[name], more[name])
+    assert Vocabulary.load(folders[0]).words == Vocabulary.load(folders[1]).words
