@@ -15,7 +15,7 @@ from simreader.experiments import load_kinds
 from simreader.experiments.base.competence.plan import CompetenceScores
 from simreader.experiments.base.findings import Finding, Results
 from simreader.experiments.base.kind import schema_of
-from simreader.experiments.contrast.plan import BaselineScores
+from simreader.experiments.contrast.specs import BaselineScores
 from simreader.report.findings import judged_findings
 from simreader.runner.plan_study import plan_study
 from simreader.runner.step import spec_of

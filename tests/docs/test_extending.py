@@ -54,34 +54,15 @@ def test_a_kind_from_outside_the_package_runs_to_the_report(study, tiny_model):
 
 
 @pytest.mark.parametrize(
-    ("file", "steps"),
-    [
-        ("measure", "score effects fit figure report"),
-        ("effects", "effects fit figure report"),
-        ("figure", "figure report"),
-        ("methods", "report"),
-        ("effects_scale", "score effects fit figure report"),
-        ("helper", "score effects fit figure report"),
-    ],
+    "file", ["measure", "effects", "figure", "methods", "effects_scale", "helper"]
 )
-def test_an_edit_of_a_plugin_reruns_its_step_and_the_later_ones(study, file, steps):
+def test_an_edit_of_any_of_a_plugins_files_reruns_all_its_steps(study, file):
+    """Any of them may import another, as when `measure.py` takes a constant from `figure.py`."""
     before = plan_study(write_study(study, "mine/study.yaml"))
     with Path(f"mine/kinds/length/{file}.py").open("a") as code:
         code.write("# edited\n")
-    assert changed_steps(before, plan_study(Path("mine/study.yaml"))) == set(steps.split())
-
-
-def test_a_steps_file_that_another_step_imports_reruns_that_step_too(study):
-    folder = Path("mine/kinds/length")
-    for name, line in {
-        "measure": "from . import effects",
-        "effects": "from .figure import draw",
-    }.items():
-        (folder / f"{name}.py").write_text(f"{line}\n{(folder / f'{name}.py').read_text()}")
-    before = plan_study(write_study(study, "mine/study.yaml"))
-    with (folder / "figure.py").open("a") as code:
-        code.write("# edited\n")
-    assert "score" in changed_steps(before, plan_study(Path("mine/study.yaml")))
+    after = plan_study(Path("mine/study.yaml"))
+    assert changed_steps(before, after) == {"score", "effects", "fit", "figure", "report"}
 
 
 def test_a_copy_of_one_of_our_kinds_is_a_plugin():

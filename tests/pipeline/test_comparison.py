@@ -10,8 +10,8 @@ import pytest
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
-from simreader.experiments.reading_times.comparison_match import diagonal_tests
-from simreader.experiments.reading_times.cross_validation import FOLDS, _normal, held_out
+from simreader.experiments.reading_times.comparison.cross_validation import FOLDS, _normal, held_out
+from simreader.experiments.reading_times.comparison.match import diagonal_tests
 from simreader.runner.preflight import preflight
 from simreader.stats.pooling import holm, sign_flips
 from support.helpers import BY_CHANCE, plan_of, run_study, tiny_study, working_in

@@ -12,7 +12,7 @@ from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
 from simreader.demo import items as toy_items
-from simreader.report.format_tables import number
+from simreader.figures.numbers import number
 from simreader.runner.preflight import preflight
 from support.browser import open_page
 from support.helpers import plan_of, run_study, tiny_study, working_in

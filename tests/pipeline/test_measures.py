@@ -97,6 +97,7 @@ def test_suites(story_model, measure):
     run_study(
         adaptive_study(story_model, type="suites", suites="pairs.jsonl", measure=measure),
         *UP_TO_EFFECTS,
+        "fit",
         "figure",
     )
     sums = (

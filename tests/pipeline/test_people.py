@@ -10,7 +10,7 @@ import pytest
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
 from simreader.demo import items as toy_items
-from simreader.experiments.contrast.people import condition_codes
+from simreader.experiments.contrast.people.effects import condition_codes
 from simreader.runner.freshness import Freshness
 from simreader.runner.plan_study import plan_study
 from simreader.runner.preflight import preflight

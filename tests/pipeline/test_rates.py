@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 import torch
 
-from pipeline.test_reading_times import TEXT, own_times
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
 from simreader.corpora.streams import as_sentences, load_streams
@@ -17,6 +16,7 @@ from simreader.models.store import load_model
 from simreader.runner.preflight import preflight
 from support.helpers import ITEMS, adaptive_study, plan_of, run_study
 from support.plain import plain_step
+from support.reading_studies import TEXT, own_times
 
 RELATIVES = {"type": "trial_order", "stimuli": "items.tsv", "orders": 1, "unknown": "keep", "region": 1}  # fmt: skip
 STORIES = {"type": "reading_times", "text": "text.tsv", "times": "times.csv"}

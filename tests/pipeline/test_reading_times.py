@@ -14,26 +14,11 @@ from simreader.runner.preflight import preflight
 from simreader.runner.step import spec_of
 from simreader.stats.lme4 import fit_model
 from support.helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, plan_of, run_study
-
-TEXT = """item\tstory\tgenre\tsentence
-1\t1\ttale\tThe king sold the lamp today.
-1\t1\ttale\tThe zzqx sold the lamp again.
-2\t2\treport\tThe queen found the king again.
-"""
+from support.reading_studies import TEXT, own_times
 
 
 def table(name):
     return read_table(Path(f"results/study/tables/it.{name}.tsv"))
-
-
-def own_times(readers="ab"):
-    places = [(1, n) for n in range(1, 13)] + [(2, n) for n in range(1, 7)]
-    rows = [
-        (r, item, n, 100 * item + n, item if r == "a" else 3 - item)
-        for r in readers
-        for item, n in places
-    ]
-    return pd.DataFrame(rows, columns=["reader", "item", "position", "rt", "trial"])
 
 
 def own_study(model, times=None, text=TEXT, **settings):

@@ -12,10 +12,10 @@ import pandas as pd
 import pytest
 
 from simreader.core.tables import read_table
-from simreader.experiments import style
-from simreader.experiments.base.specs import Figure
+from simreader.experiments import Figure, TableInfo, style
+from simreader.figures.numbers import number, p_value
 from simreader.figures.save import save
-from simreader.report.format_tables import display, number, p_value
+from simreader.report.format_tables import display
 from support.browser import open_page
 from support.helpers import ITEMS, adaptive_study, run_study, tiny_study, working_in
 
@@ -93,7 +93,9 @@ def test_each_table_comes_whole_as_tsv_and_as_latex(results):
 
 
 def test_a_fit_is_shown_with_its_own_numbers(results):
-    fit, shown = (read(results / "tables/cognates.fit.tsv") for read in (read_table, display))
+    path = results / "tables/cognates.fit.tsv"
+    fit = read_table(path)
+    shown = display(path, TableInfo(title="Main fit"))
     assert list(shown.cells.term.str.rstrip(" †‡")) == ["(Intercept)", "architecture[srn]"]
     estimates = shown.cells.estimate.str.replace("−", "-").astype(float)
     assert list(estimates) == pytest.approx(list(fit.estimate), abs=0.005)
@@ -133,7 +135,7 @@ def test_long_panel_titles_keep_apart(columns, monkeypatch):
     for axes in grid.flat:
         axes.set_title("Late bilingual Transformer, primed with double object")
     style.add_legend(canvas, style.line_styles(["transformer"]))
-    spec = Figure("study", "figure", (), "", "Title")
+    spec = Figure(study="study", name="figure", notes=(), data="", title="Title")
     save(spec, canvas, pd.DataFrame({"effect": [0]}), "Caption", [])
     canvas.draw_without_rendering()
     boxes = [axes.title.get_window_extent() for axes in grid.flat]

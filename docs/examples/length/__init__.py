@@ -5,4 +5,4 @@ from simreader.experiments import Kind, Versions
 from .plan import plan_length
 from .schema import Length
 
-KIND = Kind(Length, plan_length, Versions(scores=1, effects=1, figure=1))
+KIND = Kind(schema=Length, plan=plan_length, versions=Versions(scores=1, effects=1, figure=1))

@@ -11,7 +11,7 @@ from simreader.scorecard.verdicts import by_interval
 from simreader.stats.lme4 import fit_model
 from simreader.stats.pooling import difference, over_seeds
 from support.helpers import adaptive_study, run_study
-from unit.scorecard.test_scorecard import scorecard_of
+from support.scorecards import scorecard_of
 
 CASES = 200
 AT_MOST = 0.05 * CASES + 2.33 * np.sqrt(

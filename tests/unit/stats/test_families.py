@@ -11,7 +11,7 @@ import pytest
 from simreader.core.tables import read_table, write_table
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_smooth
-from simreader.stats.specs import Coding, Contrasts, Fit
+from simreader.stats.specs import Coding, ContrastsSpec, Fit
 from support.helpers import BY_CHANCE
 from support.plain_r import assert_repeats, r_table
 
@@ -34,7 +34,7 @@ def simulated(draw=lambda chance, at: chance.normal(at)):
 
 def fitted(rows, formula=FORMULA, **settings):
     write_table(data := Path("results/study/tables/effects.tsv"), rows, ["Simulated"])
-    spec = Fit("study", "fit", (), str(data), formula, (), (), (), True, "", **settings)
+    spec = Fit(study="study", name="fit", notes=(), data=str(data), formula=formula, **settings)
     fit_table(spec)
     return spec, read_table(spec.table())
 
@@ -81,11 +81,15 @@ def test_a_senseless_binomial_fit_says_why():
 @pytest.mark.parametrize(
     ("coding", "in_r", "planted"),
     [
-        (Coding("a", "sum"), "contr.sum(3)", [-0.8 / 3] * 2),
-        (Coding("a", "helmert"), "contr.helmert(3) %*% diag(1 / 2:3)", [0, 0.8]),
-        (Coding("a", "successive"), "MASS::contr.sdif(3)", [0, 0.8]),
+        (Coding(column="a", scheme="sum"), "contr.sum(3)", [-0.8 / 3] * 2),
+        (Coding(column="a", scheme="helmert"), "contr.helmert(3) %*% diag(1 / 2:3)", [0, 0.8]),
+        (Coding(column="a", scheme="successive"), "MASS::contr.sdif(3)", [0, 0.8]),
         (
-            Coding("a", "", (("ends", "high - low"), ("middle", "(low + high) / 2 - mid"))),
+            Coding(
+                column="a",
+                scheme="",
+                differences=(("ends", "high - low"), ("middle", "(low + high) / 2 - mid")),
+            ),
             "MASS::ginv(rbind(c(-1, 0, 1), c(.5, -1, .5)))",
             [0.8, 0.4],
         ),
@@ -105,8 +109,8 @@ def test_a_coding_is_rs_whatever_the_order_of_the_rows(coding, in_r, planted):
 
 def test_contrasts_are_those_of_emmeans():
     asked = (
-        Contrasts(("a",), (), "pairwise", "tukey"),
-        Contrasts(("a",), ("b",), "consecutive", "holm"),
+        ContrastsSpec(of=("a",), by=(), method="pairwise", adjust="tukey"),
+        ContrastsSpec(of=("a",), by=("b",), method="consecutive", adjust="holm"),
     )
     spec, _ = fitted(simulated(), "y ~ a * b + (1 | reader)", contrasts=asked)
     theirs = r_table(f"""{READ} library(emmeans); emm_options(lmer.df = 'satterthwaite')
@@ -122,7 +126,9 @@ def test_contrasts_are_those_of_emmeans():
 
 
 def test_a_contrast_that_cannot_be_made_says_why():
-    asked = [Contrasts((name,), (), "pairwise", "holm") for name in ("b", "n")]
+    asked = [
+        ContrastsSpec(of=(name,), by=(), method="pairwise", adjust="holm") for name in ("b", "n")
+    ]
     spec, _ = fitted(simulated(), "y ~ a + n", contrasts=tuple(asked))
     first, second = read_table(spec.table("contrasts")).message
     assert "not among the fixed effects" in first and "is a number" in second

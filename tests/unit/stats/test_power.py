@@ -49,7 +49,7 @@ def invented(seeds, items, random, architectures=("srn",), mean=0.0, difference=
 
 def basis(rows, formula, term="(Intercept)", group=(), **fields):
     write_table(Path("effects.tsv"), rows)
-    spec = Fit("study", "it.fit", (), "effects.tsv", formula, (), (), (), True, "")
+    spec = Fit(study="study", name="it.fit", notes=(), data="effects.tsv", formula=formula)
     spec = replace(spec, **fields)
     fit_table(spec)
     return read_basis(spec, dict(group), term)

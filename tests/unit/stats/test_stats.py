@@ -1,41 +1,13 @@
-from itertools import product
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from simreader.core.tables import read_table, write_table
 from simreader.experiments.contrast.formula import default_formula
 from simreader.stats import lme4
-from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_model
-from simreader.stats.specs import Fit
+from support.simulated_effects import fitted, null_data
 
 PAPERS = "effect ~ architecture * log_size + (architecture + log_size | item) + (architecture + log_size | seed)"
-
-
-def null_data(seed, architectures=("srn", "lstm"), sizes=(-1, 0, 1), seeds="123", items=10):
-    """Simulated effects in which models and items differ by chance alone."""
-    chance = np.random.default_rng(seed)
-    cells = product(architectures, sizes, seeds, map(str, range(items)))
-    data = pd.DataFrame(cells, columns=["architecture", "log_size", "seed", "item"])
-    model = np.arange(len(data)) // items
-    by_model, by_item = chance.normal(0, 0.3, model.max() + 1), chance.normal(0, 0.3, items)
-    noise = chance.normal(0, 0.4, len(data))
-    data = data.assign(corpus="english", label=data.architecture + data.log_size.astype(str))
-    return data.assign(
-        model=model.astype(str), effect=by_model[model] + by_item[data["item"].astype(int)] + noise
-    )
-
-
-def fitted(data, formula, **settings):
-    write_table(Path("effects.tsv"), data, ["Simulated"])
-    settings = {"by": (), "where": (), "reference": (), "reml": True, "place": ""} | settings
-    settings["default"] = "simreader.experiments.contrast.formula:default_formula"
-    spec = Fit("study", "fit", (), "effects.tsv", formula, **settings)
-    fit_table(spec)
-    return read_table(spec.table())
 
 
 @pytest.mark.parametrize(
@@ -181,3 +153,25 @@ def test_the_fit_for_many_rows_is_lmers_own(monkeypatch, random, reml):
     pd.testing.assert_frame_equal(quick.terms, plain.terms, rtol=2e-3, atol=1e-8)
     assert quick.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-5)
     assert (quick.converged, quick.singular, quick.n) == (plain.converged, plain.singular, 900)
+
+
+def test_a_number_can_be_a_reference_level():
+    data = null_data(0).assign(dose=lambda rows: rows.log_size + 2)
+    terms = fitted(data, "effect ~ factor(dose)", reference=(("dose", "2"),))
+    means = data.groupby("dose").effect.mean()
+    np.testing.assert_allclose(
+        terms.estimate, [means[2], means[1] - means[2], means[3] - means[2]], atol=1e-5
+    )
+    assert (
+        "Write factor(dose)" in fitted(data, "effect ~ dose", reference=(("dose", "2"),)).message[0]
+    )
+
+
+def test_the_engine_can_be_chosen_and_gives_way_to_lme4():
+    data, formula = null_data(0).astype({"item": "category"}), "effect ~ log_size + (1 | item)"
+    fits = [fit_model(formula, data, engine=each) for each in ("lme4", "crossproducts")]
+    assert [each.engine for each in fits] == ["lme4", "crossproducts"]
+    np.testing.assert_allclose(*(each.terms.se for each in fits), rtol=1e-4)
+    offset = fit_model(f"{formula} + offset(log_size)", data, engine="crossproducts")
+    assert offset.terms.estimate[1] == pytest.approx(fits[0].terms.estimate[1] - 1, abs=1e-5)
+    assert (offset.engine, "lme4 took over" in offset.message) == ("lme4", True)

@@ -9,8 +9,8 @@ import pytest
 
 from simreader.core.tables import read_table, write_table
 from simreader.stats.fits import fit_table
-from simreader.stats.lme4 import Extras, fit_model, start_r
-from simreader.stats.specs import Contrasts, Fit
+from simreader.stats.lme4 import FitOptions, fit_model
+from simreader.stats.specs import ContrastsSpec, Fit
 from support.plain_r import assert_repeats, r_table
 
 TIMES = "rt ~ x + kind + (x || reader) + (1 | item)"
@@ -36,26 +36,9 @@ def times(seed=0, readers=16, items=24):
 
 def fitted(rows, formula, **settings):
     write_table(data := Path("results/study/tables/effects.tsv"), rows)
-    spec = Fit("study", "fit", (), str(data), formula, (), (), (), True, "", **settings)
+    spec = Fit(study="study", name="fit", notes=(), data=str(data), formula=formula, **settings)
     fit_table(spec)
     return spec, read_table(spec.table())
-
-
-@pytest.fixture
-def replace_in_r():
-    """Replaces a function of our R code for one test, by code that can call it as `original`."""
-    start_r()
-    from rpy2.rinterface import evalr, globalenv
-
-    originals = {}
-
-    def replace(name, code):
-        originals[name] = globalenv[name]
-        globalenv[name] = evalr(f"local({{ original <- {name}; {code} }})")
-
-    yield replace
-    for name, function in originals.items():
-        globalenv[name] = function
 
 
 @pytest.mark.parametrize(
@@ -96,7 +79,7 @@ def test_a_gamma_fit_away_from_its_optimum_has_not_converged(replace_in_r):
         """function(...) modifyList(original(...), list(optimizer = rep(c(function(
             fn, par, lower, control, ...) list(par = par, fval = fn(par), conv = 0)), 2)))""",
     )
-    fit = fit_model(TIMES, times(), extras=Extras(("gamma", "identity")))
+    fit = fit_model(TIMES, times(), options=FitOptions(family=("gamma", "identity")))
     assert not fit.converged and "lower nearby" in fit.message
 
 
@@ -111,8 +94,8 @@ def test_a_gamma_fit_away_from_its_optimum_has_not_converged(replace_in_r):
     ],
 )
 def test_a_fit_is_the_same_in_seconds_and_in_milliseconds(family, link, power):
-    rows, formula, extras = times(), "rt ~ x + (1 | reader)", Extras((family, link))
-    ms, s = (fit_model(formula, rows.assign(rt=rows.rt / u), extras=extras) for u in (1, 1000))
+    rows, formula, options = times(), "rt ~ x + (1 | reader)", FitOptions(family=(family, link))
+    ms, s = (fit_model(formula, rows.assign(rt=rows.rt / u), options=options) for u in (1, 1000))
     assert ms.converged and s.converged
     expected = s.terms[["estimate", "se"]] * 1000.0**power
     if link == "log":
@@ -128,7 +111,7 @@ def test_a_fit_is_the_same_in_seconds_and_in_milliseconds(family, link, power):
 def test_a_gamma_fits_error_is_like_that_of_the_readers_own_slopes(seed):
     rows = times(seed)
     slopes = rows.groupby("reader").apply(lambda own: np.polyfit(own.x, own.rt, 1)[0])
-    fit = fit_model(TIMES, rows, extras=Extras(("gamma", "identity")))
+    fit = fit_model(TIMES, rows, options=FitOptions(family=("gamma", "identity")))
     assert fit.converged
     assert 0.8 < fit.terms.se[1] / slopes.sem() < 1.7
 
@@ -137,7 +120,10 @@ def test_all_that_is_made_of_a_gamma_fit_is_in_milliseconds():
     rows = times().assign(delay=lambda rows: 50.0 * (rows.index % 2))
     rows["rt"] += rows.delay
     formula = "rt ~ x + kind + offset(delay) + (1 | reader)"
-    settings = {"tests": ("x",), "contrasts": (Contrasts(("kind",), (), "reference", "none"),)}
+    settings = {
+        "tests": ("x",),
+        "contrasts": (ContrastsSpec(of=("kind",), by=(), method="reference", adjust="none"),),
+    }
     spec, ours = fitted(rows, formula, family="gamma", link="identity", residuals=True, **settings)
     theirs = r_table(f"""d <- read.delim('{spec.data}'); d$kind <- factor(d$kind, unique(d$kind))
         d <- transform(d, rt = rt / 400, delay = delay / 400)
@@ -172,9 +158,9 @@ def test_a_structured_covariance_goes_to_lme4(structure):
 
 def test_advice_on_scale_is_no_failure_to_converge():
     rows = times().assign(slow=lambda rows: 1.0 * (rows.rt > 400), size=lambda r: 300 + 100 * r.x)
-    binomial = Extras(("binomial", "logit"))
+    binomial = FitOptions(family=("binomial", "logit"))
     raw, scaled = (
-        fit_model(f"slow ~ {term} + (1 | reader)", rows, extras=binomial) for term in ("size", "x")
+        fit_model(f"slow ~ {term} + (1 | reader)", rows, options=binomial) for term in ("size", "x")
     )
     assert raw.converged and "the scale of size" in raw.warning and not scaled.warning
     assert raw.terms.p[1] == pytest.approx(scaled.terms.p[1], rel=0.02)

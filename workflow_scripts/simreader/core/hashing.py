@@ -10,7 +10,7 @@ from typing import Any
 # Scores, effects and figures have theirs in their kind of experiment.
 METHOD_VERSIONS = {
     "download": 1, "text": 1, "corpus": 1, "train": 1, "pick": 1, "import": 1, "summary": 3,
-    "pack": 1, "audit": 2, "fit": 4, "scorecard": 3, "report": 1,
+    "pack": 1, "audit": 2, "fit": 5, "scorecard": 3, "report": 1,
 }  # fmt: skip
 
 

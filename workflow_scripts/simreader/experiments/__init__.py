@@ -10,15 +10,30 @@ from simreader.experiments.base.specs import (
     MODEL_COLUMNS,
     Adaptation,
     Effects,
-    Figure,
     Levels,
     Scores,
 )
+from simreader.experiments.base.tables import DATA_TABLE, TableInfo, TableRole
+from simreader.figures.specs import Figure
 
 __all__ = [
-    "MODEL_COLUMNS", "Adaptation", "Adaptive", "BaseExperiment", "Effects", "ExperimentPlanner",
-    "Figure", "Kind", "Levels", "Scores", "Stimuli", "TableSpec", "Versions",
-]  # fmt: skip
+    "DATA_TABLE",
+    "MODEL_COLUMNS",
+    "Adaptation",
+    "Adaptive",
+    "BaseExperiment",
+    "Effects",
+    "ExperimentPlanner",
+    "Figure",
+    "Kind",
+    "Levels",
+    "Scores",
+    "Stimuli",
+    "TableInfo",
+    "TableRole",
+    "TableSpec",
+    "Versions",
+]
 
 # Each `type` of a study file, which is also the name of its folder
 KINDS = ("contrast", "reading_times", "trial_order", "priming", "suites", "separation")

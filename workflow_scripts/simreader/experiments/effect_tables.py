@@ -2,19 +2,54 @@
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict
+from enum import StrEnum
 
 import numpy as np
 import pandas as pd
 
-from simreader.core import SimreaderError
+from simreader.core import Frozen, SimreaderError
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments.base.specs import MODEL_COLUMNS, Effects
 from simreader.figures.labels import labels_of
 from simreader.models.record import describe_entry, has_diverged
 
-type Dropped = Sequence[tuple[str, str]]  # what, and why
-
 log = logging.getLogger(__name__)
+
+
+class Category(StrEnum):
+    """What a row of the table `dropped` is about."""
+
+    ITEM = "item"
+    MODEL = "model"
+    WARNING = "warning"  # about the user's own files, which the run and the report repeat
+    OTHER = "other"  # such as a count of excluded times
+
+
+class Omission(Frozen):
+    """A row of the table `dropped`: something that was left out or renamed, and why."""
+
+    what: str
+    why: str
+    category: Category = Category.OTHER
+
+
+type Dropped = Sequence[Omission]
+
+
+def dropped_item(item: object, why: str) -> Omission:
+    """Return the row for an item that was left out."""
+    return Omission(what=f"item {item}", why=why, category=Category.ITEM)
+
+
+def dropped_model(name: object, why: str) -> Omission:
+    """Return the row for a model that was left out."""
+    return Omission(what=f"model {name}", why=why, category=Category.MODEL)
+
+
+def column_warning(column: object, why: str) -> Omission:
+    """Return the row that tells the user what became of one of their columns."""
+    return Omission(what=f"your column `{column}`", why=why, category=Category.WARNING)
 
 
 def model_rows(spec: Effects) -> pd.DataFrame:
@@ -42,7 +77,7 @@ def drop_unknown(scores: pd.DataFrame, keep: bool = False) -> tuple[pd.DataFrame
         return scores, []
     unknown = scores.dropna(subset="unknown_words").groupby("item", sort=False)["unknown_words"]
     dropped = [
-        (f"item {item}", f"unknown words: {' '.join(dict.fromkeys(' '.join(each).split()))}")
+        dropped_item(item, f"unknown words: {' '.join(dict.fromkeys(' '.join(each).split()))}")
         for item, each in unknown
     ]
     return scores[~scores["item"].isin(unknown.groups)], dropped
@@ -55,19 +90,25 @@ def write_effects(
     exclusions: Dropped = (),
     notes: Iterable[str] = (),
 ) -> None:
-    """Write the tables, and list what they lack. Of `exclusions`, only "your ..." get a warning."""
+    """Write the tables, and list what they lack in the table `dropped`.
+
+    `dropped` are items and models, which the log counts. `exclusions` are all other omissions.
+    """
     diverged = [entry.name for entry in spec.models if has_diverged(entry.folder)]
     caveat = [f"Diverged models left out: {len(diverged)}"] * bool(diverged)
     for name, table in tables.items():
         write_table(spec.table(name), table, [*spec.notes, *caveat, *notes])
-    lost = [(f"model {name}", "diverged in training") for name in diverged]
+    lost = [dropped_model(name, "diverged in training") for name in diverged]
     again = "the same model takes part under an earlier name"
-    lost += [*((f"model {each.name} of {each.group}", again) for each in spec.repeated), *dropped]
+    lost += [dropped_model(f"{model.name} of {model.group}", again) for model in spec.repeated]
+    lost += dropped
     exclusions = list(dict.fromkeys(exclusions))
-    for what, why in (each for each in exclusions if each[0].startswith("your ")):
-        log.warning("%s, %s: %s.", spec.name, what, why)
+    for omission in exclusions:
+        if omission.category is Category.WARNING:
+            log.warning("%s, %s: %s.", spec.name, omission.what, omission.why)
     path = spec.table("dropped")
-    write_table(path, pd.DataFrame([*lost, *exclusions], columns=["what", "why"]), spec.notes)
+    rows = [asdict(omission) for omission in [*lost, *exclusions]]
+    write_table(path, pd.DataFrame(rows, columns=["what", "why", "category"]), spec.notes)
     if lost:
         log.warning("%s leaves out %d items or models: see %s", spec.name, len(lost), path)
 
@@ -81,5 +122,5 @@ def beside_ours(theirs: pd.DataFrame, ours: Iterable[str]) -> tuple[pd.DataFrame
         )
     why = "simreader has a column of that name, so yours is `{}` in tables and formulas"
     return theirs.rename(columns=names), [
-        (f"your column `{k}`", why.format(v)) for k, v in names.items()
+        column_warning(old, why.format(new)) for old, new in names.items()
     ]

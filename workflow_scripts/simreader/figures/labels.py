@@ -1,6 +1,5 @@
 """What figures and sentences call things, and the study's other settings for figures."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -15,6 +14,7 @@ from simreader.core.model_specs import ModelEntry
 from simreader.core.prose import counted, listed
 from simreader.figures.units import in_print
 from simreader.scoring.measures import MEASURES
+from simreader.stats.formula import LaggedTerm
 
 _COLUMNS = {"size": "Layer size", "label": "Model", "language": "Language of the items"}
 _TERMS = {
@@ -76,10 +76,12 @@ class Look(Frozen):
         """A coefficient's name, such as `surprisal, 1 word back`."""
         parts = []
         for part in term.split(":"):
-            column, lag = re.sub(r"_\d$", "", part), re.search(r"_(\d)$", part)
-            is_ours = column.removeprefix("adaptive_") in (*_TERMS, *MEASURES)
-            name = _TERMS.get(column, column.replace("_", " ")) if is_ours else part
-            name += f", {counted(int(lag[1]), 'word')} back" if lag and is_ours else ""
+            predictor, lag = LaggedTerm.from_column(part)
+            name = part
+            if predictor.removeprefix("adaptive_") in (*_TERMS, *MEASURES):
+                name = _TERMS.get(predictor, predictor.replace("_", " "))
+                if lag:
+                    name += f", {counted(lag, 'word')} back"
             parts.append(dict(self.labels).get(part.casefold(), name))
         return " × ".join(parts)
 

@@ -18,9 +18,9 @@ from matplotlib.font_manager import fontManager
 from simreader.core import write_bytes
 from simreader.core.files import writing
 from simreader.core.tables import read_noted_table, write_table
-from simreader.experiments import style
-from simreader.experiments.base.specs import Figure
+from simreader.figures import plotting, theme
 from simreader.figures.labels import Look
+from simreader.figures.specs import Figure
 
 _CM_AN_INCH = 2.54
 # The environment's font for Chinese, Japanese and Korean, and then systems' own. Its proportional
@@ -32,12 +32,12 @@ log = logging.getLogger(__name__)
 logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # those have no bold
 
 
-def save_figure(draw: Callable[[Any, pd.DataFrame], style.Drawing], spec: Figure) -> None:
+def save_figure(draw: Callable[[Any, pd.DataFrame], plotting.Drawing], spec: Figure) -> None:
     """Give a kind's `draw` its table, and save what that returns."""
     table, notes = read_noted_table(spec.data, spec.labels)
-    with matplotlib.rc_context(_fonts(spec.look)), style.using(spec.look):
-        if not (drawing := None if table.empty else draw(spec, style.ordered(table))):
-            canvas, grid = style.panels(1, 1, height=0.2)
+    with matplotlib.rc_context(_fonts(spec.look)), theme.using(spec.look):
+        if not (drawing := None if table.empty else draw(spec, plotting.ordered(table))):
+            canvas, grid = plotting.panels(1, 1, height=0.2)
             message = "Nothing to show. See the tables for what was left out."
             grid[0, 0].text(0.5, 0.5, message, ha="center").axes.set_axis_off()
             drawing = canvas, table[:0], ""
@@ -62,7 +62,7 @@ def _fonts(look: Look) -> dict[Any, Any]:
 
 def _is_empty(axes: Any) -> bool:
     dots = [each for each in axes.collections if isinstance(each, PathCollection)]
-    points = [line.get_xydata() for line in axes.lines if line.get_gid() != style.GUIDE]
+    points = [line.get_xydata() for line in axes.lines if line.get_gid() != theme.GUIDE]
     points += [np.ma.filled(each.get_offsets(), np.nan) for each in dots]
     shapes = any(each.get_paths() for each in axes.collections if each not in dots)
     has_points = any(np.isfinite(each).all(axis=1).any() for each in points)

@@ -4,7 +4,7 @@ from typing import Any
 
 from simreader.models.architectures import TRAINABLE
 from simreader.scoring.measures import MEASURES
-from simreader.stats.specs import LINEAR_ON_BINARY
+from simreader.stats.formula import Formula
 
 
 def effect_name(effect: str) -> str:
@@ -25,19 +25,26 @@ def unit_of(measure: str) -> str:
 
 def response_unit(formula: str) -> str:
     """That of times, or else the left side as it was written."""
-    response = formula.partition("~")[0].strip()
+    response = Formula(formula).response
     return {"rt": "ms", "log_rt": "log ms", "log(rt)": "log ms"}.get(response, response)
 
 
-def link_of(method: str) -> str:
-    """Of a fit, from its table's `method`."""
-    return method.rpartition(", ")[2].removesuffix(" link)") if "link" in method else "identity"
+def is_linear_on_binary(fit: Any) -> bool:
+    """Say whether a row of a fit's table is from a linear model of 0s and 1s."""
+    is_linear = (fit["family"], fit["link"]) == ("gaussian", "identity")
+    return is_linear and bool(fit["binary_response"])
 
 
 def coefficient_unit(fit: Any) -> str:
-    """Of a row of a fit's table."""
-    unit = response_unit(fit["formula"])
-    if LINEAR_ON_BINARY in str(fit["warning"]):
+    """Return the unit of the estimate in a row of a fit's table."""
+    if is_linear_on_binary(fit):
         return "share of 1s"
-    scales = {"logit": "log odds", "probit": "probits", "log": f"log {unit}", "identity": unit}
-    return scales.get(link := link_of(fit["method"]), f"1/{unit}{'²' * (link != 'inverse')}")
+    unit = response_unit(fit["formula"])
+    units_by_link = {
+        "logit": "log odds",
+        "probit": "probits",
+        "log": f"log {unit}",
+        "inverse": f"1/{unit}",
+        "1/mu^2": f"1/{unit}²",
+    }
+    return units_by_link.get(fit["link"], unit)

@@ -14,7 +14,7 @@ import pandas as pd
 from simreader.core.tables import write_table
 from simreader.corpora.subwords import WORD_START
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
-from simreader.experiments.base.specs import Audit, AuditedItems
+from simreader.materials.audit_specs import Audit, AuditedItems
 from simreader.materials.datasets import read_materials
 from simreader.materials.lexicon import Lexicon, unknown_tokens
 from simreader.materials.stimuli import COLUMNS, lacking_conditions, parse_marks

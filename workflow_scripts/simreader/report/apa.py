@@ -9,10 +9,8 @@ from markupsafe import Markup
 
 from simreader.experiments.base.findings import term_name
 from simreader.figures.labels import Look
-from simreader.report.format_tables import number, p_relation
-
-_MODELS = {"OLS": "a linear regression", "REML": "a linear mixed-effects model fitted by REML"}
-_MODELS["ML"] = "a linear mixed-effects model fitted by maximum likelihood"
+from simreader.figures.numbers import number, p_relation
+from simreader.stats.coding import read_references
 
 
 def apa_sentences(table: pd.DataFrame, look: Look) -> Iterator[Markup]:
@@ -55,15 +53,19 @@ def apa_sentences(table: pd.DataFrame, look: Look) -> Iterator[Markup]:
 
 
 def _model(fit: Any) -> str:
-    mixed = " mixed-effects" * (fit["engine"] == "glmer")
-    general = f"a generalised linear{mixed} model {fit['method'].removeprefix('ML ')}"
-    return _MODELS.get(fit["method"], general)
+    """Return the name of the model behind a row of a fit's table."""
+    if fit["engine"] == "lm":
+        return "a linear regression"
+    if fit["engine"] in ("glm", "glmer"):
+        model = "linear mixed-effects model" if fit["engine"] == "glmer" else "linear model"
+        return f"a generalised {model} ({fit['family'].replace('_', ' ')}, {fit['link']} link)"
+    criterion = "REML" if fit["reml"] else "maximum likelihood"
+    return f"a linear mixed-effects model fitted by {criterion}"
 
 
 def _term(row: Any, terms: set[str], look: Look) -> Markup:
     name = term_name(look, row["term"], row["formula"], row["reference"])
-    for pair in str(row["reference"]).split("; "):
-        column, _, first = pair.partition("=")
+    for column, first in read_references(row["reference"]).items():
         # Where the first level has a coefficient too, each level's stands for itself.
         for part in (each for each in row["term"].split(":") if first and each.startswith(column)):
             if row["term"].replace(part, column + first) not in terms:

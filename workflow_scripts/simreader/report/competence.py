@@ -8,7 +8,7 @@ from simreader.core.prose import counted, listed
 from simreader.experiments.base.findings import Results
 from simreader.experiments.base.specs import COMPETENCE
 from simreader.figures.labels import language_name
-from simreader.report.format_tables import number
+from simreader.figures.numbers import number
 
 _MOST_NAMED = 3
 

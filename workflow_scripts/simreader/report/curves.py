@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from simreader.experiments import style
-from simreader.experiments.base.specs import Figure
+from simreader.figures import plotting, theme
+from simreader.figures.specs import Figure
 
 _CAPTION = (
     "Validation perplexity after each epoch, with a line for each model and darker lines for "
@@ -13,15 +13,15 @@ _CAPTION = (
 )
 
 
-def draw(spec: Figure, curves: pd.DataFrame) -> style.Drawing:
+def draw(spec: Figure, curves: pd.DataFrame) -> plotting.Drawing:
     shown = curves[np.isfinite(curves["valid_perplexity"].astype(float))].copy()
     if shown.empty:
         return None
-    styles = style.line_styles(shown["architecture"].unique())
+    styles = theme.line_styles(shown["architecture"].unique())
     sizes = shown.groupby("corpus")["size"].rank(method="dense")
     shown["shade"] = 0.1 + 0.9 * sizes / sizes.groupby(shown["corpus"]).transform("max")
     count = shown["corpus"].nunique()
-    canvas, panels = style.wrapped_panels(count, across=2 if count < 5 else 3, height=1.4)
+    canvas, panels = plotting.wrapped_panels(count, across=2 if count < 5 else 3, height=1.4)
     for axes, (corpus, rows) in zip(panels, shown.groupby("corpus", sort=False), strict=True):
         for _, curve in rows.drop_duplicates(["model", "epoch"]).groupby("model", sort=False):
             look = styles[curve["architecture"].iloc[0]] | {"alpha": curve["shade"].iloc[0]}
@@ -34,5 +34,5 @@ def draw(spec: Figure, curves: pd.DataFrame) -> style.Drawing:
         axes.set(title=spec.look.name(corpus, "corpus"), xlabel="Epoch")
         axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     canvas.supylabel("Validation perplexity")
-    style.add_legend(canvas, styles, "architecture")
+    plotting.add_legend(canvas, styles, "architecture")
     return canvas, curves, _CAPTION

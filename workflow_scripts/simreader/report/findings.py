@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.core.formula import formula_columns
 from simreader.core.model_specs import NETWORK
 from simreader.core.prose import counted, listed
 from simreader.experiments.base.findings import Finding, Results, coefficients
 from simreader.experiments.base.kind import Kind
 from simreader.figures.labels import Look, as_text, capital
+from simreader.figures.numbers import number, p_relation
 from simreader.report import competence
 from simreader.report.family import judged
-from simreader.report.format_tables import number, p_relation
+from simreader.stats.formula import Formula
 
 _SENTENCES, _MOST_LISTED, _MOST_ROWS = 4, 3, 12
 _NOTHING = "Nothing could be estimated."
@@ -172,7 +172,7 @@ def _takes_seeds_for_items(fit: pd.DataFrame, results: Results) -> bool:
     return any(
         len({model.seed for model in results.models_behind(row) if model.is_trained_network}) > 1
         for _, row in fit.dropna(subset="term").iterrows()
-        if not {"model", "seed"} & {*formula_columns(row["formula"])}
+        if not {"model", "seed"} & {*Formula(row["formula"]).columns}
     )
 
 

@@ -2,51 +2,25 @@
 
 import math
 import re
+from collections.abc import Iterable
 from dataclasses import field
 from pathlib import Path
 
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.core.formula import formula_columns
 from simreader.core.tables import read_noted_table, read_table
+from simreader.experiments.base.tables import TableInfo, TableRole
+from simreader.figures.numbers import number, p_value
+from simreader.stats.formula import Formula
 
-_TITLES = {
-    "": "Perplexities",
-    "corpora": "Training corpora",
-    "audit": "Stimulus audit",
-    "dropped": "Left out",
-    "predictions": "Each prediction",
-    "competence": "Perplexity on held-out text, beside n-gram models of the same corpus",
-    "baselines": "The effect in n-gram models of the same corpus",
-    "coverage": "Items that were judged",
-    "fit-corpora": "Differences between corpora",
-    "fit-priming": "Priming, averaged over the two structures",
-    "fit-structures": "Priming of each structure",
-    "perplexity": "Perplexity, with and without adaptation",
-    "rates": "Perplexity at each rate of adaptation",
-    "comparison": "Held-out gain in log-likelihood",
-    "comparison.pooled": "Held-out gain for 1,000 rows, over seeds",
-    "comparison.pairs": "Differences in held-out gain",
-    "comparison.match": "The advantage of sharing the readers' first language",
-    "smooth": "Smooths of reading time on surprisal",
-    "exposure.change": "Held-out gain at the end of training, less that at half the exposure",
-    "exposure.dropped": "Left out of the gain against exposure",
-    "milliseconds.summary": "Predicted and observed effects in milliseconds",
-    "milliseconds.dropped": "Left out of the effects in milliseconds",
-    "fit": "Main fit",
-    "fit.means": "Means under the main fit",
-    "people.fit": "People's fit",
-    "people.dropped": "Left out of people's times",
-    "snapshots.dropped": "Left out of the snapshots' effects",
-}
 _MARKS = {"†": "† Singular: a variance or correlation is at its limit.", "‡": "‡ Not converged."}
 _FIT = ("n", "log_likelihood", "formula", "method", "converged", "singular", "message")
 
 
 class ReportTable(Frozen):
     path: Path
-    title: str
+    info: TableInfo
     cells: pd.DataFrame  # of text
     numeric: list[bool]  # for each column
     notes: list[str]  # on where the data come from
@@ -57,57 +31,30 @@ class ReportTable(Frozen):
     doubts: list[str] = field(default_factory=list)  # about fits that were made
 
     @property
-    def is_main(self) -> bool:
-        return self.path.stem.partition(".")[2] in ("", "fit", "perplexity")
+    def title(self) -> str:
+        """Return the title that its kind of experiment gave it."""
+        return self.info.title
 
     @property
     def has_one_term_each(self) -> bool:
         return bool(self.cells.iloc[:, : self.groups].ne("").any(axis=1).all())
 
 
-def number(value: float) -> str:
-    """About three digits, with a true minus sign."""
-    size = abs(value)
-    if math.isnan(value):
-        return ""
-    if size >= 1e9 or 0 < size < 1e-4:
-        return f"{value:.2g}".replace("-", "−")
-    decimals = 1 if size >= 100 else 2 if size >= 0.1 or size == 0 else 3 if size >= 0.01 else 4
-    return f"{value:,.{decimals}f}".replace("-", "−")
-
-
-def p_relation(value: float) -> str:
-    """Return what follows the letter p in a sentence, such as `= .021` or `< .001`."""
-    if value < 0.001:
-        return "< .001"
-    if value > 0.999:
-        return "> .999"
-    return f"= {p_value(value)}"
-
-
-def p_value(value: float) -> str:
-    return "" if math.isnan(value) else "<.001" if value < 0.001 else f"{value:.3f}".lstrip("0")
-
-
-def display(path: Path) -> ReportTable:
-    table, notes = read_noted_table(path, ["prime", "people"])
-    kind = path.stem.partition(".")[2]
-    title = _TITLES.get(
-        kind.removesuffix(".contrasts"),
-        f"Fit: {kind.removeprefix('fit-').removesuffix('.contrasts')}",
-    )
-    title += ": contrasts" * kind.endswith(".contrasts")
+def display(path: Path, info: TableInfo, labels: Iterable[str] = ()) -> ReportTable:
+    """Read a table, and format it for the page. `labels` are its further columns of text."""
+    table, notes = read_noted_table(path, labels)
     if {"term", *_FIT} <= set(table):
-        return _fit(path, title, table, notes)
-    if path.stem == "scorecard":
-        return _scorecard(path, notes)
+        return _fit(path, info, table, notes)
+    if info.role is TableRole.SCORECARD:
+        return _scorecard(path, info, notes)
     table = _without_needless_names(table).dropna(axis=1, how="all") if len(table) else table
-    if path.stem == "models":
+    if info.role is TableRole.MODELS:
         table = table.loc[:, ~table.columns.str.match("test_|model$")]
+    if info.role is TableRole.DROPPED:
+        table = table.drop(columns="category", errors="ignore")
     cells = pd.DataFrame({name.replace("_", " "): _texts(table[name]) for name in table})
-    return ReportTable(
-        path, title, cells, list(map(pd.api.types.is_numeric_dtype, table.dtypes)), notes
-    )
+    numeric = list(map(pd.api.types.is_numeric_dtype, table.dtypes))
+    return ReportTable(path=path, info=info, cells=cells, numeric=numeric, notes=notes)
 
 
 def _texts(column: pd.Series) -> pd.Series:
@@ -133,7 +80,7 @@ def _without_needless_names(table: pd.DataFrame) -> pd.DataFrame:
     return table.drop(columns=needless, errors="ignore")
 
 
-def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> ReportTable:
+def _fit(path: Path, info: TableInfo, table: pd.DataFrame, notes: list[str]) -> ReportTable:
     table = _without_needless_names(table)
     by = table.columns[: table.columns.get_loc("term")]
     groups = pd.DataFrame({name: _texts(table[name]) for name in by}, table.index)
@@ -173,7 +120,16 @@ def _fit(path: Path, title: str, table: pd.DataFrame, notes: list[str]) -> Repor
     doubted = zip(where[is_first], table.loc[is_first, "warning"], strict=True)
     doubts = [f"{place}{': ' * bool(place)}{text}." for place, text in doubted if pd.notna(text)]
     return ReportTable(
-        path, title, cells, numeric, notes, formulas, warnings, legend, len(by), doubts
+        path=path,
+        info=info,
+        cells=cells,
+        numeric=numeric,
+        notes=notes,
+        formulas=formulas,
+        warnings=warnings,
+        legend=legend,
+        groups=len(by),
+        doubts=doubts,
     )
 
 
@@ -181,7 +137,7 @@ def _term(term: object, formula: object) -> str:
     """R's `corpusdutch:size` as `corpus[dutch] × size`."""
     if not isinstance(term, str):
         return "not fitted"
-    columns = sorted(formula_columns(str(formula)), key=len, reverse=True)
+    columns = sorted(Formula(str(formula)).columns, key=len, reverse=True)
 
     def readable(part: str) -> str:
         column = next((each for each in columns if part.startswith(each)), part)
@@ -190,7 +146,7 @@ def _term(term: object, formula: object) -> str:
     return " × ".join(map(readable, term.split(":")))
 
 
-def _scorecard(path: Path, notes: list[str]) -> ReportTable:
+def _scorecard(path: Path, info: TableInfo, notes: list[str]) -> ReportTable:
     text = read_table(path, as_text=True).fillna("")
     changes = text["changes_with_model"] == "True"
     found = text["found"].replace({"all": "", "none": "no effect"})
@@ -204,4 +160,11 @@ def _scorecard(path: Path, notes: list[str]) -> ReportTable:
     legend = [
         "* The verdict is another under the paper's formula, which lacks (1 | model)."
     ] * bool(changes.any())
-    return ReportTable(path, "Scorecard", pd.DataFrame(cells), [False] * 4, notes, legend=legend)
+    return ReportTable(
+        path=path,
+        info=info,
+        cells=pd.DataFrame(cells),
+        numeric=[False] * 4,
+        notes=notes,
+        legend=legend,
+    )

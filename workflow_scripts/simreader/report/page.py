@@ -24,6 +24,8 @@ from simreader.corpora.registry import RESOURCES, registry
 from simreader.experiments import load_kinds
 from simreader.experiments.base.findings import Results
 from simreader.experiments.base.kind import Kind, schema_of
+from simreader.experiments.base.tables import TableRole
+from simreader.experiments.effect_tables import Category
 from simreader.figures.labels import capital
 from simreader.models.record import read_record
 from simreader.report.apa import apa_sentences
@@ -32,9 +34,9 @@ from simreader.report.format_tables import ReportTable, display
 from simreader.report.items import ItemView, item_view
 from simreader.report.latex import as_latex
 from simreader.report.methods import write_methods
-from simreader.report.plan import Report
 from simreader.report.sharing import SharedChapter, SharedData, link_tables, share, without_folders
 from simreader.report.software import r_versions_used
+from simreader.report.specs import Report
 from simreader.scorecard.claims import CONTROL, MAIN
 from simreader.scorecard.verdicts import VERDICTS
 
@@ -125,7 +127,7 @@ def _section(shared: SharedChapter) -> Section:
     for path in map(Path, chapter.figures):
         title, caption = path.with_suffix(".txt").read_text("utf-8").split("\n", 1)
         figures.append(Picture(path, title, caption.strip()))
-    tables = [display(Path(path)) for path in chapter.tables]
+    tables = [display(Path(table.path), table.info, chapter.labels) for table in chapter.tables]
     # Notes stand in a table's rows, so an empty one takes those of the others.
     notes = list(dict.fromkeys(note for table in tables for note in table.notes))
     tables = [replace(table, notes=notes) if table.cells.empty else table for table in tables]
@@ -134,7 +136,8 @@ def _section(shared: SharedChapter) -> Section:
         write_bytes(table.path.with_suffix(".tex"), as_latex(table, caption).encode())
     # The main figure and tables come first, and what qualifies them last.
     figures.sort(key=lambda figure: "." in figure.path.stem)
-    tables.sort(key=lambda t: (t.path.stem.endswith((".audit", ".dropped")), not t.is_main))
+    qualifying = (TableRole.AUDIT, TableRole.DROPPED)
+    tables.sort(key=lambda table: (table.info.role in qualifying, not table.info.is_main))
     sentences = {
         path: list(apa_sentences(read_table(path, labels=chapter.labels), chapter.look))
         for path in shared.data
@@ -175,27 +178,34 @@ def _papers(scorecard: Path) -> dict[str, dict[str, Any]]:
 
 
 def _warnings(section: Section) -> Iterator[str]:
-    """The findings have the main fit's own."""
+    """Yield what a reader must know of a section's tables. The findings have the main fit's own."""
     for table in section.tables:
-        kind, cells = table.path.stem.partition(".")[2], table.cells
-        if table.path.stem == "models" and (count := (cells["status"] == "diverged").sum()):
+        role = table.info.role
+        cells = table.cells
+        if role is TableRole.MODELS and (count := (cells["status"] == "diverged").sum()):
             yield f"{counted(count, 'model')} diverged in training."
-        elif kind.endswith("dropped") and len(cells):
-            part = " of the snapshots" * kind.startswith("snapshots")
-            for noun in ("item", "model"):
-                if count := cells["what"].str.startswith(f"{noun} ").sum():
-                    yield f"{counted(count, noun)} had to be left out{part}."
-            theirs = cells[cells["what"].str.startswith("your ")]
-            for what, why in zip(theirs["what"], theirs["why"], strict=True):
-                yield f"{capital(what)}: {why}."
-        elif kind == "audit" and len(cells):
+        elif role is TableRole.DROPPED and len(cells):
+            yield from _omissions(table)
+        elif role is TableRole.AUDIT and len(cells):
             yield f"The stimulus audit found: {', '.join(cells['finding'].unique())}."
-        elif kind not in ("fit", "fit.means"):
+        elif not table.info.is_in_findings:
             if table.warnings:
                 fits = counted(len(table.warnings), "fit")
                 yield f"{fits} in “{table.title}” failed or did not converge."
             if table.doubts:
                 yield f"“{table.title}” may mislead: {table.doubts[0]}"
+
+
+def _omissions(table: ReportTable) -> Iterator[str]:
+    """Yield how many items and models were left out, and each warning about the user's files."""
+    # A plugin may write this table itself, without categories.
+    rows = read_table(table.path, as_text=True).reindex(columns=["what", "why", "category"])
+    scope = f" of {table.info.scope}" if table.info.scope else ""
+    for category in (Category.ITEM, Category.MODEL):
+        if count := (rows["category"] == category).sum():
+            yield f"{counted(count, category)} had to be left out{scope}."
+    for row in rows[rows["category"] == Category.WARNING].itertuples():
+        yield f"{capital(row.what)}: {row.why}."
 
 
 def _may_use_wordfreq(study: Study) -> bool:

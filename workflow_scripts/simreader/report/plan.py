@@ -1,87 +1,44 @@
 """Plans what sums up a whole study: its models' tables, the scorecard and the report."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import field
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
 
-from simreader.core import RESULTS, Frozen
-from simreader.core.model_specs import ModelEntry, Training
-from simreader.core.specs import InputFile, PlainlyNamedSpec, TableSpec, code_files
-from simreader.corpora.registry import RESOURCES, registry
-from simreader.experiments.base.kind import SHARED_DRAWING, Kind
-from simreader.experiments.base.specs import COMPETENCE, Effects, Figure
-from simreader.figures.labels import Look, look_of
+from simreader.core.model_specs import Training
+from simreader.core.source_code import code_matching
+from simreader.core.specs import PlainlyNamedSpec
+from simreader.corpora.registry import registry
+from simreader.experiments.base.kind import Kind
+from simreader.experiments.base.specs import COMPETENCE, Effects
+from simreader.experiments.base.tables import COMMON_TABLES, DATA_TABLE, TableInfo, TableRole
+from simreader.figures.labels import capital, look_of
+from simreader.figures.specs import Figure
 from simreader.planning.builder import PlanBuilder, PlannedModel
+from simreader.report.specs import Chapter, ChapterTable, Report, Summary
+from simreader.scorecard.specs import Scorecard
 from simreader.stats.specs import Fit
 
-# Tables with a row for each observation, which are for R and not for reading
-_DATA = (
-    "effects", "surprisals", "words", "counts", "penalties", "curves", "side-by-side", "by-story",
-    "conditions", "residuals", "scales", "curve", "matrix", "by-model", "items",
-    "priming",
-)  # fmt: skip
-_HERE = Path(__file__).parent
-_FINDINGS = _HERE.parent / "experiments/base/findings.py"
-
-
-class Summary(PlainlyNamedSpec):
-    stage, task = "summary", "simreader.report.summary:summarise"
-    tables = ("", "corpora", "curves")
-
-    models: tuple[ModelEntry, ...]
-
-
-class Scorecard(PlainlyNamedSpec):
-    stage, task = "scorecard", "simreader.scorecard.table:write_scorecard"
-
-    claims: tuple[TableSpec, ...]
-    evidence: tuple[str, ...]  # all the tables that a claim can name
-    is_generated: bool
-
-
-class Chapter(Frozen):
-    name: str
-    title: str
-    figures: tuple[str, ...]  # their SVG files
-    tables: tuple[str, ...]
-    look: Look = Look()
-    words: str | None = None  # the table of its sentences' words
-    fits: tuple[Fit, ...] = ()
-    labels: tuple[str, ...] = ()  # its tables' further columns of text
-    models: tuple[ModelEntry, ...] = ()
-
-
-class Report(PlainlyNamedSpec):
-    stage, task = "report", "simreader.report.page:write_report"
-
-    settings: dict[str, Any]  # the study, with its defaults filled in
-    groups: tuple[str, ...]  # in the study's order, which the methods follow
-    chapters: tuple[Chapter, ...]
-    models: tuple[str, ...]
-    sources: tuple[str, ...]  # names in the registry
-    code: tuple[InputFile, ...]
-    plugins: dict[str, str] = field(compare=False)
-
-    @property
-    def outputs(self) -> tuple[Path, ...]:
-        tables = (Path(table) for chapter in self.chapters for table in chapter.tables)
-        return (RESULTS / self.study / "report.html", *(t.with_suffix(".tex") for t in tables))
+_SUMMARY_TABLES = {
+    "": TableInfo(title="Perplexities", role=TableRole.MODELS, is_main=True),
+    "corpora": TableInfo(title="Training corpora"),
+    "curves": DATA_TABLE,
+}
+_SCORECARD_TABLE = TableInfo(title="Scorecard", role=TableRole.SCORECARD, is_main=True)
 
 
 def plan_summary(builder: PlanBuilder, models: list[PlannedModel]) -> None:
+    """Plan the tables that describe the study's models, and the figure of their training."""
     entries = tuple(model.entry for model in models)
-    study, notes = builder.study.name, builder.notes_of(entries)
-    data = str(builder.add(Summary(study, "models", notes, entries)).table("curves"))
+    summary = Summary(
+        study=builder.study.name, name="models", notes=builder.notes_of(entries), models=entries
+    )
+    builder.add(summary)
     if any(isinstance(model.spec, Training) for model in models):
-        code = code_files(_HERE / "curves.py", *SHARED_DRAWING)
         curves = Figure(
-            study,
-            "models.curves",
-            notes,
-            data,
-            "Training curves",
-            code=code,
+            study=summary.study,
+            name="models.curves",
+            notes=summary.notes,
+            data=str(summary.table("curves")),
+            title="Training curves",
+            code=code_matching(["report/curves.py", *Figure.shared_code]),
             look=look_of(builder.study, entries),
         )
         builder.add(curves, task="simreader.report.curves:draw")
@@ -93,55 +50,103 @@ def plan_report(
     kinds: Mapping[str, Kind],
     plugins: dict[str, str],
 ) -> None:
-    study, results = builder.study, list(builder.named)
-    notes = builder.notes_of(results)
-    titles = {"models": "Models"} | {n: each.title or n for n, each in study.experiments.items()}
-    chapters = [
-        _chapter(
-            builder, name, title, [spec for spec in results if spec.name.split(".")[0] == name]
-        )
-        for name, title in titles.items()
-    ]
+    """Plan the page, and the scorecard if the study has one, from all that is planned so far."""
+    study = builder.study
+    notes = builder.notes_of(list(builder.named))
+    chapters = [_chapter(builder, "models", "Models", _SUMMARY_TABLES)]
+    for name, experiment in study.experiments.items():
+        title = experiment.title or name
+        chapters.append(_chapter(builder, name, title, kinds[experiment.type].tables))
     if study.scorecard:
-        chapters.insert(0, _chapter(builder, "", "Scorecard", [_add_scorecard(builder, notes)]))
-    pages = [*sorted(_HERE.glob("*.py")), *sorted((RESOURCES / "report").glob("[!.]*"))]
-    used = sorted({each.type for each in study.experiments.values()})
-    settings = study.model_dump(exclude={"compute", "plugins", "custom_rules", "custom_targets"})
-    code = sum(
-        (kinds[name].code("report") for name in used),
-        code_files(*pages, _FINDINGS, *SHARED_DRAWING),
+        chapters.insert(0, _scorecard_chapter(builder, notes))
+    code = code_matching(Report.shared_code)
+    for name in sorted({experiment.type for experiment in study.experiments.values()}):
+        code += kinds[name].own_code()
+    report = Report(
+        study=study.name,
+        name="page",
+        notes=notes,
+        settings=study.model_dump(exclude={"compute", "plugins", "custom_rules", "custom_targets"}),
+        groups=tuple(study.models),
+        chapters=tuple(chapters),
+        models=tuple(sorted({model.entry.folder for model in models})),
+        sources=tuple(sorted(builder.sources)),
+        code=code,
+        plugins=plugins,
     )
-    folders = tuple(sorted({model.entry.folder for model in models}))
-    parts = tuple(study.models), tuple(chapters), folders, tuple(sorted(builder.sources))
-    builder.add(Report(study.name, "page", notes, settings, *parts, code, plugins))
+    builder.add(report)
 
 
-def _chapter(builder: PlanBuilder, name: str, title: str, specs: list[PlainlyNamedSpec]) -> Chapter:
-    own = getattr(builder.study.experiments.get(name), "figure", None)
-    figures = (str(spec.file("svg")) for spec in specs if isinstance(spec, Figure))
-    tables = (table for table in _tables(specs) if table.split(".")[-2] not in _DATA)
+def _chapter(
+    builder: PlanBuilder, name: str, title: str, declared: Mapping[str, TableInfo]
+) -> Chapter:
+    """Gather the figures and tables of one experiment, or those of the models."""
+    specs = [spec for spec in builder.named if spec.name.partition(".")[0] == name]
+    tables = [
+        ChapterTable(path=str(spec.table(table)), info=_describe(spec, table, declared))
+        for spec in specs
+        for table in _table_names(spec)
+    ]
+    word_tables = (table.path for table in tables if table.info.role is TableRole.WORDS)
     models = next((spec.models for spec in specs if isinstance(spec, Effects)), ())
-    look = look_of(builder.study, models, own)
-    words = next((table for table in _tables(specs) if table.endswith(".words.tsv")), None)
-    fits = tuple(spec for spec in specs if isinstance(spec, Fit))
-    labels = tuple(sorted({label for spec in specs for label in getattr(spec, "labels", ())}))
-    return Chapter(name, title, tuple(figures), tuple(tables), look, words, fits, labels, models)
-
-
-def _add_scorecard(builder: PlanBuilder, notes: tuple[str, ...]) -> Scorecard:
-    files = enumerate(builder.study.scorecard or ())
-    claims = tuple(builder.table(("scorecard", index), table, "claims") for index, table in files)
-    tables = tuple(sorted(_tables(spec for spec in builder.named if not isinstance(spec, Figure))))
-    is_generated = any(e.generator_version and e.note in notes for e in registry().values())
-    return builder.add(
-        Scorecard(builder.study.name, "scorecard", notes, claims, tables, is_generated)
+    experiment = builder.study.experiments.get(name)
+    return Chapter(
+        name=name,
+        title=title,
+        figures=tuple(str(spec.file("svg")) for spec in specs if isinstance(spec, Figure)),
+        tables=tuple(table for table in tables if table.info.is_shown),
+        look=look_of(builder.study, models, experiment.figure if experiment else None),
+        words=next(word_tables, None),
+        fits=tuple(spec for spec in specs if isinstance(spec, Fit)),
+        labels=tuple(sorted({label for spec in specs for label in getattr(spec, "labels", ())})),
+        models=models,
     )
 
 
-def _tables(specs: Iterable[PlainlyNamedSpec]) -> list[str]:
-    tables = []
-    for spec in specs:
-        tables += [str(spec.table(kind)) for kind in spec.tables]
-        if isinstance(spec, Effects) and spec.competence and spec.module == Effects.module:
-            tables.append(str(spec.table(COMPETENCE)))
-    return tables
+def _table_names(spec: PlainlyNamedSpec) -> Sequence[str]:
+    if isinstance(spec, Effects) and spec.competence:
+        return (*spec.tables, COMPETENCE)
+    return spec.tables
+
+
+def _describe(spec: PlainlyNamedSpec, table: str, declared: Mapping[str, TableInfo]) -> TableInfo:
+    """Return what is declared of one of a job's tables. Any other is shown under its name."""
+    suffix = spec.table(table).stem.partition(".")[2]
+    if info := declared.get(suffix) or COMMON_TABLES.get(suffix) or COMMON_TABLES.get(table):
+        return info
+    if not isinstance(spec, Fit):
+        return TableInfo(title=capital(suffix))
+    if table:
+        fit_title = _describe(spec, "", declared).title
+        return TableInfo(title=f"{fit_title}: {table}")
+    return TableInfo(title=f"Fit: {suffix.removeprefix('fit-')}")
+
+
+def _scorecard_chapter(builder: PlanBuilder, notes: tuple[str, ...]) -> Chapter:
+    """Plan the scorecard, and return its chapter."""
+    claims = tuple(
+        builder.table(("scorecard", index), table, "claims")
+        for index, table in enumerate(builder.study.scorecard or ())
+    )
+    is_generated = any(
+        source.generator_version and source.note in notes for source in registry().values()
+    )
+    scorecard = Scorecard(
+        study=builder.study.name,
+        name="scorecard",
+        notes=notes,
+        claims=claims,
+        evidence=tuple(sorted(_evidence(builder))),
+        is_generated=is_generated,
+    )
+    builder.add(scorecard)
+    table = ChapterTable(path=str(scorecard.table()), info=_SCORECARD_TABLE)
+    return Chapter(name="", title="Scorecard", figures=(), tables=(table,))
+
+
+def _evidence(builder: PlanBuilder) -> Iterator[str]:
+    """Yield the tables that a claim can name."""
+    for spec in builder.named:
+        if not isinstance(spec, Figure):
+            for table in _table_names(spec):
+                yield str(spec.table(table))

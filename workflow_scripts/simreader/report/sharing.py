@@ -14,11 +14,11 @@ from typing import Any
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.core.formula import only_as_factor
 from simreader.core.tables import read_table, write_table
 from simreader.corpora.registry import registry
 from simreader.report.disguise import Disguise
-from simreader.report.plan import Chapter
+from simreader.report.specs import Chapter
+from simreader.stats.formula import Formula
 from simreader.stats.readers import identifying_columns
 from simreader.stats.script import columns_needed
 from simreader.stats.specs import Fit
@@ -65,13 +65,16 @@ def share(chapter: Chapter, settings: dict[str, Any], copy: Path) -> SharedChapt
         (copy / fit.script.name).write_text(script, "utf-8")
     withheld = []
     if disguise.columns:
-        tables = {*map(Path, chapter.tables), *(fit.table_of_single_fits for fit in chapter.fits)}
+        tables = {Path(table.path) for table in chapter.tables}
+        tables.update(fit.table_of_single_fits for fit in chapter.fits)
         for path in sorted(tables):
             write_table(copy / path.name, disguise.table(read_table(path, as_text=True)))
         withheld = [path for path in map(Path, chapter.figures) if _names_readers(path, disguise)]
     copied = replace(
         chapter,
-        tables=tuple(str(copy / Path(path).name) for path in chapter.tables),
+        tables=tuple(
+            replace(table, path=str(copy / Path(table.path).name)) for table in chapter.tables
+        ),
         figures=tuple(path for path in chapter.figures if Path(path) not in withheld),
     )
     by_table = {copy / fit.table().name: data[fit.data] for fit in chapter.fits}
@@ -128,7 +131,7 @@ def _is_quantity(column: pd.Series, formulas: Iterable[str]) -> bool:
     if not pd.api.types.is_numeric_dtype(column):
         return False
     terms = (re.sub(r"\|[^()]*\)", ")", formula) for formula in formulas)
-    return not all(only_as_factor(text, str(column.name)) for text in terms)
+    return not all(Formula(text).has_only_as_factor(str(column.name)) for text in terms)
 
 
 def _packed(table: pd.DataFrame, path: Path) -> Path | None:

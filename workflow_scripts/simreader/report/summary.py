@@ -11,7 +11,7 @@ from simreader.core.model_specs import ModelEntry
 from simreader.core.tables import read_table, write_table
 from simreader.corpora.vocabulary import UNTRAINED_UNK, Vocabulary
 from simreader.models.record import describe_entry, read_record
-from simreader.report.plan import Summary
+from simreader.report.specs import Summary
 
 log = logging.getLogger(__name__)
 

@@ -57,19 +57,20 @@ def power(
     print(_heading(population, term, effect, simulations), end="\n\n")
     print(_ROW.format("seeds", "items", "power", "95% interval", "failed", "singular"), flush=True)
     rows = []
-    for design in designs:
+    for seed_count, item_count in designs:
         row = simulate_power(
             population,
-            term,
-            effect,
-            *design,
-            simulations,
-            random_seed,
-            spec.engine,
-            spec.counts_seeds,
+            term=term,
+            effect=effect,
+            seeds=seed_count,
+            items=item_count,
+            simulations=simulations,
+            random_seed=random_seed,
+            engine=spec.engine,
+            counts_seeds=spec.counts_seeds,
         )
         interval = "{:.0%} to {:.0%}".format(*row.interval)
-        cells = *design, f"{row.share:.0%}", interval, row.failed, row.singular
+        cells = seed_count, item_count, f"{row.share:.0%}", interval, row.failed, row.singular
         print(_ROW.format(*cells), flush=True)
         rows.append(row)
     print(f"\n{conclusion(rows, effect)}")
@@ -89,14 +90,15 @@ def _finished_fit(study: Path, name: str) -> "Fit":
     from simreader.runner.freshness import Freshness
     from simreader.runner.plan_study import plan_study
     from simreader.runner.step import spec_of
+    from simreader.stats.specs import Fit
 
     plan = plan_study(study)
-    fits = {job.name: job for job in plan.of_step("fit") if job.kind.endswith(":Fit")}
+    fits = {job.name: job for job in plan.of_step("fit") if isinstance(spec_of(job), Fit)}
     job = fits.get(name) or fits.get(f"{name}.fit")
     if job is None:
         raise SimreaderError(f"{study} has no fit '{name}'. {suggestion(name, fits)}")
-    # Every model is fitted to the same times there, so a new seed would bring no new data.
-    if any(".reading_times." in plan.jobs[need].task for need in job.needs):
+    spec: Fit = spec_of(job)
+    if spec.shares_response:
         raise SimreaderError(
             f"No power can be given for {job.name}. It is fitted to people's times, so its power "
             "depends on readers and words, and not on seeds and items."
@@ -105,7 +107,7 @@ def _finished_fit(study: Path, name: str) -> "Fit":
         raise SimreaderError(
             f"{job.name} is missing or out of date. Run `simreader run --configfile {study}` first."
         )
-    return spec_of(job)
+    return spec
 
 
 def _designs(population: "Population", seeds: list[int], items: list[int]) -> list[tuple[int, int]]:

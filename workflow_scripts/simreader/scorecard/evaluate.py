@@ -12,7 +12,7 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.core.prose import counted, listed
 from simreader.figures.labels import language_name
-from simreader.report.format_tables import number
+from simreader.figures.numbers import number
 from simreader.scorecard import verdicts
 from simreader.scorecard.claims import BY_DIRECTION, UNJUDGED, Claim
 from simreader.scorecard.lookup import Case, Evidence, MissingError

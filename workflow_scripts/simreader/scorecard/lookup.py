@@ -13,6 +13,7 @@ from simreader.core import suggestion
 from simreader.core.tables import read_table
 from simreader.experiments.base.specs import COMPETENCE
 from simreader.scorecard.claims import BELOW, BUT, Claim, cases
+from simreader.stats.coding import read_references
 
 type Case = dict[str, str]
 
@@ -120,8 +121,7 @@ class Evidence:
         row = self.rows(fit, case).iloc[0]
         terms = set(self.rows(fit, {k: v for k, v in case.items() if k != "term"})["term"])
         parts, levels = row["term"].split(":"), {}
-        for pair in str(row["reference"]).split("; "):
-            column, _, reference = pair.partition("=")
+        for column, reference in read_references(row["reference"]).items():
             if column not in ("corpus", "architecture", "label", "group"):
                 continue
             named = [level for level in models[column].unique() if f"{column}{level}" in parts]

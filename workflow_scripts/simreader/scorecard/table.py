@@ -7,11 +7,11 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.tables import write_table
-from simreader.report.plan import Scorecard
 from simreader.scorecard import verdicts
 from simreader.scorecard.claims import BUT, Claim, cases, read_claims
 from simreader.scorecard.evaluate import Outcome, combined, judge
 from simreader.scorecard.lookup import Evidence
+from simreader.scorecard.specs import Scorecard
 
 
 class Outcomes(Frozen):

@@ -1,19 +1,33 @@
 """Codes labels as factors, with the order of levels and the contrasts that a fit asks for."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
 from simreader.core import suggestion
 from simreader.core.contrast_expression import condition_weights
-from simreader.core.formula import only_as_factor
 from simreader.core.tables import TEXT_COLUMNS
+from simreader.stats.formula import Formula
 from simreader.stats.specs import Coding, Fit
 
 
 def label(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value).casefold()
+
+
+def describe_references(levels: Mapping[str, object]) -> str:
+    """Return the cell `reference` of a fit's table, given each factor's first level."""
+    return "; ".join(f"{column}={level}" for column, level in levels.items())
+
+
+def read_references(cell: object) -> dict[str, str]:
+    """Return each factor's first level, given the cell `reference`, which may be empty."""
+    if not isinstance(cell, str):
+        return {}
+    pairs = (pair.partition("=") for pair in cell.split("; "))
+    return {column: level for column, equals, level in pairs if equals}
 
 
 def coded(spec: Fit, formula: str, column: pd.Series) -> pd.Series:
@@ -28,7 +42,7 @@ def coded(spec: Fit, formula: str, column: pd.Series) -> pd.Series:
                 )
         elif reference is None:
             return column
-        elif not only_as_factor(formula, name):
+        elif not Formula(formula).has_only_as_factor(name):
             raise ValueError(f"`{name}` has a `reference`, but is a number. Write factor({name})")
         column, levels = column.map(label, na_action="ignore"), [*map(label, sorted(levels))]
     if len(levels) == 1:

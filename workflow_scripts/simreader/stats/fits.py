@@ -9,13 +9,13 @@ import pandas as pd
 
 from simreader.core import suggestion, write_bytes
 from simreader.core.tables import read_noted_table, write_table
-from simreader.stats.groups import Group, fit_group, groups_of, named_columns, selected
+from simreader.stats.formula import Formula
+from simreader.stats.groups import Group, fit_group, groups_of, named_columns
 from simreader.stats.lme4 import TERM_COLUMNS, Fitted, fixed_columns
+from simreader.stats.optima import optimum_key, write_optima
 from simreader.stats.script import r_script
 from simreader.stats.seeds import pool_seeds
 from simreader.stats.specs import Fit
-
-__all__ = ["describe", "fit_table", "pooled_estimates", "selected"]
 
 _MOST_MEANS = 8  # that a sentence and a small figure can hold
 
@@ -29,12 +29,14 @@ def fit_table(spec: Fit) -> None:
         # Only for a downloaded table, which could not be checked ahead.
         reason = f"there is no column '{lacking[0]}'. {suggestion(lacking[0], data.columns)}"
         log.warning("%s: %s", spec.place, reason)
-        made.append((Group({}, data, spec.formula_for(data.columns) or ""), Fitted(reason)))
+        formula = Formula(spec.formula_for(data.columns) or "")
+        made.append((Group(levels={}, rows=data, formula=formula), Fitted(reason)))
     else:
         groups = list(groups_of(spec, data))
         factors = _factors_to_tell_apart(groups) if spec.mean_of else []
         for group in groups:
-            fitted = fit_group(spec, group, factors if group.explains(spec.mean_of) else None)
+            cell = factors if group.formula.explains(spec.mean_of) else None
+            fitted = fit_group(spec, group, cell)
             _warn(spec.name, group, fitted)
             made.append((group, fitted))
     fits = pd.concat(_coefficients(spec, group, fitted) for group, fitted in made)
@@ -51,6 +53,12 @@ def fit_table(spec: Fit) -> None:
     if spec.residuals:
         write_table(spec.table("residuals"), _residuals(made), notes)
     write_bytes(spec.script, r_script(spec, Path(spec.data).name, data, made, notes).encode())
+    optima = {
+        optimum_key(group.formula, group.rows): fitted.optimum
+        for group, fitted in made
+        if fitted.optimum
+    }
+    write_optima(spec.optima, optima)
 
 
 def pooled_estimates(spec: Fit, data: pd.DataFrame) -> pd.DataFrame:
@@ -78,7 +86,7 @@ def _warn(name: str, group: Group, fitted: Fitted) -> None:
 def _factors_to_tell_apart(groups: Sequence[Group]) -> list[str]:
     """The formula's factors, from the first on, for as long as their means are few."""
     chosen: list[str] = []
-    for name in dict.fromkeys(c for group in groups for c in fixed_columns(group.formula)):
+    for name in dict.fromkeys(c for group in groups for c in fixed_columns(group.formula.text)):
         column = groups[0].rows[name]
         is_number = pd.api.types.is_numeric_dtype(column) and column.dtype != bool
         if is_number or name in groups[0].levels:
@@ -93,7 +101,7 @@ def _means(spec: Fit, made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
     tables = [
         describe(replace(fitted, terms=fitted.means), group.formula, spec.reml, group.levels)
         for group, fitted in made
-        if fitted.means is not None and group.explains(spec.mean_of)
+        if fitted.means is not None and group.formula.explains(spec.mean_of)
     ]
     return pd.concat(tables) if tables else pd.DataFrame(columns=TERM_COLUMNS)
 
@@ -120,21 +128,48 @@ def _residuals(made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
     return pd.concat(tables) if tables else pd.DataFrame(columns=["fitted"])
 
 
-def describe(fitted: Fitted, formula: str, reml: bool, group: dict[str, object]) -> pd.DataFrame:
-    """A row for each term, or one row that says why there are none."""
+def describe(
+    fitted: Fitted, formula: Formula, reml: bool, group: dict[str, object]
+) -> pd.DataFrame:
+    """Return a row for each term, or one row that says why there are none."""
     terms = fitted.terms if len(fitted.terms) else fitted.terms.reindex([0])
-    mixed = "OLS" if "|" not in formula else "REML" if reml else "ML"
-    method = {"lm": "OLS", "binom.test": "exact binomial test"}.get(fitted.engine, mixed)
-    if family := fitted.extras.family:
-        method = f"ML ({family[0].replace('_', ' ')}, {family[1]} link)"
-    row = {
+    row: dict[str, object] = {
         "n": fitted.n,
         "log_likelihood": fitted.log_likelihood,
-        "formula": formula,
-        "method": method,
+        "formula": formula.text,
+        "method": _method_label(fitted, formula, reml),
+        **_model_columns(fitted, reml),
     }
     rest = ("converged", "singular", "message", "engine", "optimiser", "warning", "reference")
     row |= {name: getattr(fitted, name) for name in rest}
     # A `by` column of the user's can have the name of one of these.
     group = {f"by_{k}" if k in [*terms, *row] else k: each for k, each in group.items()}
     return pd.DataFrame({**group, **terms}, index=terms.index).assign(**row)
+
+
+def _model_columns(fitted: Fitted, reml: bool) -> dict[str, object]:
+    """Return the columns that tell programs what was fitted. They are empty if nothing was."""
+    if not fitted.engine:
+        return dict.fromkeys(["family", "link", "reml", "binary_response"])
+    if fitted.engine == "binom.test":  # whose estimate is the share itself
+        family, link = "binomial", "identity"
+    else:
+        family, link = fitted.options.family or ("gaussian", "identity")
+    return {
+        "family": family,
+        "link": link,
+        "reml": reml and fitted.engine in ("lme4", "crossproducts"),
+        "binary_response": fitted.has_binary_response,
+    }
+
+
+def _method_label(fitted: Fitted, formula: Formula, reml: bool) -> str:
+    """Return the method's name for people to read, such as `ML (gamma, log link)`."""
+    if fitted.options.family:
+        family, link = fitted.options.family
+        return f"ML ({family.replace('_', ' ')}, {link} link)"
+    if fitted.engine == "binom.test":
+        return "exact binomial test"
+    if fitted.engine == "lm" or not formula.has_random_effects:
+        return "OLS"
+    return "REML" if reml else "ML"

@@ -8,15 +8,20 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.core.formula import formula_columns
-from simreader.stats.coding import coded, contrast_matrices, label
-from simreader.stats.lme4 import Extras, Fitted, fit_model, fit_share, fixed_columns
-from simreader.stats.specs import BY_RESPONSE, FAMILIES, LINEAR_ON_BINARY, Fit
+from simreader.stats.coding import coded, contrast_matrices, describe_references, label
+from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
+from simreader.stats.lme4 import FitOptions, Fitted, fit_model, fit_share, fixed_columns
+from simreader.stats.optima import Optimum
+from simreader.stats.specs import BY_RESPONSE, FAMILIES, Fit
 
 # Text in which brackets pair up, three deep at most
 _BALANCED = r"(?:[^()|]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))+"
 _DOUBLE_BAR = re.compile(rf"(?<![\w.])\((?P<slopes>{_BALANCED})\|\|(?P<grouping>{_BALANCED})\)")
 _MAKES_COLUMNS = re.compile(r"\b(?:factor|ordered|cut|interaction|poly|ns|bs|is\.na)\s*\(|[<>=]")
+_LINEAR_ON_BINARY = (
+    "the response is 0 or 1, but the model is linear and tests its intercept against 0. "
+    "See `family: binomial`"
+)
 
 
 class Group(Frozen):
@@ -24,30 +29,25 @@ class Group(Frozen):
 
     levels: dict[str, object]  # of the columns that set it apart from the others
     rows: pd.DataFrame
-    formula: str
-
-    def explains(self, column: str | None) -> bool:
-        return self.formula.partition("~")[0].strip() == column and "offset(" not in self.formula
-
-    @property
-    def response(self) -> list[str]:
-        return formula_columns(f"{self.formula.partition('~')[0]} ~ 1")
+    formula: Formula
 
     @property
     def is_binary(self) -> bool:
-        return bool(self.rows[self.response].dropna().isin([0, 1]).all(axis=None))
+        return bool(self.rows[self.formula.response_columns].dropna().isin([0, 1]).all(axis=None))
 
 
 def is_share(spec: Fit, group: Group) -> bool:
     """Whether it is no model, but an exact test of a share of 1s against chance."""
-    return bool(spec.chance and group.is_binary and re.fullmatch(r"\w+ ?~ ?1", group.formula))
+    return bool(spec.chance and group.is_binary and group.formula.is_plain_mean)
 
 
 def family_of(spec: Fit, group: Group) -> tuple[str, str] | None:
     """With its link. None for a linear model."""
     family = spec.family
     if family == BY_RESPONSE:
-        family = "binomial" if group.is_binary and group.explains(group.response[0]) else "gaussian"
+        formula = group.formula
+        is_binomial = group.is_binary and formula.explains(formula.response_columns[0])
+        family = "binomial" if is_binomial else "gaussian"
     both = family, spec.link or FAMILIES[family][0]
     return None if both == ("gaussian", "identity") or is_share(spec, group) else both
 
@@ -60,7 +60,7 @@ def for_response(formula: str, rows: pd.DataFrame) -> str:
 
 def named_columns(spec: Fit, data: pd.DataFrame) -> list[str]:
     formula = spec.formula_for(data.columns)
-    return [*spec.by, *dict(spec.where), *formula_columns(formula or "1 ~ 1")]
+    return [*spec.by, *dict(spec.where), *columns_of_formula(formula)]
 
 
 def groups_of(spec: Fit, data: pd.DataFrame) -> Iterator[Group]:
@@ -71,7 +71,7 @@ def groups_of(spec: Fit, data: pd.DataFrame) -> Iterator[Group]:
     for levels, rows in groups or [((), data)]:
         used = formula or pkgutil.resolve_name(spec.default)(rows, spec.covariates)
         used = without_correlations(spec, for_response(used, rows), rows)
-        yield Group(dict(zip(by, levels, strict=False)), rows, used)
+        yield Group(levels=dict(zip(by, levels, strict=False)), rows=rows, formula=Formula(used))
 
 
 def without_correlations(spec: Fit, formula: str, rows: pd.DataFrame) -> str:
@@ -85,7 +85,7 @@ def without_correlations(spec: Fit, formula: str, rows: pd.DataFrame) -> str:
 
     def rewritten(term: re.Match[str]) -> str:
         slopes, grouping = term["slopes"].strip(), term["grouping"].strip()
-        if factors.intersection(formula_columns(f"1 ~ {slopes}")) or _MAKES_COLUMNS.search(slopes):
+        if factors.intersection(columns_of_terms(slopes)) or _MAKES_COLUMNS.search(slopes):
             return f"diag({slopes} | {grouping})"
         return term[0]
 
@@ -98,17 +98,24 @@ def selected(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) -> 
     return data
 
 
-def fit_group(spec: Fit, group: Group, cell: Sequence[str] | None = None) -> Fitted:
-    """With `cell`, also the fit's `means` for each combination of these columns."""
-    formula, rows = group.formula, group.rows
-    data = rows[formula_columns(formula)]
+def fit_group(
+    spec: Fit, group: Group, cell: Sequence[str] | None = None, optimum: Optimum | None = None
+) -> Fitted:
+    """Fit one group's rows, or restore their fit from its saved `optimum`.
+
+    With `cell`, the fit also has `means` for each combination of these columns.
+    """
+    formula = group.formula.text
+    rows = group.rows
+    data = rows[group.formula.columns]
     if data.dropna().empty:
         return Fitted("there are no rows to fit")
-    response, family = group.response, family_of(spec, group)
+    response, family = group.formula.response_columns, family_of(spec, group)
     if is_share(spec, group):
         fitted = fit_share(data[response[0]].dropna(), rows[spec.chance].mean())
         levels = rows[list(cell or ())].iloc[:1].reset_index(drop=True)
-        return replace(fitted, means=levels.join(fitted.terms.assign(term="mean")))
+        means = levels.join(fitted.terms.assign(term="mean"))
+        return replace(fitted, means=means, has_binary_response=True)
     try:
         # A user's TRUE and FALSE are 1 and 0 as a response.
         data = data.astype({name: float for name in response if data[name].dtype == bool})
@@ -119,12 +126,28 @@ def fit_group(spec: Fit, group: Group, cell: Sequence[str] | None = None) -> Fit
     if len(data) > 1 and all(data[name].nunique() == 1 for name in response):
         value = label(data[response[0]].dropna().iloc[0])
         return Fitted(f"`{response[0]}` is always {value} here")
-    if family and family[0] == "binomial" and group.explains(response[0]) and not group.is_binary:
+    is_binomial = family is not None and family[0] == "binomial"
+    if is_binomial and group.formula.explains(response[0]) and not group.is_binary:
         return Fitted(f"a binomial fit needs a response of 0s and 1s, and `{response[0]}` is not")
     # A mean on a link's scale is not that of the rows.
     cells = None if cell is None or family else cell_numbers(rows, cell)
-    extras = Extras(family, matrices, spec.contrasts, spec.residuals, spec.counts_seeds)
-    fitted = fit_model(formula, table, spec.reml, spec.tests, spec.engine, cells, extras)
+    options = FitOptions(
+        family=family,
+        matrices=matrices,
+        contrasts=spec.contrasts,
+        residuals=spec.residuals,
+        counts_seeds=spec.counts_seeds,
+        optimum=optimum,
+    )
+    fitted = fit_model(
+        formula,
+        table,
+        reml=spec.reml,
+        tests=spec.tests,
+        engine=spec.engine,
+        cells=cells,
+        options=options,
+    )
     if fitted.terms.empty:
         return fitted
     if fitted.means is not None:
@@ -132,15 +155,18 @@ def fit_group(spec: Fit, group: Group, cell: Sequence[str] | None = None) -> Fit
         fitted = replace(fitted, means=levels.join(fitted.means, how="inner"))
     factors = table.dropna()[fixed_columns(formula)].select_dtypes("category")
     factors = factors.drop(columns=list(matrices), errors="ignore")
-    reference = "; ".join(f"{name}={factors[name].sort_values().iloc[0]}" for name in factors)
-    linear = f"{LINEAR_ON_BINARY} and tests its intercept against 0. See `family: binomial`"
-    lost = len(data) - (fitted.n or len(data))
-    warnings = [
-        fitted.warning,
-        linear * (group.is_binary and not family),
-        f"{lost} rows lack a value" * bool(lost),
-    ]
-    return replace(fitted, warning="; ".join(filter(None, warnings)), reference=reference)
+    first_levels = {name: factors[name].sort_values().iloc[0] for name in factors}
+    warnings = [fitted.warning] if fitted.warning else []
+    if group.is_binary and not family:
+        warnings.append(_LINEAR_ON_BINARY)
+    if lost := len(data) - (fitted.n or len(data)):
+        warnings.append(f"{lost} rows lack a value")
+    return replace(
+        fitted,
+        warning="; ".join(warnings),
+        reference=describe_references(first_levels),
+        has_binary_response=group.is_binary,
+    )
 
 
 def cell_numbers(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:

@@ -13,28 +13,30 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from simreader.core import Frozen, SimreaderError
-from simreader.core.formula import formula_columns
-from simreader.stats.specs import Contrasts
+from simreader.stats.formula import Formula, columns_of_terms
+from simreader.stats.optima import Optimum
+from simreader.stats.specs import ContrastsSpec
 
 TERM_COLUMNS = ["term", "estimate", "se", "df", "t", "p", "ci_low", "ci_high"]
 LARGE = 5000  # rows, from which the deviance is worked out as in crossproducts.R
 SCRIPT_PARTS = Path(__file__).parent / "R/script"
 _R_CODE = (
     *(SCRIPT_PARTS / name for name in ("controls.R", "generalised.R", "few_seeds.R")),
-    *(SCRIPT_PARTS.parent / name for name in ("crossproducts.R", "posthoc.R", "fit.R")),
+    *(SCRIPT_PARTS.parent / name for name in ("crossproducts.R", "optima.R", "posthoc.R", "fit.R")),
 )
 _PACKAGES = ("lme4", "lmerTest", "emmeans", "mgcv")
 _TEST_COLUMNS = ["chisq", "chisq_df", "chisq_p"]
 
 
-class Extras(Frozen):
+class FitOptions(Frozen):
     """What a fit can be asked beyond a linear model's coefficients."""
 
     family: tuple[str, str] | None = None  # and its link
     matrices: dict[str, pd.DataFrame] = field(default_factory=dict)  # of factors' contrasts
-    contrasts: tuple[Contrasts, ...] = ()
+    contrasts: tuple[ContrastsSpec, ...] = ()
     residuals: bool = False
     counts_seeds: bool = False  # see R/script/few_seeds.R
+    optimum: Optimum | None = None  # of an earlier fit to the same rows, which spares the search
 
     @property
     def family_in_r(self) -> tuple[str, str]:
@@ -56,9 +58,11 @@ class Fitted(Frozen):
     warning: str = ""  # why the numbers may mislead, though they are right
     reference: str = ""  # the first level of each factor among the fixed effects
     means: pd.DataFrame | None = None  # like `terms`, with a row for each cell
-    extras: Extras = field(default_factory=Extras)  # as they were asked for
+    options: FitOptions = field(default_factory=FitOptions)  # as they were asked for
     contrasts: pd.DataFrame | None = None  # like `terms`, with `of`, `at` and `adjust`
     residuals: pd.DataFrame | None = None
+    optimum: Optimum | None = None  # only a linear mixed model has one
+    has_binary_response: bool = False
 
 
 @cache
@@ -121,7 +125,7 @@ def fit_model(
     tests: Sequence[str] = (),
     engine: str = "auto",
     cells: pd.Series | None = None,
-    extras: Extras | None = None,
+    options: FitOptions | None = None,
 ) -> Fitted:
     """Categorical columns become factors, whose first level is the reference.
 
@@ -131,28 +135,47 @@ def fit_model(
     fit = start_r()["fit"]
     from rpy2.rinterface import StrSexpVector
 
-    used = data[formula_columns(formula)]
+    used = data[Formula(formula).columns]
     columns = to_r(used if cells is None else used.assign(**{".cell": cells}))
     is_large = len(data) >= LARGE if engine == "auto" else engine == "crossproducts"
-    extras = extras or Extras()
-    family = StrSexpVector(extras.family_in_r if extras.family else [])
-    matrices = _r_list({name: to_r(each) for name, each in extras.matrices.items()})
-    asked = reml, StrSexpVector(list(tests)), is_large, family, matrices, extras.counts_seeds
-    parts = _named(fit(formula, columns, *asked))
+    options = options or FitOptions()
+    family = StrSexpVector(options.family_in_r if options.family else [])
+    matrices = _r_list({name: to_r(each) for name, each in options.matrices.items()})
+    parts = _named(
+        fit(
+            formula=formula,
+            columns=columns,
+            reml=reml,
+            tests=StrSexpVector(list(tests)),
+            is_large=is_large,
+            family=family,
+            matrices=matrices,
+            counts_seeds=options.counts_seeds,
+            optimum=optimum_to_r(options.optimum),
+        )
+    )
     message = " ".join(parts.pop("message")[0].split())
     if not parts:
-        return Fitted(message, extras=extras)
+        return Fitted(message, options=options)
     made = parts.pop("made")
     terms = pd.DataFrame({name: list(parts.pop(name)) for name in TERM_COLUMNS + _TEST_COLUMNS})
     terms = terms if tests else terms[TERM_COLUMNS]
     if len(means := parts.pop("means")):
         means = pd.DataFrame({name: list(each) for name, each in _named(means).items()})
         means = means.set_axis(means["term"].astype(float).astype(int)).assign(term="mean")
+    optimum = parts.pop("optimum")
     facts = {name: part[0] for name, part in parts.items()}
-    facts["extras"] = extras
-    if extras.contrasts:
-        facts["contrasts"] = pd.concat(_contrasts(made, each) for each in extras.contrasts)
-    if extras.residuals:
+    if len(optimum):
+        facts["optimum"] = Optimum(
+            **{name: list(numbers) for name, numbers in _named(optimum).items()},
+            converged=bool(facts["converged"]),
+            engine=facts["engine"],
+            optimiser=facts["optimiser"],
+        )
+    facts["options"] = options
+    if options.contrasts:
+        facts["contrasts"] = pd.concat(_contrasts(made, each) for each in options.contrasts)
+    if options.residuals:
         facts["residuals"] = _frame(start_r()["residuals_of"](made))
     return Fitted(message, terms, means=means if len(means) else None, **facts)
 
@@ -161,7 +184,7 @@ def _frame(columns: Any) -> pd.DataFrame:
     return pd.DataFrame({name: list(each) for name, each in _named(columns).items()})
 
 
-def _contrasts(made: Any, asked: Contrasts) -> pd.DataFrame:
+def _contrasts(made: Any, asked: ContrastsSpec) -> pd.DataFrame:
     """One row with a `fault` if they cannot be made."""
     from rpy2.rinterface import StrSexpVector
 
@@ -197,12 +220,12 @@ def fixed_terms(formula: str) -> list[str]:
 
 
 def fixed_columns(formula: str) -> list[str]:
-    return formula_columns(" + ".join(["1 ~ 1", *fixed_terms(formula)]))
+    return columns_of_terms(*fixed_terms(formula))
 
 
 def design_matrix(formula: str, data: pd.DataFrame) -> NDArray[np.float64]:
     """The response, and then the fixed effects' columns without an intercept."""
-    values = start_r()["design_matrix"](formula, to_r(data[formula_columns(formula)]))
+    values = start_r()["design_matrix"](formula, to_r(data[Formula(formula).columns]))
     return np.array(values.memoryview()).reshape(len(data), -1, order="F")
 
 
@@ -223,6 +246,25 @@ def to_r(data: pd.DataFrame) -> Any:
         )
 
     return _r_list({name: vector(data[name]) for name in data})
+
+
+def optimum_to_r(optimum: Optimum | None) -> Any:
+    """Return the list that `restore_model` takes, which is empty if there is no optimum."""
+    start_r()
+    from rpy2 import rinterface as r
+
+    if optimum is None:
+        return _r_list({})
+    return _r_list(
+        {
+            "parameters": r.FloatSexpVector(optimum.parameters),
+            "parameter_covariance": r.FloatSexpVector(optimum.parameter_covariance),
+            "jacobians": r.FloatSexpVector(optimum.jacobians),
+            "converged": r.BoolSexpVector([optimum.converged]),
+            "engine": r.StrSexpVector([optimum.engine]),
+            "optimiser": r.StrSexpVector([optimum.optimiser]),
+        }
+    )
 
 
 def _r_list(parts: dict[str, Any]) -> Any:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from simreader.core.formula import formula_columns
 from simreader.stats.coding import label
+from simreader.stats.formula import Formula
 from simreader.stats.groups import Group, selected
 from simreader.stats.lme4 import SCRIPT_PARTS, Fitted
 from simreader.stats.readers import identifying_columns, neutral_labels
@@ -27,7 +27,7 @@ def columns_needed(spec: Fit, formulas: Iterable[str]) -> list[str]:
     """Return the columns that the script of a fit with these formulas may read."""
     needed = [*spec.by, *spec.unpooled, *dict(spec.where)]
     for formula in formulas:
-        needed += formula_columns(formula)
+        needed += Formula(formula).columns
     if spec.chance:
         needed.append(spec.chance)
     return list(dict.fromkeys(needed))
@@ -65,7 +65,7 @@ class _Values:
 
 def r_script(spec: Fit, file: str, data: pd.DataFrame, made: Fits, notes: Iterable[str]) -> str:
     """Return the script that makes these fits from `file`, which holds `data`."""
-    needed = columns_needed(spec, (group.formula for group, _ in made if group.formula))
+    needed = columns_needed(spec, (group.formula.text for group, _ in made if group.formula.text))
     columns = [name for name in needed if name in data]
     values = _Values(data, columns)
     lines = [
@@ -127,7 +127,7 @@ def _fit(spec: Fit, group: Group, fitted: Fitted, values: _Values) -> Iterator[s
     wanted = " & ".join(values.among(column, [level]) for column, level in group.levels.items())
     yield f"rows <- rows_with({wanted or 'TRUE'})"
     if fitted.engine == "binom.test":
-        hits, chance = _column(group.response[0]), _column(spec.chance)
+        hits, chance = _column(group.formula.response_columns[0]), _column(spec.chance)
         yield f"test <- binom.test(sum({hits}), nrow(rows), mean({chance}))"
         numbers = "estimate = test$estimate, p = test$p.value, ci_low = test$conf.int[1]"
         yield f"results[[{_literal(name)}]] <- data.frame({numbers}, ci_high = test$conf.int[2])"
@@ -151,7 +151,7 @@ def _fit(spec: Fit, group: Group, fitted: Fitted, values: _Values) -> Iterator[s
 
 
 def _model(spec: Fit, fitted: Fitted) -> Iterator[str]:
-    family = '{}("{}")'.format(*fitted.extras.family_in_r)
+    family = '{}("{}")'.format(*fitted.options.family_in_r)
     if fitted.engine == "lm":
         yield "model <- lm(formula, rows)"
     elif fitted.engine == "glm":
@@ -174,7 +174,7 @@ def _references(spec: Fit, group: Group, values: _Values) -> Iterator[str]:
         firsts = (selected(group.rows, [(column, [level])])[column][:1] for level in wanted)
         return values.vector(column, pd.concat(firsts))
 
-    used = formula_columns(group.formula)
+    used = group.formula.columns
     for column, order in spec.levels:
         if column in used:
             yield f"{_column(column)} <- factor({_column(column)}, {in_data(column, order)})"
@@ -185,7 +185,7 @@ def _references(spec: Fit, group: Group, values: _Values) -> Iterator[str]:
 
 
 def _codings(group: Group, fitted: Fitted, values: _Values) -> Iterator[str]:
-    for column, matrix in fitted.extras.matrices.items():
+    for column, matrix in fitted.options.matrices.items():
         levels, names = _vector(matrix.index), _vector(matrix.columns)
         if values.names_readers(column):
             spelt = {label(value): value for value in group.rows[column].unique()}

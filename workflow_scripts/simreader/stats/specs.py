@@ -16,10 +16,9 @@ FAMILIES = {
     "inverse_gaussian": ("1/mu^2", "identity", "log", "inverse"),
 }
 BY_RESPONSE = "auto"  # binomial for 0s and 1s, and otherwise gaussian
-LINEAR_ON_BINARY = "the response is 0 or 1, but the model is linear"
 
 
-class Contrasts(Frozen):
+class ContrastsSpec(Frozen):
     of: tuple[str, ...]
     by: tuple[str, ...]
     method: str
@@ -36,12 +35,12 @@ class Fit(PlainlyNamedSpec):
     stage, task = "fit", "simreader.stats.fits:fit_table"
 
     data: str
-    formula: str | None  # None where `default` makes it
-    by: tuple[str, ...]
-    where: tuple[tuple[str, tuple[str, ...]], ...]
-    reference: tuple[tuple[str, str], ...]
-    reml: bool
-    place: str = field(compare=False)  # in the study file, for messages
+    formula: str | None = None  # None where `default` makes it
+    by: tuple[str, ...] = ()
+    where: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    reference: tuple[tuple[str, str], ...] = ()
+    reml: bool = True
+    place: str = field(default="", compare=False)  # in the study file, for messages
     tests: tuple[str, ...] = ()  # fixed effects to test by likelihood ratio
     without_readers: str | None = None  # the formula to use if the times turn out to be word means
     covariates: tuple[str, ...] = ()  # for `default`
@@ -55,10 +54,12 @@ class Fit(PlainlyNamedSpec):
     link: str | None = None
     coding: tuple[Coding, ...] = ()
     levels: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    contrasts: tuple[Contrasts, ...] = ()
+    contrasts: tuple[ContrastsSpec, ...] = ()
     residuals: bool = False
     counts_seeds: bool = False  # a variance between models has only the seeds' degrees of freedom
     pools_seeds: bool = False  # if it is made by `model`, its main table is of each group's mean
+    # Every model is fitted to the same times of people, so that a new seed brings no new data.
+    shares_response: bool = False
 
     @property
     def is_pooled(self) -> bool:
@@ -81,8 +82,13 @@ class Fit(PlainlyNamedSpec):
         return self.table().with_suffix(".R")
 
     @property
+    def optima(self) -> Path:
+        """Return the file from which later steps restore the fitted models."""
+        return self.table().with_suffix(".json")
+
+    @property
     def outputs(self) -> tuple[Path, ...]:
-        return (*super().outputs, self.script)
+        return (*super().outputs, self.script, self.optima)
 
     def formula_for(self, columns: Container[str]) -> str | None:
         has_readers = "reader" in columns and "reader" not in self.by

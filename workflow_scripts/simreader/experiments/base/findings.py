@@ -7,12 +7,13 @@ from typing import Any
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.core.formula import formula_columns
 from simreader.core.model_specs import ModelEntry
 from simreader.core.prose import listed
 from simreader.core.tables import read_noted_table
 from simreader.experiments.base.specs import MODEL_COLUMNS
 from simreader.figures.labels import Look, as_text, labels_of
+from simreader.stats.coding import read_references
+from simreader.stats.formula import Formula
 
 
 class Premise(Frozen):
@@ -79,8 +80,10 @@ class Results(Frozen):
     def term(self, term: str, fit: str = "fit", response: str | None = None) -> pd.DataFrame:
         """The rows of one coefficient, in those fits that explain this response."""
         table = self.table(fit)
-        explained = table["formula"].fillna("").str.partition("~")[0].str.strip()
-        return table[(table["term"] == term) & (explained == (response or explained))]
+        rows = table[table["term"] == term]
+        if response is None:
+            return rows
+        return rows.loc[[Formula(text).response == response for text in rows["formula"]]]
 
     def interacting(
         self, term: str, fit: str = "fit", centred: Iterable[str] = ()
@@ -110,7 +113,7 @@ def coefficients(results: Results) -> Iterator[Finding]:
     terms = [each for each in table["term"].unique() if each != "(Intercept)"]
     for term in terms or table["term"].unique():
         rows = table[table["term"] == term]
-        response = rows["formula"].iloc[0].partition("~")[0].strip()
+        response = Formula(rows["formula"].iloc[0]).response
         name = term_name(results.look, term, *rows[["formula", "reference"]].iloc[0])
         what = f"in the fit of `{response}`, {name} was"
         phrases = f"{what} above 0", f"{what} below 0", f"{what} not clearly different from 0"
@@ -121,8 +124,8 @@ def term_name(look: Look, term: str, formula: str, reference: object) -> str:
     """R's `corpusdutch:size` in words."""
     if term == "(Intercept)":
         return "the intercept"
-    columns = sorted(formula_columns(formula), key=len, reverse=True)
-    factors = [pair.partition("=")[0] for pair in str(reference).split("; ")]
+    columns = sorted(Formula(formula).columns, key=len, reverse=True)
+    factors = list(read_references(reference))
     # One with a `coding` has no reference, and its coefficients' names go on from its own.
     factors += [
         c

@@ -1,9 +1,8 @@
 """A kind of experiment, ours or a user's: a folder whose `__init__.py` holds its `KIND`."""
 
-import ast
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import field, replace
 from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -11,23 +10,12 @@ from typing import Any
 
 from simreader.config.schema import Study, study_schema
 from simreader.core import Frozen, SimreaderError
-from simreader.core.specs import InputFile, code_files
+from simreader.core.source_code import code_matching
+from simreader.core.specs import InputFile
 from simreader.experiments.base.schema import BaseExperiment
+from simreader.experiments.base.tables import TableInfo
 
-# The files that serve one step only. In our own kinds, so do those that begin with these words.
-_OWN_FILES = {
-    "scores": ("measure",),
-    "effects": ("effects",),
-    "figure": ("figure",),
-    "report": ("methods", "findings"),
-}
 _PLUGIN = "simreader_plugin_"
-_PACKAGE = Path(__file__).parents[2]
-SHARED_DRAWING = [
-    _PACKAGE / "experiments/style.py",
-    *(_PACKAGE / "figures" / f"{name}.py" for name in ("save", "labels", "units")),
-    *(_PACKAGE / "stats" / name for name in ("intervals.py", "groups.py", "R/fit.R")),
-]
 
 
 class Versions(Frozen):
@@ -39,53 +27,31 @@ class Versions(Frozen):
 
 
 class Kind(Frozen):
+    """A `type` of experiment: its keys, how it is planned, and what its tables are called."""
+
     schema: type[BaseExperiment]
     plan: Callable[[Any, Any], None]  # of an `ExperimentPlanner`, and the experiment's settings
     versions: Versions = Versions()
-    after: tuple[str, ...] = ()  # the kinds whose tables it reads
+    after: tuple[str, ...] = ()  # the kinds whose offers it takes
     layout: tuple[str, ...] = ()  # those of `x`, `colour` and `panels` that its figure follows
-    package: str = ""  # set when it is loaded
+    # By what follows the experiment's name in each file. `COMMON_TABLES` need not be repeated.
+    tables: Mapping[str, TableInfo] = field(default_factory=dict)
+    package: str = ""  # set when it is loaded, as is the next
+    is_plugin: bool = False
 
-    def code(self, step: str) -> tuple[InputFile, ...]:
-        """The files whose content enters a step's hash. Our numbers go by `versions` instead."""
-        is_plugin = self.package.startswith(_PLUGIN)
-        if step in ("scores", "effects") and not is_plugin:
+    def own_code(self) -> tuple[InputFile, ...]:
+        """Return all the Python files of its folder."""
+        return code_matching(["**/*.py"], Path(sys.modules[self.package].__path__[0]))
+
+    def step_code(self, shared_code: tuple[str, ...]) -> tuple[InputFile, ...]:
+        """Return the files that enter the hash of a step whose spec declares this `shared_code`.
+
+        A step of ours that declares none goes by `versions` alone. Nobody raises a plugin's
+        versions at each edit, and any of its files may import another, so all of them always count.
+        """
+        if not (shared_code or self.is_plugin):
             return ()
-        others = tuple(word for each, own in _OWN_FILES.items() if each != step for word in own)
-        folder = Path(sys.modules[self.package].__path__[0])
-        files = sorted(folder.rglob("[!.]*.py"))
-        if is_plugin:
-            unused = _not_imported({folder / f"{name}.py" for name in others}, files)
-        else:
-            unused = {path for path in files if path.name.startswith(others)}
-        shared = SHARED_DRAWING if step == "figure" else []
-        return code_files(*(path for path in files if path not in unused), *shared)
-
-
-def _not_imported(candidates: set[Path], files: list[Path]) -> set[Path]:
-    """Return the candidates that none of a plugin's other files imports, even through another."""
-    unused, to_read = set(candidates), [path for path in files if path not in candidates]
-    while to_read:
-        names = _names_imported(to_read.pop())
-        imported = {path for path in unused if path.stem in names and path.is_file()}
-        unused -= imported
-        to_read += imported
-    return unused
-
-
-def _names_imported(path: Path) -> set[str]:
-    """Return the names in a file's imports, but for those from simreader itself."""
-    try:
-        tree = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError):  # the step that runs this file will report it
-        return set()
-    names: set[str] = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            module = getattr(node, "module", None) or ""
-            if module.partition(".")[0] != "simreader":
-                names.update(module.split("."), *(alias.name.split(".") for alias in node.names))
-    return names
+        return (*self.own_code(), *code_matching(shared_code))
 
 
 def load_kind(package: str) -> Kind:
@@ -106,7 +72,7 @@ def load_plugin(name: str, folder: str) -> Kind:
     spec.loader.exec_module(module)
     if not isinstance(getattr(module, "KIND", None), Kind):
         raise SimreaderError(f"{Path(folder, start.name)} should set `KIND = Kind(...)`.")
-    return load_kind(package)
+    return replace(load_kind(package), is_plugin=True)
 
 
 def schema_of(kinds: Mapping[str, Kind]) -> type[Study]:

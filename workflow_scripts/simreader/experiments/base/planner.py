@@ -1,6 +1,5 @@
 """One experiment of a study, with the planning that all kinds share: sources, fits and figures."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -11,25 +10,22 @@ from typing import Any, Self
 from simreader.config.load import Key
 from simreader.config.schema import Table
 from simreader.core import Frozen, SimreaderError
-from simreader.core.formula import formula_columns
 from simreader.core.model_specs import Forgetful
-from simreader.core.specs import TableSpec, code_files
+from simreader.core.source_code import code_matching
+from simreader.core.specs import TableSpec
 from simreader.experiments.base import schema, specs
 from simreader.experiments.base.competence.plan import add_competence_scores
-from simreader.experiments.base.kind import SHARED_DRAWING, Kind
-from simreader.experiments.base.specs import (
-    MODEL_COLUMNS,
-    AuditedCorpus,
-    Effects,
-    Figure,
-    Layout,
-    Scores,
-)
+from simreader.experiments.base.kind import Kind
+from simreader.experiments.base.offers import Offer
+from simreader.experiments.base.specs import MODEL_COLUMNS, Effects, Scores
 from simreader.figures.labels import labels_of, look_of
+from simreader.figures.specs import Figure, Layout
+from simreader.materials.audit_specs import Audit, AuditedCorpus, AuditedItems
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.cost import JobCost, scoring
 from simreader.scoring.measures import MEASURES
-from simreader.stats.specs import Coding, Contrasts, Fit
+from simreader.stats.formula import Formula, LaggedTerm, columns_of_formula
+from simreader.stats.specs import Coding, ContrastsSpec, Fit
 
 
 class ExperimentPlanner(Frozen):
@@ -37,6 +33,11 @@ class ExperimentPlanner(Frozen):
     name: str
     kind: Kind
     listed: list[PlannedModel]  # as its groups give them, so that one can be there twice
+
+    @property
+    def offers(self) -> dict[str, Offer]:  # BRIDGE
+        """Return what the study's earlier experiments have offered, by their names."""
+        return vars(self.builder).setdefault("offers", {})
 
     @cached_property
     def models(self) -> list[PlannedModel]:
@@ -56,6 +57,10 @@ class ExperimentPlanner(Frozen):
     def key(self, *parts: str | int) -> Key:
         return ("experiments", self.name, *parts)
 
+    def place(self, key: str) -> str:
+        """Return where one of the experiment's keys stands, for the messages of its jobs."""
+        return f"{self.builder.file.path}, experiments.{self.name}.{key}"
+
     def error(self, key: str, message: str) -> SimreaderError:
         return self.builder.file.error(self.key(key), message)
 
@@ -63,6 +68,16 @@ class ExperimentPlanner(Frozen):
         """The table or path at this key. A name from the registry must be of this kind."""
         table = Table(path=table) if isinstance(table, str) else table
         return self.builder.table(self.key(*key), table, kind)
+
+    def offer(self, offer: Offer) -> None:
+        """Let the experiments that are planned after this one use some of its results."""
+        self.offers[self.name] = offer
+
+    def take_offer[O: Offer](self, wanted: type[O], experiment: str, *key: str) -> O:
+        """Return the offer of the experiment that the study names at this key."""
+        suitable = {name: offer for name, offer in self.offers.items() if isinstance(offer, wanted)}
+        self.builder.file.require(self.key(*key), experiment, suitable, wanted.made_by)
+        return suitable[experiment]
 
     def among(self, wanted: Callable[[PlannedModel], object]) -> Self:
         return replace(self, listed=list(filter(wanted, self.listed)))
@@ -108,10 +123,9 @@ class ExperimentPlanner(Frozen):
         """These and any that a fit names, also as `entropy_1` or `adaptive_entropy`, but for
         surprisal. They are worked out only if they are wanted, since they cost time."""
         fits = [self.experiment.fit, *self.experiment.fits.values()]
-        columns = (
-            c for fit in fits for c in [*formula_columns(fit.formula or "1 ~ 1"), *fit.where]
-        )
-        wanted = {re.sub(r"^adaptive_|_\d$", "", column) for column in (*asked, *columns)}
+        columns = (c for fit in fits for c in [*columns_of_formula(fit.formula), *fit.where])
+        predictors = (LaggedTerm.from_column(column).predictor for column in (*asked, *columns))
+        wanted = {predictor.removeprefix("adaptive_") for predictor in predictors}
         return tuple(name for name in MEASURES if name in wanted - {"surprisal"})
 
     def add_scores(
@@ -151,19 +165,31 @@ class ExperimentPlanner(Frozen):
         return self._add(spec, "effects", f"{spec.module}:gather", cost, **fields)
 
     def add_figure(
-        self, effects: Effects, part: str = "", spec: type[Figure] = Figure, **fields: Any
+        self,
+        effects: Effects,
+        part: str = "",
+        spec: type[Figure] = Figure,
+        *,
+        module: str = "",
+        main_fit: Fit | None = None,
+        **fields: Any,
     ) -> None:
-        """Plan a job for `draw` in the kind's `figure.py`, or in its `figure_<part>.py`.
+        """Plan a job for `draw` in the kind's `figure.py`, its `figure_<part>.py`, or `module`.
 
-        A figure that is added after the fits can draw the main one's intervals.
+        With `main_fit`, the figure waits for that fit, and `style.with_intervals` draws on it.
         """
-        data = str(effects.table("effects"))
-        usual = self._name(part) | {"data": data, "title": self.title, "labels": effects.labels}
-        look = look_of(self.builder.study, effects.models, self.experiment.figure)
-        usual |= {"measure": effects.measure, "look": look, "layout": self._layout()}
-        fits = (each for each in self.builder.named if each.name == f"{effects.name}.fit")
-        usual["main_fit"] = next(fits, None)
-        module = f"figure_{part}" if part else "figure"
+        usual = self._name(part) | {
+            "data": str(effects.table("effects")),
+            "title": self.title,
+            "labels": effects.labels,
+            "measure": effects.measure,
+            "look": look_of(self.builder.study, effects.models, self.experiment.figure),
+            "layout": self._layout(),
+            "main_fit": main_fit,
+            "optima": str(main_fit.optima) if main_fit else None,
+        }
+        if not module:
+            module = f"figure_{part}" if part else "figure"
         self._add(spec, "figure", f"{module}:draw", None, **usual | fields)
 
     def _layout(self) -> Layout:
@@ -172,8 +198,13 @@ class ExperimentPlanner(Frozen):
             message = f"the figure of a {self.experiment.type} experiment has no such choice"
             raise self.builder.file.error(self.key("figure", key), message)
         panels = [asked.panels] if isinstance(asked.panels, str) else asked.panels
-        place = f"{self.builder.file.path}, experiments.{self.name}.figure"
-        layout = Layout(asked.x, asked.colour, None if panels is None else tuple(panels), place)
+        place = self.place("figure")
+        layout = Layout(
+            x=asked.x,
+            colour=asked.colour,
+            panels=None if panels is None else tuple(panels),
+            place=place,
+        )
         if len(set(panels or ()) | {asked.x}) <= len(panels or ()):
             raise self.error("figure", "a column can be only once among `x` and `panels`")
         return layout
@@ -182,15 +213,22 @@ class ExperimentPlanner(Frozen):
         return {"study": self.builder.study.name, "name": f"{self.name}.{part}".rstrip(".")}
 
     def _add(self, spec: Any, step: str, task: str, cost: JobCost | None, /, **fields: Any) -> Any:
-        fields |= {"version": getattr(self.kind.versions, step), "code": self.kind.code(step)}
+        fields["version"] = getattr(self.kind.versions, step)
+        fields["code"] = self.kind.step_code(spec.shared_code)
         job = spec(notes=self.builder.notes_of(*fields.values()), **fields)
         return self.builder.add(job, cost, f"{self.kind.package}.{task}")
 
     def default_fit(self, effects: Effects, **fields: Any) -> Fit:
-        place = f"{self.builder.file.path}, experiments.{self.name}.fit"
-        name, data = f"{effects.name}.fit", str(effects.table("effects"))
-        plain = Fit(effects.study, name, effects.notes, data, None, (), (), (), True, place)
-        return replace(plain, labels=effects.labels, **fields)
+        """Return the main fit of a table of effects, before the study has changed it."""
+        fit = Fit(
+            study=effects.study,
+            name=f"{effects.name}.fit",
+            notes=effects.notes,
+            data=str(effects.table("effects")),
+            labels=effects.labels,
+            place=self.place("fit"),
+        )
+        return replace(fit, **fields)
 
     def add_fits(
         self,
@@ -227,7 +265,7 @@ class ExperimentPlanner(Frozen):
             types[model.entry.model_type].append(model.entry)
         if len(types) < 2 or {"model", "label"} & set(fit.by):
             return fit
-        named = formula_columns(fit.formula) if fit.formula else []
+        named = Formula(fit.formula).columns if fit.formula else []
         for entries in types.values():
             values = {
                 column: {getattr(entry, column) for entry in entries}
@@ -241,13 +279,17 @@ class ExperimentPlanner(Frozen):
     def add_fit(self, fit: Fit, cost: JobCost | None = None) -> Fit:
         self.builder.add(fit, cost or JobCost(seconds=60))
         if fit.residuals:
-            head = fit.study, f"{fit.name}.residuals", fit.notes, str(fit.table("residuals"))
-            title = f"{self.title}: residuals of {fit.name.partition('.')[2]}"
-            look = look_of(
-                self.builder.study, [m.entry for m in self.models], self.experiment.figure
+            entries = [model.entry for model in self.models]
+            figure = Figure(
+                study=fit.study,
+                name=f"{fit.name}.residuals",
+                notes=fit.notes,
+                data=str(fit.table("residuals")),
+                title=f"{self.title}: residuals of {fit.name.removeprefix(f'{self.name}.')}",
+                code=code_matching(Figure.shared_code),
+                look=look_of(self.builder.study, entries, self.experiment.figure),
+                labels=fit.labels,
             )
-            code = code_files(Path(__file__).parents[2] / "figures/residuals.py", *SHARED_DRAWING)
-            figure = Figure(*head, title, code=code, look=look, labels=fit.labels)
             self.builder.add(figure, task="simreader.figures.residuals:draw")
         return fit
 
@@ -261,15 +303,28 @@ class ExperimentPlanner(Frozen):
         audited = []
         for language, sheet in sets.items():
             readers = (model for model in models if model.reads(language or None))
-            corpora = tuple(AuditedCorpus(m.entry.corpus, m.entry.folder, m.texts) for m in readers)
-            audited.append(specs.AuditedItems(language, Path(sheet.file.path).name, sheet, corpora))
-        head = self.builder.study.name, self.name, self.builder.notes_of(audited)
-        self.builder.add(specs.Audit(*head, tuple(audited), tuple(conditions), filler))
+            corpora = tuple(
+                AuditedCorpus(name=model.entry.corpus, model=model.entry.folder, texts=model.texts)
+                for model in readers
+            )
+            file_name = Path(sheet.file.path).name
+            audited.append(
+                AuditedItems(language=language, name=file_name, sheet=sheet, corpora=corpora)
+            )
+        audit = Audit(
+            study=self.builder.study.name,
+            name=self.name,
+            notes=self.builder.notes_of(audited),
+            sets=tuple(audited),
+            conditions=tuple(conditions),
+            filler=filler,
+        )
+        self.builder.add(audit)
 
 
 def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
     """A default fit with what the study says about it."""
-    named = set(formula_columns(asked.formula)) if asked.formula else set()
+    named = set(Formula(asked.formula).columns) if asked.formula else set()
     if default.formula is None and not default.pools_seeds:  # as for a contrast
         by = tuple(asked.by or (() if asked.formula else default.by))
     else:
@@ -290,14 +345,22 @@ def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
         engine=asked.engine,
         family=asked.family or ("gaussian" if asked.link else default.family),
         link=asked.link,
-        coding=tuple(
-            Coding(name, each) if isinstance(each, str) else Coding(name, "", tuple(each.items()))
-            for name, each in sorted(asked.coding.items())
-        ),
+        coding=tuple(_coding(column, coding) for column, coding in sorted(asked.coding.items())),
         levels=tuple((name, tuple(each)) for name, each in sorted(asked.levels.items())),
         contrasts=tuple(
-            Contrasts(tuple(each.of), tuple(each.by or ()), each.method, each.adjust)
-            for each in asked.contrasts or ()
+            ContrastsSpec(
+                of=tuple(contrasts.of),
+                by=tuple(contrasts.by or ()),
+                method=contrasts.method,
+                adjust=contrasts.adjust,
+            )
+            for contrasts in asked.contrasts or ()
         ),
         residuals=default.residuals if asked.residuals is None else asked.residuals,
     )
+
+
+def _coding(column: str, asked: str | Mapping[str, str]) -> Coding:
+    if isinstance(asked, str):
+        return Coding(column=column, scheme=asked)
+    return Coding(column=column, scheme="", differences=tuple(asked.items()))

@@ -22,10 +22,10 @@ from simreader.config.fields import (
 from simreader.config.figure_settings import Figures
 from simreader.config.schema import Table
 from simreader.core.contrast_expression import condition_weights
-from simreader.core.formula import formula_columns
 from simreader.core.prose import counted
 from simreader.core.specs import Arrangement, Trimming
 from simreader.scoring.measures import MEASURES
+from simreader.stats.formula import Formula, columns_of_terms
 from simreader.stats.specs import FAMILIES
 
 Rate = Annotated[float, Field(ge=0)]
@@ -34,12 +34,12 @@ Unknown = Annotated[Literal["drop", "keep"], Folded, Field(description=_UNKNOWN)
 
 
 def valid_formula(formula: str) -> str:
-    formula_columns(formula)
+    Formula(formula).check()
     return " ".join(formula.split())
 
 
 def valid_term(term: str) -> str:
-    if formula_columns(f"1 ~ {term}") != term.split(":"):
+    if columns_of_terms(term) != term.split(":"):
         raise ValueError("should be a column, or an interaction such as `a:b`")
     return term
 
@@ -249,9 +249,15 @@ class Exclusions(Section):
     wrong: bool = doc(False, "Trials with a 0 in the column `correct`.")
 
     def trimming(self) -> Trimming:
-        limits = self.shorter_than, self.longer_than, self.deviations
-        readers = tuple(self.readers or ())
-        return Trimming(*limits, readers, self.accuracy, self.wrong, self.impossible)
+        return Trimming(
+            shorter_than=self.shorter_than,
+            longer_than=self.longer_than,
+            deviations=self.deviations,
+            readers=tuple(self.readers or ()),
+            accuracy=self.accuracy,
+            wrong=self.wrong,
+            impossible=self.impossible,
+        )
 
     def reasons(self) -> list[str]:
         """For the methods, which never name a reader."""

@@ -4,11 +4,9 @@ from dataclasses import field
 from pathlib import Path
 from typing import ClassVar
 
-from simreader.core import RESULTS, Frozen
+from simreader.core import Frozen
 from simreader.core.model_specs import ModelEntry
-from simreader.core.specs import Compute, HashedSpec, InputFile, PlainlyNamedSpec, Spec, TableSpec
-from simreader.figures.labels import Look
-from simreader.stats.specs import Fit
+from simreader.core.specs import Compute, HashedSpec, InputFile, PlainlyNamedSpec, Spec
 
 # The columns that describe a model in every experiment's table.
 MODEL_COLUMNS = (
@@ -22,6 +20,11 @@ type Levels = dict[str, set[str] | None]  # each column's values, where they are
 
 
 class KindSpec(Spec):
+    """A job that works out numbers for a kind of experiment."""
+
+    # None of the package's code is hashed, since a mere edit must not score models again.
+    shared_code: ClassVar[tuple[str, ...]] = ()
+
     version: int = field(default=1, compare=False, kw_only=True)
     code: tuple[InputFile, ...] = field(default=(), kw_only=True)
     measures: tuple[str, ...] = field(default=(), kw_only=True)  # its columns beside `surprisal`
@@ -75,60 +78,6 @@ class Effects(PlainlyNamedSpec, KindSpec):
         return (*super().outputs, self.table(COMPETENCE)) if self.competence else super().outputs
 
 
-class Layout(Frozen):
-    """The columns that the study has chosen for a figure."""
-
-    x: str | None = None
-    colour: str | None = None
-    panels: tuple[str, ...] | None = None
-    place: str = field(default="", compare=False)  # in the study file, for messages
-
-    @property
-    def columns(self) -> list[str]:
-        return [each for each in (self.x, self.colour, *(self.panels or ())) if each]
-
-
-class Figure(PlainlyNamedSpec, KindSpec):
-    stage, driver = "figure", "simreader.figures.save:save_figure"
-    tables: ClassVar[tuple[str, ...]] = ()
-
-    data: str
-    title: str
-    labels: tuple[str, ...] = field(default=(), kw_only=True)
-    look: Look = field(default=Look(), kw_only=True)
-    layout: Layout = field(default=Layout(), kw_only=True)
-    main_fit: Fit | None = field(default=None, kw_only=True)  # whose intervals it draws
-
-    def file(self, suffix: str) -> Path:
-        return RESULTS / self.study / "figures" / f"{self.name}.{suffix}"
-
-    @property
-    def outputs(self) -> tuple[Path, ...]:
-        return (*map(self.file, ("pdf", "png", "tsv", "svg", "txt")), *super().outputs)
-
-
 class Adaptation(Frozen):
     rate: float
     carry_gradients: bool
-
-
-class AuditedCorpus(Frozen):
-    name: str
-    model: str  # one that was trained on it
-    texts: tuple[tuple[str, str], ...]  # each one's name in the study, and its language
-
-
-class AuditedItems(Frozen):
-    language: str
-    name: str  # of the file, which findings show
-    sheet: TableSpec
-    corpora: tuple[AuditedCorpus, ...]
-
-
-class Audit(PlainlyNamedSpec):
-    stage, task = "audit", "simreader.materials.audit:write_audit"
-    tables = ("audit", "counts")
-
-    sets: tuple[AuditedItems, ...]
-    conditions: tuple[str, ...]
-    filler: str | None  # the condition of sentences that are not audited

@@ -1,14 +1,33 @@
 """A difference between conditions in the surprisal of marked words."""
 
-from simreader.experiments import Kind, Versions
+from simreader.experiments import DATA_TABLE, Kind, TableInfo, TableRole, Versions
 
 from .plan import plan_contrast
 from .schema import Contrast
 
 KIND = Kind(
-    Contrast,
-    plan_contrast,
-    Versions(scores=3, effects=5, figure=1),
+    schema=Contrast,
+    plan=plan_contrast,
+    versions=Versions(scores=3, effects=6, figure=1),
     after=("reading_times",),
     layout=("x", "colour", "panels"),
+    tables={
+        "surprisals": DATA_TABLE,
+        "conditions": DATA_TABLE,
+        "baselines": TableInfo(title="The effect in n-gram models of the same corpus"),
+        "fit-corpora": TableInfo(title="Differences between corpora"),
+        "people.fit": TableInfo(title="People's fit"),
+        "people.dropped": TableInfo(title="Left out of people's times", role=TableRole.DROPPED),
+        "milliseconds.summary": TableInfo(title="Predicted and observed effects in milliseconds"),
+        "milliseconds.dropped": TableInfo(
+            title="Left out of the effects in milliseconds", role=TableRole.DROPPED
+        ),
+        "milliseconds.competence": DATA_TABLE,  # a copy of the contrast's own
+        "snapshots.surprisals": DATA_TABLE,
+        "snapshots.dropped": TableInfo(
+            title="Left out of the snapshots' effects",
+            role=TableRole.DROPPED,
+            scope="the snapshots",
+        ),
+    },
 )

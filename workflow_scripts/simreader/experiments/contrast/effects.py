@@ -9,8 +9,11 @@ from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.base.item_words import unpack_words
 from simreader.experiments.effect_tables import (
     Dropped,
+    Omission,
     beside_ours,
+    column_warning,
     drop_unknown,
+    dropped_item,
     model_rows,
     read_scores,
     write_effects,
@@ -18,19 +21,21 @@ from simreader.experiments.effect_tables import (
 from simreader.materials import stimuli as item_tables
 from simreader.materials.datasets import is_at_hand
 
-from . import plan
-from .plan import (
+from .specs import (
+    SNAPSHOT_COLUMNS,
     ContrastEffects,
     StimulusSet,
+    frequency_columns,
+    frequency_parts,
 )
 
 
 def effect_columns(spec: ContrastEffects) -> list[str]:
     """Our own columns."""
     language = ["language"] if spec.sets[0].language else []
-    unit = [*language, *MODEL_COLUMNS, "item", "region", *plan.SNAPSHOT_COLUMNS * spec.snapshots]
-    frequencies = plan.frequency_columns(spec.counted)
-    return [*unit, "effect", *frequencies, *plan.frequency_parts(*frequencies)]
+    unit = [*language, *MODEL_COLUMNS, "item", "region", *SNAPSHOT_COLUMNS * spec.snapshots]
+    frequencies = frequency_columns(spec.counted)
+    return [*unit, "effect", *frequencies, *frequency_parts(*frequencies)]
 
 
 def with_frequency_parts(effects: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
@@ -43,7 +48,7 @@ def with_frequency_parts(effects: pd.DataFrame, columns: list[str]) -> pd.DataFr
         by_item = effects.groupby(["model_type", "corpus", "item", "region"])[column]
         mean = by_item.transform("mean")
         parts = mean, (effects[column] - mean).round(9)
-        effects = effects.assign(**dict(zip(plan.frequency_parts(column), parts, strict=True)))
+        effects = effects.assign(**dict(zip(frequency_parts(column), parts, strict=True)))
     return effects
 
 
@@ -60,7 +65,7 @@ def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> tuple[pd.DataFrame,
     own, varying = item_tables.item_columns(table)
     own, notes = beside_ours(own, effect_columns(spec))
     why = "it differs between conditions, so it is a column for each, such as `{}_{}`"
-    split = [(f"your column `{name}`", why.format(name, spec.weights[0][0])) for name in varying]
+    split = [column_warning(name, why.format(name, spec.weights[0][0])) for name in varying]
     return own.reset_index(), [*notes, *split]
 
 
@@ -95,11 +100,11 @@ def _baseline_effects(
 
 def gather(spec: ContrastEffects) -> None:
     models, weights = model_rows(spec), dict(spec.weights)
-    unit = ["model", "item", "region", *plan.SNAPSHOT_COLUMNS * spec.snapshots]
-    measured = ["effect", *plan.frequency_columns(spec.counted)]
+    unit = ["model", "item", "region", *SNAPSHOT_COLUMNS * spec.snapshots]
+    measured = ["effect", *frequency_columns(spec.counted)]
     tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    dropped: list[tuple[str, str]] = []
-    renamed: list[tuple[str, str]] = []
+    dropped: list[Omission] = []
+    renamed: list[Omission] = []
     for stimuli in spec.sets:
         scores = read_scores(stimuli.scores)
         prefix = item_prefix(spec, stimuli)
@@ -117,11 +122,16 @@ def gather(spec: ContrastEffects) -> None:
         if spec.by_condition:
             read, unreadable = drop_unknown(read, spec.keep_unknown)
             tables["conditions"].append(read.drop(columns="unknown_words"))
-            renamed += [(f"the conditions of {item}", why) for item, why in unreadable]
+            renamed += [
+                Omission(what=f"the conditions of {item.what}", why=item.why) for item in unreadable
+            ]
 
         scores = scores[scores["condition"].isin(weights)]
         lacking = item_tables.lacking_conditions(scores, list(weights))
-        dropped += [(f"item {item}", f"it lacks the condition '{each}'") for item, each in lacking]
+        dropped += [
+            dropped_item(item, f"it lacks the condition '{condition}'")
+            for item, condition in lacking
+        ]
         scores = scores[~scores["item"].isin(dict(lacking))]
         scores, unreadable = drop_unknown(scores, spec.keep_unknown)
         dropped += unreadable
@@ -129,7 +139,7 @@ def gather(spec: ContrastEffects) -> None:
         weighted = measures.mul(scores["condition"].map(weights), axis=0)
         summed = weighted.groupby([scores[name] for name in unit], sort=False).sum(skipna=False)
         effects = described.merge(summed.reset_index(), on="model")
-        effects = with_frequency_parts(effects, plan.frequency_columns(spec.counted))
+        effects = with_frequency_parts(effects, frequency_columns(spec.counted))
         tables["effects"].append(effects.merge(items, on="item"))
         for corpus, path in stimuli.baselines:
             means = _baseline_effects(spec, path, prefix, set(effects["item"]))

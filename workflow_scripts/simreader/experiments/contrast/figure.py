@@ -8,13 +8,13 @@ import pandas as pd
 from matplotlib.figure import Figure as Canvas
 
 from simreader.core import SimreaderError
-from simreader.core.formula import formula_columns
 from simreader.core.prose import listed
 from simreader.experiments import MODEL_COLUMNS, style
 from simreader.figures.units import effect_name, measure_name, unit_of
+from simreader.stats.formula import columns_of_formula
 from simreader.stats.groups import determines
 
-from .plan import ContrastFigure
+from .specs import ContrastFigure
 
 DESIGN = ("language", "region", "corpus", "architecture", "size", "model_type")
 _MOST_PANELS, _MOST_LEVELS = 36, 8
@@ -50,7 +50,7 @@ def _own_factors(spec: ContrastFigure, effects: pd.DataFrame) -> tuple[list[str]
         and effects.groupby(name)["item"].nunique().min() > 2
     ]
     fit = spec.main_fit
-    named = [*fit.by, *formula_columns(fit.formula or "1 ~ 1")] if fit else []
+    named = [*fit.by, *columns_of_formula(fit.formula)] if fit else []
     return factors, [name for name in factors if name in named]
 
 

@@ -9,7 +9,7 @@ from simreader.experiments import style
 from simreader.figures.units import effect_name
 
 from .figure import facets, label_effect, varying
-from .plan import ContrastFigure
+from .specs import ContrastFigure
 
 _CAPTION = (
     "Each point is an item, averaged over sizes and seeds, and lines are least-squares fits. "

@@ -8,7 +8,7 @@ import pandas as pd
 from simreader.experiments import style
 
 from . import figure
-from .plan import ContrastFigure
+from .specs import ContrastFigure
 
 
 def formula(rows: pd.DataFrame, _: object) -> str:

@@ -6,6 +6,7 @@ from simreader.core.contrast_expression import condition_weights
 from simreader.core.prose import listed
 from simreader.experiments.base.findings import Finding, Results, as_estimates, coefficients
 from simreader.figures.units import coefficient_unit, effect_name, measure_name, unit_of
+from simreader.stats.coding import read_references
 from simreader.stats.lme4 import fixed_columns
 
 from .plan_corpora import CORPORA
@@ -85,7 +86,9 @@ def _differences(results: Results, fit: str, factor: str, unit: str) -> Iterator
     levels = results.table("effects")[factor].dropna().astype(str).unique()
     by_term = {f"{factor}{level}": level for level in levels}
     for reference in levels:
-        is_reference = [f"{factor}={reference}" in text.split("; ") for text in table["reference"]]
+        is_reference = [
+            read_references(cell).get(factor) == reference for cell in table["reference"]
+        ]
         rows = table.loc[is_reference]
         if "(Intercept)" not in set(rows["term"]):
             continue

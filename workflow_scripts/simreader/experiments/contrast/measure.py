@@ -15,7 +15,7 @@ from simreader.materials.stimuli import parse_marks, read_items
 from simreader.models.snapshots import replay
 from simreader.scoring.measures import needs_entropy
 
-from .plan import BASELINE_ORDERS, BaselineScores, ContrastScores, frequency_columns
+from .specs import BASELINE_ORDERS, BaselineScores, ContrastScores, frequency_columns
 
 
 def measure(spec: ContrastScores, model: Model) -> Rows:

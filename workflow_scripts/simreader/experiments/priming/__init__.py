@@ -1,8 +1,18 @@
 """What adapting to one structure does to sentences that share its words or its syntax."""
 
-from simreader.experiments import Kind, Versions
+from simreader.experiments import DATA_TABLE, Kind, TableInfo, Versions
 
 from .plan import plan_priming
 from .schema import Priming
 
-KIND = Kind(Priming, plan_priming, Versions(scores=2, effects=3, figure=1))
+KIND = Kind(
+    schema=Priming,
+    plan=plan_priming,
+    versions=Versions(scores=2, effects=4, figure=1),
+    tables={
+        "items": DATA_TABLE,
+        "priming": DATA_TABLE,
+        "fit-priming": TableInfo(title="Priming, averaged over the two structures"),
+        "fit-structures": TableInfo(title="Priming of each structure"),
+    },
+)

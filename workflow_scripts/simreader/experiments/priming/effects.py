@@ -4,7 +4,12 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels
-from simreader.experiments.effect_tables import model_rows, read_scores, write_effects
+from simreader.experiments.effect_tables import (
+    column_warning,
+    model_rows,
+    read_scores,
+    write_effects,
+)
 from simreader.materials.datasets import is_at_hand, read_materials
 
 from .plan import PrimingEffects
@@ -42,9 +47,7 @@ def gather(spec: PrimingEffects) -> None:
     }
     sheets = (read_materials(each, _OURS).cells for each in (spec.stimuli, spec.targets) if each)
     why = "it is in no table, since a priming experiment reads only our own columns"
-    unused = [
-        (f"your column `{name}`", why) for each in sheets for name in each if name not in _OURS
-    ]
+    unused = [column_warning(name, why) for sheet in sheets for name in sheet if name not in _OURS]
     write_effects(spec, tables, (), unused)
 
 

@@ -3,9 +3,9 @@
 from dataclasses import replace
 from typing import Any
 
-from simreader.core.formula import formula_columns
 from simreader.core.specs import InputFile
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores, TableSpec
+from simreader.stats.formula import Formula
 from simreader.stats.specs import Fit
 
 from .schema import Priming
@@ -73,10 +73,10 @@ def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
     )
     fits = _add_fits(planner, experiment, effects)
     change = fits["change" if experiment.fit.formula else ""]
-    planner.add_figure(effects, "", PrimingFigure, fit=str(change.table()), main_fit=None)
+    planner.add_figure(effects, "", PrimingFigure, fit=str(change.table()))
     if targets:
         table = str(fits["priming"].table())
-        planner.add_figure(effects, "transfer", PrimingFigure, fit=table, main_fit=None)
+        planner.add_figure(effects, "transfer", PrimingFigure, fit=table)
 
 
 def _add_fits(
@@ -97,7 +97,7 @@ def _add_fits(
 
     def moved(fit: Fit) -> Fit:
         """Give a formula of the study's the tests' means, unless it names `item`."""
-        if fit.formula and "item" not in [*formula_columns(fit.formula), *fit.by]:
+        if fit.formula and "item" not in [*Formula(fit.formula).columns, *fit.by]:
             return replace(fit, data=str(effects.table("effects")))
         if "prime" in [*fit.by, *dict(fit.where)]:
             return replace(fit, data=str(effects.table("items")))

@@ -11,7 +11,15 @@ from simreader.core.prose import counted
 from simreader.core.specs import Norms
 from simreader.core.tables import read_noted_table
 from simreader.experiments import MODEL_COLUMNS, Levels
-from simreader.experiments.effect_tables import Dropped, beside_ours, model_rows, write_effects
+from simreader.experiments.effect_tables import (
+    Category,
+    Dropped,
+    Omission,
+    beside_ours,
+    column_warning,
+    model_rows,
+    write_effects,
+)
 from simreader.materials.datasets import is_at_hand
 from simreader.materials.frequencies import find_language, log_frequencies
 from simreader.materials.reading_times.trimming import check_trimming
@@ -64,7 +72,7 @@ def _read(spec: ReadingEffects) -> tuple[ReadingEffects, pd.DataFrame, pd.DataFr
     times, unit = read_times(spec.materials, words)
     why = "simreader has a column of that name, so yours is `own_{0}` in tables and formulas"
     notes = [
-        (f"your column `{n}`", why.format(n))
+        column_warning(n, why.format(n))
         for n in ("zone", "condition", "measure")
         if f"own_{n}" in times
     ]
@@ -74,9 +82,7 @@ def _read(spec: ReadingEffects) -> tuple[ReadingEffects, pd.DataFrame, pd.DataFr
     own = own.reindex(sentences).set_axis(sentences.index)
     times = times.join(own.drop(columns="rt", errors="ignore"), on=key, rsuffix="_of_text")
     why = "the times have one of that name, so the text's is `{}_of_text`"
-    notes += [
-        (f"your column `{name}`", why.format(name)) for name in own if f"{name}_of_text" in times
-    ]
+    notes += [column_warning(name, why.format(name)) for name in own if f"{name}_of_text" in times]
     spec = _yielding_to(times, spec)
     check_trimming(times, spec.regression.trimming, spec.materials.times.file.path)
     times, renamed = beside_ours(
@@ -89,7 +95,7 @@ def _read(spec: ReadingEffects) -> tuple[ReadingEffects, pd.DataFrame, pd.DataFr
     last = times.groupby(ITEM)[unit].max() / words.groupby(ITEM)[unit].max()
     if unit == "zone" and last.max() < 0.7:
         why = "they cover only each item's first words. If they number regions, put | between those"
-        notes.append(("your positions", why))
+        notes.append(Omission(what="your positions", why=why, category=Category.WARNING))
     return _with_language(spec, words), words, times, unit, [*notes, *renamed]
 
 
@@ -100,7 +106,8 @@ def _with_frequency(regression: Regression, words: pd.DataFrame) -> tuple[pd.Dat
     values, lacking = log_frequencies(regression.norms, sentences)
     some = " ".join([*lacking[:20], *["and more"] * (len(lacking) > 20)])
     why = f"they lack {counted(len(lacking), 'word')}, taken to be as rare as their rarest: {some}"
-    return words.assign(frequency=values), [("your frequency norms", why)] if lacking else []
+    warning = Omission(what="your frequency norms", why=why, category=Category.WARNING)
+    return words.assign(frequency=values), [warning] if lacking else []
 
 
 def _unknown_to_any(scores: Iterable[pd.DataFrame], words: pd.DataFrame) -> pd.Series:
@@ -143,7 +150,7 @@ def gather(spec: ReadingEffects) -> None:
 
     dropped = list(counts.get(False, counts.get(True, ())))
     for_baselines = [count for count in counts.get(True, ()) if count not in dropped]
-    dropped += [(f"{what}, for the baselines", why) for what, why in for_baselines]
+    dropped += [replace(count, what=f"{count.what}, for the baselines") for count in for_baselines]
     empty = {"effects": pd.DataFrame(columns=_columns(spec, times)), "words": words[:0]}
     empty["scales"] = pd.DataFrame(columns=["predictor", "language", "model"])
     whole = {

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from simreader.experiments.effect_tables import Dropped, Omission
 from simreader.materials.reading_times.eye_measures import eye_measure
 from simreader.materials.reading_times.trimming import (
     LONGEST_FIXATION,
@@ -13,6 +14,7 @@ from simreader.materials.reading_times.trimming import (
     counted_reasons,
     reasons_to_leave_out,
 )
+from simreader.stats.formula import LaggedTerm
 
 from .specs import TEXT_WORD, Materials, Regression, adaptive_name
 from .times import SKIPPED
@@ -60,7 +62,8 @@ def units_of(regression: Regression, words: pd.DataFrame, unit: str) -> pd.DataF
     for lag in range(1, regression.spillover + 1):
         shifted = earlier.shift(lag)
         words["unreadable"] |= shifted["unknown_to_any"].eq(True)
-        words = words.join(shifted[lagged].add_suffix(f"_{lag}"))
+        names = {name: LaggedTerm(name, lag).column for name in lagged}
+        words = words.join(shifted[lagged].rename(columns=names))
     words[TEXT_WORD] = words.groupby([*ITEM, unit], sort=False).ngroup() + 1
     kept = [*passage, unit, "story", "genre", "sentence", "word", TEXT_WORD, "edge", "unreadable"]
     return words[[*kept, *regression.predictors]]
@@ -72,7 +75,7 @@ def regression_rows(
     times: pd.DataFrame,
     units: pd.DataFrame,
     unit: str,
-) -> tuple[pd.DataFrame, list[tuple[str, str]]]:
+) -> tuple[pd.DataFrame, Dropped]:
     """The rows to fit, and how many were left out for each reason."""
     key, parts, dropped = [*ITEM, unit, *(["reader"] if "reader" in units else [])], [], []
     for name, own in each_measure(times, materials):
@@ -85,7 +88,8 @@ def regression_rows(
         rows = units.merge(own, on=key, validate="1:m")
         longest = _longest_time(materials, name, unit)
         reasons = _reasons(how, rows, materials.groups, binary=binary, longest=longest)
-        dropped += counted_reasons(reasons, f"times of {name}" if name else "times")
+        counts = counted_reasons(reasons, f"times of {name}" if name else "times")
+        dropped += [Omission(what=count, why=why) for count, why in counts]
         rows = rows[reasons == ""].drop(columns=["edge", "unreadable", SKIPPED], errors="ignore")
         rows = _means(how, rows, [*ITEM, unit, *materials.apart]) if how.means else rows
         if regression.log_times:

@@ -26,7 +26,9 @@ def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
         # The study has asked for each seed's own fit.
         models = fits["model"].map(lambda model: spec.look.name(model, "model"))
         fits["label"], names = models, dict(zip(models, models, strict=True))
-    others = [name for name in spec.by if name not in ("label", "model") and name in fits]
+    # A column of the user's can have the name of one of a fit's own, such as `family`.
+    by = [f"by_{name}" if f"by_{name}" in fits else name for name in spec.by]
+    others = [name for name in by if name not in ("label", "model") and name in fits]
     fits["rows"] = [
         spec.look.phrases(dict(zip(others, row, strict=True))) for row in fits[others].to_numpy()
     ]

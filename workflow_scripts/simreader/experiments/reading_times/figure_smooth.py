@@ -4,7 +4,7 @@ import pandas as pd
 
 from simreader.experiments import style
 
-from .figure_comparison import panels_by
+from .comparison.figure import panels_by
 from .specs import ComparisonFigure
 
 

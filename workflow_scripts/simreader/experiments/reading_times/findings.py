@@ -11,7 +11,8 @@ from simreader.experiments.base.findings import (
     as_estimates,
     coefficients,
 )
-from simreader.figures.units import coefficient_unit, response_unit
+from simreader.figures.units import coefficient_unit, is_linear_on_binary, response_unit
+from simreader.stats.formula import LaggedTerm
 
 from .specs import adaptive_name
 
@@ -39,12 +40,13 @@ def find(results: Results) -> Iterator[Finding]:
     caveats = [_ALONE] if has_twin else []
     if len(terms & set(experiment.predictors if has_twin else measures)) > 1:
         caveats.append(_BESIDE)
-    for suffix in ["", *(f"_{lag}" for lag in range(1, experiment.earlier_words + 1))]:
+    for lag in range(experiment.earlier_words + 1):
         for measure in measures:
-            if measure + suffix in terms:
+            term = LaggedTerm(measure, lag).column
+            if term in terms:
                 is_alone = has_twin and measure in experiment.predictors
                 table = "fit-without-adaptive" if is_alone else "fit"
-                yield from _slopes(results, measure + suffix, table, caveats)
+                yield from _slopes(results, term, table, caveats)
     for control in _CONTROLS:
         if control in terms:
             yield from _slopes(results, control, "fit", caveats, is_control=True)
@@ -57,8 +59,10 @@ def _slopes(
     name, rows = results.look.term(term), results.term(term, table)
     units = pd.Series([coefficient_unit(row) for _, row in rows.iterrows()], rows.index)
     for unit, estimates in rows.groupby(units, sort=False):
-        what = "reading times" if "ms" in unit else "the share of 1s"
-        if unit.startswith("1/"):  # a positive coefficient then means shorter times
+        fit = estimates.iloc[0]
+        is_of_share = fit["link"] in ("logit", "probit") or is_linear_on_binary(fit)
+        what = "the share of 1s" if is_of_share else "reading times"
+        if fit["link"] in ("inverse", "1/mu^2"):  # a positive coefficient then means shorter times
             what = f"the inverse of {what}"
         if "measure" in estimates and estimates["measure"].nunique() == 1:
             what += f" in {results.look.name(estimates['measure'].iloc[0], 'measure')}"

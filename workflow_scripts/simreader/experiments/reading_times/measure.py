@@ -53,7 +53,9 @@ def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
 
     def plain() -> pd.DataFrame:
         read.cache_clear()
-        return read(tuple(aligned), Adaptation(0.0, False)).assign(regime="plain", reader="")
+        return read(tuple(aligned), Adaptation(rate=0.0, carry_gradients=False)).assign(
+            regime="plain", reader=""
+        )
 
     if spec.snapshots:
         return pd.concat(

@@ -8,7 +8,7 @@ from simreader.core.prose import counted, listed
 from simreader.figures.units import measure_name
 from simreader.stats.pooling import PERMUTATIONS
 
-from .cross_validation import FOLDS
+from .comparison.cross_validation import FOLDS
 from .schema import Compare, ReadingTimes
 
 

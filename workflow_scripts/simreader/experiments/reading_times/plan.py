@@ -4,16 +4,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simreader.core.formula import formula_columns
 from simreader.core.prose import listed
 from simreader.core.specs import Norms
 from simreader.experiments import MODEL_COLUMNS, ExperimentPlanner
+from simreader.experiments.base.offers import TimesFit
 from simreader.experiments.base.rate_choice.plan import add_adapted_scores
 from simreader.figures.units import measure_name
 from simreader.planning.cost import JobCost
+from simreader.stats.formula import columns_of_formula, columns_of_terms
 from simreader.stats.specs import BY_RESPONSE, Fit
 
-from .plan_comparison import add_comparison
+from .comparison.plan import add_comparison
 from .schema import ReadingTimes
 from .specs import (
     SCORE_COLUMNS,
@@ -49,6 +50,7 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
             pools_seeds=True,
             family=BY_RESPONSE,
             reml=False,
+            shares_response=True,
         )
 
     measures = experiment.predictors
@@ -56,6 +58,16 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
     others = {"without-adaptive": default(measures)} if adapted else {}
     fits = planner.add_fits(default([*measures, *adapted]), others, cost)
     main = fits[""]
+    without_adaptive = fits["without-adaptive"] if experiment.has_fit_without_adaptive else main
+    planner.offer(
+        TimesFit(
+            title=planner.title,
+            models=effects.models,
+            coefficients=str(without_adaptive.table_of_single_fits),
+            scales=str(effects.table("scales")),
+            norms=regression.norms,
+        )
+    )
     add_comparison(planner, experiment, effects, main, cost)
     if experiment.smooth:
         _add_smooth(planner, effects, main, cost)
@@ -81,8 +93,16 @@ def _add_smooth(
     planner: ExperimentPlanner, effects: ReadingEffects, main: Fit, cost: JobCost
 ) -> None:
     by = tuple(column for column in main.by if column not in MODEL_COLUMNS)
-    rows = main.notes, main.data, str(main.formula), by, main.where
-    smooth = Smooth(main.study, f"{planner.name}.smooth", *rows, str(effects.table("scales")))
+    smooth = Smooth(
+        study=main.study,
+        name=f"{planner.name}.smooth",
+        notes=main.notes,
+        data=main.data,
+        formula=str(main.formula),
+        by=by,
+        where=main.where,
+        scales=str(effects.table("scales")),
+    )
     curve = str(planner.builder.add(smooth, cost).table("curve"))
     title = f"{planner.title}: the shape of surprisal's effect"
     planner.add_figure(effects, "smooth", ComparisonFigure, data=curve, title=title, by=by)
@@ -94,9 +114,13 @@ def _materials(planner: ExperimentPlanner, experiment: ReadingTimes) -> Material
     if not (experiment.measures or experiment.times.wide):
         columns = {"rt": experiment.measure} | dict(times.columns)
         times = replace(times, columns=tuple(sorted(columns.items())))
-    measures, groups = tuple(experiment.measure_columns.items()), tuple(experiment.groups or ())
     return Materials(
-        text, times, _shift(planner, experiment), not experiment.text, measures, groups
+        text=text,
+        times=times,
+        shift=_shift(planner, experiment),
+        from_times=not experiment.text,
+        measures=tuple(experiment.measure_columns.items()),
+        groups=tuple(experiment.groups or ()),
     )
 
 
@@ -106,7 +130,9 @@ def _norms(planner: ExperimentPlanner, experiment: ReadingTimes) -> Norms | None
         return None
     text = asked.text and str(planner.builder.text(planner.key("frequency"), asked.text).folder)
     return Norms(
-        text, asked.wordfreq, planner.table(asked, "norms", "frequency") if asked.path else None
+        text=text,
+        wordfreq=asked.wordfreq,
+        table=planner.table(asked, "norms", "frequency") if asked.path else None,
     )
 
 
@@ -147,7 +173,9 @@ def _add_effects(
     size = Path(times.file.path).stat().st_size / 5e7 if times.file.is_local else 0
     is_large = experiment.times.path == "naturalstories-readers"
     share = len(planner.models) * max(0.1, is_large, size) * max(1, len(materials.measures))
-    cost = JobCost(round(2000 + 3000 * share), 150 * share, 20 + 400 * share)
+    cost = JobCost(
+        memory_mb=round(2000 + 3000 * share), disk_mb=150 * share, seconds=20 + 400 * share
+    )
     fields = {"materials": materials, "regression": regression, "average": experiment.average}
     required = [measure for measure in measures if measure in experiment.predictors]
     if not experiment.fit.formula:
@@ -161,11 +189,9 @@ def _add_effects(
 
 def _compared(experiment: ReadingTimes) -> list[str]:
     asked = experiment.compare
-    return (
-        formula_columns(" + ".join([asked.baseline or "1 ~ 1", *(asked.add or ())]))
-        if asked
-        else []
-    )
+    if asked is None:
+        return []
+    return [*columns_of_formula(asked.baseline), *columns_of_terms(*asked.add or ())]
 
 
 def _shift(planner: ExperimentPlanner, experiment: ReadingTimes) -> int:

@@ -17,13 +17,14 @@ from simreader.config.fields import (
     problem,
 )
 from simreader.config.schema import Table
-from simreader.core.formula import formula_columns
 from simreader.experiments.base import schema
 from simreader.experiments.base.rate_choice.schema import RATES, AtOneRate
 from simreader.experiments.base.schema import Measure, TimesTable, valid_formula, valid_term
 from simreader.scoring.measures import MEASURES
+from simreader.stats.formula import Formula, LaggedTerm, columns_of_formula, columns_of_terms
 
 SPILLOVER = 2  # earlier words in the default fit
+MOST_SPILLOVER = 5
 
 
 class Times(TimesTable):
@@ -67,7 +68,7 @@ class Frequency(Table):
 
 
 def _fixed_only(formula: str) -> str:
-    if "|" in formula:
+    if Formula(formula).has_random_effects:
         raise ValueError("should have no random effects: each reader gets an intercept anyway")
     return formula
 
@@ -152,7 +153,7 @@ class ReadingTimes(AtOneRate):
     spillover: int | None = Field(
         None,
         ge=0,
-        le=5,
+        le=MOST_SPILLOVER,
         description=f"Add predictors for this many earlier words. By default {SPILLOVER}, or with "
         "a main formula of yours as many as the formulas name.",
     )
@@ -189,8 +190,8 @@ class ReadingTimes(AtOneRate):
         fits, compare = [self.fit, *self.fits.values()], self.compare or Compare()
         formulas = [fit.formula for fit in fits] + [compare.baseline]
         terms = [*(compare.add or ()), *(term for fit in fits for term in fit.test or ())]
-        formulas += [f"1 ~ {term}" for term in terms]
-        named = {column for formula in formulas if formula for column in formula_columns(formula)}
+        named = {column for formula in formulas for column in columns_of_formula(formula)}
+        named.update(columns_of_terms(*terms))
         return named | {column for fit in fits for column in fit.where}
 
     @property
@@ -209,11 +210,12 @@ class ReadingTimes(AtOneRate):
         """How many earlier words have predictors. A row that lacks one of them is left out."""
         if self.spillover is not None:
             return self.spillover
-        ours = "|".join(["length", "frequency", "adaptive", *MEASURES])
-        matches = (
-            re.fullmatch(rf"(?:adaptive_)?(?:{ours})_([1-5])", c) for c in self.named_columns
-        )
-        named = [int(match[1]) for match in matches if match]
+        predictors = ("length", "frequency", "adaptive", *MEASURES)
+        named = [
+            lag
+            for predictor, lag in map(LaggedTerm.from_column, self.named_columns)
+            if predictor.removeprefix("adaptive_") in predictors and lag <= MOST_SPILLOVER
+        ]
         return max([0 if self.fit.formula else SPILLOVER, *named])
 
     @property
@@ -221,8 +223,8 @@ class ReadingTimes(AtOneRate):
         """Whether frequencies are needed, and the study does not say where they come from."""
         if self.frequency is None or self.frequency.is_named:
             return False
-        is_named = any(re.fullmatch(r"frequency(_\d)?", column) for column in self.named_columns)
-        return is_named or not self.fit.formula
+        predictors = {LaggedTerm.from_column(column).predictor for column in self.named_columns}
+        return "frequency" in predictors or not self.fit.formula
 
     @property
     def has_fit_without_adaptive(self) -> bool:

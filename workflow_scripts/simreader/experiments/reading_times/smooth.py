@@ -6,15 +6,14 @@ import re
 import numpy as np
 import pandas as pd
 
-from simreader.core.formula import formula_columns
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import MODEL_COLUMNS
 from simreader.figures.units import response_unit
-from simreader.stats.fits import selected
-from simreader.stats.groups import cell_numbers, for_response
+from simreader.stats.formula import Formula, columns_of_terms
+from simreader.stats.groups import cell_numbers, for_response, selected
 from simreader.stats.lme4 import design_matrix, fit_smooth, fixed_terms
 
-from .cross_validation import word_key
+from .comparison.cross_validation import word_key
 from .specs import Smooth
 
 _FACTS = ["label", "n", "edf", "p", "p_nonlinear", "converged", "controls", "message"]
@@ -30,14 +29,14 @@ def fit_smooths(spec: Smooth) -> None:
     )
     # Its adaptive twin would take up most of surprisal's effect.
     others = {"surprisal", *MODEL_COLUMNS, *(c for c in data if c.startswith("adaptive"))}
-    terms = [t for t in fixed_terms(spec.formula) if not {*formula_columns(f"1 ~ {t}")} & others]
-    controls = f"{spec.formula.partition('~')[0].strip()} ~ {' + '.join(terms) or 1}"
+    terms = [t for t in fixed_terms(spec.formula) if not {*columns_of_terms(t)} & others]
+    controls = Formula.of(Formula(spec.formula).response, terms).text
     facts, curves, apart = [], [], [*spec.by, "label"]
-    if not {*apart, *dict(spec.where), *formula_columns(controls)} <= {*data}:
+    if not {*apart, *dict(spec.where), *Formula(controls).columns} <= {*data}:
         data = pd.DataFrame(columns=[*apart, *dict(spec.where)])  # the fit says which is missing
     for levels, rows in selected(data, spec.where).groupby(apart, sort=False):
         formula, named = for_response(controls, rows), dict(zip(apart, levels, strict=True))
-        rows = rows.dropna(subset=formula_columns(formula))
+        rows = rows.dropna(subset=Formula(formula).columns)
         words = word_means(rows, formula, scales)
         fixed, intercepts = [name for name in words if name.startswith("x")], {}
         for number, (name, codes) in enumerate(groups_of_words(rows, spec.formula).items()):
@@ -67,7 +66,7 @@ def groups_of_words(rows: pd.DataFrame, formula: str) -> dict[str, pd.Series]:
         names += [":".join(nested[:depth]) for depth in range(1, len(nested) + 1)]
     groups = {}
     for name in names:
-        columns = formula_columns(f"1 ~ {name}")
+        columns = columns_of_terms(name)
         if set(columns) <= set(rows):
             levels = cell_numbers(rows, columns).groupby([rows[key] for key in word_key(rows)])
             if (levels.nunique() == 1).all() and 1 < levels.first().nunique() < levels.ngroups:

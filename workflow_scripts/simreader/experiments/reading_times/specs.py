@@ -1,11 +1,9 @@
 """What the jobs of a reading-time experiment are told."""
 
-from dataclasses import field
-
 from simreader.core import Frozen
-from simreader.core.formula import formula_columns
 from simreader.core.specs import Norms, PlainlyNamedSpec, TableSpec, Trimming
 from simreader.experiments import Adaptation, Effects, Figure, Scores
+from simreader.stats.formula import LaggedTerm
 
 BINARY = "The measure is 0 or 1, so its zeros were kept"
 TEXT_WORD = "text_word"  # the column that numbers the text's words or regions
@@ -66,8 +64,9 @@ class Regression(Frozen):
         return self.finds_language or self.norms is not None
 
     def lagged(self, *names: str) -> list[str]:
-        lags = ["", *(f"_{lag}" for lag in range(1, self.spillover + 1))]
-        return [name + lag for name in names for lag in lags]
+        """Return the columns of these predictors, for the word itself and each earlier one."""
+        lags = range(self.spillover + 1)
+        return [LaggedTerm(name, lag).column for name in names for lag in lags]
 
     @property
     def scored(self) -> list[str]:
@@ -122,51 +121,10 @@ class FitRows(PlainlyNamedSpec):
     where: tuple[tuple[str, tuple[str, ...]], ...]
 
 
-class Learner(Frozen):
-    model: str
-    language: str  # its first, or empty
-    design: str  # shared by the models that differ only in that and in their seeds
-
-
-class Comparison(FitRows):
-    """Its controls are the terms of `formula` that come from no model, or else `baseline`."""
-
-    task = f"{__package__}.comparison:compare_models"
-
-    candidates: tuple[tuple[str, ...], ...]  # each measure's columns, with its spillover
-    is_logistic: bool = False  # for a response of 0s and 1s
-    is_pooled: bool = False
-    baseline: str | None = None
-    add: tuple[str, ...] = ()
-    shared: bool = False
-    match: str | None = None
-    learners: tuple[Learner, ...] = ()
-    place: str = field(default="", compare=False)
-
-    @property
-    def tables(self) -> tuple[str, ...]:  # type: ignore[override]
-        return ("", *["pooled", "pairs"] * self.is_pooled, *["matrix", "match"] * bool(self.match))
-
-    @property
-    def named(self) -> list[str]:
-        """The columns that `compare` can name."""
-        formula = " + ".join([self.baseline or "1 ~ 1", *self.add])
-        return [*formula_columns(formula), *self.by] if self.is_pooled else []
-
-
 class Smooth(FitRows):
     task, tables = f"{__package__}.smooth:fit_smooths", ("", "curve")
 
     scales: str
-
-
-class ExposureEffects(Effects):
-    module, tables = "effects_exposure", (*Effects.tables, "change")
-
-    materials: Materials
-    regression: Regression
-    comparison: Comparison
-    language: str | None  # whose tokens count as exposure. By default, all do.
 
 
 class ComparisonFigure(Figure):

@@ -6,5 +6,8 @@ from .plan import plan_separation
 from .schema import Separation
 
 KIND = Kind(
-    Separation, plan_separation, Versions(scores=1, effects=3, figure=1), after=("contrast",)
+    schema=Separation,
+    plan=plan_separation,
+    versions=Versions(scores=1, effects=4, figure=1),
+    after=("contrast",),
 )

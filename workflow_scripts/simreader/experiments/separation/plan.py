@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from simreader.core import Frozen
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores
+from simreader.experiments.base.offers import ItemEffects
 from simreader.figures.labels import language_name
 
 from .schema import Separation
@@ -74,18 +75,16 @@ def plan_separation(planner: ExperimentPlanner, experiment: Separation) -> None:
 
 
 def _related(planner: ExperimentPlanner, name: str) -> Iterator[Related]:
-    builder = planner.builder
-    contrasts = {
-        n: each for n, each in builder.study.experiments.items() if each.type == "contrast"
-    }
-    builder.file.require(planner.key("effects"), name, contrasts, "contrast experiment")
-    effects = next(
-        each for each in builder.named if isinstance(each, Effects) and each.name == name
-    )
-    if not {model.entry for model in planner.models} & set(effects.models):
+    """Yield a contrast's effect, with one for each language if its items are in several."""
+    contrast = planner.take_offer(ItemEffects, name, "effects")
+    if not {model.entry for model in planner.models} & set(contrast.models):
         raise planner.error("effects", f"'{name}' has none of this experiment's models")
-    title, tables = contrasts[name].title or name, contrasts[name].stimuli
-    for language in [table.language for table in tables] if len(tables) > 1 else [""]:
-        column = re.sub(r"\W", "_", f"effect_{name}{language and '_'}{language}")
-        shown = f"{title}, {language_name(language)} items" if language else title
-        yield Related(column, shown, language, str(effects.table("effects")))
+    for language in contrast.languages if len(contrast.languages) > 1 else [""]:
+        column = f"effect_{name}"
+        title = contrast.title
+        if language:
+            column += f"_{language}"
+            title += f", {language_name(language)} items"
+        yield Related(
+            column=re.sub(r"\W", "_", column), title=title, language=language, table=contrast.table
+        )

@@ -1,8 +1,16 @@
 """SyntaxGym suites and BLiMP's minimal pairs."""
 
-from simreader.experiments import Kind, Versions
+from simreader.experiments import Kind, TableInfo, Versions
 
 from .plan import plan_suites
 from .schema import Suites
 
-KIND = Kind(Suites, plan_suites, Versions(scores=2, effects=3, figure=1))
+KIND = Kind(
+    schema=Suites,
+    plan=plan_suites,
+    versions=Versions(scores=2, effects=4, figure=1),
+    tables={
+        "predictions": TableInfo(title="Each prediction"),
+        "coverage": TableInfo(title="Items that were judged"),
+    },
+)

@@ -2,34 +2,28 @@
 
 import pandas as pd
 
-from simreader.experiments import Figure, style
+from simreader.core.tables import read_noted_table
+from simreader.experiments import style
 from simreader.figures.units import measure_name
 from simreader.stats.fits import pooled_estimates
-from simreader.stats.specs import Fit
+
+from .plan import SuiteFigure
 
 
-def _accuracies(spec: Figure, effects: pd.DataFrame) -> pd.DataFrame:
+def _accuracies(spec: SuiteFigure, effects: pd.DataFrame) -> pd.DataFrame:
     """Return each group's accuracy on each suite, as the default fit gives it."""
-    fit = Fit(
-        study=spec.study,
-        name=spec.name,
-        notes=(),
-        data=spec.data,
-        formula="correct ~ 1",
-        by=("label", "model", "suite"),
-        where=(),
-        reference=(),
-        reml=True,
-        place="",
-        chance="chance",
-    )
-    table = pooled_estimates(fit, effects).rename(columns={"estimate": "accuracy", "n": "items"})
+    if spec.fitted:
+        in_order = effects[["label", "suite"]].drop_duplicates()
+        estimates = in_order.merge(read_noted_table(spec.fitted)[0])
+    else:
+        estimates = pooled_estimates(spec.default_fit, effects)
+    table = estimates.rename(columns={"estimate": "accuracy", "n": "items"})
     return table[
         ["label", "suite", "accuracy", "se", "ci_low", "ci_high", "items", "seeds", "chance"]
     ]
 
 
-def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
+def draw(spec: SuiteFigure, effects: pd.DataFrame) -> style.Drawing:
     if effects.empty:
         return None
     means = _accuracies(spec, effects)

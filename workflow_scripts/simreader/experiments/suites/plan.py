@@ -1,12 +1,11 @@
 """Plans the taking of test suites."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from simreader.core.specs import InputFile
-from simreader.experiments import Effects, ExperimentPlanner, Scores
-from simreader.stats.specs import BY_RESPONSE
+from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores
+from simreader.stats.specs import BY_RESPONSE, Fit
 
 from .schema import Suites
 
@@ -30,6 +29,13 @@ class SuiteEffects(Effects):
     tables = (*Effects.tables, "predictions", "coverage")
 
 
+class SuiteFigure(Figure):
+    """The figure of accuracies, which always come from the default fit."""
+
+    default_fit: Fit
+    fitted: str | None  # that fit's table, unless the study makes another in its place
+
+
 def plan_suites(planner: ExperimentPlanner, experiment: Suites) -> None:
     planner = planner.among_readers_of("models", None)
     keys = {name: planner.key("suites", index) for index, name in enumerate(experiment.suites)}
@@ -45,7 +51,14 @@ def plan_suites(planner: ExperimentPlanner, experiment: Suites) -> None:
     )
     keep = experiment.unknown == "keep"
     effects = planner.add_effects(SuiteEffects, scores=scores, keep_unknown=keep, **both)
-    by = ("label", "model", "suite")
-    fit = planner.default_fit(effects, formula="correct ~ 1", by=by, chance="chance")
-    planner.add_fits(replace(fit, family=BY_RESPONSE, pools_seeds=True))
-    planner.add_figure(effects)
+    default = planner.default_fit(
+        effects,
+        formula="correct ~ 1",
+        by=("label", "model", "suite"),
+        chance="chance",
+        family=BY_RESPONSE,
+        pools_seeds=True,
+    )
+    main = planner.add_fits(default)[""]
+    fitted = str(main.table()) if main == default else None
+    planner.add_figure(effects, "", SuiteFigure, default_fit=default, fitted=fitted)

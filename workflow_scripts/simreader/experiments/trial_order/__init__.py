@@ -1,10 +1,14 @@
 """How a garden-path effect changes as a model reads through a list."""
 
-from simreader.experiments import Kind, Versions
+from simreader.experiments import DATA_TABLE, Kind, Versions
 
 from .plan import plan_trial_order
 from .schema import TrialOrder
 
 KIND = Kind(
-    TrialOrder, plan_trial_order, Versions(scores=3, effects=4, figure=1), layout=("panels",)
+    schema=TrialOrder,
+    plan=plan_trial_order,
+    versions=Versions(scores=3, effects=5, figure=1),
+    layout=("panels",),
+    tables={"penalties": DATA_TABLE},
 )

@@ -35,11 +35,15 @@ class TrialOrderEffects(Effects):
 
 def plan_trial_order(planner: ExperimentPlanner, experiment: TrialOrder) -> None:
     planner = planner.among_readers_of("models", None)
-    sheet, (ambiguous, other) = (
-        planner.table(experiment.stimuli, "stimuli", "stimuli"),
-        experiment.conditions,
+    sheet = planner.table(experiment.stimuli, "stimuli", "stimuli")
+    ambiguous, other = experiment.conditions
+    lists = Lists(
+        stimuli=sheet,
+        conditions=(ambiguous, other),
+        orders=experiment.orders,
+        seed=experiment.seed,
+        region=experiment.region,
     )
-    lists = Lists(sheet, (ambiguous, other), experiment.orders, experiment.seed, experiment.region)
     columns = "model list trial order item condition words surprisal unknown_words each_word"
     measures, sentences = planner.measures(experiment.measure), 480 * experiment.orders
     scores = add_adapted_scores(

@@ -1,4 +1,4 @@
-# Evaluates to the functions that Python calls. Every formula has passed core/formula.py.
+# Evaluates to the functions that Python calls. Every formula has passed stats/formula.py.
 suppressPackageStartupMessages({
   library(lmerTest)
   library(splines)
@@ -11,7 +11,7 @@ ROUNDED_EIGENVALUES <- "negative eigenvalues?:( -[0-9.]+e-(0[3-9]|[1-9][0-9]))+$
 MOST_INFLATION <- 10 # of a predictor's variance by the others, which for two is r = .95
 
 # The value of an expression, or NULL after an error, with all that R said on the way
-heard <- function(expression) {
+capture_conditions <- function(expression) {
   said <- character()
   hear <- function(condition) said <<- c(said, trimws(conditionMessage(condition)))
   value <- tryCatch(
@@ -43,7 +43,7 @@ is_on_a_ridge <- function(try) {
 by_lme4 <- function(fit_with, optimisers = OPTIMISERS) {
   tries <- list()
   for (name in optimisers) {
-    try <- heard(fit_with(name))
+    try <- capture_conditions(fit_with(name))
     if (is.null(try$value)) {
       if (length(tries)) next else stop(paste(try$said, collapse = "; "))
     }
@@ -62,7 +62,7 @@ by_lme4 <- function(fit_with, optimisers = OPTIMISERS) {
 
 # The model as `value`, with what was `said`, whether it `converged`, its `engine` and its `optimiser`
 fit_mixed <- function(formula, data, reml, is_large, fitter = lmerTest::lmer) {
-  quick <- if (is_large) heard(fit_large(formula, data, reml))
+  quick <- if (is_large) capture_conditions(fit_large(formula, data, reml))
   if (!is.null(quick$value)) {
     return(c(quick, list(converged = TRUE, engine = "crossproducts", optimiser = "BFGS")))
   }
@@ -130,7 +130,7 @@ likelihood_ratios <- function(model, formula, data, tests, coefficients, is_larg
     if (!fit$converged) warning("a model of a likelihood-ratio test did not converge")
     if (!is.null(family) || fit$optimiser != "nloptwrap" || !lme4::isSingular(fit$value)) return(logLik(fit$value))
     # On a boundary the default optimiser can stop short, and lme4 does not check it there.
-    again <- heard(lme4::lmer(formula, data, REML = FALSE, control = control_for("bobyqa")))$value
+    again <- capture_conditions(lme4::lmer(formula, data, REML = FALSE, control = control_for("bobyqa")))$value
     max(logLik(fit$value), if (!is.null(again)) logLik(again))
   }
   is_unsure <- length(tests) && is(model, "lmerMod") && (lme4::isREML(model) || lme4::isSingular(model))
@@ -191,9 +191,9 @@ badly_scaled <- function(model, said) {
   paste("the scale of", toString(extreme), "makes the fit less exact, so put such a column in scale()")
 }
 
-fit <- function(formula, columns, reml, tests, is_large, family, matrices, counts_seeds) {
+fit <- function(formula, columns, reml, tests, is_large, family, matrices, counts_seeds, optimum) {
   data <- na.omit(list2DF(columns))
-  result <- heard({
+  result <- capture_conditions({
     family <- if (length(family)) getExportedValue("stats", family[1])(family[2])
     for (name in names(matrices)) {
       data[[name]] <- droplevels(data[[name]])
@@ -202,7 +202,11 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices, count
     formula <- as.formula(formula, globalenv())
     is_mixed <- length(reformulas::findbars(formula)) > 0
     refuse_undefined_terms(formula, data)
-    made <- fit_any(formula, data, reml, is_large, family)
+    made <- if (length(optimum)) {
+      c(list(value = restore_model(formula, data, reml, optimum)), optimum[c("converged", "engine", "optimiser")])
+    } else {
+      fit_any(formula, data, reml, is_large, family)
+    }
     model <- made$value
     for (each in made$said) message(each)
     table <- coefficient_table(model)
@@ -211,7 +215,7 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices, count
     dropped <- if (anyNA(fixed)) {
       paste("other terms determine", toString(names(which(is.na(fixed)))), "fully, so it was left out")
     }
-    ratios <- heard(likelihood_ratios(model, formula, data, tests, table$term, is_large, family))
+    ratios <- capture_conditions(likelihood_ratios(model, formula, data, tests, table$term, is_large, family))
     if (is.null(ratios$value)) stop(tail(ratios$said, 1))
     doubts <- grep("converge|not tested", ratios$said, value = TRUE)
     if (identical(family$family, "binomial") && any(abs(table$estimate) > 8 & table$se > 20, na.rm = TRUE)) {
@@ -220,6 +224,7 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices, count
     c(table, ratios$value, made[c("converged", "engine", "optimiser")], list(
       means = if (length(data$.cell)) cell_means(model, setNames(data$.cell, rownames(data)), counts_seeds) else list(),
       made = list(model = model, data = data),
+      optimum = optimum_of(model),
       n = nobs(model),
       log_likelihood = as.numeric(logLik(model)),
       singular = is_mixed && lme4::isSingular(model),
@@ -234,7 +239,7 @@ fixed_terms <- function(formula) labels(terms(reformulas::nobars(as.formula(form
 # The response, and then the predictors without an intercept. NaN where the fit will say why.
 design_matrix <- function(formula, columns) {
   data <- list2DF(columns)
-  made <- heard({
+  made <- capture_conditions({
     frame <- model.frame(as.formula(formula, globalenv()), data, na.action = na.pass)
     cbind(as.numeric(model.response(frame)), model.matrix(terms(frame), frame)[, -1])
   })

@@ -1,6 +1,6 @@
 # Evaluates to a function that gives the parts of a fit from which new data can be drawn. They are
 # all by row or by term, so they also hold for a design that is made of copies of these rows.
-function(formula, columns, reml, log_likelihood) {
+function(formula, columns, reml, optimum) {
   formula <- as.formula(formula, globalenv())
   data <- list2DF(columns)
   bars <- reformulas::findbars(formula)
@@ -15,14 +15,7 @@ function(formula, columns, reml, log_likelihood) {
     model <- lm(formula, data)
     return(parts(model, coef(model)[!is.na(coef(model))], list()))
   }
-  # The study keeps no variances, so its optimum has to be found again.
-  for (optimiser in c("nloptwrap", "bobyqa", "nlminbwrap", "Nelder_Mead")) {
-    model <- suppressMessages(suppressWarnings(
-      lme4::lmer(formula, data, REML = reml, control = lme4::lmerControl(optimiser))
-    ))
-    if (abs(logLik(model) - log_likelihood) < 0.01) break
-  }
-  if (abs(logLik(model) - log_likelihood) >= 0.01) return(list())
+  model <- suppressMessages(suppressWarnings(restore_model(formula, data, reml, optimum)))
   names <- lme4::getME(model, "cnms")
   ends <- lme4::getME(model, "Gp")
   random <- lapply(seq_along(names), function(k) {

@@ -3,7 +3,7 @@
 MOST_POINTS <- 2000
 
 contrasts_of <- function(made, of, by, method, adjust) {
-  result <- heard({
+  result <- capture_conditions({
     fixed <- all.vars(reformulas::nobars(formula(made$model))[[3]])
     for (name in setdiff(c(of, by), fixed)) stop("`", name, "` is not among the fixed effects")
     for (name in c(of, by)) if (!is.factor(made$data[[name]])) {
@@ -70,7 +70,7 @@ decorrelated <- function(values, mixed) {
 # beside an unpenalised spline, and mgcv gets rows from which they have been taken out.
 smooth <- function(formula, columns, along) {
   data <- list2DF(columns)
-  result <- heard({
+  result <- capture_conditions({
     k <- min(10, length(unique(data[[along]])) - 1)
     fixed <- deparse1(reformulas::nobars(as.formula(formula)))
     here <- environment()

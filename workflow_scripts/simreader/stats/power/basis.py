@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
-from simreader.core.formula import formula_columns
 from simreader.core.tables import read_noted_table, read_table
-from simreader.stats.fits import selected
+from simreader.stats.formula import Formula
+from simreader.stats.groups import selected
+from simreader.stats.optima import optimum_key, read_optima
 from simreader.stats.power.population import Population, population_of
 from simreader.stats.specs import Fit
 
@@ -28,20 +29,25 @@ def read_basis(spec: Fit, group: Mapping[str, str], term: str) -> tuple[Populati
         raise SimreaderError(f"The fit {fate}, so it has no variances to go by: {fit['message']}")
     if term not in set(stored["term"]):
         raise SimreaderError(f"It has no term '{term}'. {suggestion(term, stored['term'])}")
-    formula, columns = fit["formula"], formula_columns(fit["formula"])
+    formula = Formula(fit["formula"])
+    columns = formula.columns
     rows = selected(data, [*spec.where, *levels.items()])
+    optimum = read_optima(spec.optima).get(optimum_key(formula, rows))
     rows = rows[list(dict.fromkeys([*columns, *UNITS, "label"]))]
     rows = rows.assign(**{name: _factor(spec, rows[name]) for name in columns})
     rows = rows.dropna(subset=columns)
     if rows[columns[0]].isin([0, 1]).all():
         raise SimreaderError("Its response is 0 or 1, and only continuous ones can be simulated.")
-    if "link" in fit["method"] or spec.coding or spec.levels:
+    is_linear = (fit["family"], fit["link"]) == ("gaussian", "identity")
+    if not is_linear or spec.coding or spec.levels:
         raise SimreaderError("Only a linear fit without `coding` or `levels` can be simulated.")
-    population = population_of(formula, rows, spec.reml, float(fit["log_likelihood"]))
+    if optimum is None and fit["engine"] != "lm":
+        raise SimreaderError(f"{spec.optima} has no fit of these rows. Delete it, and run again.")
+    population = population_of(formula, rows, spec.reml, optimum)
     estimates = stored.set_index("term")[["estimate", "se"]].astype(float)
     errors = (estimates["estimate"] - population.fixed).abs() / estimates["se"]
     if not (errors < 0.05).all():
-        raise SimreaderError("Fitting it again does not give the estimates in the study's table.")
+        raise SimreaderError("Its saved fit does not give the estimates in the study's table.")
     _require_variances(population)
     warnings = list(_doubts(population, fit["singular"] == "True"))
     if pd.notna(fit["warning"]):

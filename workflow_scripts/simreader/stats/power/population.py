@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from simreader.core import Frozen, SimreaderError
-from simreader.core.formula import formula_columns
-from simreader.stats.lme4 import start_r, to_r
+from simreader.core import Frozen
+from simreader.stats.formula import Formula
+from simreader.stats.lme4 import optimum_to_r, start_r, to_r
+from simreader.stats.optima import Optimum
 
 type Matrix = NDArray[np.float64]
 
@@ -22,7 +23,7 @@ class RandomTerm(Frozen):
 
 
 class Population(Frozen):
-    formula: str
+    formula: Formula
     reml: bool
     rows: pd.DataFrame  # as they were fitted, with `label`, `seed`, `model` and `item`
     predictors: list[str]  # the columns that stand anywhere but after a bar
@@ -48,16 +49,14 @@ class Population(Frozen):
 
 
 def population_of(
-    formula: str, rows: pd.DataFrame, reml: bool, log_likelihood: float
+    formula: Formula, rows: pd.DataFrame, reml: bool, optimum: Optimum | None
 ) -> Population:
-    """Fit the rows again. `log_likelihood` is the study's, and shows that this is the same fit."""
+    """Return the population of a saved fit. One without random effects has no `optimum`."""
     start_r()
     from rpy2.rinterface import evalr
 
     parts_of = evalr((Path(__file__).parents[1] / "R/population.R").read_text("utf-8"))
-    parts = parts_of(formula, to_r(rows[formula_columns(formula)]), reml, float(log_likelihood))
-    if not len(parts):
-        raise SimreaderError("lme4 does not find the optimum that the study's table holds.")
+    parts = parts_of(formula.text, to_r(rows[formula.columns]), reml, optimum_to_r(optimum))
 
     def part(whole: Any, name: str) -> list[Any]:
         return list(whole[list(whole.do_slot("names")).index(name)])
@@ -67,21 +66,21 @@ def population_of(
 
     random = [
         RandomTerm(
-            part(each, "by"),
-            part(each, "terms"),
-            matrix(each, "covariance"),
-            matrix(each, "design"),
+            by=part(term, "by"),
+            terms=part(term, "terms"),
+            covariance=matrix(term, "covariance"),
+            design=matrix(term, "design"),
         )
-        for each in part(parts, "random")
+        for term in part(parts, "random")
     ]
     return Population(
-        formula,
-        reml,
-        rows,
-        part(parts, "predictors"),
-        pd.Series(part(parts, "fixed"), part(parts, "terms")),
-        matrix(parts, "design"),
-        np.array(part(parts, "offset")),
-        random,
-        part(parts, "sigma")[0],
+        formula=formula,
+        reml=reml,
+        rows=rows,
+        predictors=part(parts, "predictors"),
+        fixed=pd.Series(part(parts, "fixed"), part(parts, "terms")),
+        design=matrix(parts, "design"),
+        offset=np.array(part(parts, "offset")),
+        random=random,
+        sigma=part(parts, "sigma")[0],
     )

@@ -9,7 +9,7 @@ import pandas as pd
 from tqdm import tqdm
 
 from simreader.core import Frozen
-from simreader.stats.lme4 import Extras, fit_model
+from simreader.stats.lme4 import FitOptions, fit_model
 from simreader.stats.power.population import Population
 
 ALPHA = 0.05
@@ -79,15 +79,22 @@ def simulate_power(
     # A stream for each design, so that its row does not depend on which others were asked for
     random = np.random.default_rng([random_seed, seeds, items])
     fixed = population.fixed.where(population.fixed.index != term, effect)
-    formula = f"{RESPONSE} ~{population.formula.partition('~')[2]}"
-    counts, extras = Counter[str](), Extras(counts_seeds=counts_seeds)
+    formula = population.formula.with_response(RESPONSE).text
+    counts, options = Counter[str](), FitOptions(counts_seeds=counts_seeds)
     for _ in tqdm(range(simulations), f"{seeds} seeds, {items} items", leave=False, disable=None):
         study = draw_study(population, fixed, seeds, items, random)
-        fitted = fit_model(formula, study, population.reml, engine=engine, extras=extras)
+        fitted = fit_model(formula, study, population.reml, engine=engine, options=options)
         p, estimate = fitted.terms.set_index("term").reindex([term]).iloc[0][["p", "estimate"]]
         if not fitted.converged or pd.isna(p):
             counts["failed"] += 1
             continue
         counts["found"] += bool(p < ALPHA and estimate * effect >= 0)
         counts["singular"] += bool(fitted.singular)
-    return Power(seeds, items, simulations, counts["found"], counts["failed"], counts["singular"])
+    return Power(
+        seeds=seeds,
+        items=items,
+        simulations=simulations,
+        found=counts["found"],
+        failed=counts["failed"],
+        singular=counts["singular"],
+    )

@@ -40,7 +40,7 @@ def add_adapted_scores(
     """Like `add_scores`, for a spec with the fields `adaptation` and `sweep`."""
     # A sweep's choice takes the place of this rate, which must then not enter the hash.
     rate = 0.0 if experiment.chooses_rate else experiment.rate[0]
-    fields["adaptation"] = Adaptation(rate, experiment.carry_gradients)
+    fields["adaptation"] = Adaptation(rate=rate, carry_gradients=experiment.carry_gradients)
     if not experiment.chooses_rate:
         return planner.add_scores(spec, columns, sentences, **fields)
     planner.require_networks("adapt")
@@ -57,7 +57,8 @@ def _add_sweeps(planner: ExperimentPlanner, experiment: AtOneRate) -> tuple[str,
     for group in experiment.rate_text.keys() - {"*"}:
         groups = experiment.models
         planner.builder.file.require((*key, group), group, groups, "group of its `models`")
-    planner = replace(planner, kind=replace(planner.kind, package=__package__, versions=_VERSIONS))
+    sweep_kind = replace(planner.kind, package=__package__, versions=_VERSIONS, is_plugin=False)
+    planner = replace(planner, kind=sweep_kind)
     rates, most = tuple(sorted(experiment.rate)), experiment.rate_sentences
     fields = {"rates": rates, "sentences": most, "carry_gradients": experiment.carry_gradients}
     names = tuple(_text_name(planner, experiment, model) for model in planner.models)

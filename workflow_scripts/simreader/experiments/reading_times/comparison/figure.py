@@ -8,7 +8,7 @@ from matplotlib.figure import Figure as Canvas
 from simreader.core.prose import listed
 from simreader.experiments import style
 
-from .specs import ComparisonFigure
+from ..specs import ComparisonFigure
 
 GAIN = "Held-out gain (nats for 1,000 rows)"
 

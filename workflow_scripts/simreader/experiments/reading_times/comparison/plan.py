@@ -3,24 +3,16 @@
 from dataclasses import replace
 from typing import Any
 
-from simreader.core.formula import formula_columns
 from simreader.experiments import MODEL_COLUMNS, ExperimentPlanner
 from simreader.figures.units import in_print
 from simreader.planning.builder import PlannedModel
 from simreader.planning.cost import JobCost
+from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
 from simreader.stats.specs import BY_RESPONSE, Fit
 
-from .schema import Compare, ReadingTimes
-from .specs import (
-    SCORE_COLUMNS,
-    Comparison,
-    ComparisonFigure,
-    ExposureEffects,
-    Learner,
-    ReadingEffects,
-    ReadingScores,
-    adaptive_name,
-)
+from ..schema import Compare, ReadingTimes
+from ..specs import SCORE_COLUMNS, ComparisonFigure, ReadingEffects, ReadingScores, adaptive_name
+from .specs import Comparison, ExposureEffects, Learner
 
 
 def add_comparison(
@@ -35,21 +27,25 @@ def add_comparison(
     if experiment.compare:  # a formula may pool what a comparison must keep apart
         by += [*effects.materials.apart, *(asked.by or ()), *filter(None, [asked.match])]
     usual = [*experiment.predictors, *map(adaptive_name, experiment.predictors)]
-    named = set(formula_columns(str(main.formula)))
+    named = set(Formula(str(main.formula)).columns)
     scored = (c for c in regression.scored if c in usual or set(regression.lagged(c)) & named)
     for column in {*by} & {*MODEL_COLUMNS}:
         raise planner.error("compare", f"`by` sorts readers or words, and `{column}` is of models")
     of_models = regression.lagged(*regression.scored)
-    for column in (c for c in formula_columns(asked.baseline or "1 ~ 1") if c in of_models):
+    for column in (c for c in columns_of_formula(asked.baseline) if c in of_models):
         message = f"`baseline` has `{column}`, which comes from the models, so each would start"
         raise planner.error("compare", f"{message} from another one. Put it in `add`")
-    if asked.add and not {*formula_columns(" + ".join(["1 ~ 1", *asked.add]))} & {*of_models}:
+    if asked.add and not {*columns_of_terms(*asked.add)} & {*of_models}:
         raise planner.error("compare", f"`add` needs one of the models' {', '.join(of_models)}")
     comparison = Comparison(
-        *(main.study, f"{planner.name}.comparison", main.notes, main.data, str(main.formula)),
-        tuple(dict.fromkeys(by)),
-        main.where,
-        tuple(tuple(regression.lagged(each)) for each in scored),
+        study=main.study,
+        name=f"{planner.name}.comparison",
+        notes=main.notes,
+        data=main.data,
+        formula=str(main.formula),
+        by=tuple(dict.fromkeys(by)),
+        where=main.where,
+        candidates=tuple(tuple(regression.lagged(measure)) for measure in scored),
         is_logistic=main.family in (BY_RESPONSE, "binomial"),
         is_pooled=bool(experiment.compare),
         baseline=asked.baseline,
@@ -57,23 +53,31 @@ def add_comparison(
         shared=asked.shared,
         match=asked.match,
         learners=_learners(planner) if asked.match else (),
-        place=f"{main.place.removesuffix('fit')}compare",
+        place=planner.place("compare"),
     )
     planner.builder.add(comparison, cost)
 
-    def add_figure(part: str, title: str, **fields: Any) -> None:
+    def add_figure(part: str, module: str, title: str, **fields: Any) -> None:
         fields |= {"by": comparison.by, "title": f"{planner.title}: {title}"}
-        planner.add_figure(effects, part, ComparisonFigure, **fields)
+        planner.add_figure(effects, part, ComparisonFigure, module=f"comparison.{module}", **fields)
 
     if experiment.compare:
-        add_figure("comparison", "held-out gain", data=str(comparison.table("pooled")))
+        add_figure("comparison", "figure", "held-out gain", data=str(comparison.table("pooled")))
     if asked.match:
         matrix, tests = (str(comparison.table(each)) for each in ("matrix", "match"))
-        add_figure("matrix", "first languages", data=matrix, further=((tests, asked.match),))
+        add_figure(
+            "matrix",
+            "figure_matrix",
+            "first languages",
+            data=matrix,
+            further=((tests, asked.match),),
+        )
     if asked.snapshots:
         curves = _add_exposure(planner, experiment, effects, comparison, cost)
         others = tuple(_beside(planner, name) for name in asked.beside or ())
-        add_figure("exposure", "gain against exposure", data=curves, further=others)
+        add_figure(
+            "exposure", "figure_exposure", "gain against exposure", data=curves, further=others
+        )
 
 
 def _shared_language(models: list[PlannedModel]) -> set[str]:
@@ -100,7 +104,9 @@ def _learners(planner: ExperimentPlanner) -> tuple[Learner, ...]:
             in_print(entry.architecture),
             f"size {entry.size}" * sizes,
         ]
-        designs.append(Learner(entry.name, language, ", ".join(filter(None, parts))))
+        designs.append(
+            Learner(model=entry.name, language=language, design=", ".join(filter(None, parts)))
+        )
     return tuple(designs)
 
 

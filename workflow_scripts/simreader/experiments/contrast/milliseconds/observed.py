@@ -5,7 +5,7 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.core.tables import read_noted_table
 from simreader.experiments import TableSpec
-from simreader.experiments.effect_tables import Dropped
+from simreader.experiments.effect_tables import Dropped, Omission
 from simreader.materials.datasets import read_materials
 from simreader.stats.pooling import over_units
 
@@ -59,7 +59,9 @@ def observed_effects(
                 )
             if lacking := ", ".join(given[table[column].isna()].unique()):
                 unmatched.append(
-                    (f"observed effects for `{column}` {lacking}", "none is predicted")
+                    Omission(
+                        what=f"observed effects for `{column}` {lacking}", why="none is predicted"
+                    )
                 )
             table = table.dropna(subset=column)
         (by_item if "item" in table else overall).append(table)

@@ -7,8 +7,8 @@ import pandas as pd
 from simreader.experiments import style
 from simreader.figures.units import effect_name
 
-from .effects_observed import cell_columns
-from .figure import varying
+from ..figure import varying
+from .observed import cell_columns
 from .plan import MillisecondFigure
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
 from simreader.experiments import Levels
-from simreader.experiments.effect_tables import Dropped, beside_ours, write_effects
+from simreader.experiments.effect_tables import Dropped, Omission, beside_ours, write_effects
 from simreader.materials.datasets import is_at_hand, read_materials
 from simreader.materials.reading_times.eye_measures import eye_measure, skipped_at_first
 from simreader.materials.reading_times.trimming import (
@@ -15,14 +15,14 @@ from simreader.materials.reading_times.trimming import (
     reasons_to_leave_out,
 )
 
-from .people_regions import SKIPPED, in_regions
 from .plan import PeopleEffects, Readers
+from .regions import SKIPPED, in_regions
 
 _COLUMNS = ["reader", "item", "condition", "rt"]
 
 
 def gather(spec: PeopleEffects) -> None:
-    tables, dropped = [], list[tuple[str, str]]()
+    tables, dropped = [], list[Omission]()
     for group in spec.groups:
         trials, renamed = read_trials(group, dict(spec.weights))
         unusable = {
@@ -41,7 +41,8 @@ def gather(spec: PeopleEffects) -> None:
         tables.append(kept.assign(log_rt=np.log(kept["rt"])))
         who = " in ".join(filter(None, [group.label, group.language]))
         what = "times" if group.stimuli else "trials"
-        dropped += [*renamed, *counted_reasons(reasons, f"{what} of {who}")]
+        counts = counted_reasons(reasons, f"{what} of {who}")
+        dropped += [*renamed, *(Omission(what=count, why=why) for count, why in counts)]
     write_effects(spec, {"effects": pd.concat(tables)}, exclusions=dropped)
 
 

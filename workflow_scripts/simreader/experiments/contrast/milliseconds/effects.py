@@ -7,19 +7,19 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
-from simreader.core.formula import formula_columns
 from simreader.core.specs import Norms
 from simreader.core.tables import read_noted_table
 from simreader.experiments import Levels
-from simreader.experiments.effect_tables import write_effects
-from simreader.figures.units import link_of, response_unit
+from simreader.experiments.effect_tables import dropped_item, dropped_model, write_effects
+from simreader.figures.units import response_unit
 from simreader.materials.datasets import is_at_hand
 from simreader.materials.frequencies import log_frequencies
 from simreader.materials.stimuli import parse_marks, read_items
+from simreader.stats.formula import LaggedTerm, columns_of_terms
 from simreader.stats.lme4 import fixed_terms, named_design
 
-from . import effects as contrast_effects
-from .effects_observed import observed_effects, read_observed, summary
+from .. import effects as contrast_effects
+from .observed import observed_effects, read_observed, summary
 from .plan import MillisecondEffects
 
 _SENTENCE = ["item", "condition"]
@@ -38,7 +38,7 @@ def gather(spec: MillisecondEffects) -> None:
         fit = _fit_of(spec, fits, label, model)
         if fit["term"].isna().all():
             dropped.append(
-                (f"model {model}", f"its times were not fitted: {fit['message'].iloc[0]}")
+                dropped_model(model, f"its times were not fitted: {fit['message'].iloc[0]}")
             )
             continue
         own = words.loc[words["model"] == model, [*_SENTENCE, "position", "surprisal"]]
@@ -52,7 +52,7 @@ def gather(spec: MillisecondEffects) -> None:
         tables.append(rows.rename(columns={"effect": "bits"}).join(summed, on=["item", "region"]))
     table = pd.concat(tables or [kept[:0]])
     early = table.loc[table["effect"].isna(), "item"].unique()
-    dropped += [(f"item {each}", "a region comes too early for spillover") for each in early]
+    dropped += [dropped_item(item, "a region comes too early for spillover") for item in early]
     table = table[~table["item"].isin(early)]
     by_item, overall, unmatched = observed_effects(spec, table)
     table = table.merge(by_item, "left", ["item", "region"])
@@ -107,18 +107,18 @@ def _predicted(
 ) -> pd.DataFrame:
     """Each word's time as `effect`, and that with surprisal at its mean as `without_surprisal`."""
     formula, refusal = fit["formula"].iloc[0], f"{spec.name} cannot use {spec.fit}, since"
-    scale = response_unit(formula), link_of(fit["method"].iloc[0])
+    scale = response_unit(formula), fit["link"].iloc[0]
     if scale not in (("ms", "identity"), ("log ms", "identity"), ("ms", "log")):
         raise SimreaderError(f"{refusal} it explains neither times nor their logarithm.")
     if (scales["unit"] != "word").any():
         raise SimreaderError(f"{refusal} its times are of regions, and not of words.")
     terms, columns = fixed_terms(formula), {}
     known = scales.set_index("predictor")
-    for name in formula_columns(" + ".join(["1 ~ 1", *terms])):
-        source, _, lag = name.partition("_")
-        if name not in known.index or source not in words or not (lag or "0").isdigit():
+    for name in columns_of_terms(*terms):
+        source, lag = LaggedTerm.from_column(name)
+        if name not in known.index or source not in words:
             raise SimreaderError(f"{refusal} the items' words have no `{name}`.")
-        values = words.groupby(_SENTENCE, sort=False)[source].shift(int(lag or 0))
+        values = words.groupby(_SENTENCE, sort=False)[source].shift(lag)
         columns[name] = (values - known["mean"][name]) / known["sd"][name]
     # Such a term would be worked out anew on the items, and mean something else there.
     for term in (

@@ -9,8 +9,8 @@ import pandas as pd
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 
-from .figure_comparison import GAIN, panels_by
-from .specs import ComparisonFigure
+from ..specs import ComparisonFigure
+from .figure import GAIN, panels_by
 
 _MOST_BANDS = 4
 

@@ -11,8 +11,8 @@ from simreader.core.tables import read_noted_table, write_table
 from simreader.stats.groups import for_response
 from simreader.stats.pooling import crossed_variances, holm, over_units, sign_flips, with_interval
 
-from .comparison_match import MATCH, MATRIX, first_languages
 from .cross_validation import cells, formulas, gains, is_logistic, per_1000_rows
+from .match import MATCH, MATRIX, first_languages
 from .specs import Comparison
 
 INTERVAL = ["estimate", "ci_low", "ci_high"]

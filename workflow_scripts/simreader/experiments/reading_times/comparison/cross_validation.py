@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from simreader.core.formula import formula_columns
 from simreader.experiments import MODEL_COLUMNS
-from simreader.stats.fits import selected
-from simreader.stats.groups import for_response
+from simreader.stats.formula import Formula, columns_of_terms
+from simreader.stats.groups import for_response, selected
 from simreader.stats.lme4 import design_matrix, fixed_terms
 
 from .specs import Comparison
@@ -26,7 +25,7 @@ _MOST_STEPS = 25  # of a logistic fit, as in R
 
 def formulas(spec: Comparison) -> tuple[str, dict[str, str]]:
     """That of the controls, and the same with each candidate's terms."""
-    terms = {term: set(formula_columns(f"1 ~ {term}")) for term in fixed_terms(spec.formula)}
+    terms = {term: set(columns_of_terms(term)) for term in fixed_terms(spec.formula)}
     # What describes a model is the same in all its rows, and so is what sets a comparison apart.
     same = {*MODEL_COLUMNS, *spec.by}
     terms = {term: columns for term, columns in terms.items() if not columns & same}
@@ -34,9 +33,7 @@ def formulas(spec: Comparison) -> tuple[str, dict[str, str]]:
     controls = [
         term for term, columns in terms.items() if not columns & scored and term not in spec.add
     ]
-    baseline = (
-        spec.baseline or f"{spec.formula.partition('~')[0].strip()} ~ {' + '.join(controls) or 1}"
-    )
+    baseline = spec.baseline or Formula.of(Formula(spec.formula).response, controls).text
     if spec.add:
         return baseline, {" + ".join(spec.add): " + ".join([baseline, *spec.add])}
     candidates = {}
@@ -57,7 +54,7 @@ def cells(spec: Comparison, data: pd.DataFrame) -> Iterator[tuple[dict[str, obje
     parts = [
         (
             dict(zip(by, levels, strict=True)),
-            rows.dropna(subset=formula_columns(for_response(baseline, rows))),
+            rows.dropna(subset=Formula(for_response(baseline, rows)).columns),
         )
         for levels, rows in (data.groupby(by, sort=False) if by else [((), data)])
     ]
@@ -79,7 +76,7 @@ def word_key(rows: pd.DataFrame) -> list[str]:
 
 
 def is_logistic(spec: Comparison, rows: pd.DataFrame, formula: str) -> bool:
-    response = formula.partition("~")[0].strip()
+    response = Formula(formula).response
     return spec.is_logistic and response in rows and bool(rows[response].isin([0, 1]).all())
 
 

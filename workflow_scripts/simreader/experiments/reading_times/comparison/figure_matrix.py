@@ -9,8 +9,8 @@ from matplotlib.patches import Rectangle
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 
-from .figure_comparison import draw_across
-from .specs import ComparisonFigure
+from ..specs import ComparisonFigure
+from .figure import draw_across
 
 
 def draw(spec: ComparisonFigure, matrix: pd.DataFrame) -> style.Drawing:

@@ -12,12 +12,12 @@ from simreader.figures.labels import language_name
 from simreader.models.record import read_record
 from simreader.stats.pooling import over_units
 
-from .comparison import INTERVAL
-from .comparison_match import ALL
+from ..effects_rows import scored_words, units_of, z_scored
+from ..passages import read_words
 from .cross_validation import cells, formulas, gains, per_1000_rows, word_key
-from .effects_rows import scored_words, units_of, z_scored
-from .passages import read_words
+from .match import ALL
 from .specs import ExposureEffects
+from .tables import INTERVAL
 
 _LINE = ["label", "corpus", "architecture", "predictor"]
 

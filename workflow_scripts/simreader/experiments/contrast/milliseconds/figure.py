@@ -8,8 +8,8 @@ from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 from simreader.figures.units import effect_name
 
-from .effects_observed import PEOPLE, cell_columns
-from .figure import against_levels, facets, varying
+from ..figure import against_levels, facets, varying
+from .observed import PEOPLE, cell_columns
 from .plan import MillisecondFigure
 
 

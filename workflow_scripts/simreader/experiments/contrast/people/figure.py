@@ -6,7 +6,7 @@ from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 from simreader.figures.units import coefficient_unit, effect_name, measure_name, unit_of
 
-from .figure import DESIGN, against_levels, estimated, varying
+from ..figure import DESIGN, against_levels, estimated, varying
 from .plan import PeopleFigure
 
 

@@ -1,0 +1,57 @@
+"""What steps and kinds declare: the code that enters their hashes, and their tables' titles."""
+
+from pathlib import Path
+
+import pytest
+
+from simreader.core.source_code import PACKAGE, code_matching
+from simreader.report.specs import Report
+from simreader.runner.step import spec_of
+from support.helpers import plan_of, tiny_study
+
+
+def files_in(*folders):
+    return {path for folder in folders for path in (PACKAGE / folder).rglob("*.py")}
+
+
+@pytest.mark.parametrize("pattern", Report.shared_code)
+def test_no_declared_code_has_been_moved_away(pattern):
+    assert code_matching([pattern])
+
+
+def test_figures_and_the_report_hash_the_code_that_draws_them_and_numbers_do_not():
+    plan = plan_of(tiny_study())
+
+    def hashed(job):
+        return {Path(file.path) for file in spec_of(plan.jobs[job]).code}
+
+    drawing = files_in("figures", "experiments/contrast")
+    assert hashed("figure cognates") >= drawing
+    assert hashed("report page") >= drawing | files_in("report", "scorecard", "experiments/base")
+    assert PACKAGE / "resources/report/page.html" in hashed("report page")
+    assert not hashed("effects cognates")
+
+
+def test_a_figure_waits_for_the_fit_whose_intervals_it_draws():
+    assert "fit cognates.fit" in plan_of(tiny_study()).jobs["figure cognates"].needs
+
+
+def test_the_report_shows_a_kinds_tables_under_their_titles_and_none_of_its_data():
+    study = tiny_study()
+    study["experiments"]["cognates"] |= {
+        "people": "demo-people-en",
+        "fits": {"mine": {"contrasts": "architecture", "residuals": True}},
+    }
+    chapter = spec_of(plan_of(study).jobs["report page"]).chapters[-1]
+    assert {Path(table.path).stem: table.info.title for table in chapter.tables} == {
+        "cognates.dropped": "Left out",
+        "cognates.baselines": "The effect in n-gram models of the same corpus",
+        "cognates.competence": "Perplexity on held-out text, beside n-gram models of the same corpus",
+        "cognates.audit": "Stimulus audit",
+        "cognates.fit": "Main fit",
+        "cognates.fit.means": "Means under the main fit",
+        "cognates.fit-mine": "Fit: mine",
+        "cognates.fit-mine.contrasts": "Fit: mine: contrasts",
+        "cognates.people.dropped": "Left out of people's times",
+        "cognates.people.fit": "People's fit",
+    }

@@ -1,0 +1,1 @@
+"""Which model predicts the readers best, by the gain in held-out log-likelihood."""

@@ -1,0 +1,11 @@
+"""What the scorecard's job is told."""
+
+from simreader.core.specs import PlainlyNamedSpec, TableSpec
+
+
+class Scorecard(PlainlyNamedSpec):
+    stage, task = "scorecard", "simreader.scorecard.table:write_scorecard"
+
+    claims: tuple[TableSpec, ...]
+    evidence: tuple[str, ...]  # all the tables that a claim can name
+    is_generated: bool

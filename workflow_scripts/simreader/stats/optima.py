@@ -1,0 +1,47 @@
+"""Saves the optimum of each mixed model, so that figures and `power` never search for it again.
+
+lme4 rebuilds a whole model from its rows and its variance parameters. So the file holds only a few
+numbers for each fit: none of the data, and nothing that runs when it is read.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+import pandas as pd
+
+from simreader.core import Frozen, read_json, write_json
+from simreader.stats.formula import Formula
+
+
+class Optimum(Frozen):
+    """Where the search for a linear mixed model ended. Matrices are flat, column by column."""
+
+    parameters: list[float]  # of the random effects' covariances, as lme4 searches over them
+    # Satterthwaite's method needs the covariance of the variance parameters, and how that of the
+    # fixed effects changes with each of them.
+    parameter_covariance: list[float]
+    jacobians: list[float]
+    converged: bool
+    engine: str
+    optimiser: str
+
+
+type Optima = Mapping[str, Optimum]  # by `optimum_key`
+
+
+def optimum_key(formula: Formula, rows: pd.DataFrame) -> str:
+    """Return a checksum of a formula and its data, so that no optimum is used for other rows."""
+    row_hashes = pd.util.hash_pandas_object(rows[formula.columns], index=False)
+    return hashlib.sha256(formula.text.encode() + row_hashes.to_numpy().tobytes()).hexdigest()
+
+
+def write_optima(path: Path, optima: Optima) -> None:
+    """Write the optima of one table of fits as JSON."""
+    write_json(path, {"optima": {key: asdict(optimum) for key, optimum in optima.items()}}, None)
+
+
+def read_optima(path: Path) -> Optima:
+    """Read what `write_optima` wrote."""
+    return {key: Optimum(**fields) for key, fields in read_json(path)["optima"].items()}
