@@ -1,5 +1,7 @@
+"""`python -m benchmarks` prints the tables in `docs/reference/performance.md`."""
+
 import argparse
-import importlib
+import pkgutil
 import platform
 from pathlib import Path
 
@@ -10,18 +12,44 @@ from benchmarks.timing import Options
 from simreader.core.errors import SimreaderError
 from simreader.models.device import choose_device
 
+# Each part is imported only when it runs, since a bare GPU node lacks what some of them need.
 PARTS = {
-    "training": "training:speed",
-    "memory": "training:memory",
-    "scoring": "scoring:scoring",
-    "adaptation": "scoring:adaptation",
-    "corpus": "pipeline:corpus",
-    "transfer": "pipeline:transfer",
-    "regression": "pipeline:regression",
+    "training": "benchmarks.training:speed",
+    "memory": "benchmarks.training:memory",
+    "scoring": "benchmarks.scoring:scoring",
+    "adaptation": "benchmarks.scoring:adaptation",
+    "corpus": "benchmarks.pipeline:corpus",
+    "transfer": "benchmarks.pipeline:transfer",
+    "regression": "benchmarks.pipeline:regression",
 }
+QUICK_PARTS = ["training", "scoring", "adaptation"]
 
 
 def main() -> None:
+    """Run the parts that the command line names, and print a table for each."""
+    arguments = _parse_arguments()
+    torch.set_num_threads(arguments.threads)
+    options = Options(
+        device=choose_device(arguments.device),
+        quick=arguments.quick,
+        peer=arguments.peer,
+        times=arguments.times,
+    )
+    hardware = torch.cuda.get_device_name() if options.on_gpu else _processor_name()
+    print(f"{hardware}, {arguments.threads} thread(s), torch {torch.__version__}. Generated data.")
+    default_parts = QUICK_PARTS if options.quick else list(PARTS)
+    for part in arguments.parts or default_parts:
+        print(f"\n## {part}\n", flush=True)
+        try:
+            measure = pkgutil.resolve_name(PARTS[part])
+            table = pd.DataFrame(list(measure(options)))
+        except (ImportError, SimreaderError) as error:
+            print(f"Not run: {error}")
+            continue
+        print(table.to_string(index=False, na_rep="", float_format="%.2f"), flush=True)
+
+
+def _parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(PARTS)} (default: all)")
     parser.add_argument("--quick", action="store_true", help="a cut that takes under a minute")
@@ -31,29 +59,19 @@ def main() -> None:
         "--peer", type=Path, help="a checkout of neural-complexity 1.1.0 to time too"
     )
     parser.add_argument("--times", type=Path, help="a reading-time experiment's effects.tsv to fit")
-    given = parser.parse_args()
-    if unknown := set(given.parts) - set(PARTS):
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"there is no part called {', '.join(unknown)}")
-    torch.set_num_threads(given.threads)
-    options = Options(choose_device(given.device), given.quick, given.peer, given.times)
-    hardware = torch.cuda.get_device_name() if options.on_gpu else _processor()
-    print(f"{hardware}, {given.threads} thread(s), torch {torch.__version__}. Generated data.")
-    for part in given.parts or (["training", "scoring", "adaptation"] if given.quick else PARTS):
-        print(f"\n## {part}\n", flush=True)
-        module, function = PARTS[part].split(":")
-        try:
-            rows = list(getattr(importlib.import_module(f"benchmarks.{module}"), function)(options))
-        except (ImportError, SimreaderError) as error:
-            print(f"Not run: {error}")
-            continue
-        print(pd.DataFrame(rows).to_string(index=False, na_rep="", float_format="%.2f"), flush=True)
+    return arguments
 
 
-def _processor() -> str:
-    details = Path("/proc/cpuinfo")
-    lines = details.read_text().splitlines() if details.exists() else []
-    names = (line.partition(": ")[2] for line in lines if line.startswith("model name"))
-    return next(names, platform.processor())
+def _processor_name() -> str:
+    cpu_info = Path("/proc/cpuinfo")
+    if cpu_info.exists():
+        for line in cpu_info.read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(": ")[2]
+    return platform.processor()
 
 
 if __name__ == "__main__":

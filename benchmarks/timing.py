@@ -16,60 +16,75 @@ import torch
 type Row = dict[str, object]
 type Run = Callable[[], object]
 
-_SIDE = {"cpu": 1536, "cuda": 8192}
+_MATRIX_SIDE = {"cpu": 1536, "cuda": 8192}  # of a product that runs at the device's full rate
+_SECONDS_A_ROUND = 0.4  # for each contender
 
 
 @dataclass(frozen=True)
 class Options:
+    """What the command line says to every benchmark."""
+
     device: torch.device
     quick: bool
-    peer: Path | None
-    times: Path | None
+    peer: Path | None  # a checkout of neural-complexity
+    times: Path | None  # a table of reading times to fit
 
     @property
     def on_gpu(self) -> bool:
+        """Say whether the benchmarks run on a GPU."""
         return self.device.type == "cuda"
 
 
 def seconds(run: Run, calls: int = 1) -> float:
-    wait = torch.cuda.synchronize if torch.cuda.is_initialized() else lambda: None
-    wait()
+    """Return the mean time of some calls, including any work that they leave to a GPU."""
+    _wait_for_gpu()
     start = time.perf_counter()
     for _ in range(calls):
         run()
-    wait()
+    _wait_for_gpu()
     return (time.perf_counter() - start) / calls
 
 
+def _wait_for_gpu() -> None:
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+
+
 def race(runs: Mapping[str, Run], options: Options, flop: float) -> dict[str, float]:
-    """Each contender's median seconds a call, and the `floor`: `flop` at a large product's rate."""
-    side = _SIDE[options.device.type]
-    square = torch.rand(side, side, dtype=torch.bfloat16 if options.on_gpu else None).to(
-        options.device
-    )
-    runs = {**runs, "floor": lambda: square @ square}
+    """Time the contenders in turns, and return each one's median seconds a call.
+
+    Under `floor` is the time that `flop` operations would take at the rate of a large product.
+    """
+    side = _MATRIX_SIDE[options.device.type]
+    dtype = torch.bfloat16 if options.on_gpu else torch.float32
+    matrix = torch.rand(side, side, dtype=dtype).to(options.device)
+    runs = {**runs, "floor": lambda: matrix @ matrix}
     for run in runs.values():
-        seconds(run, 6 if options.on_gpu else 1)  # compiles, records graphs, and touches memory
+        seconds(run, calls=6 if options.on_gpu else 1)  # compiles, records graphs, touches memory
     calls = dict.fromkeys(runs, 30 if options.on_gpu else 1)
     times: dict[str, list[float]] = {name: [] for name in runs}
-    for _ in range(2 if options.quick else 3):
+    rounds = 2 if options.quick else 3
+    for _ in range(rounds):
         for name, run in runs.items():
-            times[name].append(seconds(run, calls[name]))
-            calls[name] = max(calls[name], int(0.4 / times[name][-1]))
-    medians = {name: statistics.median(each) for name, each in times.items()}
-    return medians | {"floor": medians["floor"] * flop / (2 * side**3)}
+            taken = seconds(run, calls[name])
+            times[name].append(taken)
+            calls[name] = max(calls[name], int(_SECONDS_A_ROUND / taken))
+    medians = {name: statistics.median(times[name]) for name in runs}
+    medians["floor"] *= flop / (2 * side**3)
+    return medians
 
 
 def in_own_process[T](function: Callable[..., T], *arguments: Any) -> T:
-    """For peak memory, which a process cannot forget."""
+    """Call a function in a new process, since a process cannot forget its peak memory."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
 
 def peak_mb() -> float:
+    """Return the most memory that this process has held, in MB."""
     status = Path("/proc/self/status")
     if status.exists():  # unlike ru_maxrss, this is not inherited from the parent
-        return int(status.read_text().partition("VmHWM:")[2].split()[0]) / 1e3
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
+        kilobytes = status.read_text().partition("VmHWM:")[2].split()[0]
+        return int(kilobytes) / 1e3
+    units_in_mb = 1e6 if sys.platform == "darwin" else 1e3
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / units_in_mb

@@ -21,12 +21,24 @@ __all__ = ["Model", "adapt", "load_huggingface", "load_model", "read_sentences",
 
 
 def load_model(folder: str | Path, device: str = "auto", language: str | None = None) -> Model:
-    """Load a model from its folder or its exported archive, onto `auto`, `cpu` or `cuda`.
+    """Load a model that simreader has trained, imported or exported.
 
-    A model with `entries: separate` needs the `language` of what it will read.
+    Args:
+        folder: The model's folder, or an archive from `simreader export`.
+        device: `cpu`, `cuda`, or `auto` for a GPU if there is one.
+        language: The language of what the model will read. Only a model with `entries: separate`
+            needs it.
+
+    Returns:
+        A model for `score` and `adapt`.
+
+    Raises:
+        SimreaderError: If the model is damaged or diverged in training, or the device is missing.
     """
-    with opened(Path(folder)) as place:
-        return store.load_model(place, choose_device(device), language and language.lower())
+    if language:
+        language = language.lower()
+    with opened(Path(folder)) as model_folder:
+        return store.load_model(model_folder, device=choose_device(device), language=language)
 
 
 def load_huggingface(
@@ -36,14 +48,41 @@ def load_huggingface(
     revision: str = "main",
     start_token: str | None = None,
 ) -> Model:
-    """Load a causal model from Hugging Face, or from a folder in its format."""
-    return store.as_model(
-        Pretrained(name, space_correction, revision, start_token), choose_device(device)
+    """Load a causal language model from Hugging Face. This needs `transformers`.
+
+    Args:
+        name: The model's name on the hub, or a folder in the hub's format.
+        space_correction: Whether to count the space that ends a word with that word, and not with
+            the next one.
+        device: `cpu`, `cuda`, or `auto` for a GPU if there is one.
+        revision: A branch, tag or commit on the hub.
+        start_token: The token that each sentence follows. By default it is the one that began a
+            text in pretraining.
+
+    Returns:
+        A model for `score` and `adapt`.
+
+    Raises:
+        SimreaderError: If the model cannot be loaded, is not causal, or has no start token.
+    """
+    pretrained = Pretrained(
+        name, space_correction=space_correction, revision=revision, start_token=start_token
     )
+    return store.model_from_pretrained(pretrained, choose_device(device))
 
 
 def read_sentences(path: str | Path) -> list[str]:
-    """The sentences of a file that has one on each line. Empty lines are passed over."""
+    """Read sentences from a text file.
+
+    Args:
+        path: A file in UTF-8, with one sentence on each line.
+
+    Returns:
+        The lines that are not empty.
+
+    Raises:
+        SimreaderError: If the file is not in UTF-8, or a line is too long for a sentence.
+    """
     lines = read_text(Path(path)).split("\n")
     for number, line in enumerate(lines, 1):
         check_sentence_length(line, f"{path}, line {number}")
@@ -51,12 +90,21 @@ def read_sentences(path: str | Path) -> list[str]:
 
 
 def score(model: Model, sentences: str | Iterable[str], pretokenized: bool = False) -> pd.DataFrame:
-    """One row for each whitespace-separated word, as it was typed.
+    """Score each word of some sentences. Each sentence is read on its own.
 
-    The columns are `sentence` and `position` (from 1), `word`, `unknown` (0 or 1), and in bits
-    `surprisal`, `entropy` and `entropy_reduction`.
+    Args:
+        model: A model from `load_model` or `load_huggingface`.
+        sentences: One sentence or several, with whitespace between their words.
+        pretokenized: Whether to take each word as one token, as it stands.
+
+    Returns:
+        One row for each word. The columns are `sentence` and `position` (from 1), `word` (as it
+        was typed), `unknown` (0 or 1), and in bits `surprisal`, `entropy` and `entropy_reduction`.
+
+    Raises:
+        SimreaderError: If a sentence is too long.
     """
-    return adapt(model, sentences, 0.0, pretokenized=pretokenized)
+    return adapt(model, sentences, rate=0.0, pretokenized=pretokenized)
 
 
 def adapt(
@@ -66,12 +114,33 @@ def adapt(
     carry_gradients: bool = False,
     pretokenized: bool = False,
 ) -> pd.DataFrame:
-    """Like `score`, but learn from each sentence after scoring it. `model` is not changed."""
+    """Score sentences in order, and learn from each one after scoring it.
+
+    Args:
+        model: A model from `load_model` or `load_huggingface`. A copy of it learns, so it is not
+            changed.
+        sentences: One sentence or several, with whitespace between their words.
+        rate: The learning rate of the SGD step on each sentence. At 0, nothing is learnt.
+        carry_gradients: Whether to add each sentence's gradient to the one before it, as
+            neural-complexity 1.x does.
+        pretokenized: Whether to take each word as one token, as it stands.
+
+    Returns:
+        One row for each word, with the same columns as from `score`.
+
+    Raises:
+        SimreaderError: If the rate is negative, a sentence is too long, or the model cannot adapt.
+            An n-gram model cannot, and nor can one with less memory.
+    """
     if not 0 <= rate < math.inf:
         raise SimreaderError(f"The learning rate should be 0 or more, not {rate}.")
+    if isinstance(sentences, str):
+        sentences = [sentences]
     aligned = []
-    for number, sentence in enumerate([sentences] if isinstance(sentences, str) else sentences, 1):
+    for number, sentence in enumerate(sentences, 1):
         check_sentence_length(sentence, f"Sentence {number}")
-        aligned.append(align(model, sentence.split(), pretokenized))
-    predictions = adaptation.read_sentences(model, aligned, True, rate, carry_gradients)
+        aligned.append(align(model, sentence.split(), pretokenized=pretokenized))
+    predictions = adaptation.read_sentences(
+        model, aligned, entropy=True, rate=rate, carry_gradients=carry_gradients
+    )
     return word_table(model.vocabulary, aligned, predictions)

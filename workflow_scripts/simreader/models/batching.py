@@ -8,21 +8,30 @@ from numpy.typing import NDArray
 from simreader.corpora.streams import Stream
 
 
-def batches(sentences: Sequence[Stream], tokens: int) -> Iterator[list[int]]:
-    """The sentences' places, in batches of about this many tokens."""
+def batches(sentences: Sequence[Stream], max_tokens: int) -> Iterator[list[int]]:
+    """Yield the sentences' indices from the shortest, in groups of up to `max_tokens` when padded.
+
+    A longer sentence is a group of its own.
+    """
+    by_length = sorted(range(len(sentences)), key=lambda index: len(sentences[index]))
     batch: list[int] = []
-    for each in sorted(range(len(sentences)), key=lambda each: len(sentences[each])):
-        if batch and (len(batch) + 1) * (len(sentences[each]) + 1) > tokens:
+    for index in by_length:
+        tokens_with_it = (len(batch) + 1) * (len(sentences[index]) + 1)
+        if batch and tokens_with_it > max_tokens:
             yield batch
             batch = []
-        batch.append(each)
+        batch.append(index)
     if batch:
         yield batch
 
 
 def padded(sentences: Sequence[Stream], batch: list[int], eos: int) -> NDArray[np.int64]:
-    """A row `<eos> tokens <eos>...` for each. A causal network cannot see the padding after it."""
-    rows = np.full((len(batch), max(len(sentences[each]) for each in batch) + 2), eos, np.int64)
-    for row, each in zip(rows, batch, strict=True):
-        row[1 : len(sentences[each]) + 1] = sentences[each]
+    """Return a row `<eos> tokens <eos>...` for each sentence whose index is in `batch`.
+
+    No mask is needed, since a causal network cannot see the padding after a sentence.
+    """
+    longest = max(len(sentences[index]) for index in batch)
+    rows = np.full((len(batch), longest + 2), eos, dtype=np.int64)
+    for row, index in zip(rows, batch, strict=True):
+        row[1 : len(sentences[index]) + 1] = sentences[index]
     return rows

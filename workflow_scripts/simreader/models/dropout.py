@@ -1,5 +1,7 @@
 """Dropout that is cheap on a CPU."""
 
+import math
+
 import torch
 from torch import Tensor, nn
 
@@ -7,16 +9,21 @@ _LEVELS = 2**16
 
 
 class Dropout(nn.Dropout):
-    """PyTorch's draws a random number for each value, which slows a small Transformer.
+    """Dropout that draws a quarter as many random numbers on a CPU.
 
-    This cuts each 64-bit draw into four, so the rate is exact to 1 in 65,536.
+    PyTorch's draws one for each value, which slows a small Transformer. This cuts each 64-bit draw
+    into four, so the rate is exact to 1 in 65,536.
     """
 
     def forward(self, input: Tensor) -> Tensor:
+        """Zero a random share of the values in training, and scale up the rest."""
         if not self.training or self.p == 0 or not input.is_cpu:
             return super().forward(input)
-        dropped = min(round(self.p * _LEVELS), _LEVELS - 1)
-        draws = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
-        noise = draws.view(torch.int16)[: input.numel()].view(input.shape).to(torch.float32)
-        mask = noise.ge_(dropped - _LEVELS // 2).mul_(_LEVELS / (_LEVELS - dropped))
+        dropped_levels = min(round(self.p * _LEVELS), _LEVELS - 1)
+        lowest_kept = dropped_levels - _LEVELS // 2  # since the levels are signed
+        scale = _LEVELS / (_LEVELS - dropped_levels)
+        draws = torch.empty(math.ceil(input.numel() / 4), dtype=torch.int64)
+        draws.random_(-(2**63), None)
+        levels = draws.view(torch.int16)[: input.numel()].view(input.shape)
+        mask = levels.to(torch.float32).ge_(lowest_kept).mul_(scale)
         return input * mask.to(input.dtype)

@@ -1,7 +1,8 @@
 """A network's predictions for whole sentences, many at a time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -15,20 +16,35 @@ from simreader.models.huggingface.model import Pretrained
 from simreader.models.networks import Network
 from simreader.models.ngram import Counted
 
-LOG2_E = 1 / math.log(2)
+LOG2_E = 1 / math.log(2)  # turns nats into bits
 _TOKENS_IN_A_BATCH = 4096
 
 
 class Prediction(Frozen):
-    """Bits for each token of a sentence, and then for its closing `<eos>`."""
+    """The bits for each token of a sentence, and then for its closing `<eos>`."""
 
     surprisal: NDArray[np.float64]
     entropy: NDArray[np.float64]  # of the distribution that predicts it; NaN unless asked for
 
+    @classmethod
+    def from_tensor(cls, scores: Tensor) -> Self:
+        """Build a prediction from surprisal and entropy as two rows, on any device."""
+        surprisal, entropy = scores.double().cpu().numpy()
+        return cls(surprisal, entropy)
 
-def tile_shape(device: torch.device) -> tuple[int, int]:
-    """How many rows and words of the logits to work on at a time. A CPU's should fit its cache."""
-    return (256, 1024) if device.type == "cpu" else (4096, 2**17)
+
+class TileShape(NamedTuple):
+    """A part of the logits, which are too large to work on whole."""
+
+    rows: int
+    words: int
+
+
+def tile_shape(device: torch.device) -> TileShape:
+    """Return how much of the logits to work on at a time. A CPU's tile should fit its cache."""
+    if device.type == "cpu":
+        return TileShape(rows=256, words=1024)
+    return TileShape(rows=4096, words=2**17)
 
 
 @torch.no_grad()
@@ -38,54 +54,79 @@ def predict(
     eos: int,
     entropy: bool = False,
 ) -> list[Prediction]:
-    """Score each sentence as `<eos> tokens <eos>` from a zero state. Leaves dropout off."""
+    """Score each sentence on its own as `<eos> tokens <eos>`. This leaves dropout off."""
     network.eval()
-    found: dict[int, Prediction] = {}
-    if not isinstance(network, Network):
-        for each, scores in network.predict(sentences, entropy):
-            found[each] = Prediction(*scores.double().cpu().numpy())
-        return [found[each] for each in range(len(sentences))]
-    for batch in batches(sentences, _TOKENS_IN_A_BATCH):
-        lengths = np.array([len(sentences[each]) + 1 for each in batch])
-        tokens = torch.from_numpy(padded(sentences, batch, eos)).to(network.device)
-        real = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None]).to(network.device)
-        hidden = network.read(network.embedding(tokens[:, :-1].T)).transpose(0, 1)[real]
-        targets = tokens[:, 1:][real]
-        # With a wide layer the products dominate, and are quicker on more rows.
-        rows = max(tile_shape(network.device)[0], 2 * network.shape.size)
-        bits = [
-            _bits(network.output, *block, entropy)
-            for block in zip(hidden.split(rows), targets.split(rows), strict=True)
-        ]
-        parts = np.split(torch.cat(bits, dim=1).double().cpu().numpy(), lengths.cumsum()[:-1], 1)
-        found.update({each: Prediction(*part) for each, part in zip(batch, parts, strict=True)})
-    return [found[each] for each in range(len(sentences))]
+    if isinstance(network, Network):
+        by_index = dict(_predict_in_batches(network, sentences, eos, entropy))
+    else:
+        by_index = {
+            index: Prediction.from_tensor(scores)
+            for index, scores in network.predict(sentences, entropy)
+        }
+    return [by_index[index] for index in range(len(sentences))]
 
 
 def perplexity(surprisals: Sequence[NDArray[np.float64]]) -> float:
-    """Weighted by token. Infinite where that overflows."""
+    """Return the perplexity over all tokens of some sentences, or infinity where that overflows."""
     with np.errstate(over="ignore"):
         return float(np.exp2(np.concatenate(surprisals).mean()))
 
 
-def _bits(output: nn.Linear, hidden: Tensor, targets: Tensor, entropy: bool) -> Tensor:
-    """Surprisal and entropy, as two rows. Each tile of words is summed under its own maximum."""
-    width = tile_shape(hidden.device)[1]
-    peaks, sums, moments = [], [], []
+def _predict_in_batches(
+    network: Network, sentences: Sequence[Stream], eos: int, entropy: bool
+) -> Iterator[tuple[int, Prediction]]:
+    """Yield each sentence's index and prediction, from the shortest sentence."""
+    # With a wide layer the products dominate, and are quicker on more rows.
+    block_rows = max(tile_shape(network.device).rows, 2 * network.shape.size)
+    for batch in batches(sentences, _TOKENS_IN_A_BATCH):
+        lengths = np.array([len(sentences[index]) + 1 for index in batch])
+        tokens = torch.from_numpy(padded(sentences, batch, eos)).to(network.device)
+        is_real = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None]).to(network.device)
+        # Only the real tokens go through the output layer, which is most of the work.
+        hidden = network.read(network.embedding(tokens[:, :-1].T)).transpose(0, 1)[is_real]
+        targets = tokens[:, 1:][is_real]
+        blocks = zip(hidden.split(block_rows), targets.split(block_rows), strict=True)
+        block_scores = [
+            _score_rows(network.output, block_hidden, block_targets, entropy)
+            for block_hidden, block_targets in blocks
+        ]
+        scores = torch.cat(block_scores, dim=1).double().cpu().numpy()
+        by_sentence = np.split(scores, lengths.cumsum()[:-1], axis=1)
+        for index, (surprisals, entropies) in zip(batch, by_sentence, strict=True):
+            yield index, Prediction(surprisals, entropies)
+
+
+def _score_rows(output: nn.Linear, hidden: Tensor, targets: Tensor, entropy: bool) -> Tensor:
+    """Return the surprisal and the entropy for each hidden state, as two rows.
+
+    The logits are in bits, and are made for one tile of words at a time. Each tile is summed under
+    its own maximum, and afterwards the sums are brought under the maximum of all.
+    """
+    width = tile_shape(hidden.device).words
+    tile_maxima = []
+    tile_sums = []  # of 2 ** logit
+    tile_moments = []  # of logit * 2 ** logit
     for weight, bias in zip(output.weight.split(width), output.bias.split(width), strict=True):
         logits = torch.addmm(bias, hidden, weight.T, alpha=LOG2_E, beta=LOG2_E)
-        peaks.append(logits.amax(1))
-        logits -= peaks[-1][:, None]
-        odds = logits.exp2() if entropy else logits.exp2_()
-        sums.append(odds.sum(1))
+        tile_maximum = logits.amax(1)
+        tile_maxima.append(tile_maximum)
+        logits -= tile_maximum[:, None]
         if entropy:
-            moments.append(logits.mul_(odds).sum(1))
-    peak = torch.stack(peaks).amax(0)
-    drop, mass = torch.stack(peaks) - peak, torch.stack(sums)
-    total = (mass * drop.exp2()).sum(0)
-    chosen = ((hidden * output.weight[targets]).sum(1) + output.bias[targets]) * LOG2_E
-    surprisal = (peak - chosen + total.log2()).clamp_(min=0)
+            powers = logits.exp2()
+            tile_sums.append(powers.sum(1))
+            tile_moments.append(logits.mul_(powers).sum(1))
+        else:
+            tile_sums.append(logits.exp2_().sum(1))
+
+    maxima = torch.stack(tile_maxima)
+    maximum = maxima.amax(0)
+    offsets = maxima - maximum
+    scales = offsets.exp2()
+    sums = torch.stack(tile_sums)
+    total = (sums * scales).sum(0)
+    target_logits = ((hidden * output.weight[targets]).sum(1) + output.bias[targets]) * LOG2_E
+    surprisal = (maximum - target_logits + total.log2()).clamp_(min=0)
     if not entropy:
         return torch.stack([surprisal, torch.full_like(surprisal, math.nan)])
-    mean_logit = ((torch.stack(moments) + drop * mass) * drop.exp2()).sum(0) / total
+    mean_logit = ((torch.stack(tile_moments) + offsets * sums) * scales).sum(0) / total
     return torch.stack([surprisal, total.log2() - mean_logit])

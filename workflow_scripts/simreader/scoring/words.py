@@ -1,11 +1,9 @@
 """Word-by-word scores, in bits, from sentences that are already split into words and tokens."""
 
-import pkgutil
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from simreader.core import Frozen
 from simreader.corpora.streams import Stream
@@ -13,74 +11,86 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.predict import Prediction, predict
 from simreader.models.store import Model
 from simreader.scoring.lossy_context import predict_lossy
-from simreader.scoring.measures import MEASURES
-
-type Values = NDArray[np.float64]
-
-
-class TokenScores(Frozen):
-    """The tokens of some sentences in a row, and the places at which each word starts and ends."""
-
-    surprisal: Values
-    entropy: Values
-    first: NDArray[np.int64]
-    after: NDArray[np.int64]
-
-    def summed(self, values: Values) -> Values:
-        sums = np.add.reduceat(values, np.column_stack([self.first, self.after]).ravel())[::2]
-        return np.where(self.after > self.first, sums, 0)
+from simreader.scoring.measures import MEASURES, Floats, TokenScores
 
 
 class Sentence(Frozen):
+    """A sentence or passage, with the tokens into which one model splits each of its words."""
+
     words: Sequence[str]  # as they were typed
     tokens: Sequence[Sequence[str]]  # for each word
 
     def encode(self, vocabulary: Vocabulary) -> Stream:
-        return vocabulary.encode(token for word in self.tokens for token in word)
+        """Return the ids of all its tokens in a row."""
+        return vocabulary.encode(token for word_tokens in self.tokens for token in word_tokens)
 
-    def remembered_as(self, vocabulary: Vocabulary) -> list[Stream]:
-        """The tokens of each word. Punctuation is kept or lost with the word before it."""
-        words: list[list[str]] = []
-        for typed, tokens in zip(self.words, self.tokens, strict=True):
-            if tokens and (not words or any(map(str.isalnum, typed))):
-                words.append([])
-            if tokens:
-                words[-1] += tokens
-        return list(map(vocabulary.encode, words))
+    def encode_by_word(self, vocabulary: Vocabulary) -> list[Stream]:
+        """Return the token ids of each word, with punctuation joined to the word before it.
+
+        These are the units that a reader with less memory keeps or loses.
+        """
+        units: list[list[str]] = []
+        for word, word_tokens in zip(self.words, self.tokens, strict=True):
+            if not word_tokens:
+                continue
+            is_punctuation = not any(character.isalnum() for character in word)
+            if units and is_punctuation:
+                units[-1].extend(word_tokens)
+            else:
+                units.append(list(word_tokens))
+        return [vocabulary.encode(unit) for unit in units]
 
 
 def predict_words(model: Model, sentences: Sequence[Sentence], entropy: bool) -> list[Prediction]:
+    """Score each sentence's tokens, with as much context as the model's memory keeps."""
     if model.memory:
-        return predict_lossy(model, [s.remembered_as(model.vocabulary) for s in sentences], entropy)
+        by_word = [sentence.encode_by_word(model.vocabulary) for sentence in sentences]
+        return predict_lossy(model, by_word, entropy)
     encoded = [sentence.encode(model.vocabulary) for sentence in sentences]
     return predict(model.network, encoded, model.vocabulary.eos, entropy)
 
 
 def score_words(model: Model, sentences: Sequence[Sentence], entropy: bool = True) -> pd.DataFrame:
+    """Score each sentence on its own, and return the `word_table` of them all."""
     return word_table(model.vocabulary, sentences, predict_words(model, sentences, entropy))
 
 
 def word_table(
     vocabulary: Vocabulary, sentences: Sequence[Sentence], predictions: Sequence[Prediction]
 ) -> pd.DataFrame:
-    """One row for each word, with every measure. `sentence` and `position` count from 1."""
-    counts = np.array([len(sentence.words) for sentence in sentences], dtype=np.int64)
-    numbers = np.repeat(np.arange(len(sentences)), counts)
-    lengths = np.array([len(word) for each in sentences for word in each.tokens], dtype=np.int64)
+    """Return one row for each word, with every measure. `sentence` and `position` count from 1."""
+    words: list[str] = []
+    tokens_per_word: list[int] = []
+    unknown_flags = []
+    for sentence in sentences:
+        words.extend(sentence.words)
+        tokens_per_word.extend(len(word_tokens) for word_tokens in sentence.tokens)
+        # The last flag is for the sentence's <eos>.
+        unknown_flags.append(np.append(sentence.encode(vocabulary) == vocabulary.unk, 0))
+
+    words_per_sentence = np.array([len(sentence.words) for sentence in sentences], dtype=np.int64)
+    sentence_indices = np.repeat(np.arange(len(sentences)), words_per_sentence)
+    sentence_starts = np.cumsum(words_per_sentence) - words_per_sentence
+    lengths = np.array(tokens_per_word, dtype=np.int64)
     # Each sentence's scores end with one for <eos>, which moves all later ones up by one.
-    after = np.cumsum(lengths) + numbers
-    surprisal = np.concatenate([[], *(each.surprisal for each in predictions)])
-    entropy = np.concatenate([[], *(each.entropy for each in predictions)])
-    tokens = TokenScores(surprisal, entropy, after - lengths, after)
-    is_unknown = (np.r_[each.encode(vocabulary) == vocabulary.unk, 0] for each in sentences)
-    table = {
-        "sentence": numbers + 1,
-        "position": np.arange(len(lengths)) - np.repeat(np.cumsum(counts) - counts, counts) + 1,
-        "word": [word for sentence in sentences for word in sentence.words],
-        "unknown": (tokens.summed(np.concatenate([[], *is_unknown])) > 0).astype(int),
+    after = np.cumsum(lengths) + sentence_indices
+    tokens = TokenScores(
+        surprisal=_in_a_row([prediction.surprisal for prediction in predictions]),
+        entropy=_in_a_row([prediction.entropy for prediction in predictions]),
+        first=after - lengths,
+        after=after,
+    )
+    columns = {
+        "sentence": sentence_indices + 1,
+        "position": np.arange(len(words)) - sentence_starts[sentence_indices] + 1,
+        "word": words,
+        "unknown": (tokens.sum_by_word(_in_a_row(unknown_flags)) > 0).astype(int),
     }
-    for name, row in MEASURES.items():
-        table[name] = pkgutil.resolve_name(f"simreader.scoring.measures.{row.file}:of_words")(
-            tokens
-        )
-    return pd.DataFrame(table)
+    for name, measure in MEASURES.items():
+        columns[name] = measure.compute(tokens)
+    return pd.DataFrame(columns)
+
+
+def _in_a_row(arrays: Sequence[Floats]) -> Floats:
+    """Join arrays, of which there may be none."""
+    return np.concatenate([np.empty(0), *arrays])

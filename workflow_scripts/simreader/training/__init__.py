@@ -1,1 +1,1 @@
-"""Batches, the training step, the schedule and checkpoints."""
+"""Trains networks. Start at `train.py`, the job, and go on to `loop.py`, the training loop."""

@@ -1,6 +1,8 @@
 """Cuts an epoch into the windows that training steps take."""
 
+import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -11,54 +13,71 @@ from simreader.corpora.streams import Stream
 
 
 class Window(Frozen):
-    inputs: Tensor  # (time, batch)
+    """The tokens of one training step, as (time, batch), and the tokens that follow them."""
+
+    inputs: Tensor
     targets: Tensor
     starts_phase: bool = False  # and so does not go on from the state before it
 
 
-class Epoch:
-    """Each phase is cut into columns on its own, so all of its windows precede the next phase's."""
+class SnapshotPoint(NamedTuple):
+    """How much of an epoch has been read at a point where a snapshot is due."""
 
-    def __init__(self, phases: list[Stream], columns: int, bptt: int, device: torch.device) -> None:
+    tokens: int
+    phase: int  # that was read last, from 0
+
+
+class Epoch:
+    """One pass over the training text, which has several phases if its texts are read in turn.
+
+    Each phase is cut into columns on its own, so all of its windows precede the next phase's.
+    """
+
+    def __init__(
+        self, phases: list[Stream], batch_size: int, bptt: int, device: torch.device
+    ) -> None:
         self._bptt = bptt
-        self._grids = [_grid(phase, columns).to(device) for phase in phases]
-        starts = (range(0, len(grid) - 1, bptt) for grid in self._grids)
-        self._places = [(phase, start) for phase, each in enumerate(starts) for start in each]
+        self._grids = [_as_columns(phase, batch_size).to(device) for phase in phases]
+        self._window_starts: list[tuple[int, int]] = []  # the phase and first row of each window
+        for phase, grid in enumerate(self._grids):
+            self._window_starts += [(phase, row) for row in range(0, len(grid) - 1, bptt)]
 
     def __len__(self) -> int:
-        return len(self._places)
+        """Return the number of windows."""
+        return len(self._window_starts)
 
     @property
     def tokens(self) -> int:
+        """Return how many tokens are predicted in the epoch."""
         return sum(grid[1:].numel() for grid in self._grids)
 
-    def stops(self, count: int) -> dict[int, tuple[int, int]]:
-        """The ends of `count` even stretches and of each phase, as numbers of windows.
-
-        With each go the tokens read up to there, and the phase that was read last.
-        """
-        ends = {-(-len(self) * number // count) for number in range(1, count + 1)}
-        found, tokens = {}, 0
-        for done, (phase, start) in enumerate(self._places, 1):
-            length, columns = self._grids[phase].shape
-            tokens += min(self._bptt, length - 1 - start) * columns
-            if done in ends or start + self._bptt >= length - 1:
-                found[done] = tokens, phase
-        return found
-
     def windows(self, first: int = 0) -> Iterator[Window]:
-        for phase, start in self._places[first:]:
+        """Yield the windows in order, from the one with this index."""
+        for phase, start in self._window_starts[first:]:
             rows = self._grids[phase][start : start + self._bptt + 1].long()
-            yield Window(rows[:-1], rows[1:], starts_phase=start == 0)
+            yield Window(inputs=rows[:-1], targets=rows[1:], starts_phase=start == 0)
+
+    def stops(self, count: int) -> dict[int, SnapshotPoint]:
+        """Return the ends of `count` even stretches and of each phase, by the windows done."""
+        stretch_ends = {math.ceil(len(self) * number / count) for number in range(1, count + 1)}
+        points = {}
+        tokens = 0
+        for windows_done, (phase, start) in enumerate(self._window_starts, 1):
+            rows, batch_size = self._grids[phase].shape
+            rows_left = rows - 1 - start
+            tokens += min(self._bptt, rows_left) * batch_size
+            if windows_done in stretch_ends or rows_left <= self._bptt:
+                points[windows_done] = SnapshotPoint(tokens=tokens, phase=phase)
+        return points
 
 
-def _grid(phase: Stream, columns: int) -> Tensor:
-    """The stream in columns, under one more row that holds the token before each."""
-    length = len(phase) // columns
+def _as_columns(phase: Stream, batch_size: int) -> Tensor:
+    """Cut a stream into columns, under one more row that holds the token before each."""
+    length = len(phase) // batch_size
     if length == 0:
         raise SimreaderError(
-            f"A part of the corpus has {len(phase)} tokens, too few for a batch of {columns}. "
+            f"A part of the corpus has {len(phase)} tokens, too few for a batch of {batch_size}. "
             "Give it more text, or lower `batch_size`."
         )
-    stream = torch.from_numpy(np.insert(phase, 0, 0))
-    return stream.unfold(0, length + 1, length)[:columns].T.contiguous()
+    after_eos = torch.from_numpy(np.insert(phase, 0, 0))
+    return after_eos.unfold(0, size=length + 1, step=length)[:batch_size].T.contiguous()

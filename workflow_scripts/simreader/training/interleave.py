@@ -13,40 +13,46 @@ _STEPS_IN_A_TURN = 4
 
 
 class Lane:
-    """Random numbers of its own, and on a GPU a stream of its own, which runs beside the others."""
+    """One model's own random state, and on a GPU its own CUDA stream, which runs beside others."""
 
     def __init__(self, device: torch.device) -> None:
-        self._random, self._stream = torch.get_rng_state(), None
+        self._cpu_random_state = torch.get_rng_state()
+        self._cuda_stream = None
         if device.type == "cuda":
-            self._stream = torch.cuda.Stream()
-            self._shared = torch.cuda.default_generators[torch.cuda.current_device()]
-            # A graph keeps to the state that it was recorded with, so that must be this lane's.
-            self._own = self._shared.clone_state()
+            self._cuda_stream = torch.cuda.Stream()
+            self._cuda_generator = torch.cuda.default_generators[torch.cuda.current_device()]
+            # A graph keeps to the state that it was recorded with, so that must be this model's.
+            self._cuda_random_state = self._cuda_generator.clone_state()
 
     @contextmanager
     def entered(self) -> Iterator[None]:
-        torch.set_rng_state(self._random)
-        if self._stream is None:
+        """Run a block with this random state and on this CUDA stream."""
+        torch.set_rng_state(self._cpu_random_state)
+        if self._cuda_stream is None:
             yield
         else:
-            self._shared.graphsafe_set_state(self._own)
-            with torch.cuda.stream(self._stream):
+            self._cuda_generator.graphsafe_set_state(self._cuda_random_state)
+            with torch.cuda.stream(self._cuda_stream):
                 yield
-        self._random = torch.get_rng_state()
+        self._cpu_random_state = torch.get_rng_state()
 
 
-def take_turns(runs: Iterable[Iterator[None]], device: torch.device) -> None:
-    """Each run yields after a step. One that is refused or stopped lets the others go on."""
-    waiting, errors = deque((Lane(device), run) for run in runs), []
+def interleave(runs: Iterable[Iterator[None]], device: torch.device) -> None:
+    """Advance each run by a few steps in turn, until all have ended. A run yields after each step.
+
+    One that is refused or stopped lets the others go on, and its error is raised at the end.
+    """
+    waiting = deque((Lane(device), run) for run in runs)
+    errors = []
     while waiting:
-        lane, run = waiting.popleft()
+        stream, run = waiting.popleft()
         try:
-            with lane.entered():
-                steps = len(list(islice(run, _STEPS_IN_A_TURN)))
+            with stream.entered():
+                steps_taken = len(list(islice(run, _STEPS_IN_A_TURN)))
         except SimreaderError as error:
             errors.append(error)
             continue
-        if steps == _STEPS_IN_A_TURN:
-            waiting.append((lane, run))
+        if steps_taken == _STEPS_IN_A_TURN:
+            waiting.append((stream, run))
     if errors:
         raise errors[0]

@@ -4,23 +4,33 @@ from pathlib import Path
 
 from simreader.core import SimreaderError, read_json, write_json
 from simreader.core.model_specs import RateChoice
-from simreader.models.record import read_record
+from simreader.models.record import ModelRecord
+
+_SEARCH_FILE = "search.json"
 
 
 def pick_rate(spec: RateChoice) -> None:
-    records = [read_record(Path(folder)) for folder in spec.trials]
-    trials = [
-        {"learning_rate": each["schedule"]["learning_rate"], "perplexity": each["valid_perplexity"]}
-        for each in records
-    ]
-    if not (usable := [trial for trial in trials if trial["perplexity"] is not None]):
-        rates = ", ".join(f"{trial['learning_rate']:g}" for trial in trials)
+    """Write down each trial's rate and validation perplexity, and the rate of the best one."""
+    trials = []
+    perplexity_by_rate = {}
+    rates = []
+    for folder in spec.trials:
+        record = ModelRecord.load(Path(folder))
+        assert record.schedule and record.schedule.learning_rate
+        rate = record.schedule.learning_rate
+        rates.append(f"{rate:g}")
+        trials.append({"learning_rate": rate, "perplexity": record.valid_perplexity})
+        if record.valid_perplexity is not None:  # a model that diverged has none
+            perplexity_by_rate[rate] = record.valid_perplexity
+    if not perplexity_by_rate:
         raise SimreaderError(
-            f"The {spec.type} diverged at every rate of its search ({rates}). Try lower ones."
+            f"The {spec.type} diverged at every rate of its search ({', '.join(rates)}). "
+            "Try lower ones."
         )
-    best = min(usable, key=lambda trial: trial["perplexity"])
-    write_json(spec.folder / "search.json", {"picked": best["learning_rate"], "trials": trials})
+    best_rate = min(perplexity_by_rate, key=lambda rate: perplexity_by_rate[rate])
+    write_json(spec.folder / _SEARCH_FILE, {"picked": best_rate, "trials": trials})
 
 
 def picked_rate(folder: Path) -> float:
-    return float(read_json(folder / "search.json")["picked"])
+    """Return the learning rate that the search in this folder picked."""
+    return float(read_json(folder / _SEARCH_FILE)["picked"])

@@ -1,10 +1,11 @@
-"""Chooses the form of the step for a card and a shape, by proving each one there."""
+"""Chooses the step options for a card and a shape, by verifying each set of them there."""
 
 import logging
 import multiprocessing
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 import torch
@@ -15,104 +16,144 @@ from simreader.core.hashing import digest, slug
 from simreader.core.model_specs import Training
 from simreader.core.specs import Compute, code_files
 from simreader.models.device import choose_device, device_name
-from simreader.training import step_options as forms
+from simreader.training import step_options
 from simreader.training.step_options import Form
-from simreader.training.verify_step import Case, Proof, prove
+from simreader.training.verify_step import Case, Proof, verify_step
 
-ANSWERS = RESULTS / ".forms"
-SECONDS_A_PROOF = 600.0
+CACHE_FOLDER = RESULTS / ".forms"
+TIMEOUT_SECONDS = 600.0  # for the verification of one set of options
 
 log = logging.getLogger(__name__)
 
 
-def case_of(spec: Training, words: int) -> Case:
-    same = replace(spec.schedule, learning_rate=None, epochs=1, patience=1, decay=1, keep="best")
-    return Case(spec.shape, same, words)
+def case_of(spec: Training, vocabulary_size: int) -> Case:
+    """Return what of a model's settings bears on its step, so that like models share a choice."""
+    schedule = replace(
+        spec.schedule, learning_rate=None, epochs=1, patience=1, decay=1, keep="best"
+    )
+    return Case(shape=spec.shape, schedule=schedule, words=vocabulary_size)
 
 
-def usable_forms(case: Case, compute: Compute, device: torch.device) -> list[Form]:
-    """The best first. This comes before the job takes its card, which may admit one process."""
-    allowed = forms.allowed_forms(device, case.shape, case.schedule, compute)
+def usable_step_options(case: Case, compute: Compute, device: torch.device) -> list[Form]:
+    """Return the options with which the step is right on this device, with the best first.
+
+    Call this before the job takes its card, which may admit only one process.
+    """
+    allowed = step_options.allowed_forms(device, case.shape, case.schedule, compute)
     if device.type == "cpu" and len(allowed) == 1:
         return allowed
-    path, proofs = _kept_proofs(case, allowed, device)
-    for form, proof in proofs.items():
-        if proof.fault:
-            message = "The step in %s fails on %s: %s. To try it again, delete %s."
-            log.warning(message, form.name, device_name(device), proof.fault, path)
-    if usable := ranked(proofs):
-        if not proofs[usable[0]].repeats:
+    cache_path = _cache_path(case, allowed, device)
+    results = _verify_or_recall(case, allowed, device, cache_path)
+    card = device_name(device)
+    for options, result in results.items():
+        if result.fault:
             log.warning(
-                "On %s, two runs of one model differ in their last bits.", device_name(device)
+                "The step in %s fails on %s: %s. To try it again, delete %s.",
+                options.name,
+                card,
+                result.fault,
+                cache_path,
             )
+    if usable := ranked(results):
+        if not results[usable[0]].repeats:
+            log.warning("On %s, two runs of one model differ in their last bits.", card)
         return usable
-    if (compute.mixed_precision, compute.fused_loss, compute.cuda_graphs) == (None, None, None):
+
+    simplest = allowed[0]
+    settings = (compute.mixed_precision, compute.fused_loss, compute.cuda_graphs)
+    if all(setting is None for setting in settings):
         raise SimreaderError(
-            f"No form of the training step passed its check on {device_name(device)}. In "
-            f"{allowed[0].name}, {proofs[allowed[0]].fault}. To train all the same, set "
+            f"No form of the training step passed its check on {card}. In "
+            f"{simplest.name}, {results[simplest].fault}. To train all the same, set "
             "`mixed_precision: false` under `compute`."
         )
-    log.warning("Training takes %s all the same, since the study asks for it.", allowed[0].name)
-    return allowed[:1]
+    log.warning("Training takes %s all the same, since the study asks for it.", simplest.name)
+    return [simplest]
 
 
-def ranked(proofs: dict[Form, Proof]) -> list[Form]:
-    """Those that passed. One that repeats exactly comes before a faster one that does not."""
-    passed = (form for form, proof in proofs.items() if not proof.fault)
-    return sorted(passed, key=lambda form: (not proofs[form].repeats, proofs[form].seconds))
+def ranked(results: dict[Form, Proof]) -> list[Form]:
+    """Return the options that passed: first those that repeat exactly, and then by their speed."""
+    passed = [options for options, result in results.items() if not result.fault]
+    return sorted(
+        passed, key=lambda options: (not results[options].repeats, results[options].seconds)
+    )
 
 
-def _kept_proofs(
-    case: Case, allowed: list[Form], device: torch.device
-) -> tuple[Path, dict[Form, Proof]]:
-    package, card = Path(__file__).parents[1], device_name(device)
-    code = code_files(*sorted([*package.glob("models/**/*.py"), *package.glob("training/**/*.py")]))
-    key = digest([card, str(torch.__version__), code, case, [form.name for form in allowed]])
-    path = ANSWERS / f"{slug(card, case.shape.type, case.shape.size)}-{key}.json"
-    if not is_whole(path):
-        proofs = list(prove_apart([(case, form) for form in allowed], device))
-        if all(proof.fault for proof in proofs):  # the card may only be full, so nothing is kept
-            return path, dict(zip(allowed, proofs, strict=True))
-        if not is_whole(path):  # or another job was quicker, and all are to take the same
-            write_json(path, {f.name: vars(p) for f, p in zip(allowed, proofs, strict=True)})
-    kept = read_json(path)
-    return path, {form: Proof(**kept[form.name]) for form in allowed}
+def _cache_path(case: Case, allowed: list[Form], device: torch.device) -> Path:
+    """Return the file for these results, whose name changes with the card, torch and our code."""
+    package = Path(__file__).parents[1]
+    sources = sorted([*package.glob("models/**/*.py"), *package.glob("training/**/*.py")])
+    card = device_name(device)
+    names = [options.name for options in allowed]
+    key = digest([card, str(torch.__version__), code_files(*sources), case, names])
+    return CACHE_FOLDER / f"{slug(card, case.shape.type, case.shape.size)}-{key}.json"
+
+
+def _verify_or_recall(
+    case: Case, allowed: list[Form], device: torch.device, cache_path: Path
+) -> dict[Form, Proof]:
+    if not is_whole(cache_path):
+        tasks = [(case, options) for options in allowed]
+        results = dict(zip(allowed, prove_apart(tasks, device), strict=True))
+        if all(result.fault for result in results.values()):
+            return results  # the card may only be full, so nothing is kept
+        # Another job may have been quicker, and then all are to take its results.
+        if not is_whole(cache_path):
+            content = {options.name: asdict(result) for options, result in results.items()}
+            write_json(cache_path, content)
+    cached = read_json(cache_path)
+    return {options: Proof(**cached[options.name]) for options in allowed}
 
 
 def prove_apart(tasks: Sequence[tuple[Case, Form]], device: torch.device) -> Iterator[Proof]:
-    """In another process, which is replaced after a fault, since one of CUDA's is lasting."""
-    context, done = multiprocessing.get_context("spawn"), 0
+    """Verify each task in another process, and yield the results in order.
+
+    The process is replaced after a fault, since one of CUDA's lasts as long as its process.
+    """
+    context = multiprocessing.get_context("spawn")
+    done = 0
     while done < len(tasks):
-        ours, theirs = context.Pipe(duplex=False)
-        arguments = tasks[done:], device.type, torch.get_num_threads(), theirs
-        worker = context.Process(target=_prove_all, args=arguments)
+        receiver, sender = context.Pipe(duplex=False)
+        worker = context.Process(
+            target=_verify_until_fault,
+            args=(tasks[done:], device.type, torch.get_num_threads(), sender),
+        )
         worker.start()
-        theirs.close()
+        sender.close()  # so that the pipe ends when the worker does
         try:
-            proof = Proof()
-            while done < len(tasks) and not proof.fault:
-                try:
-                    proof = ours.recv() if ours.poll(SECONDS_A_PROOF) else Proof("it hung")
-                except EOFError:
-                    worker.join()
-                    proof = Proof(f"it crashed with status {worker.exitcode}")
+            while done < len(tasks):
+                result = _receive_result(receiver, worker)
                 done += 1
-                yield proof
+                yield result
+                if result.fault:
+                    break
         finally:
             worker.kill()
             worker.join()
-            ours.close()
+            receiver.close()
 
 
-def _prove_all(
-    tasks: Sequence[tuple[Case, Form]], device: str, threads: int, answers: Connection
+def _receive_result(receiver: Connection, worker: BaseProcess) -> Proof:
+    try:
+        if not receiver.poll(TIMEOUT_SECONDS):
+            return Proof(fault="it hung")
+        return receiver.recv()
+    except EOFError:
+        worker.join()
+        return Proof(fault=f"it crashed with status {worker.exitcode}")
+
+
+def _verify_until_fault(
+    tasks: Sequence[tuple[Case, Form]], device_type: str, threads: int, sender: Connection
 ) -> None:
+    """Do the worker's part: verify the tasks and send each result."""
     torch.set_num_threads(threads)
-    for case, form in tasks:
+    for case, options in tasks:
         try:
-            proof = prove(case, form, choose_device(device))
+            result = verify_step(case, options, choose_device(device_type))
         except Exception as error:
-            proof = Proof(f"{type(error).__name__}: {' '.join(str(error).split())[:300]}")
-        answers.send(proof)
-        if proof.fault:
+            on_one_line = " ".join(str(error).split())
+            result = Proof(fault=f"{type(error).__name__}: {on_one_line[:300]}")
+        sender.send(result)
+        if result.fault:
             return

@@ -9,6 +9,8 @@ from simreader.training.progress import Progress
 
 
 class Reading(Frozen):
+    """What the live view and `simreader status` show of a model in training."""
+
     epoch: int
     epochs: int
     share: float  # of all steps
@@ -16,27 +18,42 @@ class Reading(Frozen):
     seconds_left: float | None
 
 
-_meters: list[Callable[[], Reading]] = []
+# For each model that this process is training, a function that returns its status
+_status_sources: list[Callable[[], Reading]] = []
 
 
 def reading() -> Reading | None:
-    return next((read() for read in _meters), None)
+    """Return the status of the first model that this process is training, if there is one."""
+    # The training thread may empty the list at any moment, so it is looked at only once.
+    get_status = next(iter(_status_sources), None)
+    return get_status() if get_status else None
 
 
 @contextmanager
-def metered(progress: Progress, epochs: int, done: Callable[[], int], total: int) -> Iterator[None]:
-    start, first = time.monotonic(), done()
+def reporting_status(
+    progress: Progress, epochs: int, steps_done: Callable[[], int], total_steps: int
+) -> Iterator[None]:
+    """Make a training run's status available to other threads while the block runs."""
+    start_time = time.monotonic()
+    # The steps that a checkpoint brought along took none of this process's time.
+    steps_at_start = steps_done()
 
-    def read() -> Reading:
-        steps = min(done(), total)
-        # The steps that a checkpoint brought along took none of this process's time.
-        pace = (time.monotonic() - start) / (steps - first) if steps > first else None
-        perplexity = progress.curve[-1]["valid_perplexity"] if progress.curve else None
-        epoch = min(progress.epoch, epochs)
-        return Reading(epoch, epochs, steps / total, perplexity, pace and pace * (total - steps))
+    def get_status() -> Reading:
+        steps = min(steps_done(), total_steps)
+        seconds_left = None
+        if steps > steps_at_start:
+            seconds_a_step = (time.monotonic() - start_time) / (steps - steps_at_start)
+            seconds_left = seconds_a_step * (total_steps - steps)
+        return Reading(
+            epoch=min(progress.epoch, epochs),
+            epochs=epochs,
+            share=steps / total_steps,
+            perplexity=progress.last_perplexity,
+            seconds_left=seconds_left,
+        )
 
-    _meters.append(read)
+    _status_sources.append(get_status)
     try:
         yield
     finally:
-        _meters.remove(read)
+        _status_sources.remove(get_status)

@@ -1,5 +1,6 @@
-"""The forms of the training step. All do the same mathematics, at different speeds."""
+"""The options of the training step. All do the same mathematics, at different speeds."""
 
+from collections.abc import Iterable
 from itertools import product
 
 import torch
@@ -10,47 +11,70 @@ from simreader.core.specs import Compute
 from simreader.models.device import has_bfloat16
 from simreader.models.networks import Network
 from simreader.training.kernels.gpu_output_layer import GpuOutputLayer
-from simreader.training.kernels.output_layer import Output, OutputLayer, ThinOutputLayer
+from simreader.training.kernels.output_layer import OutputKernel, OutputLayer, ThinOutputLayer
 
 
 class Form(Frozen):
+    """One way to compute the training step, which messages to users call a form of the step."""
+
     mixed_precision: bool = False
     fused_loss: bool = False
     cuda_graphs: bool = False
 
     @property
     def name(self) -> str:
-        extras = ["fused loss"] * self.fused_loss + ["graph"] * self.cuda_graphs
-        return ", ".join(["bfloat16" if self.mixed_precision else "float32", *extras])
+        """Return the name by which checkpoints, records and messages know these options."""
+        parts = ["bfloat16" if self.mixed_precision else "float32"]
+        if self.fused_loss:
+            parts.append("fused loss")
+        if self.cuda_graphs:
+            parts.append("graph")
+        return ", ".join(parts)
 
-    def output_layer(self, network: Network, rows: int) -> Output:
-        """For windows of this many tokens."""
-        dtype = torch.bfloat16 if self.mixed_precision else torch.float32
+    def output_layer(self, network: Network, rows: int) -> OutputKernel:
+        """Build the quickest kernel for a network's output layer and windows of `rows` tokens."""
         if 4 * rows < network.shape.size and not self.mixed_precision:
             return ThinOutputLayer(network.output)
+        dtype = torch.bfloat16 if self.mixed_precision else torch.float32
         if network.device.type == "cpu":
             return OutputLayer(network.output, rows, dtype)
-        return GpuOutputLayer(network.output, dtype, self.fused_loss)
+        return GpuOutputLayer(network.output, dtype, fused_loss=self.fused_loss)
 
 
-def is_lean(shape: NetworkSpec, schedule: Schedule) -> bool:
-    """Whether the step can do without full gradients. Only then can it be a graph."""
+def any_mixed_precision(names: Iterable[str]) -> bool:
+    """Say whether any of the options with these stored names has mixed precision."""
+    mixed_names = {
+        Form(mixed_precision=True, fused_loss=fused_loss, cuda_graphs=cuda_graphs).name
+        for fused_loss, cuda_graphs in product([False, True], repeat=2)
+    }
+    return not mixed_names.isdisjoint(names)
+
+
+def uses_sparse_update(shape: NetworkSpec, schedule: Schedule) -> bool:
+    """Say whether the step can do without full gradients. Only then can it be a CUDA graph."""
     return schedule.optimiser == "sgd" and not shape.tied
 
 
 def allowed_forms(
     device: torch.device, shape: NetworkSpec, schedule: Schedule, compute: Compute
 ) -> list[Form]:
-    """Those that the device and the study's settings leave, with the simplest first."""
+    """Return the options that the device and the study's settings leave, the simplest first."""
     if device.type == "cpu":
-        return [Form(bool(compute.mixed_precision) and has_bfloat16(device))]
+        return [Form(mixed_precision=bool(compute.mixed_precision) and has_bfloat16(device))]
+    precision_choices = _choices(compute.mixed_precision)
+    if compute.mixed_precision is None and not has_bfloat16(device):
+        precision_choices = [False]
+    graph_choices = [False]
+    if uses_sparse_update(shape, schedule):
+        graph_choices = _choices(compute.cuda_graphs)
+    allowed = []
+    for mixed in precision_choices:
+        loss_choices = _choices(compute.fused_loss) if mixed else [False]
+        for fused, graphed in product(loss_choices, graph_choices):
+            allowed.append(Form(mixed_precision=mixed, fused_loss=fused, cuda_graphs=graphed))
+    return allowed
 
-    def values(given: bool | None, is_worth_trying: bool = True) -> list[bool]:
-        return [False, True][: 1 + is_worth_trying] if given is None else [given]
 
-    graphs = values(compute.cuda_graphs) if is_lean(shape, schedule) else [False]
-    return [
-        Form(mixed, fused, graph)
-        for mixed in values(compute.mixed_precision, has_bfloat16(device))
-        for fused, graph in product(values(compute.fused_loss) if mixed else [False], graphs)
-    ]
+def _choices(setting: bool | None) -> list[bool]:
+    """Return the study's value of a setting, or both values if it gives none."""
+    return [False, True] if setting is None else [setting]

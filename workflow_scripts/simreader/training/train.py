@@ -1,9 +1,8 @@
 """The job that trains one model, or a pack of them, and stores each."""
 
 import logging
-import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
 from signal import Signals
 
@@ -11,45 +10,46 @@ import torch
 
 from simreader.core import keeping, migration, read_json, sha256, write_json
 from simreader.core.files import is_whole
-from simreader.core.model_specs import WEIGHTS, Pack, Tokeniser, Training
+from simreader.core.model_specs import WEIGHTS, Pack, Schedule, Tokeniser, Training
 from simreader.corpora.streams import Stream, as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.device import choose_device, device_name
 from simreader.models.networks import build_network
 from simreader.models.predict import perplexity, predict
-from simreader.models.record import has_diverged, read_record
+from simreader.models.record import CorpusRecord, Evaluation, ModelRecord, has_diverged
 from simreader.models.store import Model, save_model
 from simreader.training.batches import Epoch
 from simreader.training.checkpoint import remove_checkpoints
-from simreader.training.interleave import take_turns
+from simreader.training.interleave import interleave
 from simreader.training.loop import Trainer, deferred_signals
 from simreader.training.progress import Progress
 from simreader.training.rate_search import picked_rate
-from simreader.training.select_step import case_of, usable_forms
-from simreader.training.stages import take_over
-from simreader.training.step_options import Form
+from simreader.training.select_step import case_of, usable_step_options
+from simreader.training.stages import init_from_model
+from simreader.training.step_options import Form, any_mixed_precision
+from simreader.training.verify_step import Case
 
 log = logging.getLogger(__name__)
 
 
 def train_model(spec: Training) -> None:
-    """A model that diverges is stored as such, and its job succeeds, so that the rest go on."""
-    _train_together([spec])
+    """Train and store one model.
+
+    A model that diverges is stored as such, and its job succeeds, so that the rest go on.
+    """
+    _train_unfinished([spec])
 
 
 def train_pack(pack: Pack) -> None:
-    _train_together(pack.members)
-    write_json(pack.outputs[0], {"models": [each.folder.name for each in pack.members]})
+    """Train several models in turns in this process, and store each in its own folder."""
+    _train_unfinished(pack.members)
+    write_json(pack.outputs[0], {"models": [spec.folder.name for spec in pack.members]})
 
 
-def _train_together(specs: Sequence[Training]) -> None:
-    if due := [spec for spec in specs if not _is_finished(spec)]:
-        device = choose_device(due[0].compute.device)
-        cases = [case_of(spec, len(Vocabulary.load(Path(spec.corpus)))) for spec in due]
-        forms = {case: usable_forms(case, due[0].compute, device) for case in dict.fromkeys(cases)}
-        with deferred_signals() as received:
-            runs = zip(due, cases, strict=True)
-            take_turns((_train(spec, device, forms[case], received) for spec, case in runs), device)
+def _train_unfinished(specs: Sequence[Training]) -> None:
+    unfinished = [spec for spec in specs if not _is_finished(spec)]
+    if unfinished:
+        _train_in_turns(unfinished)
     for spec in specs:
         remove_checkpoints(spec.folder)
 
@@ -57,68 +57,122 @@ def _train_together(specs: Sequence[Training]) -> None:
 def _is_finished(spec: Training) -> bool:
     """Say whether the model is whole. If it is not, what there is of it is set aside."""
     migration.restore_spares(spec.folder)
-    if all(map(is_whole, spec.outputs)):
+    if all(is_whole(path) for path in spec.outputs):
         return True
-    for path in filter(Path.exists, spec.outputs):
-        keeping.set_aside(path, "belongs to a model that is not whole")
+    for path in spec.outputs:
+        if path.exists():
+            keeping.set_aside(path, "belongs to a model that is not whole")
     return False
 
 
+def _train_in_turns(specs: Sequence[Training]) -> None:
+    compute = specs[0].compute
+    device = choose_device(compute.device)
+    cases = [case_of(spec, len(Vocabulary.load(Path(spec.corpus)))) for spec in specs]
+    options_by_case: dict[Case, list[Form]] = {}
+    for case in cases:
+        if case not in options_by_case:
+            options_by_case[case] = usable_step_options(case, compute, device)
+    with deferred_signals() as stop_signals:
+        runs = [
+            _train(spec, device, options_by_case[case], stop_signals)
+            for spec, case in zip(specs, cases, strict=True)
+        ]
+        interleave(runs, device)
+
+
 def _train(
-    spec: Training, device: torch.device, forms: Sequence[Form], received: Sequence[Signals]
+    spec: Training,
+    device: torch.device,
+    usable_options: Sequence[Form],
+    stop_signals: Sequence[Signals],
 ) -> Iterator[None]:
-    schedule = spec.schedule
-    corpus = read_json(Path(spec.corpus, "corpus.json"))
-    vocabulary, streams = Vocabulary.load(Path(spec.corpus)), load_streams(Path(spec.corpus))
-    phases = [streams.pop(f"train.{n}") for n in range(len(streams)) if f"train.{n}" in streams]
-    epoch = Epoch(phases, schedule.batch_size, schedule.bptt, device)
-    rate = schedule.learning_rate or picked_rate(Path(str(spec.search)))
+    """Build, train, evaluate and store one model. This yields after each training step."""
+    corpus_folder = Path(spec.corpus)
+    corpus = read_json(corpus_folder / "corpus.json")
+    vocabulary = Vocabulary.load(corpus_folder)
+    phases, valid, held_out = _load_corpus(corpus_folder)
+    epoch = Epoch(phases, spec.schedule.batch_size, spec.schedule.bptt, device)
+    rate = spec.schedule.learning_rate or picked_rate(Path(str(spec.search)))
 
     torch.manual_seed(spec.seed)
     network = build_network(spec.shape, len(vocabulary)).to(device)
     # What starts from a model that diverged has diverged too.
-    is_lost = spec.start is not None and has_diverged(spec.start)
-    if spec.start and not is_lost:
-        vocabulary = take_over(network, vocabulary, Path(spec.start))
+    start_has_diverged = spec.start is not None and has_diverged(spec.start)
+    if spec.start and not start_has_diverged:
+        vocabulary = init_from_model(network, vocabulary, Path(spec.start))
     model = Model(network, vocabulary, Tokeniser(**corpus["tokeniser"]))
-    valid = streams.pop("valid")
-    progress = Progress(rate)
-    if not is_lost:
-        trainer = Trainer(spec, network, epoch, rate, forms)
-        progress = yield from trainer.steps(lambda: _perplexity(model, valid), received)
+    progress = Progress(rate=rate)
+    if not start_has_diverged:
+        trainer = Trainer(spec, network, epoch, rate, usable_options)
+        progress = yield from trainer.steps(lambda: _perplexity(model, valid), stop_signals)
 
-    kept = progress.best_perplexity
-    if schedule.keep == "last" and progress.curve:
-        kept = progress.curve[-1]["valid_perplexity"]
+    valid_perplexity = _kept_perplexity(progress, spec.schedule)
     # Guessing blindly gives a perplexity of the vocabulary's size.
-    diverged = not (math.isfinite(progress.bits) and kept <= len(vocabulary))
-    if diverged:
+    has_learnt = progress.loss_is_finite and valid_perplexity <= len(vocabulary)
+    evaluation: tuple[Evaluation, ...] = ()
+    if has_learnt:
+        evaluation = tuple(_evaluate(model, name, held_out[name]) for name in sorted(held_out))
+    else:
         log.warning(
             "%s diverged, and is left out of every figure and fit. Its settings: %s, %s, rate %g.",
-            spec.folder.name, spec.shape, schedule, rate,
-        )  # fmt: skip
-    parts = {} if diverged else dict(sorted(streams.items()))
-    evaluation = {name: _evaluated(model, stream) for name, stream in parts.items()}
-    save_model(
-        spec.folder,
-        model,
-        "diverged" if diverged else "trained",
-        notes=sorted(
-            {*corpus["notes"], *(read_record(Path(spec.start))["notes"] if spec.start else ())}
-        ),
-        after=spec.start and Path(spec.start).name,
-        after_sha256=spec.start and sha256(Path(spec.start, WEIGHTS)),
+            spec.folder.name,
+            spec.shape,
+            spec.schedule,
+            rate,
+        )
+    record = ModelRecord(
+        status="trained" if has_learnt else "diverged",
+        shape=spec.shape,
+        vocabulary_size=len(vocabulary),
+        tokeniser=model.tokeniser,
+        notes=tuple(sorted(set(corpus["notes"]))),
         seed=spec.seed,
-        schedule=asdict(schedule) | {"learning_rate": rate},
-        curve=[{k: v for k, v in row.items() if k != "seconds"} for row in progress.curve],
+        schedule=replace(spec.schedule, learning_rate=rate),
+        curve=[_without_time(row) for row in progress.curve],
         best_epoch=progress.best_epoch,
-        valid_perplexity=None if diverged else kept,
+        valid_perplexity=valid_perplexity if has_learnt else None,
         evaluation=evaluation,
-        corpus={key: corpus[key] for key in ("settings", "texts", "languages")},
+        corpus=CorpusRecord.from_json(corpus),
         device=device_name(device),
-        step=progress.forms,
-        mixed_precision=any("bfloat16" in name for name in progress.forms),
+        step=tuple(progress.forms),
+        mixed_precision=any_mixed_precision(progress.forms),
         threads=torch.get_num_threads(),
+    )
+    if spec.start:
+        record = _with_earlier_stage(record, Path(spec.start))
+    save_model(spec.folder, model, record)
+
+
+def _load_corpus(folder: Path) -> tuple[list[Stream], Stream, dict[str, Stream]]:
+    """Return the phases of training, the validation text, and each language's held-out parts."""
+    streams = load_streams(folder)
+    phase_names = [f"train.{index}" for index in range(len(streams))]
+    phases = [streams.pop(name) for name in phase_names if name in streams]
+    valid = streams.pop("valid")
+    return phases, valid, streams
+
+
+def _kept_perplexity(progress: Progress, schedule: Schedule) -> float:
+    """Return the validation perplexity of the weights that are stored."""
+    if schedule.keep == "last" and progress.last_perplexity is not None:
+        return progress.last_perplexity
+    return progress.best_perplexity
+
+
+def _without_time(row: dict[str, float]) -> dict[str, float]:
+    """Leave the seconds out of a row of the curve, so that two runs give the same record."""
+    return {column: number for column, number in row.items() if column != "seconds"}
+
+
+def _with_earlier_stage(record: ModelRecord, earlier_folder: Path) -> ModelRecord:
+    """Add to a record which model it went on from, and that model's notes."""
+    notes = {*record.notes, *ModelRecord.load(earlier_folder).notes}
+    return replace(
+        record,
+        notes=tuple(sorted(notes)),
+        after=earlier_folder.name,
+        after_sha256=sha256(earlier_folder / WEIGHTS),
     )
 
 
@@ -127,6 +181,9 @@ def _perplexity(model: Model, stream: Stream) -> float:
     return perplexity([prediction.surprisal for prediction in predictions])
 
 
-def _evaluated(model: Model, stream: Stream) -> dict[str, float]:
-    unknown = (stream == model.vocabulary.unk).sum() / (stream != model.vocabulary.eos).sum()
-    return {"perplexity": _perplexity(model, stream), "unknown": float(unknown)}
+def _evaluate(model: Model, stream_name: str, stream: Stream) -> Evaluation:
+    unknown_tokens = (stream == model.vocabulary.unk).sum()
+    tokens = (stream != model.vocabulary.eos).sum()
+    return Evaluation.of_stream(
+        stream_name, perplexity=_perplexity(model, stream), unknown=float(unknown_tokens / tokens)
+    )

@@ -1,11 +1,10 @@
-"""Proves one form of the step on this device: that it is right, that it repeats, and its speed."""
+"""Verifies the step with some options on a device: that it is right and repeats, and its speed."""
 
 import copy
 import math
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -15,123 +14,161 @@ from simreader.core.model_specs import NetworkSpec, Schedule
 from simreader.models.networks import Network, State, build_network
 from simreader.models.predict import LOG2_E
 from simreader.training.batches import Window
-from simreader.training.checkpoint import random_states, set_random_states
-from simreader.training.interleave import Lane, take_turns
-from simreader.training.optimiser import Optimiser, build_optimiser
-from simreader.training.step_options import Form, is_lean
+from simreader.training.checkpoint import get_random_states, set_random_states
+from simreader.training.interleave import Lane, interleave
+from simreader.training.optimisers.base import Optimiser, build_optimiser
+from simreader.training.step_options import Form, uses_sparse_update
 
-# How far a step may miss the plain one, as a share of that step. By `mixed_precision`.
-TOLERANCE = {False: 0.002, True: 0.1}
+# How far a step may miss the plain one, as a share of that step
+_FLOAT32_TOLERANCE = 0.002
+_MIXED_PRECISION_TOLERANCE = 0.1
+
 _STEPS = 6  # of which a graph replays the last ones
 _SECONDS_OF_TIMING = 0.3
 
 
 class Case(Frozen):
-    """All that decides which form is best on a device."""
+    """All that decides which step options are best on a device."""
 
     shape: NetworkSpec
     schedule: Schedule
-    words: int
+    words: int  # in the vocabulary
 
 
 class Proof(Frozen):
-    fault: str = ""  # why the form must not be used
-    error: float = 0.0
+    """The result of verifying the step with one set of options."""
+
+    fault: str = ""  # why they must not be used
+    error: float = 0.0  # by which the step misses the plain one, as a share of that
     repeats: bool = False  # to the last bit, when resumed and beside another model
     seconds: float = 0.0  # a step
 
 
-def prove(case: Case, form: Form, device: torch.device) -> Proof:
+def verify_step(case: Case, options: Form, device: torch.device) -> Proof:
+    """Compare the step with the textbook one, time it, and see whether it repeats exactly."""
+    tolerance = _MIXED_PRECISION_TOLERANCE if options.mixed_precision else _FLOAT32_TOLERANCE
     with Lane(device).entered():
-        error = _error(case, form, device)
-        if not error <= TOLERANCE[form.mixed_precision]:
-            return Proof(f"it misses the plain step by {error:.1%}")
-        seconds = step_seconds(case, form, device)
-    return Proof("", error, _repeats(case, form, device), seconds)
+        error = _largest_error(case, options, device)
+        if error > tolerance:
+            return Proof(fault=f"it misses the plain step by {error:.1%}")
+        seconds = step_seconds(case, options, device)
+    return Proof(error=error, repeats=_repeats_exactly(case, options, device), seconds=seconds)
 
 
-def _start(case: Case, device: torch.device, seed: int) -> tuple[Network, State, list[Window]]:
-    """A new network, and a text that follows Zipf's law, so that words repeat within a window."""
+def step_seconds(case: Case, options: Form, device: torch.device) -> float:
+    """Return how long one step takes. Call this on a stream from `interleave.py`."""
+    network, state, windows = _random_start(case, device, seed=1)
+    optimiser = build_optimiser(network, case.schedule, options)
+
+    def mean_seconds(steps: int) -> float:
+        start = time.perf_counter()
+        for index in range(steps):
+            window = windows[index % len(windows)]
+            surprisal, _ = optimiser.step(window, state, rate=0.001, steps_done=0)
+        surprisal.sum().item()  # waits for a GPU
+        return (time.perf_counter() - start) / steps
+
+    mean_seconds(_STEPS if device.type == "cuda" else 1)  # warms up, and records any graph
+    first_estimate = mean_seconds(1)
+    return mean_seconds(math.ceil(_SECONDS_OF_TIMING / first_estimate))
+
+
+def _random_start(
+    case: Case, device: torch.device, seed: int
+) -> tuple[Network, State, list[Window]]:
+    """Return a new network, its first state, and windows of random text."""
     torch.manual_seed(seed)
     with device:
         network = build_network(case.shape, case.words)
-        size = 2 * _STEPS, case.schedule.bptt + 1, case.schedule.batch_size
-        text = (case.words ** torch.rand(size) - 1).long()
-    windows = [Window(rows[:-1], rows[1:]) for rows in text]
+        uniform = torch.rand(2 * _STEPS, case.schedule.bptt + 1, case.schedule.batch_size)
+        # The text follows Zipf's law, so that words repeat within a window.
+        text = (case.words**uniform - 1).long()
+    windows = [Window(inputs=rows[:-1], targets=rows[1:]) for rows in text]
     return network, network.initial_state(case.schedule.batch_size), windows
 
 
-def _error(case: Case, form: Form, device: torch.device) -> float:
-    """The worst of the surprisal and of each part's movement. Each step starts from the same."""
-    still = replace(case, shape=replace(case.shape, dropout=0.0))
-    ours, state, windows = _start(still, device, 1)
-    plain, errors = copy.deepcopy(ours).to(device), []
-    # The forms differ in how they get the gradient, and SGD shows that as it is.
-    sgd = build_optimiser(ours, replace(case.schedule, optimiser="sgd"), form)
-    step = sgd.step if is_lean(case.shape, case.schedule) else partial(Optimiser.step, sgd)
-    for number, window in enumerate(windows[:_STEPS]):
-        plain.load_state_dict(ours.state_dict())
-        rate, before = 0.5 / case.schedule.clip / (1 + number), _parts(plain)
-        bits = _plain_step(plain, window, state, rate, case.schedule.clip)
-        surprisal, state = step(window, state, rate, number)
-        errors.append((surprisal - bits).norm() / bits.norm())
-        for got, wanted, start in zip(_parts(ours), _parts(plain), before, strict=True):
-            errors.append((got - wanted).norm() / (wanted - start).norm())
+def _largest_error(case: Case, options: Form, device: torch.device) -> float:
+    """Return the worst relative error in the surprisals or in any part's movement, over some steps.
+
+    Each step starts from the same weights as the plain one, so that errors do not add up.
+    """
+    without_dropout = replace(case, shape=replace(case.shape, dropout=0.0))
+    network, state, windows = _random_start(without_dropout, device, seed=1)
+    reference = copy.deepcopy(network).to(device)
+    clip = case.schedule.clip
+    # The options differ in how they get the gradient, and SGD shows that as it is.
+    sgd = build_optimiser(network, replace(case.schedule, optimiser="sgd"), options)
+    errors = []
+    for steps_done, window in enumerate(windows[:_STEPS]):
+        reference.load_state_dict(network.state_dict())
+        start_parts = _weights_by_part(reference)
+        rate = 0.5 / clip / (1 + steps_done)
+        expected_surprisal = _plain_step(reference, window, state, rate, clip)
+        if uses_sparse_update(case.shape, case.schedule):
+            surprisal, state = sgd.step(window, state, rate, steps_done)
+        else:  # the case's own optimiser takes the base class's step, so that is what is checked
+            surprisal, state = Optimiser.step(sgd, window, state, rate, steps_done)
+        errors.append((surprisal - expected_surprisal).norm() / expected_surprisal.norm())
+        parts = zip(
+            _weights_by_part(network), _weights_by_part(reference), start_parts, strict=True
+        )
+        for actual, expected, start in parts:
+            errors.append((actual - expected).norm() / (expected - start).norm())
     return torch.stack(errors).nan_to_num(math.inf).max().item()
 
 
 @torch.no_grad()
-def _parts(network: Network) -> list[Tensor]:
-    ends = network.embedding.weight, network.output.weight, network.output.bias
-    body = torch.cat([each.flatten() for each in network.body_parameters()])
-    return [body, *(each.clone() for each in ends)]
+def _weights_by_part(network: Network) -> list[Tensor]:
+    """Return copies of the body as one vector, the embedding, and the output's weight and bias."""
+    return [
+        torch.cat([parameter.flatten() for parameter in network.body_parameters()]),
+        network.embedding.weight.clone(),
+        network.output.weight.clone(),
+        network.output.bias.clone(),
+    ]
 
 
 def _plain_step(network: Network, window: Window, state: State, rate: float, clip: float) -> Tensor:
+    """Take a step of clipped SGD as a textbook would, and return the surprisals from before it."""
     network.zero_grad()
-    logits = network.output(network(network.embedding(window.inputs), state)[0]).flatten(0, 1)
+    hidden, _ = network(network.embedding(window.inputs), state)
+    logits = network.output(hidden).flatten(0, 1)
     nats = nn.functional.cross_entropy(logits, window.targets.flatten(), reduction="none")
     nats.mean().backward()
-    gradients = [each.grad for each in network.parameters() if each.grad is not None]
-    norm = torch.stack([each.norm(dtype=torch.float64) for each in gradients]).norm()
+    gradients = [weight.grad for weight in network.parameters() if weight.grad is not None]
+    norm = torch.stack([gradient.norm(dtype=torch.float64) for gradient in gradients]).norm()
+    step_size = rate * min(1.0, clip / (norm.item() + 1e-6))
     for weight, gradient in zip(network.parameters(), gradients, strict=True):
-        weight.detach().sub_(gradient, alpha=rate * min(1.0, clip / (norm.item() + 1e-6)))
+        weight.detach().sub_(gradient, alpha=step_size)
     return nats.detach() * LOG2_E
 
 
-def _repeats(case: Case, form: Form, device: torch.device) -> bool:
-    ends: dict[tuple[int, bool], list[Tensor]] = {}
+def _repeats_exactly(case: Case, options: Form, device: torch.device) -> bool:
+    """Say whether a model ends the same alone as it does when resumed and beside another."""
 
-    def run(seed: int, is_resumed: bool) -> Iterator[None]:
-        network, state, windows = _start(case, device, seed)
-        optimiser = build_optimiser(network, case.schedule, form, len(windows))
-        for done, window in enumerate(windows):
-            if is_resumed and done == _STEPS:  # with only what a checkpoint holds
-                saved, memory = random_states(device), optimiser.memory
-                torch.manual_seed(0)
-                optimiser = build_optimiser(network, case.schedule, form, len(windows))
-                optimiser.memory.update(memory)
-                set_random_states(saved, device)
-            _, state = optimiser.step(window, state, 0.01, done)
+    def train(seed: int, resume_halfway: bool, final_weights: list[Tensor]) -> Iterator[None]:
+        network, state, windows = _random_start(case, device, seed)
+        optimiser = build_optimiser(network, case.schedule, options, len(windows))
+        for steps_done, window in enumerate(windows):
+            if resume_halfway and steps_done == _STEPS:
+                optimiser = _as_if_resumed(optimiser, options, device)
+            _, state = optimiser.step(window, state, rate=0.01, steps_done=steps_done)
             yield
-        ends[seed, is_resumed] = [part.cpu() for part in _parts(network)]
+        final_weights.extend(part.cpu() for part in _weights_by_part(network))
 
-    take_turns([run(1, False)], device)
-    take_turns([run(2, False), run(1, True)], device)
-    return all(map(torch.equal, ends[1, False], ends[1, True]))
+    alone: list[Tensor] = []
+    resumed: list[Tensor] = []
+    interleave([train(seed=1, resume_halfway=False, final_weights=alone)], device)
+    neighbour = train(seed=2, resume_halfway=False, final_weights=[])
+    interleave([neighbour, train(seed=1, resume_halfway=True, final_weights=resumed)], device)
+    return all(torch.equal(first, second) for first, second in zip(alone, resumed, strict=True))
 
 
-def step_seconds(case: Case, form: Form, device: torch.device) -> float:
-    """To be called within a lane."""
-    network, state, windows = _start(case, device, 1)
-    step = build_optimiser(network, case.schedule, form).step
-
-    def timed(steps: int) -> float:
-        start = time.perf_counter()
-        for number in range(steps):
-            surprisal, _ = step(windows[number % len(windows)], state, 0.001, 0)
-        surprisal.sum().item()  # waits for a GPU
-        return (time.perf_counter() - start) / steps
-
-    timed(_STEPS if device.type == "cuda" else 1)
-    return timed(math.ceil(_SECONDS_OF_TIMING / timed(1)))
+def _as_if_resumed(optimiser: Optimiser, options: Form, device: torch.device) -> Optimiser:
+    """Return a new optimiser that has only what a checkpoint holds of this one."""
+    random_states = get_random_states(device)
+    torch.manual_seed(0)
+    resumed = build_optimiser(optimiser.network, optimiser.schedule, options, optimiser.total_steps)
+    resumed.buffers.update(optimiser.buffers)
+    set_random_states(random_states, device)
+    return resumed

@@ -9,61 +9,80 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from simreader.models.networks import Recurrent
+from simreader.models.architectures.recurrent import Recurrent
 
-_LARGE = 256  # below this size, a loop in Python costs more than it saves
+_LARGE_SIZE = 256  # below this size, a loop in Python costs more than it saves
 
 
 class Lstm(Recurrent):
-    layer, state_parts = nn.LSTM, 2
+    """Long short-term memory, whose state is the hidden units and the cells."""
+
+    layer = nn.LSTM
+    state_parts = 2
 
     def read(self, embedded: Tensor) -> Tensor:
+        """Read whole sentences, by our own recurrence where that is quicker."""
         is_adapting = embedded.shape[1] == 1 and embedded.requires_grad and self.dropout.p == 0
-        if is_adapting and self.shape.size >= _LARGE and embedded.is_cpu and self.lead_in is None:
-            return read_one(self.rnn, embedded[:, 0])[:, None]
+        is_large_on_cpu = self.shape.size >= _LARGE_SIZE and embedded.is_cpu
+        if is_adapting and is_large_on_cpu and self.lead_in is None:
+            return _read_one_sentence(self.rnn, embedded[:, 0])[:, None]
         return super().read(embedded)
 
 
-def read_one(lstm: nn.RNNBase, embedded: Tensor) -> Tensor:
-    """(time, size) to (time, size), from a zero state and without dropout."""
+def _read_one_sentence(lstm: nn.RNNBase, embedded: Tensor) -> Tensor:
+    """Return the outputs for (time, size) embeddings, from a zero state and without dropout."""
+    hidden = embedded
     for layer in range(lstm.num_layers):
-        names = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
-        inward, recurrent, bias, other = (getattr(lstm, f"{name}_l{layer}") for name in names)
-        driven = torch.addmm(bias + other, embedded, inward.T)
-        embedded = _Recurrence.apply(driven, recurrent)
-    return embedded
+        input_weight = getattr(lstm, f"weight_ih_l{layer}")
+        recurrent_weight = getattr(lstm, f"weight_hh_l{layer}")
+        bias = getattr(lstm, f"bias_ih_l{layer}") + getattr(lstm, f"bias_hh_l{layer}")
+        gate_inputs = torch.addmm(bias, hidden, input_weight.T)
+        hidden = _Recurrence.apply(gate_inputs, recurrent_weight)
+    return hidden
 
 
 class _Recurrence(torch.autograd.Function):
+    """The part of an LSTM layer that must go step by step, with its gradient written out."""
+
     @staticmethod
-    def forward(context: Any, driven: Tensor, weight: Tensor) -> Tensor:
-        gates = driven.clone(memory_format=torch.contiguous_format)
-        hidden, cells = driven.new_zeros(2, len(driven) + 1, weight.shape[1])
+    def forward(context: Any, gate_inputs: Tensor, weight: Tensor) -> Tensor:
+        # Each row of `gates` is turned in place into the four gates' values at that time.
+        gates = gate_inputs.clone(memory_format=torch.contiguous_format)
+        # Row 0 of these is the state before the first token.
+        hidden, cells = gate_inputs.new_zeros(2, len(gate_inputs) + 1, weight.shape[1])
         for time, row in enumerate(gates):
-            admit, keep, candidate, emit = row.addmv_(weight, hidden[time]).chunk(4)
-            torch.mul(keep.sigmoid_(), cells[time], out=cells[time + 1])
-            cells[time + 1].addcmul_(admit.sigmoid_(), candidate.tanh_())
-            torch.mul(emit.sigmoid_(), cells[time + 1].tanh(), out=hidden[time + 1])
+            row.addmv_(weight, hidden[time])
+            input_gate, forget_gate, candidate, output_gate = row.chunk(4)
+            torch.mul(forget_gate.sigmoid_(), cells[time], out=cells[time + 1])
+            cells[time + 1].addcmul_(input_gate.sigmoid_(), candidate.tanh_())
+            torch.mul(output_gate.sigmoid_(), cells[time + 1].tanh(), out=hidden[time + 1])
         context.save_for_backward(gates, hidden, cells, weight)
         return hidden[1:].clone()
 
     @staticmethod
-    def backward(context: Any, outer: Tensor) -> tuple[Tensor, Tensor]:
+    def backward(context: Any, output_gradient: Tensor) -> tuple[Tensor, Tensor]:
         gates, hidden, cells, weight = context.saved_tensors
-        admit, keep, candidate, emit = gates.chunk(4, dim=1)
-        squashed = cells[1:].tanh()
-        into_cell = emit * (1 - squashed**2)
-        # The gates' gradients, but for a factor: the cell's for three, the output's for the last
-        of_gates = candidate * admit * (1 - admit), cells[:-1] * keep * (1 - keep)
-        of_rest = admit * (1 - candidate**2), squashed * emit * (1 - emit)
-        slopes = torch.stack([*of_gates, *of_rest], dim=1)
-        later_hidden = later_cell = torch.zeros_like(outer[0])
+        input_gate, forget_gate, candidate, output_gate = gates.chunk(4, dim=1)
+        tanh_cells = cells[1:].tanh()
+        hidden_by_cell = output_gate * (1 - tanh_cells**2)
+        # Each gate's gradient still lacks a factor, which the loop below finds. For the first
+        # three it is the cell's gradient, and for the output gate it is the hidden units'.
+        gate_gradients = torch.stack(
+            [
+                candidate * input_gate * (1 - input_gate),
+                cells[:-1] * forget_gate * (1 - forget_gate),
+                input_gate * (1 - candidate**2),
+                tanh_cells * output_gate * (1 - output_gate),
+            ],
+            dim=1,
+        )
+        from_next_hidden = from_next_cell = torch.zeros_like(output_gradient[0])
         for time in reversed(range(len(gates))):
-            by_hidden = outer[time] + later_hidden
-            by_cell = torch.addcmul(later_cell, by_hidden, into_cell[time])
-            slopes[time, :3] *= by_cell
-            slopes[time, 3] *= by_hidden
-            later_hidden = torch.mv(weight.T, slopes[time].flatten())
-            later_cell = by_cell * keep[time]
-        slopes = slopes.flatten(1)
-        return slopes, slopes.T @ hidden[:-1]
+            hidden_gradient = output_gradient[time] + from_next_hidden
+            cell_gradient = torch.addcmul(from_next_cell, hidden_gradient, hidden_by_cell[time])
+            gate_gradients[time, :3] *= cell_gradient
+            gate_gradients[time, 3] *= hidden_gradient
+            from_next_hidden = torch.mv(weight.T, gate_gradients[time].flatten())
+            from_next_cell = cell_gradient * forget_gate[time]
+        gate_gradients = gate_gradients.flatten(1)
+        return gate_gradients, gate_gradients.T @ hidden[:-1]

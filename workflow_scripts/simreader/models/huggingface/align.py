@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate, pairwise, takewhile
+from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
@@ -10,60 +10,96 @@ import numpy as np
 from simreader.core import SimreaderError
 
 # Thai, Japanese and Chinese, with their punctuation
-_UNSPACED = re.compile(
+_UNSPACED_SCRIPT = re.compile(
     "[\u0e00-\u0e7f\u3001-\u30ff\u3400-\u9fff\uf900-\ufaff\uff01-\uff9f\U00020000-\U000323af]"
 )
 # Word processors curl these unasked, and to a reader they are the same. GPT-2 met almost none, and
 # gives "today’s" 40 bits more than "today's".
 _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
-_OPTIONS = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
+# A text gets no special token, even where it spells one out.
+_AS_PLAIN_TEXT = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
 
 
 def ends_unspaced(text: str) -> bool:
     """Say whether a text's last word is in a script that has no spaces between its words."""
-    return bool(_UNSPACED.search(text.rpartition(" ")[2]))
+    last_word = text.rpartition(" ")[2]
+    return _has_unspaced_script(last_word)
 
 
 def subwords_of(tokenizer: Any, words: Sequence[str], spaced: Sequence[bool]) -> list[list[int]]:
-    """In Chinese, Japanese and Thai a space only shows where a word ends, and is not read."""
-    is_unspaced = sum(bool(_UNSPACED.search(word)) for word in words) > len(words) / 2
-    if not is_unspaced:
+    """Return the token ids of each word. `spaced` says which words have a space before them.
+
+    In Chinese, Japanese and Thai a space only shows where a word ends, and is not read.
+    """
+    if sum(_has_unspaced_script(word) for word in words) > len(words) / 2:
+        joined_words = _words_without_space_before(words)
+    else:
+        joined_words = set()
         words = [word.translate(_STRAIGHT_QUOTES) for word in words]
-    pieces, marks = list(words[:1]), []
-    for place, ((before, word), gap) in enumerate(zip(pairwise(words), spaced[1:], strict=True), 1):
-        if is_mark := is_unspaced and _UNSPACED.search(before[-1] + word[0]):
-            marks.append(place)
-        pieces.append(f" {word}" if gap and not is_mark else word)
-    numbers, owners = _owned(tokenizer, pieces)
-    found: list[list[int]] = [[] for _ in words]
-    for number, owner in zip(numbers, owners, strict=True):
-        found[min(owner, len(words) - 1)].append(number)
-    if not marks:
-        return found
-    # A token that spans two words would charge the first for part of the second.
-    apart = [tokenizer(piece, **_OPTIONS)["input_ids"] for piece in pieces]
-    if tokenizer.decode([n for each in apart for n in each]) == tokenizer.decode(numbers):
-        return apart
-    for place in (place for place in marks if not found[place]):
-        raise SimreaderError(
-            f"The model has one token for '{words[place - 1]} {words[place]}'. Join these words."
-        )
-    return found
+    pieces = list(words)
+    for index in range(1, len(words)):
+        if spaced[index] and index not in joined_words:
+            pieces[index] = f" {words[index]}"
+    ids_by_word = _tokenize_together(tokenizer, pieces)
+    if not joined_words:
+        return ids_by_word
+
+    # A token that spans two words would charge the first for part of the second. So each word is
+    # tokenized alone, provided that this spells the same text.
+    ids_apart = [_token_ids(tokenizer, piece) for piece in pieces]
+    if tokenizer.decode(list(chain(*ids_apart))) == tokenizer.decode(list(chain(*ids_by_word))):
+        return ids_apart
+    for index in sorted(joined_words):
+        if not ids_by_word[index]:
+            raise SimreaderError(
+                f"The model has one token for '{words[index - 1]} {words[index]}'. "
+                "Join these words."
+            )
+    return ids_by_word
 
 
-def _owned(tokenizer: Any, pieces: list[str]) -> tuple[list[int], list[int]]:
-    """The tokens of the joined pieces, and the piece in which each starts."""
-    text, ends = "".join(pieces), list(accumulate(map(len, pieces)))
+def _has_unspaced_script(text: str) -> bool:
+    return _UNSPACED_SCRIPT.search(text) is not None
+
+
+def _words_without_space_before(words: Sequence[str]) -> set[int]:
+    """Return the indices of the words that meet the one before them in a script without spaces."""
+    return {
+        index
+        for index in range(1, len(words))
+        if _has_unspaced_script(words[index - 1][-1] + words[index][0])
+    }
+
+
+def _token_ids(tokenizer: Any, text: str) -> list[int]:
+    return tokenizer(text, **_AS_PLAIN_TEXT)["input_ids"]
+
+
+def _tokenize_together(tokenizer: Any, pieces: list[str]) -> list[list[int]]:
+    """Tokenize the pieces as one text, and give each token to the piece in which it starts."""
+    text = "".join(pieces)
+    piece_ends = list(accumulate(len(piece) for piece in pieces))
     if tokenizer.is_fast:
-        encoded = tokenizer(text, return_offsets_mapping=True, **_OPTIONS)
-        numbers, starts = encoded["input_ids"], [start for start, _ in encoded["offset_mapping"]]
-    else:  # it gives no offsets, so count the tokens that each beginning of the text shares
-        numbers = tokenizer(text, **_OPTIONS)["input_ids"]
-        beginnings = (tokenizer(text[:end], **_OPTIONS)["input_ids"] for end in ends)
-        ends = list(accumulate((_shared(numbers, each) for each in beginnings), max))
-        starts = list(range(len(numbers)))
-    return numbers, np.searchsorted(ends, starts, side="right").tolist()
+        encoded = tokenizer(text, return_offsets_mapping=True, **_AS_PLAIN_TEXT)
+        ids = encoded["input_ids"]
+        token_starts = [start for start, _ in encoded["offset_mapping"]]
+    else:
+        # A slow tokenizer gives no offsets. So places are counted in tokens, and a piece ends
+        # after the tokens that the text up to its end shares with the whole text.
+        ids = _token_ids(tokenizer, text)
+        token_starts = list(range(len(ids)))
+        shared = [_common_prefix(ids, _token_ids(tokenizer, text[:end])) for end in piece_ends]
+        piece_ends = list(accumulate(shared, max))
+    piece_indices = np.searchsorted(piece_ends, token_starts, side="right").tolist()
+    ids_by_piece: list[list[int]] = [[] for _ in pieces]
+    for token_id, index in zip(ids, piece_indices, strict=True):
+        ids_by_piece[min(index, len(pieces) - 1)].append(token_id)
+    return ids_by_piece
 
 
-def _shared(one: list[int], other: list[int]) -> int:
-    return sum(1 for _ in takewhile(bool, map(int.__eq__, one, other)))
+def _common_prefix(first: list[int], second: list[int]) -> int:
+    """Return for how many tokens two lists agree from their start."""
+    length = 0
+    while length < min(len(first), len(second)) and first[length] == second[length]:
+        length += 1
+    return length

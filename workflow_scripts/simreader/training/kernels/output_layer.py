@@ -2,11 +2,14 @@
 
 With a large vocabulary this layer is nearly all of a step. Here its logits are made a tile at a
 time in one buffer, and each is exponentiated once, while it is still in the cache.
+
+The loss's gradient for a row's logits, called its errors here, is the softmax less 1 at the target.
+The weights' gradient is `errors.T @ hidden`, and the hidden states' is `errors @ weight`.
 """
 
 import math
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -15,179 +18,251 @@ from simreader.models.predict import LOG2_E, tile_shape
 
 type Tiles = Sequence[Tensor]
 
-_MOST_ROWS, _WIDTH, _THIN = 384, 1024, 128
+_MAX_BLOCK_ROWS = 384
+_TILE_WORDS = 1024
+_THIN_SIZE = 128  # up to which a hidden layer counts as thin
 _SAFE_BITS = 60  # of a normaliser, well within what float32 holds
+_NO_ACTIVATION: tuple[str, list[float], str] = ("none", [], "")  # in oneDNN's arguments
 _HAS_ONEDNN = (
     torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 )
 
 
-class Output(Protocol):
+class OutputKernel(Protocol):
+    """What a training step asks of a way to compute the output layer."""
+
     def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Each row's surprisal in bits, and the mean loss's gradient for `hidden`."""
+        """Return each row's surprisal in bits, and the mean loss's gradient for `hidden`."""
 
     def squared_norm(self) -> Tensor:
-        """Of the layer's own gradient, as of the last `backward`."""
+        """Return the squared norm of the layer's own gradient, as of the last `backward`."""
 
-    def descend(self, distance: Tensor) -> None:
-        """Take that gradient, times `distance`, from the weights."""
+    def descend(self, step_size: Tensor) -> None:
+        """Subtract that gradient, times `step_size`, from the weights."""
 
     def gradients(self) -> tuple[Tensor, Tensor]:
-        """That gradient in full, for the weight and the bias."""
+        """Return that gradient in full, for the weight and for the bias."""
 
 
 class DenseGradient:
-    """A layer with room for its gradient, which `backward` is to fill."""
+    """The base of kernels that store the layer's whole gradient, which their `backward` fills."""
 
     def __init__(self, layer: nn.Linear) -> None:
-        self._weight, self._bias = layer.weight.detach(), layer.bias.detach()
+        self._weight = layer.weight.detach()
+        self._bias = layer.bias.detach()
         self._weight_gradient = torch.empty_like(self._weight)
         self._bias_gradient = torch.empty_like(self._bias)
 
     def squared_norm(self) -> Tensor:
+        """Return the squared norm of the stored gradient."""
         return squared_norm(self._weight_gradient) + squared_norm(self._bias_gradient)
 
-    def descend(self, distance: Tensor) -> None:
-        self._weight.addcmul_(self._weight_gradient, distance, value=-1)
-        self._bias.addcmul_(self._bias_gradient, distance, value=-1)
+    def descend(self, step_size: Tensor) -> None:
+        """Subtract the stored gradient, times `step_size`, from the weights."""
+        self._weight.addcmul_(self._weight_gradient, step_size, value=-1)
+        self._bias.addcmul_(self._bias_gradient, step_size, value=-1)
 
     def gradients(self) -> tuple[Tensor, Tensor]:
+        """Return the stored gradient itself, which the next `backward` overwrites."""
         return self._weight_gradient, self._bias_gradient
 
 
+class _Powers(NamedTuple):
+    """The softmax of a block of rows, before it is divided by its total."""
+
+    tiles: Tiles  # 2 ** (logits - shift), with the logits in bits
+    shift: Tensor | float
+    total: Tensor  # of each row, over all tiles
+    times_weight: Tensor  # the product of all tiles with the layer's weight
+
+
 class OutputLayer(DenseGradient):
-    """For a CPU. The products are in `dtype`, and all that is summed from them is float32."""
+    """The output kernel for a CPU. Products are in `dtype`, and sums of them are in float32."""
 
     def __init__(self, layer: nn.Linear, rows: int, dtype: torch.dtype = torch.float32) -> None:
-        """`rows` is the size of a whole window, which is cut into blocks of equal size."""
+        """Make room for windows of `rows` tokens, which are cut into blocks of equal size."""
         super().__init__(layer)
-        self._rows = math.ceil(rows / math.ceil(rows / _MOST_ROWS))
-        self._buffer = self._weight.new_empty(self._rows * len(self._weight), dtype=dtype)
-        self._cast = self._weight.to(dtype)  # kept, since fresh memory costs more than the copy
-        # A thin layer's gradient is quicker to sum sideways, with the bias as one more row.
-        size = self._weight.shape[1]
-        is_sideways = size <= _THIN and (dtype == torch.float32 or rows > self._rows)
-        tiles = self._bias.split(_WIDTH) if is_sideways else ()
-        self._sums = [torch.empty(size + 1, len(each)) for each in tiles]
+        vocabulary_size, hidden_size = self._weight.shape
+        blocks = math.ceil(rows / _MAX_BLOCK_ROWS)
+        self._block_rows = math.ceil(rows / blocks)
+        self._buffer = self._weight.new_empty(self._block_rows * vocabulary_size, dtype=dtype)
+        # This is kept between steps, since fresh memory costs more than the copy.
+        self._cast_weight = self._weight.to(dtype)
+        # A thin layer's gradient is quicker to sum transposed, with the bias as one more row.
+        self._transposed_sums: list[Tensor] = []
+        if hidden_size <= _THIN_SIZE and (dtype == torch.float32 or blocks > 1):
+            for bias_tile in self._bias.split(_TILE_WORDS):
+                self._transposed_sums.append(torch.empty(hidden_size + 1, len(bias_tile)))
 
     def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        count, weight = len(hidden), self._cast.copy_(self._weight)
-        hidden_gradient = weight[targets].float() / -count
-        chosen = ((hidden * self._weight[targets]).sum(1) + self._bias[targets]) * LOG2_E
-        layer = weight.split(_WIDTH), (self._bias * LOG2_E).to(weight).split(_WIDTH)
-        normalisers: list[Tensor] = []
-        for rows, gradient in zip(
-            hidden.split(self._rows), hidden_gradient.split(self._rows), strict=True
-        ):
-            tiles, peak, total, expected = self._odds((rows * LOG2_E).to(weight), *layer)
-            # A tile times this is the softmax over `count`. Scaling the thin factors is cheaper.
-            scale = 1 / (total[:, None] * count)
-            gradient.addcmul_(expected, scale)
-            ends = not normalisers, (len(normalisers) + 1) * self._rows >= count
-            self._add_expectation(tiles, torch.cat([rows * scale, scale], 1), *ends)
-            normalisers.append(total.log2() + peak)
-        self._weight_gradient.index_add_(0, targets, hidden, alpha=-1 / count)
-        self._bias_gradient.index_add_(0, targets, hidden.new_full((count,), -1 / count))
-        return torch.cat(normalisers) - chosen, hidden_gradient
+        """Return each row's surprisal in bits, and the mean loss's gradient for `hidden`.
 
-    def _odds(
-        self, rows: Tensor, weights: Tiles, biases: Tiles, peak: Tensor | None = None
-    ) -> tuple[Tiles, Tensor | float, Tensor, Tensor]:
-        """2 ** (logits - peak) as tiles, that peak, their sums, and their product with the weights.
-
-        Logits are nearly always in a range that needs no peak, which saves two passes over them.
+        Each gradient has a part from the softmax, which is summed block by block, and a part from
+        the targets, which needs only their rows of the weights.
         """
+        row_count = len(hidden)
+        weight = self._cast_weight.copy_(self._weight)
+        hidden_gradient = weight[targets].float() / -row_count
+        target_logits = ((hidden * self._weight[targets]).sum(1) + self._bias[targets]) * LOG2_E
+        weight_tiles = weight.split(_TILE_WORDS)
+        bias_tiles = (self._bias * LOG2_E).to(weight).split(_TILE_WORDS)
+        blocks = hidden.split(self._block_rows)
+        block_gradients = hidden_gradient.split(self._block_rows)
+        log_normalisers = []
+        for index, (rows, rows_gradient) in enumerate(zip(blocks, block_gradients, strict=True)):
+            powers = self._powers((rows * LOG2_E).to(weight), weight_tiles, bias_tiles)
+            # A tile times this is the softmax over `row_count`. It is cheaper to scale the thin
+            # factors of each product than the tiles.
+            scale = 1 / (powers.total[:, None] * row_count)
+            rows_gradient.addcmul_(powers.times_weight, scale)
+            self._add_softmax_gradient(
+                powers.tiles,
+                inputs=torch.cat([rows * scale, scale], 1),
+                is_first=index == 0,
+                is_last=index == len(blocks) - 1,
+            )
+            log_normalisers.append(powers.total.log2() + powers.shift)
+        self._weight_gradient.index_add_(0, targets, hidden, alpha=-1 / row_count)
+        self._bias_gradient.index_add_(0, targets, hidden.new_full((row_count,), -1 / row_count))
+        return torch.cat(log_normalisers) - target_logits, hidden_gradient
+
+    def _powers(self, rows: Tensor, weights: Tiles, biases: Tiles) -> _Powers:
+        """Exponentiate a block's logits, and shift them by their maximum only if that is needed.
+
+        Logits are nearly always in a range that needs no shift, which saves two passes over them.
+        """
+        powers = self._shifted_powers(rows, weights, biases, shift=None)
+        if powers.total.log2().abs().max() < _SAFE_BITS:
+            return powers
+        maxima = [
+            _linear(rows, weight, bias).amax(1)
+            for weight, bias in zip(weights, biases, strict=True)
+        ]
+        return self._shifted_powers(rows, weights, biases, shift=torch.stack(maxima).amax(0))
+
+    def _shifted_powers(
+        self, rows: Tensor, weights: Tiles, biases: Tiles, shift: Tensor | None
+    ) -> _Powers:
         room = self._buffer[: len(rows) * len(self._weight)]
-        tiles = [each.view(len(rows), -1) for each in room.split(len(rows) * _WIDTH)]
-        total, expected = torch.zeros(len(rows)), torch.zeros(rows.shape)
+        tiles = [part.view(len(rows), -1) for part in room.split(len(rows) * _TILE_WORDS)]
+        total = torch.zeros(len(rows))
+        times_weight = torch.zeros(rows.shape)
         for tile, weight, bias in zip(tiles, weights, biases, strict=True):
             logits = _linear(rows, weight, bias)
-            torch.exp2(logits if peak is None else logits.sub_(peak[:, None]), out=tile)
+            if shift is not None:
+                logits.sub_(shift[:, None])
+            torch.exp2(logits, out=tile)
             total += tile.sum(1)
-            expected += _linear(tile, weight.T)
-        if peak is not None or total.log2().abs().max() < _SAFE_BITS:
-            return tiles, 0.0 if peak is None else peak, total, expected
-        peaks = [_linear(rows, *each).amax(1) for each in zip(weights, biases, strict=True)]
-        return self._odds(rows, weights, biases, torch.stack(peaks).amax(0))
+            times_weight += _linear(tile, weight.T)
+        return _Powers(tiles, 0.0 if shift is None else shift, total, times_weight)
 
-    def _add_expectation(self, tiles: Tiles, inputs: Tensor, is_first: bool, is_last: bool) -> None:
-        """The last of the `inputs` is that of the bias."""
-        gradients = self._weight_gradient.split(_WIDTH), self._bias_gradient.split(_WIDTH)
-        across = (low := inputs.to(self._buffer.dtype)).T.contiguous()
-        # The last tiles are still in the cache.
-        for place, (tile, weight, bias) in [*enumerate(zip(tiles, *gradients, strict=True))][::-1]:
-            if self._sums:
-                both = _add_product(self._sums[place], across, tile, is_first)
+    def _add_softmax_gradient(
+        self, tiles: Tiles, inputs: Tensor, is_first: bool, is_last: bool
+    ) -> None:
+        """Add one block's `tiles.T @ inputs` to the gradient. The last input is the bias's."""
+        weight_gradients = self._weight_gradient.split(_TILE_WORDS)
+        bias_gradients = self._bias_gradient.split(_TILE_WORDS)
+        cast_inputs = inputs.to(self._buffer.dtype)
+        transposed_inputs = cast_inputs.T.contiguous()
+        # The last tiles come first, since they are still in the cache.
+        for index in reversed(range(len(tiles))):
+            tile = tiles[index]
+            weight_gradient = weight_gradients[index]
+            bias_gradient = bias_gradients[index]
+            if self._transposed_sums:
+                sums = self._transposed_sums[index]
+                _add_product(sums, transposed_inputs, tile, is_first)
                 if is_last:
-                    weight.copy_(both[:-1].T)
-                    bias.copy_(both[-1])
-            elif tile.dtype == weight.dtype:
-                weight.addmm_(tile.T, inputs[:, :-1], beta=int(not is_first))
-                bias.addmv_(tile.T, inputs[:, -1], beta=int(not is_first))
+                    weight_gradient.copy_(sums[:-1].T)
+                    bias_gradient.copy_(sums[-1])
+            elif tile.dtype == weight_gradient.dtype:
+                _add_product(weight_gradient, tile.T, inputs[:, :-1], is_first)
+                bias_gradient.addmv_(tile.T, inputs[:, -1], beta=0 if is_first else 1)
             else:
-                _add_product(weight, tile.T, low[:, :-1], is_first)
-                _add_product(bias[None], across[-1:], tile, is_first)
+                _add_product(weight_gradient, tile.T, cast_inputs[:, :-1], is_first)
+                _add_product(bias_gradient[None], transposed_inputs[-1:], tile, is_first)
 
 
-def _add_product(total: Tensor, left: Tensor, right: Tensor, is_first: bool) -> Tensor:
+def _add_product(total: Tensor, left: Tensor, right: Tensor, is_first: bool) -> None:
+    """Add `left @ right` to a total. The first product overwrites what the total held."""
     if left.dtype == total.dtype:
-        return total.addmm_(left, right, beta=int(not is_first))
-    return total.copy_(left @ right) if is_first else total.add_(left @ right)
+        total.addmm_(left, right, beta=0 if is_first else 1)
+    elif is_first:
+        total.copy_(left @ right)
+    else:
+        total.add_(left @ right)
 
 
 def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """oneDNN adds the bias on the way, and is quicker than BLAS on a thin product."""
-    # For bfloat16, PyTorch takes it anyway.
-    if _HAS_ONEDNN and rows.dtype == torch.float32 and min(weight.shape) <= _THIN:
-        return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    """Return `rows @ weight.T + bias`, by the quicker library for its shape."""
+    # oneDNN adds the bias on the way, and is quicker than BLAS on a thin product. For bfloat16,
+    # PyTorch takes it anyway.
+    if _HAS_ONEDNN and rows.dtype == torch.float32 and min(weight.shape) <= _THIN_SIZE:
+        return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, *_NO_ACTIVATION)
     return nn.functional.linear(rows, weight, bias)
 
 
 class ThinOutputLayer:
-    """The same for a few rows, such as one sentence, where the cost is that of moving the weights.
+    """The output kernel for a few rows, such as one sentence, where moving weights is the cost.
 
     The layer's gradient is the product of two thin matrices, and is never formed: its norm comes
     from their Gram matrices, and the update is one product added in place.
     """
 
     def __init__(self, layer: nn.Linear) -> None:
-        self._weight, self._bias = layer.weight.detach(), layer.bias.detach()
-        self._hidden = self._errors = self.entropy = self._weight.new_empty(0)
+        self._weight = layer.weight.detach()
+        self._bias = layer.bias.detach()
+        self._tile_words = 2 * tile_shape(self._weight.device).words
         self.wants_entropy = False
+        # These are set by `backward`.
+        self.entropy = self._weight.new_empty(0)
+        self._hidden = self._weight.new_empty(0)
+        self._errors = self._weight.new_empty(0)
 
     def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Return each row's surprisal in bits, and the mean loss's gradient for `hidden`."""
         # With few rows, BLAS is quickest with the words along the long side, a tile at a time.
-        tiles = self._weight.split(2 * tile_shape(hidden.device)[1])
-        logs = torch.cat([(tile @ hidden.T).T for tile in tiles], 1).add_(self._bias).log_softmax(1)
-        surprisal = logs.gather(1, targets[:, None])[:, 0] * -LOG2_E
-        errors = logs.exp()
+        tiles = self._weight.split(self._tile_words)
+        logits = torch.cat([(tile @ hidden.T).T for tile in tiles], 1).add_(self._bias)
+        log_probs = logits.log_softmax(1)
+        del logits  # so that the errors can take their memory
+        target_column = targets[:, None]
+        surprisal = log_probs.gather(1, target_column)[:, 0] * -LOG2_E
+        probabilities = log_probs.exp()
         if self.wants_entropy:
-            self.entropy = entropy_of(errors, logs)
-        errors.scatter_(1, targets[:, None], errors.gather(1, targets[:, None]) - 1)
-        self._hidden, self._errors = hidden, errors.div_(len(hidden))
-        return surprisal, errors @ self._weight
+            self.entropy = entropy_in_bits(probabilities, log_probs)
+        target_errors = probabilities.gather(1, target_column) - 1
+        self._errors = probabilities.scatter_(1, target_column, target_errors).div_(len(hidden))
+        self._hidden = hidden
+        return surprisal, self._errors @ self._weight
 
     def squared_norm(self) -> Tensor:
+        """Return the squared norm of the layer's gradient, from the two Gram matrices."""
         # The bias is a weight on an input that is always 1.
-        inputs = (self._hidden @ self._hidden.T).add_(1)
-        return (self._errors @ self._errors.T).mul_(inputs).sum().clamp_(min=0)
+        input_gram = (self._hidden @ self._hidden.T).add_(1)
+        error_gram = self._errors @ self._errors.T
+        return error_gram.mul_(input_gram).sum().clamp_(min=0)
 
-    def descend(self, distance: Tensor) -> None:
-        width, step = 2 * tile_shape(self._weight.device)[1], self._hidden * -distance
-        for tile, errors in zip(
-            self._weight.split(width), self._errors.split(width, 1), strict=True
-        ):
-            tile.addmm_(errors.T, step)
-        self._bias.addcmul_(self._errors.sum(0), distance, value=-1)
+    def descend(self, step_size: Tensor) -> None:
+        """Subtract the gradient, times `step_size`, from the weights, a tile at a time."""
+        scaled_hidden = self._hidden * -step_size
+        weight_tiles = self._weight.split(self._tile_words)
+        error_tiles = self._errors.split(self._tile_words, dim=1)
+        for weight, errors in zip(weight_tiles, error_tiles, strict=True):
+            weight.addmm_(errors.T, scaled_hidden)
+        self._bias.addcmul_(self._errors.sum(0), step_size, value=-1)
 
     def gradients(self) -> tuple[Tensor, Tensor]:
+        """Form the gradient after all, for an optimiser that needs it in full."""
         return self._errors.T @ self._hidden, self._errors.sum(0)
 
 
-def entropy_of(probabilities: Tensor, logs: Tensor) -> Tensor:
-    return torch.linalg.vecdot(probabilities, logs) * -LOG2_E
+def entropy_in_bits(probabilities: Tensor, log_probs: Tensor) -> Tensor:
+    """Return the entropy of each row's distribution, given also its natural logarithms."""
+    return torch.linalg.vecdot(probabilities, log_probs) * -LOG2_E
 
 
 def squared_norm(tensor: Tensor) -> Tensor:
-    # Row by row, since one float32 sum over millions of numbers loses several digits.
+    """Return the sum of a tensor's squares."""
+    # It goes row by row, since one float32 sum over millions of numbers loses several digits.
     return torch.linalg.vector_norm(tensor, dim=-1).square().sum()

@@ -7,77 +7,99 @@ from torch import Tensor
 
 from simreader.models.architectures import ARCHITECTURES
 from simreader.models.networks import Network, State
-from simreader.training.kernels.output_layer import Output, squared_norm
+from simreader.training.kernels.output_layer import OutputKernel, squared_norm
 
-_MOST_ROWS = 4096
+_MAX_BLOCK_ROWS = 4096
 
 
-class Step:
-    """Updates a network in place. Nothing here waits for a GPU."""
+class SgdStep:
+    """A fused step that updates a network in place. Nothing here waits for a GPU.
 
-    def __init__(self, network: Network, clip: float, output: Output, mixed: bool = False) -> None:
+    Autograd sees only the body. The output layer has a kernel of its own, and of the embedding
+    only the rows of the window's words are touched.
+    """
+
+    def __init__(
+        self, network: Network, clip: float, output: OutputKernel, mixed_precision: bool = False
+    ) -> None:
         assert not network.shape.tied, "the two ends' gradients are kept apart"
         self._network = network
         self._clip = clip
         self._embedding = network.embedding.weight.detach()
         self._body = network.body_parameters()
         self._output = output
-        self._is_mixed = mixed and ARCHITECTURES[network.shape.type].mixed_precision
+        self._mixed_precision = mixed_precision
 
     def __call__(
         self, inputs: Tensor, targets: Tensor, state: State | None, rate: float | Tensor
     ) -> tuple[Tensor, State]:
-        """Learn from a (time, batch) window. Returns each target's surprisal before the update.
+        """Learn from a (time, batch) window, and return its surprisals and the new state.
 
-        Without a state, the inputs are whole sentences of any length.
+        The surprisals are from before the update. Without a state, the inputs are whole sentences
+        of any length.
         """
         embedded = self._embedding[inputs].requires_grad_()
-        network = self._network
-        with precision(inputs.device, self._is_mixed):
-            hidden, state = (
-                (network.read(embedded), ()) if state is None else network(embedded, state)
-            )
+        with body_precision(self._network, self._mixed_precision):
+            if state is None:
+                hidden = self._network.read(embedded)
+                state = ()
+            else:
+                hidden, state = self._network(embedded, state)
         hidden = hidden.flatten(0, 1).float()
         surprisal, hidden_gradient = self._output.backward(hidden.detach(), targets.flatten())
-        # The same as passing `hidden_gradient` to autograd, which would take half a second to
-        # import sympy.
-        gradients = torch.autograd.grad((hidden * hidden_gradient).sum(), [embedded, *self._body])
+        # This is the same as passing `hidden_gradient` to autograd, which would take half a second
+        # to import sympy.
+        embedded_gradient, *body_gradients = torch.autograd.grad(
+            (hidden * hidden_gradient).sum(), [embedded, *self._body]
+        )
         with torch.no_grad():
             words = inputs.flatten()
-            rows, first = _summed_by_word(words, gradients[0].flatten(0, 1))
-            squares = [self._output.squared_norm(), *map(squared_norm, (rows, *gradients[1:]))]
-            norm = torch.stack(squares).sum().sqrt()
-            distance = rate * (self._clip / (norm + 1e-6)).clamp(max=1.0)
-            self._output.descend(distance)
-            # All the places of one word write the same row, so their order does not matter.
-            self._embedding[words] = (embedded.flatten(0, 1) - rows * distance)[first]
-            for parameter, gradient in zip(self._body, gradients[1:], strict=True):
-                parameter.addcmul_(gradient, distance, value=-1)
+            word_gradients, first_rows = _sum_by_word(words, embedded_gradient.flatten(0, 1))
+            step_size = rate * self._clipping_factor([word_gradients, *body_gradients])
+            self._output.descend(step_size)
+            # All the occurrences of one word write the same row, so their order does not matter.
+            updated_rows = embedded.flatten(0, 1) - word_gradients * step_size
+            self._embedding[words] = updated_rows[first_rows]
+            for parameter, gradient in zip(self._body, body_gradients, strict=True):
+                parameter.addcmul_(gradient, step_size, value=-1)
         return surprisal, tuple(part.detach() for part in state)
 
+    def _clipping_factor(self, gradients: list[Tensor]) -> Tensor:
+        """Return what `clip_grad_norm_` would multiply these and the output's gradients by."""
+        squares = [self._output.squared_norm()]
+        squares += [squared_norm(gradient) for gradient in gradients]
+        norm = torch.stack(squares).sum().sqrt()
+        return (self._clip / (norm + 1e-6)).clamp(max=1.0)
 
-def _summed_by_word(words: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
-    """The embedding's gradient, with each word's sum in its first row and zeros in its others.
 
-    With it goes that first row's number, for each row.
+def _sum_by_word(words: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Add up the rows of each word's occurrences in the row of its first one.
+
+    Returns:
+        The sums, with zeros in the other rows, and for each row the index of its word's first.
     """
-    ordered, places = words.sort(stable=True)
-    first = places[torch.searchsorted(ordered, words)]
+    sorted_words, order = words.sort(stable=True)
+    first_rows = order[torch.searchsorted(sorted_words, words)]
     if rows.is_cpu:
-        return torch.zeros_like(rows).index_add_(0, first, rows), first
-    return summed_by_product(first, rows), first
+        return torch.zeros_like(rows).index_add_(0, first_rows, rows), first_rows
+    return index_add_by_product(first_rows, rows), first_rows
 
 
-def summed_by_product(places: Tensor, rows: Tensor) -> Tensor:
-    """`index_add_` on zeros. On a GPU that takes atomics, whose order differs from run to run."""
-    numbers = torch.arange(len(rows), device=rows.device).split(_MOST_ROWS)
-    return torch.cat([(each[:, None] == places).to(rows.dtype) @ rows for each in numbers])
+def index_add_by_product(indices: Tensor, rows: Tensor) -> Tensor:
+    """Do as `index_add_` does on zeros, by a matrix product.
+
+    On a GPU `index_add_` takes atomics, whose order differs from run to run.
+    """
+    sums = []
+    for destinations in torch.arange(len(rows), device=rows.device).split(_MAX_BLOCK_ROWS):
+        selection = (destinations[:, None] == indices).to(rows.dtype)
+        sums.append(selection @ rows)
+    return torch.cat(sums)
 
 
-def precision(device: torch.device, is_mixed: bool) -> AbstractContextManager[object]:
-    # A cache of cast weights would outlive a CUDA graph's recording.
-    return (
-        torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
-        if is_mixed
-        else nullcontext()
-    )
+def body_precision(network: Network, mixed_precision: bool) -> AbstractContextManager[object]:
+    """Return a context for a network's body: bfloat16 if asked for and its architecture allows."""
+    if mixed_precision and ARCHITECTURES[network.shape.type].mixed_precision:
+        # A cache of cast weights would outlive a CUDA graph's recording.
+        return torch.autocast(network.device.type, torch.bfloat16, cache_enabled=False)
+    return nullcontext()

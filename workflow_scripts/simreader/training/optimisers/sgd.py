@@ -6,26 +6,42 @@ from simreader.core.model_specs import Schedule
 from simreader.models.networks import Network, State
 from simreader.training.batches import Window
 from simreader.training.kernels.cuda_graphs import GraphedStep
-from simreader.training.kernels.sgd_step import Step
-from simreader.training.optimiser import Optimiser
-from simreader.training.step_options import Form, is_lean
+from simreader.training.kernels.sgd_step import SgdStep
+from simreader.training.optimisers.base import Optimiser
+from simreader.training.step_options import Form, uses_sparse_update
 
 
 class Sgd(Optimiser):
-    def __init__(self, network: Network, schedule: Schedule, form: Form, steps: int) -> None:
-        super().__init__(network, schedule, form, steps)
-        self._fused: Step | GraphedStep | None = None
-        if is_lean(network.shape, schedule):
-            self._fused = step = Step(network, schedule.clip, self.output, self.is_mixed)
-            if form.cuda_graphs:
-                size = schedule.bptt, schedule.batch_size
-                state = network.initial_state(schedule.batch_size)
-                self._fused = GraphedStep(step, size, state, network.device)
+    """SGD without momentum. Only tied weights take the base class's slower step."""
 
-    def update(self, name: str, weight: Tensor, gradient: Tensor, rate: float, done: int) -> None:
+    def __init__(
+        self, network: Network, schedule: Schedule, step_options: Form, total_steps: int
+    ) -> None:
+        super().__init__(network, schedule, step_options, total_steps)
+        self._fused_step: SgdStep | GraphedStep | None = None
+        if not uses_sparse_update(network.shape, schedule):
+            return
+        self._fused_step = SgdStep(
+            network, clip=schedule.clip, output=self.output, mixed_precision=self.mixed_precision
+        )
+        if step_options.cuda_graphs:
+            self._fused_step = GraphedStep(
+                self._fused_step,
+                window_shape=(schedule.bptt, schedule.batch_size),
+                state=network.initial_state(schedule.batch_size),
+                device=network.device,
+            )
+
+    def update(
+        self, name: str, weight: Tensor, gradient: Tensor, rate: float, steps_done: int
+    ) -> None:
+        """Move a weight against its gradient."""
         weight.sub_(gradient * rate)
 
-    def step(self, window: Window, state: State, rate: float, done: int) -> tuple[Tensor, State]:
-        if self._fused is None:
-            return super().step(window, state, rate, done)
-        return self._fused(window.inputs, window.targets, state, rate)
+    def step(
+        self, window: Window, state: State, rate: float, steps_done: int
+    ) -> tuple[Tensor, State]:
+        """Learn from a window, by the fused step if the network allows it."""
+        if self._fused_step is None:
+            return super().step(window, state, rate, steps_done)
+        return self._fused_step(window.inputs, window.targets, state, rate)
