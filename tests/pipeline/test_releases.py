@@ -18,7 +18,7 @@ from simreader.training.checkpoint import read_checkpoint
 from support.helpers import ROOT, run_study
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
-each_release = pytest.mark.parametrize("release", ["2c69319", "b2ce311"])
+for_each_release = pytest.mark.parametrize("release", ["2c69319", "b2ce311"])
 
 
 def install(release, state):
@@ -30,11 +30,11 @@ def install(release, state):
 def assert_scores_as_then(folder, release, tolerance=1e-4):
     expected = json.loads((FORMAT_1 / release / "expected.json").read_text())
     scores = api.score(api.load_model(folder), expected.pop("sentences"))
-    for column, values in expected.items():
-        assert list(scores[column]) == pytest.approx(values, abs=tolerance)
+    for column, expected_scores in expected.items():
+        assert list(scores[column]) == pytest.approx(expected_scores, abs=tolerance)
 
 
-@each_release
+@for_each_release
 def test_a_model_scores_as_it_did_and_its_study_trains_nothing(release):
     folder = install(release, "finished")
     assert_scores_as_then(folder, release)
@@ -44,7 +44,7 @@ def test_a_model_scores_as_it_did_and_its_study_trains_nothing(release):
     assert not Freshness(plan).pending(plan.of_step("train"))
 
 
-@each_release
+@for_each_release
 def test_a_checkpoint_resumes_and_ends_as_it_did(release, caplog):
     folder = install(release, "unfinished")
     caplog.set_level("INFO")
@@ -104,10 +104,8 @@ def test_the_earliest_checkpoint_is_resumed(caplog):
     caplog.set_level("INFO")
     run_study(FORMAT_1 / "study.yaml")
     assert "Resuming in epoch 2" in caplog.text
-    resumed, stored = (
-        api.score(api.load_model(each), "the king sold the lamp")
-        for each in (folder, FORMAT_1 / "model")
-    )
+    resumed = api.score(api.load_model(folder), "the king sold the lamp")
+    stored = api.score(api.load_model(FORMAT_1 / "model"), "the king sold the lamp")
     assert list(resumed.surprisal) == pytest.approx(list(stored.surprisal), abs=0.01)
 
 

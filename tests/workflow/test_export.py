@@ -45,25 +45,26 @@ def test_it_gives_the_same_scores_and_description_in_another_folder():
     Path("elsewhere").mkdir()
     groups = {}
     for _, row in read_table(Path("results/tiny/tables/models.tsv")).iterrows():
-        folder, archive = Path("results/models", row.model), Path(f"elsewhere/{row.group}.zip")
-        groups[row.group] = YAML().load(export_model(folder, archive, None))
+        folder = Path("results/models", row.model)
+        archive = Path(f"elsewhere/{row.group}.zip")
+        groups[row.group] = YAML().load(export_model(folder, archive, licence=None))
         groups[row.group]["archive"] = archive.name
-    before = table("cognates.surprisals").drop(columns="data"), table("models")
+    surprisals = table("cognates.surprisals").drop(columns="data")
+    models = table("models")
     shutil.rmtree("results")
     with working_in("elsewhere"):
         run_study(study_of({name: dict(groups[name]) for name in GROUPS}))
-        pd.testing.assert_frame_equal(table("cognates.surprisals").drop(columns="data"), before[0])
-        pd.testing.assert_frame_equal(table("models"), before[1])
-        assert (
-            "the exported model trained.zip (LSTM, size 8, seed 4)"
-            in Path("results/tiny/report.html").read_text()
-        )
+        pd.testing.assert_frame_equal(table("cognates.surprisals").drop(columns="data"), surprisals)
+        pd.testing.assert_frame_equal(table("models"), models)
+        page = Path("results/tiny/report.html").read_text()
+        assert "the exported model trained.zip (LSTM, size 8, seed 4)" in page
     card = zipfile.ZipFile("elsewhere/trained.zip").read("README.md").decode()
-    source, perplexity = registry()["demo-dutch"], before[1].set_index("group").test_perplexity_nl
-    assert (
-        f"| nl | demo-dutch | {source.credit} | {source.licence} |" in card and source.note in card
-    )
-    assert f"| test.nl | {perplexity['trained']:.2f} |" in card and "| seed | 4 |" in card
+    source = registry()["demo-dutch"]
+    assert f"| nl | demo-dutch | {source.credit} | {source.licence} |" in card
+    assert source.note in card
+    perplexity = models.set_index("group").test_perplexity_nl
+    assert f"| test.nl | {perplexity['trained']:.2f} |" in card
+    assert "| seed | 4 |" in card
 
 
 def test_an_archive_by_url_is_verified_and_fetched_once(tiny_model):
@@ -79,7 +80,8 @@ def test_an_archive_by_url_is_verified_and_fetched_once(tiny_model):
             plan_of(study_of({"one": group}))
         with pytest.raises(SimreaderError, match="wrong checksum"):
             plan_of(study_of({"one": group | {"sha256": "a" * 64}}))
-        plan_of(study := study_of({"one": group | {"sha256": str(checksum)}}))
+        study = study_of({"one": group | {"sha256": str(checksum)}})
+        plan_of(study)
     finally:
         server.shutdown()
         server.server_close()
@@ -90,10 +92,11 @@ def test_an_archive_by_url_is_verified_and_fetched_once(tiny_model):
 
 
 def test_a_broken_archive_is_refused_and_none_is_overwritten(tiny_model):
-    export_model(tiny_model, path := Path("m.zip"), None)
+    path = Path("m.zip")
+    export_model(tiny_model, path, licence=None)
     whole = path.read_bytes()
     with pytest.raises(SimreaderError, match="exists already"):
-        export_model(tiny_model, path, None)
+        export_model(tiny_model, path, licence=None)
     for content in (whole[:-50], whole[:3000] + bytes(50) + whole[3050:], b"text"):
         path.write_bytes(content)
         with pytest.raises(SimreaderError, match="not a whole archive"):
@@ -101,14 +104,15 @@ def test_a_broken_archive_is_refused_and_none_is_overwritten(tiny_model):
 
 
 def test_the_manuals_r_example_scores_a_data_frame(tiny_model, monkeypatch):
-    export_model(tiny_model, Path("my model.zip"), None)
+    export_model(tiny_model, Path("my model.zip"), licence=None)
     code = re.search(r"(?s)```r\n(.*?)```", (ROOT / "docs/reference/commands.md").read_text())[1]
     Path("use.R").write_text(f"{code}\nwrite.csv(words, 'words.csv')")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    done = subprocess.run(["Rscript", "--vanilla", "use.R"], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    process = subprocess.run(["Rscript", "--vanilla", "use.R"], capture_output=True, text=True)
+    assert process.returncode == 0, process.stderr
     words = pd.read_csv("words.csv", keep_default_na=False)
     sentences = list(words.groupby("item", sort=False).word.agg(" ".join))
-    assert len(sentences) > 1 and all(each.replace('"', '\\"') in code for each in sentences)
+    assert len(sentences) > 1
+    assert all(sentence.replace('"', '\\"') in code for sentence in sentences)
     expected = api.score(api.load_model(tiny_model), sentences)
     np.testing.assert_allclose(words.surprisal, expected.surprisal, atol=1e-5)

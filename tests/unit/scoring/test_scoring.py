@@ -1,3 +1,5 @@
+"""From tokens to words: their rows, their spellings and each measure."""
+
 import unicodedata
 
 import numpy as np
@@ -5,6 +7,7 @@ import pytest
 import torch
 
 from simreader.materials.align import align
+from simreader.scoring.measures import MEASURES, MeasureRow
 from simreader.scoring.words import score_words
 from support.helpers import SHAPES, random_model
 from support.plain import plain_scores
@@ -56,11 +59,13 @@ def test_a_uniform_model_over_four_words_gives_two_bits():
 def test_words_sum_their_tokens_and_take_the_first_ones_entropy(model):
     table = score(model, "the tree fell", "the tree hasn't fell.").query("sentence == 2")
     tokens = model.vocabulary.encode(["the", "tree", "has", "n't", "fell", "."])
-    s, h = plain_scores(model.network, tokens, 0)
+    surprisal, entropy = plain_scores(model.network, tokens, eos=0)
     assert list(table.position) == [1, 2, 3, 4]
-    np.testing.assert_allclose(table.surprisal, [s[0], s[1], s[2] + s[3], s[4] + s[5]], atol=1e-4)
-    np.testing.assert_allclose(table.entropy, [h[0], h[1], h[2], h[4]], atol=1e-4)
-    drops = np.array([h[0] - h[1], h[1] - h[2], h[2] - h[4], h[4] - h[6]])
+    sums = [surprisal[0], surprisal[1], sum(surprisal[2:4]), sum(surprisal[4:6])]
+    np.testing.assert_allclose(table.surprisal, sums, atol=1e-4)
+    at_word_edges = np.array(entropy)[[0, 1, 2, 4, 6]]
+    np.testing.assert_allclose(table.entropy, at_word_edges[:-1], atol=1e-4)
+    drops = -np.diff(at_word_edges)
     np.testing.assert_allclose(table.entropy_reduction, drops.clip(0), atol=1e-4)
 
 
@@ -69,3 +74,12 @@ def test_entropy_reduction_is_floored_at_zero(model):
     drops = -np.diff(table.entropy)
     assert (drops < 0).any()
     np.testing.assert_allclose(table.entropy_reduction[:-1], drops.clip(0))
+
+
+def test_a_new_measure_is_one_function_and_one_row(model, monkeypatch):
+    def token_count(tokens):
+        return tokens.after - tokens.first
+
+    row = MeasureRow(compute=token_count, printed="token count", unit="tokens")
+    monkeypatch.setitem(MEASURES, "token_count", row)
+    assert list(score(model, "the tree hasn't fell.").token_count) == [1, 1, 2, 2]

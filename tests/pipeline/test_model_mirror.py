@@ -8,13 +8,13 @@ import pytest
 from simreader import api
 from simreader.core import SimreaderError
 from support.helpers import run_study
-from unit.models.test_pretrained_families import saved, tokenizer_of
+from support.pretrained_models import save_random_model, tokenizer_of
 
 # A folder stands for the hub, so that nothing is downloaded.
 STUDY = {"name": "it", "models": {"it": {"huggingface": "model"}}}
 
 
-def fetched():
+def fetch_model():
     return Path(run_study(STUDY, "download").of_step("download")[0].folder)
 
 
@@ -24,8 +24,8 @@ def surprisals(folder):
 
 @pytest.fixture
 def folder():
-    saved(tokenizer_of(bos_token="<s>", eos_token="</s>"))
-    return fetched()
+    save_random_model(tokenizer_of(bos_token="<s>", eos_token="</s>"))
+    return fetch_model()
 
 
 def test_a_model_comes_from_the_mirror_and_is_verified(folder, monkeypatch):
@@ -34,17 +34,17 @@ def test_a_model_comes_from_the_mirror_and_is_verified(folder, monkeypatch):
     monkeypatch.setenv("SIMREADER_MIRROR", "mirror")
     with monkeypatch.context() as offline:
         offline.delattr("simreader.models.huggingface.model.load_causal")
-        fetched()
+        fetch_model()
     assert surprisals(folder) == before
     shutil.rmtree(folder)
     next(Path("mirror").glob(".sources/*/pretrained/config.json")).write_text("{}")
     with pytest.raises(SimreaderError, match=r"config\.json is not the file that was fetched"):
-        fetched()
+        fetch_model()
 
 
 def test_a_users_change_to_the_copy_is_kept_when_it_is_fetched_again(folder):
     before = surprisals(folder)
     (folder / "pretrained/config.json").write_text("mine")
-    assert surprisals(fetched()) == before
+    assert surprisals(fetch_model()) == before
     kept = folder.glob("kept/pretrained/*")
     assert {path.name: path.read_text() for path in kept} == {"config.json": "mine"}

@@ -1,4 +1,4 @@
-"""distilgpt2, where it can be downloaded."""
+"""A real model, distilgpt2, against minicons and transformers. It must be downloaded."""
 
 import re
 from dataclasses import replace
@@ -18,6 +18,7 @@ from simreader.experiments.base.specs import LeadIn
 from simreader.materials.align import align
 from simreader.materials.stimuli import parse_marks
 from support.helpers import ITEMS, run_study, tiny_study
+from support.pretrained_models import direct_surprisal
 
 NAME = "distilbert/distilgpt2"
 SENTENCES = [
@@ -26,7 +27,10 @@ SENTENCES = [
 ]
 # minicons 0.3.39: token_score(surprisal, base_two, bos_token), without and with bow_correction,
 # summed over each word's tokens
-MINICONS = {False: [6.5576, 11.1642, 17.9939, 11.0644, 5.1141, 2.4285, 24.1467, 13.3264, 19.4958, 19.3025, 4.1828, 96.9953, 12.3091], True: [6.5651, 11.2472, 18.2516, 10.7185, 5.1131, 2.4276, 24.148, 14.0208, 21.9689, 17.3444, 3.6739, 98.2283, 11.5547]}  # fmt: skip
+MINICONS = {
+    False: [6.5576, 11.1642, 17.9939, 11.0644, 5.1141, 2.4285, 24.1467, 13.3264, 19.4958, 19.3025, 4.1828, 96.9953, 12.3091],
+    True: [6.5651, 11.2472, 18.2516, 10.7185, 5.1131, 2.4276, 24.148, 14.0208, 21.9689, 17.3444, 3.6739, 98.2283, 11.5547],
+}  # fmt: skip
 
 
 @pytest.fixture(scope="module")
@@ -50,9 +54,10 @@ def test_word_surprisals_match_minicons(gpt2, corrected, monkeypatch):
 def test_curly_quotes_are_read_as_straight_ones(gpt2, monkeypatch):
     monkeypatch.setattr(gpt2.network, "space_correction", False)
     table = api.score(gpt2, "He said “today’s paper” twice")
-    tokens = gpt2.network.tokenizer('<|endoftext|>He said "today\'s paper" twice', return_tensors="pt").input_ids  # fmt: skip
-    logs = gpt2.network.model(tokens).logits[0, :-1].log_softmax(1).gather(1, tokens[0, 1:, None])
-    assert table.surprisal.sum() == pytest.approx(-logs.sum().item() / np.log(2), abs=1e-3)
+    straightened = 'He said "today\'s paper" twice'
+    network = gpt2.network
+    expected = direct_surprisal(network.model, network.tokenizer, "<|endoftext|>", straightened)
+    assert table.surprisal.sum() == pytest.approx(expected, abs=1e-3)
     assert table.word[2] == "“today’s"
 
 
@@ -62,7 +67,7 @@ def test_a_lead_in_is_read_as_a_line_before_each_text(gpt2, corrected, monkeypat
     monkeypatch.setattr(network, "space_correction", corrected)
     monkeypatch.setattr(network, "lead_in", network.lead_in)
     Path("before.txt").write_text("Read each sentence.\nThen press a key.")
-    read_lead_in(gpt2, LeadIn(file=InputFile("", "before.txt")))
+    read_lead_in(gpt2, LeadIn(file=InputFile(identity="", path="before.txt")))
     before = "<|endoftext|>Read each sentence. Then press a key.\n"
     tokens = network.tokenizer(f"{before}The dog ran", return_tensors="pt").input_ids
     bits = -network.model(tokens).logits[0].detach().log_softmax(1) / np.log(2)
@@ -87,21 +92,18 @@ def test_a_long_input_is_read_in_overlapping_windows(gpt2, monkeypatch):
     np.testing.assert_allclose(windowed[:8], whole[:8], atol=1e-3)
     window = "<|endoftext|> " + " ".join(words[4:11])
     tokens = gpt2.network.tokenizer(window, return_tensors="pt").input_ids
-    logs = gpt2.network.model(tokens).logits[0, -1].log_softmax(0)
-    assert windowed[11] == pytest.approx(
-        -logs[gpt2.vocabulary.index["Ġold"]].item() / np.log(2), abs=1e-3
-    )
+    log_probs = gpt2.network.model(tokens).logits[0, -1].log_softmax(0)
+    expected = -log_probs[gpt2.vocabulary.index["Ġold"]].item() / np.log(2)
+    assert windowed[11] == pytest.approx(expected, abs=1e-3)
 
 
 def test_brackets_and_contexts_change_no_token(gpt2):
     marked = parse_marks('He said "[no]" to the [tricycle].')
-    ours = align(gpt2, marked.words, spaced=marked.spaced, context="It was <|endoftext|> late.")
+    aligned = align(gpt2, marked.words, spaced=marked.spaced, context="It was <|endoftext|> late.")
     text = 'It was <|endoftext|> late. He said "no" to the tricycle.'
-    assert (
-        ours.encode(gpt2.vocabulary).tolist()
-        == gpt2.network.tokenizer(text, split_special_tokens=True).input_ids
-    )
-    assert "".join(ours.tokens[-2]) == "Ġtricycle"
+    expected = gpt2.network.tokenizer(text, split_special_tokens=True).input_ids
+    assert aligned.encode(gpt2.vocabulary).tolist() == expected
+    assert "".join(aligned.tokens[-2]) == "Ġtricycle"
 
 
 def test_adaptation_learns_and_leaves_the_model_alone(gpt2):
@@ -118,11 +120,9 @@ def test_beside_our_models_in_a_study(gpt2):
     study["models"]["gpt2"] = {"huggingface": NAME, "space_correction": False}
     study["experiments"]["cognates"] |= {"models": ["grid", "gpt2"], "stimuli": "items.tsv"}
     run_study(study)
-    assert re.search(
-        r"revision main, commit [0-9a-f]{40}\)", Path("results/tiny/report.html").read_text()
-    )
+    page = Path("results/tiny/report.html").read_text()
+    assert re.search(r"revision main, commit [0-9a-f]{40}\)", page)
     effects = read_table(Path("results/tiny/tables/cognates.effects.tsv")).query("label == 'gpt2'")
-    piano, chair = api.score(
-        gpt2, [f"The king bought the {w}" for w in ("piano", "chair")]
-    ).surprisal[4::5]
+    scores = api.score(gpt2, ["The king bought the piano", "The king bought the chair"])
+    piano, chair = scores.query("position == 5").surprisal
     assert effects.effect.iloc[0] == pytest.approx(chair - piano, abs=1e-3)
