@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 
 from simreader import api
-from simreader.cli import main as cli
 from simreader.core import SimreaderError, keeping
 from simreader.core.model_archive import opened
 from simreader.core.model_specs import MODEL_FILES
@@ -15,7 +14,7 @@ from simreader.models.snapshots import replay
 from simreader.runner.freshness import Freshness
 from simreader.runner.plan_study import plan_study
 from simreader.training.checkpoint import read_checkpoint
-from support.helpers import ROOT, run_study
+from support.helpers import ROOT, run_study, simreader
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 for_each_release = pytest.mark.parametrize("release", ["2c69319", "b2ce311"])
@@ -79,16 +78,16 @@ def test_a_model_of_which_b2ce311_left_only_spares_is_not_trained_again(monkeypa
         ("b2ce311", "unfinished", None),
     ],
 )
-def test_prune_removes_only_what_a_release_recorded(release, state, left, caplog):
+def test_prune_removes_only_what_a_release_recorded(release, state, left):
     folder = install(release, state)
     before = sorted(folder.iterdir())
-    cli.prune([FORMAT_1 / "study.yaml"], yes=True)
+    output = simreader("prune", FORMAT_1 / "study.yaml", "--yes").stdout
     if left:
         assert sorted(path.name for path in (folder.parent / keeping.KEPT).glob("*/*")) == left
         assert not folder.exists()
     else:
         assert sorted(folder.iterdir()) == before
-        assert "stays, since simreader has no checksum of" in caplog.text
+        assert "stays, since simreader has no checksum of" in output
 
 
 def test_the_earliest_model_opens_whole():
