@@ -63,3 +63,37 @@ def test_folders_are_labelled_after_what_they_are_made_from():
         "short": "2-gram-(en50-nl50|nl50-en50)-seed1-last-word-decay-0-5",
     }.items():
         assert re.fullmatch(f"results/models/{label}-[0-9a-f]{{8}}", entries[group]["folder"])
+
+
+def test_only_networks_that_simreader_trained_stand_for_others_like_them():
+    model = FORMAT_1 / "model"
+    study = study_of(
+        trained=NETWORK,
+        trained_short={"like": "trained", "memory": 1},
+        exported={"archive": str(ARCHIVE)},
+        counted={"corpus": "both", "ngram": 2},
+        pretrained={"huggingface": "distilbert/distilgpt2"},
+        imported={
+            "weights": str(model / "weights.safetensors"),
+            "vocabulary": str(model / "vocabulary.json"),
+        },
+        imported_short={"like": "imported", "memory": 1},
+    )
+    trained = {group for group, entry in entries_of(study).items() if entry["is_trained_network"]}
+    assert trained == {"trained", "trained_short", "exported"}
+
+
+def test_an_entry_lists_the_corpora_of_its_stages_if_the_study_defines_them_all():
+    study = study_of(
+        first=NETWORK,
+        second=NETWORK | {"after": "first"},
+        exported={"archive": str(ARCHIVE)},
+        after_exported=NETWORK | {"after": "exported"},
+    )
+    stages = {group: entry["stage_corpora"] for group, entry in entries_of(study).items()}
+    assert stages == {
+        "first": ("both",),
+        "second": ("both", "both"),
+        "exported": (),
+        "after_exported": (),
+    }

@@ -407,11 +407,14 @@ class ModelEntry(Frozen):
     # `pretrained`, an n-gram's order as in `5-gram`, or any of these with less memory.
     model_type: str = NETWORK
 
-    @property
-    def is_trained_network(self) -> bool:
-        """Say whether it is one of many networks that its settings could have given."""
-        is_from_simreader = self.size is not None or self.corpus != self.group
-        return is_from_simreader and self.model_type.startswith(NETWORK)
+    # The remaining fields follow from the others, and are neither hashed nor columns of tables.
+
+    # It is one of many networks that simreader could have trained with its settings, here or in
+    # another study. A model from another tool is instead studied for itself.
+    is_trained_network: bool = field(default=False, compare=False)
+    # These are the study's names for the corpora of its stages of training, from the first. There
+    # are none unless the study defines them all.
+    stage_corpora: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def name(self) -> str:

@@ -34,14 +34,17 @@ class StoredModelNamer:
     def named(self, entry: ModelEntry, record: dict[str, Any]) -> ModelEntry:
         """Return the entry with the corpus, architecture and seed that the model's record gives."""
         corpus_name = self._corpus_name(record["corpus"]["settings"])
-        entry = replace(entry, corpus=corpus_name, seed=record["seed"])
+        stage_corpora = (corpus_name,) if corpus_name in self._corpora else ()
+        entry = replace(entry, corpus=corpus_name, stage_corpora=stage_corpora, seed=record["seed"])
         if record["shape"]["type"] == "ngram":
             model_type = f"{record['shape']['size']}-gram"
             return replace(entry, architecture=model_type, model_type=model_type)
         if record.get("after"):
-            entry = replace(entry, corpus=f"{corpus_name} after {record['after']}")
+            entry = replace(
+                entry, corpus=f"{corpus_name} after {record['after']}", stage_corpora=()
+            )
         architecture_name = self._architecture_name(record, entry.group)
-        return replace(entry, architecture=architecture_name)
+        return replace(entry, architecture=architecture_name, is_trained_network=True)
 
     def _corpus_name(self, settings: dict[str, Any]) -> str:
         """Return the study's name for the corpus with these settings, or else make one up."""

@@ -103,6 +103,7 @@ class ModelPlanner:
             size=order,
             seed=seed,
             model_type=f"{order}-gram",
+            stage_corpora=(corpus_name,),
         )
         return PlannedModel(
             entry=entry,
@@ -182,6 +183,8 @@ class ModelPlanner:
             architecture=architecture_name,
             size=size,
             seed=seed,
+            is_trained_network=True,
+            stage_corpora=(corpus_name,),
         )
         model = PlannedModel(
             entry=entry,
@@ -275,6 +278,9 @@ class ModelPlanner:
 
 def _with_history(model: PlannedModel, start: PlannedModel) -> PlannedModel:
     """Add to a later stage what the model that it starts from has read."""
+    stage_corpora: tuple[str, ...] = ()
+    if start.entry.stage_corpora:
+        stage_corpora = start.entry.stage_corpora + model.entry.stage_corpora
     # Results go by corpus, and must not pool a stage with models that had no earlier one.
     history = f"{start.entry.corpus} + {model.entry.corpus}"
     # The languages of a model from elsewhere are not known, and then neither are this one's.
@@ -283,7 +289,7 @@ def _with_history(model: PlannedModel, start: PlannedModel) -> PlannedModel:
         languages = start.languages | model.languages
     return replace(
         model,
-        entry=replace(model.entry, corpus=history),
+        entry=replace(model.entry, corpus=history, stage_corpora=stage_corpora),
         languages=languages,
         texts=model.texts + start.texts,
         earlier_corpora=(*start.earlier_corpora, start.corpus) if start.corpus else (),
