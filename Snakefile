@@ -1,7 +1,8 @@
 # simreader: from a study file to models, mixed-model tables and figures.
 #
-# The study is planned in Python (workflow_scripts/simreader/runner). Each rule declares the files of
-# one stage, and runs `simreader step`.
+# The study is planned in Python (workflow_scripts/simreader/planning/plan.py defines the terms).
+# simreader decides what is stale, and Snakemake schedules. Each rule declares the files and the
+# resources of some of the plan's jobs, and runs `simreader step` for each.
 
 from snakemake.utils import min_version
 
@@ -9,8 +10,6 @@ min_version("9.27")
 
 
 include: "rules/common.smk"
-include: "rules/keeping.smk"
-include: "rules/cluster.smk"
 
 
 rule all:
@@ -56,16 +55,15 @@ for custom_rules in PLAN.custom_rules:
     include: custom_rules
 
 
-# A workflow has one handler of each kind, so ours call those of the custom rules.
-THEIR_ONSTART, THEIR_ONSUCCESS = workflow._onstart, workflow._onsuccess
+# A workflow has only one `onstart` and one `onsuccess`, so these call those of the custom rules.
+custom_onstart, custom_onsuccess = internals.start_and_success_handlers(workflow)
 
 
 onstart:
-    start()
-    THEIR_ONSTART(log)
+    start_run()
+    custom_onstart(log)
 
 
 onsuccess:
-    with plain_errors():
-        RUN.finish()
-    THEIR_ONSUCCESS(log)
+    finish_run()
+    custom_onsuccess(log)

@@ -1,17 +1,16 @@
-# Loads the plan, and puts what it says into Snakemake's terms.
+# Load the plan, and put what it says into Snakemake's terms.
 
 import logging
-import os
 import shlex
 import sys
 from contextlib import contextmanager
 
-from snakemake.cli import get_argument_parser, parse_config
-
 from simreader.core.errors import SimreaderError, explain
-from simreader.runner.workflow_run import GPU_SETTINGS, WorkflowRun
-from simreader.planning.cost import JobCost
-from snakemake_logger_plugin_simreader import LogHandler
+from simreader.planning.plan import job_id, log_of_folder
+from simreader.runner.cluster import gpu_request, memory_request, minutes_request
+from simreader.runner.job_log import screen_handler
+from simreader.runner.workflow_run import WorkflowRun
+from snakemake_logger_plugin_simreader import LogHandler, internals
 
 
 @contextmanager
@@ -23,89 +22,123 @@ def plain_errors():
         sys.exit(f"simreader: {explain(error)}")
 
 
-def given_config():
-    """`--config`, laid over the profile's. Snakemake would drop all of that for one key."""
-    profiles = [each for each in ARGUMENTS.profile or () if each != "none"]
-    if not (profiles and ARGUMENTS.config):
-        return workflow.config_settings.config
-    theirs = get_argument_parser(profiles).parse_args([]).config
-    return parse_config(theirs) | dict(workflow.config_settings.config)
+def load_run():
+    """Plan the study, and make it known to custom rules and to the live view."""
+    logging.getLogger("simreader").handlers = [screen_handler()]
+    given_config = internals.given_config(workflow)
+    with plain_errors():
+        run = WorkflowRun(
+            studies=internals.study_files(workflow),
+            config=given_config,
+            is_forced=lambda job: internals.is_forced(job.rule, job.outputs),
+        )
+    config.update(given_config | run.plan.config)
+    for handler in internals.log_handlers(workflow):
+        if isinstance(handler, LogHandler):
+            handler.listener.display.follow(run, internals.full_log_path(workflow))
+    return run
 
 
-def is_forced(job):
-    names = [*(ARGUMENTS.forcerun or ()), *(ARGUMENTS.targets if ARGUMENTS.force else ())]
-    named = {job.rule, *job.outputs}.intersection(map(os.path.normpath, names))
-    return ARGUMENTS.forceall or bool(named)
-
-
-to_screen = logging.StreamHandler()
-to_screen.setFormatter(logging.Formatter("simreader: %(message)s"))
-logging.getLogger("simreader").handlers = [to_screen]
-
-ARGUMENTS = get_argument_parser().parse_known_args()[0]
-with plain_errors():
-    RUN = WorkflowRun(workflow.overwrite_configfiles, given_config(), is_forced)
+RUN = load_run()
 PLAN = RUN.plan
-config.update({**given_config(), **PLAN.config})
-for handler in workflow.logger_manager.get_log_handlers():
-    if isinstance(handler, LogHandler):
-        handler.listener.display.follow(RUN, *workflow.logger_manager.get_logfile())
 
-# Every rule's command starts and ends with these.
+# Every rule's command has these.
 STEP = shlex.join([sys.executable, "-m", "simreader", "step"])
-STUDY = RUN.step_options
+STUDY = RUN.study_options
 
-# For custom rules
+# These are for custom rules.
 RESULTS = f"results/{PLAN.study}"
 model_folders = RUN.model_folders
 
 
-def start():
-    outputs = {str(path) for job in workflow.dag.needrun_jobs() for path in job.output}
-    inputs = {str(path) for job in workflow.dag.jobs for path in job.input}
+def clear_output(path):
+    """Remove one of our outputs, or set it aside if the user has changed it."""
     with plain_errors():
-        RUN.start(outputs, inputs, workflow.local_exec)
-    # Queued jobs follow the frozen plan. Snakemake would have them read the study file as well.
-    workflow.config_settings.configfiles = []
+        RUN.clear_output(path)
+
+
+internals.leave_reruns_to_us(is_our_output=RUN.makes)
+internals.leave_removal_to_us(
+    is_our_output=RUN.makes, is_lasting=RUN.keeps, clear_output=clear_output
+)
+internals.mend_slurm_plugins_when_used(workflow)
+
+
+def start_run():
+    """Do what must come before the first job."""
+    with plain_errors():
+        RUN.start(
+            outputs=internals.outputs_to_be_made(workflow),
+            inputs=internals.inputs_of_all_jobs(workflow),
+            is_local=internals.runs_jobs_here(workflow),
+        )
+    internals.hide_study_from_submitted_jobs(workflow)
+
+
+def finish_run():
+    """Do what must come after the last job has succeeded."""
+    with plain_errors():
+        RUN.finish()
+
+
+# The rest is what the rules declare. A rule that makes folders has the wildcard `name`, for the
+# folder's name. One that has a single job gives that job's `name` instead.
 
 
 def job_of(step, wildcards, name=None):
-    return PLAN.jobs[f"{step} {name or wildcards.name}"]
+    """Return the plan's job for one of Snakemake's."""
+    return PLAN.jobs[job_id(step, name or wildcards.name)]
 
 
 def inputs_of(step, name=None):
-    """Checksums say whether an input has changed, so a finished job's are all `ancient`."""
+    """Return a rule's input function. `runner/freshness.py` explains which are `ancient`."""
 
     def inputs(wildcards):
         files = RUN.inputs(job_of(step, wildcards, name))
-        return [path if counts else ancient(path) for path, counts in files.items()]
+        return [ancient(file.path) if file.is_ancient else file.path for file in files]
 
     return inputs
 
 
+def outputs_of(spec_class):
+    """Return the files that a spec class names, such as results/texts/{name}/text.json."""
+    folder = f"results/{spec_class.results_folder}/{{name}}"
+    return [f"{folder}/{file_name}" for file_name in spec_class.file_names]
+
+
+def log_of(rule_name):
+    """Return the log of a rule that makes folders, such as results/logs/text/{name}.log."""
+    return str(log_of_folder(rule_name, "{name}"))
+
+
+def files_of(step, name=None):
+    """Return a function that gives the `--reads` and `--writes` of a job's command."""
+
+    def file_options(wildcards):
+        return RUN.file_options(job_of(step, wildcards, name))
+
+    return file_options
+
+
 def model_threads(wildcards):
-    on_this_machine = workflow.is_main_process and workflow.local_exec
-    return PLAN.model_threads(workflow.cores if on_this_machine else 1)
-
-
-def gpu_request():
-    asked = {resource: config[key] for key, resource in GPU_SETTINGS.items() if config.get(key)}
-    if "gres" in asked and "gpu_model" in asked:
-        sys.exit("simreader: give `gpu_gres` or `gpu_model`. A gres can name the model: gpu:a100:1")
-    # The plugin would ask for a card with each of `gres` and `gpu`.
-    return asked if "gres" in asked else asked | {"gpu": 1}
+    """Return the threads of a job that trains or scores models."""
+    cores = workflow.cores if internals.runs_jobs_here(workflow) else 1
+    return PLAN.model_threads(cores)
 
 
 def resources_for(step, name=None, gpu=False):
-    """What a rule asks a cluster for. Memory and time follow the job's size and grow on a retry."""
-    gpu = gpu and PLAN.compute.device != "cpu"
+    """Return what a rule asks a cluster for. Memory and time follow the job's size."""
+    on_gpu = gpu and PLAN.compute.device != "cpu"
 
     def memory(wildcards, attempt):
-        return job_of(step, wildcards, name).cost["memory_mb"] * attempt
+        return memory_request(job_of(step, wildcards, name), attempt)
 
     def minutes(wildcards, threads, attempt):
-        cost = JobCost(**job_of(step, wildcards, name).cost)
-        wanted = cost.minutes_to_request(threads, gpu) * attempt
-        return min(wanted, config.get("longest_minutes", wanted))
+        job = job_of(step, wildcards, name)
+        return minutes_request(job, attempt=attempt, threads=threads, on_gpu=on_gpu, config=config)
 
-    return {"mem_mb": memory, "runtime": minutes, **(gpu_request() if gpu else {})}
+    request = {"mem_mb": memory, "runtime": minutes}
+    if on_gpu:
+        with plain_errors():
+            request |= gpu_request(config)
+    return request

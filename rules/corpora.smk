@@ -1,16 +1,33 @@
+# These rules lead from sources to the corpora that models are trained on.
+
+from simreader.core.model_specs import Corpus, Download, HuggingFace, Text
+
+
 rule download:
     """Fetch a source's files into results/downloads, and record their checksums."""
     input:
         inputs_of("download"),
     output:
-        record=update("results/downloads/.sources/{name}/source.json"),
+        update(outputs_of(Download)),
     log:
-        "results/logs/download/{name}.log",
+        log_of("download"),
     wildcard_constraints:
-        name=RUN.names("download"),
+        name=RUN.names_pattern("download"),
     localrule: True
+    params:
+        files=files_of("download"),
     shell:
-        "{STEP} download {wildcards.name} {STUDY} --log {log:q}"
+        "{STEP} download {wildcards.name} {STUDY} {params.files:q} --log {log:q}"
+
+
+use rule download as download_model with:
+    """Keep a copy of a Hugging Face model."""
+    output:
+        update(outputs_of(HuggingFace)),
+    log:
+        log_of("download_model"),
+    wildcard_constraints:
+        name=RUN.names_pattern("download_model"),
 
 
 rule text:
@@ -18,19 +35,19 @@ rule text:
     input:
         inputs_of("text"),
     output:
-        tokens="results/texts/{name}/tokens.safetensors",
-        vocabulary="results/texts/{name}/vocabulary.json",
-        record="results/texts/{name}/text.json",
+        outputs_of(Text),
     log:
-        "results/logs/text/{name}.log",
+        log_of("text"),
     wildcard_constraints:
-        name=RUN.names("text"),
+        name=RUN.names_pattern("text"),
     group:
         "preparation"
     resources:
         **resources_for("text"),
+    params:
+        files=files_of("text"),
     shell:
-        "{STEP} text {wildcards.name} {STUDY} --log {log:q}"
+        "{STEP} text {wildcards.name} {STUDY} {params.files:q} --log {log:q}"
 
 
 rule corpus:
@@ -38,16 +55,16 @@ rule corpus:
     input:
         inputs_of("corpus"),
     output:
-        tokens="results/corpora/{name}/tokens.safetensors",
-        vocabulary="results/corpora/{name}/vocabulary.json",
-        record="results/corpora/{name}/corpus.json",
+        outputs_of(Corpus),
     log:
-        "results/logs/corpus/{name}.log",
+        log_of("corpus"),
     wildcard_constraints:
-        name=RUN.names("corpus"),
+        name=RUN.names_pattern("corpus"),
     group:
         "preparation"
     resources:
         **resources_for("corpus"),
+    params:
+        files=files_of("corpus"),
     shell:
-        "{STEP} corpus {wildcards.name} {STUDY} --log {log:q}"
+        "{STEP} corpus {wildcards.name} {STUDY} {params.files:q} --log {log:q}"

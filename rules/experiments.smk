@@ -1,32 +1,32 @@
+# These rules have the models read the experiments' materials.
+
+from simreader.experiments import Scores
+
+
 rule score:
     """Have all the models of one corpus read a contrast's items, or two languages' text."""
     input:
         inputs_of("score"),
     output:
-        scores="results/scores/{name}/scores.tsv",
+        outputs_of(Scores),
     log:
-        "results/logs/score/{name}.log",
+        log_of("score"),
     wildcard_constraints:
-        name=RUN.names("score"),
+        name=RUN.names_pattern("score"),
     threads: model_threads
     resources:
         **resources_for("score"),
+    params:
+        files=files_of("score"),
     shell:
-        "{STEP} score {wildcards.name} {STUDY} --log {log:q}"
+        "{STEP} score {wildcards.name} {STUDY} {params.files:q} --log {log:q}"
 
 
-rule adapt:
+use rule score as adapt with:
     """Have one model read stories, lists, primes or suites, on a GPU if there is one."""
-    input:
-        inputs_of("score"),
-    output:
-        scores="results/scores/{name}/scores.tsv",
     log:
-        "results/logs/adapt/{name}.log",
+        log_of("adapt"),
     wildcard_constraints:
-        name=RUN.names("adapt"),
-    threads: model_threads
+        name=RUN.names_pattern("adapt"),
     resources:
         **resources_for("score", gpu=True),
-    shell:
-        "{STEP} score {wildcards.name} {STUDY} --log {log:q}"

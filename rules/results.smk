@@ -1,6 +1,6 @@
-# Tables and figures have plain names, and which files a job writes depends on its experiment. Hence
-# one rule for each: summary_models, audit_<experiment>, effects_<experiment>, fit_<experiment>.fit,
-# figure_<experiment>, report_page, and so on.
+# Tables and figures have plain names, and which files a job writes depends on its experiment. So
+# each job has a rule of its own: summary_models, audit_<experiment>, effects_<experiment>,
+# fit_<experiment>.fit, figure_<experiment>, report_page, and so on.
 
 for planned in [job for job in PLAN.jobs.values() if not job.folder]:
 
@@ -12,7 +12,7 @@ for planned in [job for job in PLAN.jobs.values() if not job.folder]:
         output:
             planned.outputs,
         log:
-            f"results/logs/{PLAN.study}/{planned.rule}.log",
+            str(PLAN.log_of(planned)),
         group:
             # These two need all the rest, and would tie it into a single cluster job.
             "report" if planned.step in ("scorecard", "report") else "results"
@@ -21,5 +21,6 @@ for planned in [job for job in PLAN.jobs.values() if not job.folder]:
         params:
             step=planned.step,
             name=planned.name,
+            files=files_of(planned.step, planned.name),
         shell:
-            "{STEP} {params.step} {params.name:q} {STUDY} --log {log:q}"
+            "{STEP} {params.step} {params.name:q} {STUDY} {params.files:q} --log {log:q}"

@@ -1,56 +1,7 @@
-# Snakemake deletes no model (see keeping.smk), and the step leaves a finished one alone.
-# So not even --forceall trains a model again.
+# These rules make models. Snakemake deletes none of them, and `simreader step` leaves a finished
+# one alone. So not even --forceall trains a model again.
 
-
-rule trial:
-    """Train one model of a learning-rate search."""
-    input:
-        inputs_of("trial"),
-    output:
-        weights=update("results/trials/{name}/weights.safetensors"),
-        vocabulary=update("results/trials/{name}/vocabulary.json"),
-        record=update("results/trials/{name}/model.json"),
-    log:
-        "results/logs/trial/{name}.log",
-    wildcard_constraints:
-        name=RUN.names("trial"),
-    threads: model_threads
-    resources:
-        **resources_for("trial", gpu=True),
-    shell:
-        "{STEP} trial {wildcards.name} {STUDY} --log {log:q}"
-
-
-rule pick:
-    """Pick the rate whose trial has the best validation perplexity."""
-    input:
-        inputs_of("pick"),
-    output:
-        record="results/searches/{name}/search.json",
-    log:
-        "results/logs/pick/{name}.log",
-    wildcard_constraints:
-        name=RUN.names("pick"),
-    localrule: True
-    shell:
-        "{STEP} pick {wildcards.name} {STUDY} --log {log:q}"
-
-
-rule pack:
-    """Train small models of one shape in one process. Each has its own folder."""
-    input:
-        inputs_of("pack"),
-    output:
-        record="results/.packs/{name}/pack.json",
-    log:
-        "results/logs/pack/{name}.log",
-    wildcard_constraints:
-        name=RUN.names("pack"),
-    threads: model_threads
-    resources:
-        **resources_for("pack", gpu=True),
-    shell:
-        "{STEP} pack {wildcards.name} {STUDY} --log {log:q}"
+from simreader.core.model_specs import Import, Ngram, Pack, RateCandidate, RateChoice, Training
 
 
 rule train:
@@ -58,35 +9,83 @@ rule train:
     input:
         inputs_of("train"),
     output:
-        weights=update("results/models/{name}/weights.safetensors"),
-        vocabulary=update("results/models/{name}/vocabulary.json"),
-        record=update("results/models/{name}/model.json"),
+        update(outputs_of(Training)),
     log:
-        "results/logs/train/{name}.log",
+        log_of("train"),
     wildcard_constraints:
-        name=RUN.names("train"),
+        name=RUN.names_pattern("train"),
     threads: model_threads
     resources:
         **resources_for("train", gpu=True),
+    params:
+        step="train",
+        files=files_of("train"),
     shell:
-        "{STEP} train {wildcards.name} {STUDY} --log {log:q}"
+        "{STEP} {params.step} {wildcards.name} {STUDY} {params.files:q} --log {log:q}"
 
 
-rule packed:
-    """Stand for a model that a pack has trained."""
+use rule train as trial with:
+    """Train one model of a learning-rate search."""
     input:
-        inputs_of("train"),
+        inputs_of("trial"),
     output:
-        weights=update("results/models/{name}/weights.safetensors"),
-        vocabulary=update("results/models/{name}/vocabulary.json"),
-        record=update("results/models/{name}/model.json"),
+        update(outputs_of(RateCandidate)),
     log:
-        "results/logs/packed/{name}.log",
+        log_of("trial"),
     wildcard_constraints:
-        name=RUN.names("packed"),
+        name=RUN.names_pattern("trial"),
+    resources:
+        **resources_for("trial", gpu=True),
+    params:
+        step="trial",
+        files=files_of("trial"),
+
+
+rule pick:
+    """Pick the rate whose trial has the best validation perplexity."""
+    input:
+        inputs_of("pick"),
+    output:
+        outputs_of(RateChoice),
+    log:
+        log_of("pick"),
+    wildcard_constraints:
+        name=RUN.names_pattern("pick"),
     localrule: True
+    params:
+        files=files_of("pick"),
     shell:
-        "{STEP} train {wildcards.name} {STUDY} --log {log:q}"
+        "{STEP} pick {wildcards.name} {STUDY} {params.files:q} --log {log:q}"
+
+
+use rule train as pack with:
+    """Train small models of one shape in one process. Each has its own folder."""
+    input:
+        inputs_of("pack"),
+    output:
+        outputs_of(Pack),
+    log:
+        log_of("pack"),
+    wildcard_constraints:
+        name=RUN.names_pattern("pack"),
+    resources:
+        **resources_for("pack", gpu=True),
+    params:
+        step="pack",
+        files=files_of("pack"),
+
+
+use rule train as packed with:
+    """Stand for a model that a pack has trained."""
+    log:
+        log_of("packed"),
+    wildcard_constraints:
+        name=RUN.names_pattern("packed"),
+    localrule: True
+    threads: 1
+    resources:
+        # It only finds its model finished, and so needs none of the resources of `train`.
+        **{},
 
 
 rule import_model:
@@ -94,45 +93,24 @@ rule import_model:
     input:
         inputs_of("import"),
     output:
-        weights=update("results/imported/{name}/weights.safetensors"),
-        vocabulary=update("results/imported/{name}/vocabulary.json"),
-        record=update("results/imported/{name}/model.json"),
+        update(outputs_of(Import)),
     log:
-        "results/logs/import/{name}.log",
+        log_of("import_model"),
     wildcard_constraints:
-        name=RUN.names("import_model"),
+        name=RUN.names_pattern("import_model"),
     resources:
         **resources_for("import"),
+    params:
+        files=files_of("import"),
     shell:
-        "{STEP} import {wildcards.name} {STUDY} --log {log:q}"
+        "{STEP} import {wildcards.name} {STUDY} {params.files:q} --log {log:q}"
 
 
-rule derive:
+use rule import_model as derive with:
     """Count a corpus's n-grams, or give a model less memory."""
-    input:
-        inputs_of("import"),
     output:
-        record=update("results/models/{name}/model.json"),
+        update(outputs_of(Ngram)),
     log:
-        "results/logs/derive/{name}.log",
+        log_of("derive"),
     wildcard_constraints:
-        name=RUN.names("derive"),
-    resources:
-        **resources_for("import"),
-    shell:
-        "{STEP} import {wildcards.name} {STUDY} --log {log:q}"
-
-
-rule download_model:
-    """Keep a copy of a Hugging Face model."""
-    input:
-        inputs_of("download"),
-    output:
-        record=update("results/downloads/.sources/{name}/model.json"),
-    log:
-        "results/logs/download/{name}.log",
-    wildcard_constraints:
-        name=RUN.names("download_model"),
-    localrule: True
-    shell:
-        "{STEP} download {wildcards.name} {STUDY} --log {log:q}"
+        name=RUN.names_pattern("derive"),

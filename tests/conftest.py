@@ -1,3 +1,5 @@
+"""These fixtures keep the tests apart, and give them published data and small trained models."""
+
 import pytest
 import torch
 
@@ -8,7 +10,7 @@ torch.set_num_threads(1)
 
 @pytest.fixture(autouse=True)
 def _one_thread(monkeypatch):
-    """Tests run side by side, where threads that wait for each other take many times as long."""
+    """Use one thread. Tests run side by side, where threads that wait for each other are very slow."""
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     yield
     torch.set_num_threads(1)
@@ -16,14 +18,14 @@ def _one_thread(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _own_folder(tmp_path, monkeypatch):
-    """Each test writes its results/ in a folder of its own, and finds no mirror."""
+    """Have each test write its results/ in a folder of its own, and find no mirror."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("SIMREADER_MIRROR", raising=False)
 
 
 @pytest.fixture(scope="session")
 def shared():
-    """Published data and other programs' numbers, which the project may not hold."""
+    """Return the folder of published data and other programs' numbers, which the project may not hold."""
     folder = ROOT.parent / "shared"
     if not folder.is_dir():
         pytest.skip("needs the published data and reference numbers in ../shared")
@@ -32,12 +34,13 @@ def shared():
 
 @pytest.fixture
 def mirror(shared, monkeypatch):
+    """Have downloads come from the published data on this machine."""
     monkeypatch.setenv("SIMREADER_MIRROR", str(shared / "data"))
 
 
 @pytest.fixture(scope="session")
 def tiny_model(tmp_path_factory):
-    """The folder of a small LSTM, trained on generated English."""
+    """Return the folder of a small LSTM, trained on generated English."""
     folder = tmp_path_factory.mktemp("tiny")
     with working_in(folder):
         run_study(tiny_study(experiments={}), "download", "text", "corpus", "train")
@@ -46,7 +49,7 @@ def tiny_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def story_model(tmp_path_factory):
-    """The folder of an LSTM that has learnt the grammar of `demo/story_grammar.py`."""
+    """Return the folder of an LSTM that has learnt the grammar of `demo/story_grammar.py`."""
     folder = tmp_path_factory.mktemp("stories")
     study = {
         "name": "stories",

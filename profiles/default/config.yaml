@@ -1,6 +1,7 @@
 # Snakemake lays this profile over any other, key by key, so it holds only what every run needs.
 
-# All of Snakemake's reasons for a rerun but `input`: a finished job stops listing what was deleted.
+# These are all of Snakemake's reasons for a rerun but `input`, since a finished job stops listing
+# what was deleted. `params` and `code` apply only to custom rules: receipts decide for the others.
 rerun-triggers: [mtime, params, code, software-env]
 # simreader takes locks that die with their process. So the same command carries on after a crash.
 nolock: true

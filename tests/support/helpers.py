@@ -1,4 +1,4 @@
-"""What many tests need: small studies, and ways to run them."""
+"""Many tests need these small studies, and these ways to run them."""
 
 import os
 import re
@@ -25,10 +25,12 @@ __all__ = ["working_in"]
 
 ROOT = Path(__file__).resolve().parents[2]
 SHAPES = {
-    "srn": NetworkSpec("srn", 16, 1, 0.2),
-    "lstm": NetworkSpec("lstm", 16, 2, 0.2),
-    "gru": NetworkSpec("gru", 16, 2, 0.2),
-    "transformer": NetworkSpec("transformer", 16, 2, 0.2, heads=4, window=6),
+    "srn": NetworkSpec(type="srn", size=16, layers=1, dropout=0.2),
+    "lstm": NetworkSpec(type="lstm", size=16, layers=2, dropout=0.2),
+    "gru": NetworkSpec(type="gru", size=16, layers=2, dropout=0.2),
+    "transformer": NetworkSpec(
+        type="transformer", size=16, layers=2, dropout=0.2, heads=4, window=6
+    ),
 }
 # A null test fails by chance this often, whatever its seed. Planted effects lie far beyond it.
 BY_CHANCE = 1e-4
@@ -44,7 +46,7 @@ ITEMS = """item\tcondition\tsentence
 
 
 def tiny_study(**changes):
-    """Two models that train in a moment, and one experiment."""
+    """Return a study of two models that train in a moment, and one experiment."""
     return {
         "name": "tiny",
         "texts": {
@@ -83,73 +85,82 @@ def tiny_study(**changes):
 
 
 def adaptive_study(model, **experiment):
-    """One stored model, and one experiment called `it`."""
+    """Return a study of one stored model, and one experiment called `it`."""
     study = tiny_study(name="study", experiments={"it": {"models": "one", **experiment}})
     study["texts"]["native"] = {"language": "en", "sources": ["demo-native"]}
     return study | {"models": {"one": {"folder": str(model)}}}
 
 
 def write_study(study, path="config.yaml"):
-    yaml = YAML()
-    yaml.dump(study, Path(path))
+    """Write a study file, and return its path."""
+    YAML().dump(study, Path(path))
     return Path(path)
 
 
 def plan_of(study):
+    """Write a study to config.yaml, and return its plan."""
     return plan_study(write_study(study))
 
 
 def changed_steps(before, after):
-    """The steps that would run for one plan, once the other has run."""
-    changed = set()
+    """Return the steps that would run for the plan `after`, once the plan `before` has run."""
+    changed = {}
     for job in after.jobs.values():
-        if job.key != getattr(before.jobs.get(job.id), "key", None) or changed & set(job.needs):
-            changed.add(job.id)
-    return {after.jobs[each].step for each in changed}
+        is_new = job.id not in before.jobs or before.jobs[job.id].key != job.key
+        if is_new or any(need in changed for need in job.needs):
+            changed[job.id] = job.step
+    return set(changed.values())
 
 
 def run_study(study, *steps):
-    """Run a study's jobs in this process, which is much quicker than through Snakemake."""
+    """Run the due jobs of these steps, or of all, in this process, and return the plan.
+
+    That is much quicker than through Snakemake. `study` is a dict or the path of a study file.
+    """
     plan = plan_study(study) if isinstance(study, Path) else plan_of(study)
-    for job in filter(
-        Freshness(plan).is_due, plan.of_step(*steps) if steps else plan.jobs.values()
-    ):
-        run_job(plan, job)
+    freshness = Freshness(plan)
+    jobs = plan.of_step(*steps) if steps else plan.jobs.values()
+    for job in jobs:
+        if freshness.is_due(job):
+            run_job(plan, job)
     return plan
 
 
 def contrast_scoring(plan):
-    """The job in which a study's models read its one contrast."""
+    """Return the job in which a study's models read its one contrast."""
     (job,) = (job for job in plan.of_step("score") if job.name.startswith("contrast"))
     return job
 
 
-def simreader(*arguments, check=True, **options):
+def simreader(*arguments, check=True, stderr=subprocess.STDOUT, env=None, **options):
+    """Run the command, with `env` added to the environment, and return the finished process."""
     done = subprocess.run(
         [sys.executable, "-m", "simreader", *map(str, arguments)],
         stdout=subprocess.PIPE,
-        stderr=options.pop("stderr", subprocess.STDOUT),
+        stderr=stderr,
         text=True,
-        env=os.environ | options.pop("env", {}),
+        env=os.environ | (env or {}),
         **options,
     )
-    assert done.returncode == 0 or not check, done.stdout
+    if check:
+        assert done.returncode == 0, done.stdout
     return done
 
 
 def jobs_in(output):
-    """How many jobs of each rule a run or a dry run lists."""
+    """Count the jobs that a run or a dry run lists, by the first word of their rules or ids."""
     rules = re.findall(r"^ *(?:local)?rule (\S+):$", output, re.MULTILINE)
     rules += re.findall(r"^\[ *\d+/\d+\] (\S+)", output, re.MULTILINE)
     return Counter(rule.split("_")[0] for rule in rules if rule not in ("all", "figures", "models"))
 
 
 def pending(*arguments):
+    """Count the jobs that a run with these arguments would start."""
     return jobs_in(simreader("run", "--dry-run", *arguments).stdout)
 
 
 def random_model(shape, words=(), size=50, lowercase=False):
-    """An untrained model whose predictions are far from uniform."""
+    """Return an untrained model whose predictions are far from uniform."""
     known = ["<eos>", "<unk>", *words]
     known += [f"w{number}" for number in range(len(known), size)]
     torch.manual_seed(0)
@@ -158,9 +169,10 @@ def random_model(shape, words=(), size=50, lowercase=False):
         network.embedding.weight *= 10
         network.output.weight *= 10
         network.output.bias.normal_()
-    return Model(network.eval(), Vocabulary(known), Tokeniser(lowercase))
+    return Model(network.eval(), Vocabulary(known), Tokeniser(lowercase=lowercase))
 
 
 def random_sentences(lengths, size=50, seed=0):
+    """Return sentences of these lengths, as ids of known words."""
     random = np.random.default_rng(seed)
     return [random.integers(2, size, length).astype(np.int32) for length in lengths]

@@ -18,8 +18,12 @@ from support.helpers import ITEMS, run_study, simreader, tiny_study, working_in,
 
 
 class History:
+    """A history makes random changes to a study, its items and its results."""
+
     def __init__(self, seed):
-        self.chance, self.study, self.forced = random.Random(seed), tiny_study(), None
+        self.chance = random.Random(seed)
+        self.study = tiny_study()
+        self.forced = None
         self.study["compute"] = {"threads": 1}
         self.study["models"]["grid"]["architecture"] = "lstm"
         self.study["architectures"]["lstm"] |= {"epochs": 1, "layers": 1}
@@ -33,7 +37,8 @@ class History:
         return way.__name__, way()
 
     def edit(self):
-        pick, experiment = self.chance.choice, self.experiment
+        pick = self.chance.choice
+        experiment = self.experiment
         place, key, values = pick(
             [
                 (self.study["architectures"]["lstm"], "learning_rate", [5, 2]),
@@ -50,19 +55,24 @@ class History:
         if place is None:
             Path("items.tsv").write_text(pick(values))
         else:
-            place[key] = pick([each for each in values if each != place.get(key)])
+            place[key] = pick([value for value in values if value != place.get(key)])
         return key
 
     def product(self, wanted):
-        """A shelf first, so that the few large files are hit as often as the many small ones."""
-        shelves = [each for each in sorted(Path("results").glob("[!.l]*")) if any(each.rglob("*"))]
-        paths = sorted(self.chance.choice(shelves).rglob("*")) if shelves else []
+        """Draw a folder and then a path in it, so that the few large files are often hit too."""
+        folders = [
+            folder for folder in sorted(Path("results").glob("[!.l]*")) if any(folder.rglob("*"))
+        ]
+        paths = sorted(self.chance.choice(folders).rglob("*")) if folders else []
         paths = [path for path in paths if wanted(path) and not path.name.endswith("lock")]
         return self.chance.choice(paths) if paths else None
 
     def delete(self):
-        if path := self.product(Path.exists):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        path = self.product(Path.exists)
+        if path and path.is_dir():
+            shutil.rmtree(path)
+        elif path:
+            path.unlink()
         return path
 
     def cut(self):
@@ -95,7 +105,7 @@ def by_snakemake(forced):
 
 
 def in_process(forced):
-    """The same decisions, without the cost of starting each job."""
+    """Take the same decisions, without the cost of starting each job."""
     plan = plan_study(Path("config.yaml"))
     jobs = Freshness(plan, lambda job: job.rule == forced).pending()
     remove_leftovers(plan)
@@ -125,7 +135,9 @@ def slow(*arguments):
 def test_after_any_history_the_results_are_those_of_a_fresh_run(run, seed, rounds, monkeypatch):
     Path("study").mkdir()
     monkeypatch.chdir("study")
-    history, story, fresh = History(seed), [], {}
+    history = History(seed)
+    story = []
+    fresh = {}
     run_study(history.study)
     for number in range(rounds):
         history.forced = None
@@ -138,6 +150,8 @@ def test_after_any_history_the_results_are_those_of_a_fresh_run(run, seed, round
                 Path("items.tsv").write_text(inputs[1])
                 run_study(history.study)
                 fresh[inputs] = results()
-        found, right = results(), fresh[inputs]
-        assert not [name for name in found | right if found.get(name) != right.get(name)], story
+        actual = results()
+        expected = fresh[inputs]
+        differing = [name for name in actual | expected if actual.get(name) != expected.get(name)]
+        assert not differing, story
         assert not Freshness(plan_study(Path("config.yaml"))).pending(), story

@@ -1,4 +1,4 @@
-"""`simreader check`, `models` and `prune`."""
+"""`simreader check`, `models` and `prune` do as they say, and jobs ask a cluster for what they need."""
 
 import re
 from pathlib import Path
@@ -30,23 +30,15 @@ def test_check_and_snakemake_agree_on_what_would_run():
     study = tiny_study()
     run_study(study, "text", "corpus", "train")
     study["models"]["grid"]["seed"] = [1, 2]
-    ours = sorted(job.step for job in Freshness(plan_of(study)).pending())
-    assert ours == sorted(jobs_in(simreader("run", "-n").stdout).elements())
+    steps = sorted(job.step for job in Freshness(plan_of(study)).pending())
+    assert steps == sorted(jobs_in(simreader("run", "-n").stdout).elements())
 
 
 def test_prune_shows_and_asks_before_it_removes():
     study = tiny_study(experiments={})
     run_study(study)
-    assert (
-        len(
-            re.findall(
-                r"trained +(lstm|srn) .* \d+\.\d+ +Generated data",
-                simreader("models").stdout,
-                re.MULTILINE,
-            )
-        )
-        == 2
-    )
+    listing = simreader("models").stdout
+    assert len(re.findall(r"trained +(lstm|srn) .* \d+\.\d+ +Generated data", listing)) == 2
     (srn,) = Path().glob("results/models/srn-*")
     study["models"]["grid"]["architecture"] = "lstm"
     write_study(study)
@@ -60,6 +52,7 @@ def test_prune_shows_and_asks_before_it_removes():
 
 
 def requests(*arguments):
+    """Return the rule and the resources of each job that would go to a cluster."""
     output = simreader("run", "-n", "--profile", "profiles/slurm", *arguments).stdout
     return re.findall(r"rule (\S+):.*?resources: (.*?)\n", output, re.DOTALL)
 
@@ -74,15 +67,27 @@ def test_on_a_cluster_only_training_and_adaptation_ask_for_a_gpu():
         "rate": 2,
     }
     write_study(study)
-    found = requests("--config", "gpu_partition=cards")
-    assert {rule for rule, asked in found if "gpu=1" in asked} == {"train", "adapt"}
-    assert {rule for rule, asked in found if "slurm_partition=cards" in asked} == {"train", "adapt"}
+    requested = requests("--config", "gpu_partition=cards")
+    assert {rule for rule, asked in requested if "gpu=1" in asked} == {"train", "adapt"}
+    assert {rule for rule, asked in requested if "slurm_partition=cards" in asked} == {
+        "train",
+        "adapt",
+    }
     memory = sorted(
-        int(re.search(r"mem_mb=(\d+)", asked)[1]) for rule, asked in found if rule == "train"
+        int(re.search(r"mem_mb=(\d+)", asked)[1]) for rule, asked in requested if rule == "train"
     )
     assert memory[-1] > 2 * memory[0]
     write_study(study | {"compute": {"device": "cpu"}})
     assert not [rule for rule, asked in requests() if "gpu" in asked]
+
+
+def test_a_pack_asks_for_the_gpu_and_its_models_for_none():
+    study = tiny_study(experiments={}, compute={"models_per_job": 2})
+    study["models"]["grid"] |= {"architecture": "lstm", "seed": [1, 2]}
+    write_study(study)
+    requested = dict(requests())
+    assert "gpu=1" in requested["pack"]
+    assert "gpu" not in requested["packed"]
 
 
 def test_the_profiles_cap_on_time_outlasts_other_keys_of_config():

@@ -16,7 +16,7 @@ import pytest
 
 from simreader.core import files
 from simreader.core.errors import SimreaderError, explain
-from simreader.runner.forkserver import SERVERS, start_servers
+from simreader.runner.forkserver import SOCKETS, start_forkservers
 from simreader.runner.freshness import has_model
 from simreader.runner.step import FROZEN_PLAN, run_job
 from simreader.training import loop
@@ -35,17 +35,17 @@ from support.helpers import (
 SLOW = pytest.mark.slow
 
 
-def one_model(kind="lstm", epochs=3, checkpoint_minutes=0.002):
-    """With dropout, two phases, and a rate that can fall: all that a checkpoint must hold."""
+def one_model(architecture="lstm", epochs=3, checkpoint_minutes=0.002):
+    """Return a study with all that a checkpoint must hold: dropout, two phases and a falling rate."""
     study = tiny_study(
         experiments={},
         compute={"checkpoint_minutes": checkpoint_minutes, "threads": 1, "device": "cpu"},
     )
     study["corpora"]["both"]["order"] = ["nl", "en"]
-    layers = 1 if kind == "srn" else 2
+    layers = 1 if architecture == "srn" else 2
     study["architectures"] = {
         "it": {
-            "type": kind,
+            "type": architecture,
             "layers": layers,
             "epochs": epochs,
             "bptt": 5,
@@ -84,30 +84,38 @@ def wait_for(condition, process):
 def start(*arguments, **environment):
     return subprocess.Popen(
         [sys.executable, "-m", *map(str, arguments)],
-        stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
-        env=os.environ | environment, start_new_session=True,
-    )  # fmt: skip
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=os.environ | environment,
+        start_new_session=True,
+    )
 
 
 def start_training(study):
-    """The training job alone, as Snakemake would start it. Returns once it has saved something new."""
-    plan, before = run_study(study, "text", "corpus"), checkpoints()[-1:]
+    """Start the training job alone, as Snakemake would, and wait until it saves something new."""
+    plan = run_study(study, "text", "corpus")
+    before = checkpoints()[-1:]
     process = start("simreader", "step", "train", plan.of_step("train")[0].name)
     wait_for(lambda: checkpoints()[-1:] > before, process)
     return process
 
 
 @pytest.mark.parametrize(
-    ("kind", "settings"),
+    ("architecture", "settings"),
     [
-        *(pytest.param(kind, {}, marks=[SLOW] * (kind == "lstm")) for kind in SHAPES),
+        *((architecture, {}) for architecture in SHAPES if architecture != "lstm"),
+        pytest.param("lstm", {}, marks=SLOW),
         pytest.param("lstm", {"tied": True}, marks=SLOW),
         ("lstm", {"optimiser": "adamw", "learning_rate": 0.01, "patience": 3, "tied": True}),
     ],
 )
 @pytest.mark.parametrize("kills", [2, pytest.param(10, marks=SLOW)])
-def test_training_that_is_killed_at_random_ends_with_the_same_weights(kind, settings, kills):
-    study = one_model(kind, epochs={"srn": 10, "lstm": 6, "gru": 3, "transformer": 2}[kind] * kills)
+def test_training_that_is_killed_at_random_ends_with_the_same_weights(
+    architecture, settings, kills
+):
+    epochs_a_kill = {"srn": 10, "lstm": 6, "gru": 3, "transformer": 2}[architecture]
+    study = one_model(architecture, epochs=epochs_a_kill * kills)
     study["architectures"]["it"] |= settings
     chance = random.Random(kills)
     for _ in range(kills):
@@ -135,10 +143,11 @@ def test_sigterm_saves_the_step_it_is_in():
 
 def interrupt(study, monkeypatch, saves):
     """Train in this process, and stop it dead after some checkpoints."""
-    real, count = loop.save_checkpoint, iter(range(1, saves + 1))
+    real = loop.save_checkpoint
+    count = iter(range(1, saves + 1))
 
-    def save(*arguments):
-        real(*arguments)
+    def save(*arguments, **options):
+        real(*arguments, **options)
         if next(count) == saves:
             raise KeyboardInterrupt
 
@@ -168,7 +177,8 @@ def test_a_torn_checkpoint_is_set_aside_for_the_one_before(tear, monkeypatch, ca
     "name", ["weights.safetensors", "model.json", "checkpoint-00002-0000000009.safetensors"]
 )
 def test_a_full_disk_is_named_and_loses_nothing(name, monkeypatch):
-    study, real = one_model(epochs=2, checkpoint_minutes=1e-9), Path.write_bytes
+    study = one_model(epochs=2, checkpoint_minutes=1e-9)
+    real = Path.write_bytes
     with monkeypatch.context() as context, pytest.raises(OSError) as error:
         context.setattr(
             Path,
@@ -199,7 +209,8 @@ def test_a_stopped_workflow_carries_on_and_admits_no_second_one(how):
     os.killpg(first.pid, signal.SIGSTOP)  # so that it cannot finish meanwhile
     second = simreader("run", check=False)
     os.killpg(first.pid, signal.SIGCONT)
-    assert (second.returncode, "Another run is at work" in second.stdout) == (1, True)
+    assert second.returncode == 1
+    assert "Another run is at work" in second.stdout
     if how == "Ctrl-C":
         os.killpg(first.pid, signal.SIGINT)
         assert "Run the same command to carry on" in first.communicate()[0]
@@ -248,21 +259,21 @@ def test_a_file_that_is_edited_while_its_job_waits_is_not_stored_under_the_old_h
         run_job(plan, contrast_scoring(plan))
 
 
-SEATED = """
+JOB_WITH_SLOT = """
 import os, sys
-from simreader.runner.gpu_slots import gpu_seat, visible_cards
-with gpu_seat(visible_cards(), int(sys.argv[1])):
+from simreader.runner.gpu_slots import gpu_slot, visible_cards
+with gpu_slot(visible_cards(), int(sys.argv[1])):
     print(os.environ["CUDA_VISIBLE_DEVICES"], flush=True)
     sys.stdin.read()
 """
 
 
-@pytest.mark.parametrize("seats", [1, 2])
-def test_three_jobs_spread_over_two_gpus(seats):
+@pytest.mark.parametrize("slots", [1, 2])
+def test_three_jobs_spread_over_two_gpus(slots):
     def job():
         environment = os.environ | {"CUDA_VISIBLE_DEVICES": "3,5"}
         return subprocess.Popen(
-            [sys.executable, "-c", SEATED, str(seats)],
+            [sys.executable, "-c", JOB_WITH_SLOT, str(slots)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -274,20 +285,21 @@ def test_three_jobs_spread_over_two_gpus(seats):
     second = job()
     assert second.stdout.readline() == "5\n"
     third = job()
-    if seats == 1:
-        second.kill()  # the third has no seat until one is free
-    assert third.stdout.readline() == ("5\n" if seats == 1 else "3\n")
+    if slots == 1:
+        second.kill()  # the third has no slot until one is free
+    assert third.stdout.readline() == ("5\n" if slots == 1 else "3\n")
     for process in (first, second, third):
         process.communicate()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="steps start afresh elsewhere")
 @pytest.mark.parametrize("victim", ["the step", "its fork"])
-def test_a_warm_step_and_its_fork_end_together(victim, monkeypatch):
+def test_a_step_and_its_fork_end_together(victim, monkeypatch):
     plan = run_study(one_model(epochs=300), "text", "corpus")
     monkeypatch.setenv(FROZEN_PLAN, str(plan.freeze()))
-    monkeypatch.setenv(SERVERS, "")
-    servers, (job,) = start_servers(), plan.of_step("train")
+    monkeypatch.setenv(SOCKETS, "")
+    servers = start_forkservers()
+    (job,) = plan.of_step("train")
     process = start("simreader", "step", "train", job.name)
     wait_for(checkpoints, process)
     (fork,) = Path(f"/proc/{servers[0].pid}/task/{servers[0].pid}/children").read_text().split()
@@ -298,4 +310,4 @@ def test_a_warm_step_and_its_fork_end_together(victim, monkeypatch):
     assert not has_model(job)
     for server in servers:
         server.communicate()
-    assert not Path(os.environ[SERVERS]).exists()
+    assert not Path(os.environ[SOCKETS]).exists()

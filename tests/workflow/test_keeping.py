@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 
 from simreader import api
-from simreader.cli import main as cli
+from simreader.cli.app import app
 from simreader.core import SimreaderError, keeping, write_bytes
 from simreader.core.files import writing_folder
 from simreader.core.model_specs import MODEL_FILES, WEIGHTS
 from simreader.runner.freshness import Freshness
+from simreader.runner.pruning import prune_models
 from simreader.runner.step import run_job
 from simreader.runner.study_folder import claim_folder, remove_leftovers, require_own_folder
 from support.helpers import ITEMS, jobs_in, plan_of, run_study, simreader, working_in, write_study
@@ -24,15 +25,19 @@ def study(**changes):
     words = {"type": "contrast", "models": "short", "stimuli": "items {new}.tsv"}
     return {
         "name": "tiny",
-        "texts": {"en": {"language": "en", "sources": "demo-english", "sentences": 300, "lowercase": True}},
+        "texts": {
+            "en": {"language": "en", "sources": "demo-english", "sentences": 300, "lowercase": True}
+        },
         "corpora": {"en": {"mix": {"en": 1}}},
-        "architectures": {"lstm": {"type": "lstm", "learning_rate": 2, "epochs": 1, "batch_size": 8}},
+        "architectures": {
+            "lstm": {"type": "lstm", "learning_rate": 2, "epochs": 1, "batch_size": 8}
+        },
         "models": {
             "base": {"corpus": "en", "architecture": "lstm", "size": 4, "seed": 1},
             "short": {"like": "base", "memory": 2},
         },
         "experiments": {"words": words | {"effect": "control - cognate"}},
-    } | changes  # fmt: skip
+    } | changes
 
 
 @pytest.fixture(scope="module")
@@ -45,14 +50,14 @@ def made(tmp_path_factory):
 
 @pytest.fixture
 def models(made):
-    """A copy of a study that has run: its model, and that model's twin with less memory."""
+    """Copy a study that has run, and return its model and that model's twin with less memory."""
     shutil.copytree(made, ".", dirs_exist_ok=True, symlinks=True)
     return sorted(Path("results/models").iterdir(), key=lambda folder: "last" in folder.name)
 
 
 @pytest.fixture(params=["today", "b2ce311"])
 def release(request, models):
-    """b2ce311 wrote the same files, but for the notes."""
+    """Leave the results as this release did. b2ce311 wrote the same files, but for the notes."""
     if request.param == "b2ce311":
         for notes in list(Path("results").rglob(keeping.NOTES)):
             shutil.rmtree(notes)
@@ -65,12 +70,10 @@ def kept():
 
 
 def prune(spared=None):
-    spared = (
-        {"it": {"folder": str(spared)}}
-        if spared
-        else {"it": study()["models"]["base"] | {"size": 5}}
-    )
-    cli.prune([write_study(study(models=spared, experiments={}), "spared.yaml")], yes=True)
+    """Prune for a study that has only the model in the folder `spared`, or only an untrained one."""
+    model = {"folder": str(spared)} if spared else study()["models"]["base"] | {"size": 5}
+    path = write_study(study(models={"it": model}, experiments={}), "spared.yaml")
+    prune_models([path], confirm=None)
 
 
 def test_only_our_own_unchanged_file_is_replaced_without_a_copy(caplog):
@@ -119,7 +122,9 @@ def test_the_clean_up_says_what_it_removes_and_spares_what_is_edited_or_read(rel
 
 
 def test_a_second_study_file_cannot_take_the_folder_of_the_first(models):
-    plan, first, second = plan_of(study()), Path("config.yaml"), write_study(study(), "second.yaml")
+    plan = plan_of(study())
+    first = Path("config.yaml")
+    second = write_study(study(), "second.yaml")
     claim_folder(plan, first)
     require_own_folder(plan, first.resolve())
     with pytest.raises(SimreaderError, match=r"results of config\.yaml, and second\.yaml has"):
@@ -184,7 +189,7 @@ def test_a_command_writes_over_nothing_not_even_a_broken_link(models, command):
     }[command]
     Path("mine", name).symlink_to("on-a-disk-that-is-not-mounted")
     with pytest.raises(SimreaderError, match=f"mine/{name} exists already"):
-        cli.app([command, *arguments], standalone_mode=False)
+        app([command, *arguments], standalone_mode=False)
     assert [path.is_symlink() for path in Path("mine").iterdir()] == [True]
 
 

@@ -15,13 +15,13 @@ import safetensors.torch
 import torch
 
 from simreader import api
-from simreader.cli import main as cli
 from simreader.core import SimreaderError, keeping
 from simreader.core.model_specs import RECORD, WEIGHTS
 from simreader.models.export import export_model
 from simreader.models.importing.convert import import_model
 from simreader.runner.freshness import Freshness
 from simreader.runner.plan_study import plan_study
+from simreader.runner.pruning import prune_models
 from simreader.runner.step import run_job
 from simreader.runner.study_folder import remove_leftovers
 from support.helpers import ITEMS, simreader, write_study
@@ -34,7 +34,7 @@ NAMES = [
 
 
 def in_process(is_forced):
-    """The decisions of a run up to the tables of effects, without the cost of starting each job."""
+    """Take the decisions of a run up to the tables of effects, without the cost of starting each job."""
     plan = plan_study(STUDY)
     freshness = Freshness(plan, lambda job: is_forced)
     remove_leftovers(plan)
@@ -66,14 +66,18 @@ def scores(folder):
 
 
 def working_models():
-    """What is in `kept` was set aside as a file, and need not be a whole model."""
+    """Return the models that score. What is in `kept` was set aside, and need not be a whole model."""
     folders = (path.parent for path in files() if path.name == RECORD)
     return {folder for folder in folders if keeping.KEPT not in folder.parts and scores(folder)}
 
 
 class User:
+    """A user acts at random, and remembers the content of every file that they have written."""
+
     def __init__(self, seed, run):
-        self.chance, self.run_study, self.written = random.Random(seed), run, {}
+        self.chance = random.Random(seed)
+        self.run_study = run
+        self.written = {}
         text = {"language": "en", "sources": "demo-english", "sentences": 200, "lowercase": True}
         lstm = {"type": "lstm", "learning_rate": 2, "epochs": 1, "layers": 1, "batch_size": 8}
         self.base = {"corpus": "en", "architecture": "lstm", "size": 4, "seed": 1}
@@ -95,7 +99,7 @@ class User:
         return self.chance.choice(sorted(paths))
 
     def results(self):
-        """Logs and hidden files are simreader's bookkeeping, as the manual says."""
+        """Return the files that a user may edit. Logs and hidden files are simreader's bookkeeping."""
         shown = (path for path in files() if not any(part[0] == "." for part in path.parts))
         return [path for path in shown if path.parts[0] == "results" and path.parts[1] != "logs"]
 
@@ -109,9 +113,9 @@ class User:
     # What the user does by hand
 
     def edit_file(self):
-        """A shelf is drawn first, so that the few tables are hit as often as the many other files."""
-        shelf = self.pick({path.parts[1] for path in self.results()})
-        path = self.pick(path for path in self.results() if path.parts[1] == shelf)
+        """Draw a folder and then a file in it, so that the few tables are often hit too."""
+        folder = self.pick({path.parts[1] for path in self.results()})
+        path = self.pick(path for path in self.results() if path.parts[1] == folder)
         content = path.read_bytes()
         if path.suffix == ".safetensors":  # another value in the last tensor
             return self.save(path, content[:-4] + self.chance.randbytes(2) + content[-2:])
@@ -150,21 +154,21 @@ class User:
         return set()
 
     def prune(self):
-        """The study to spare is the user's own, or one that names a model, if possible a twin."""
-        study, spared = STUDY, {Path(job.folder or "") for job in plan_study(STUDY).jobs.values()}
+        """Prune for the user's own study, or for one that names a model, if possible a twin."""
+        study = STUDY
+        spared = {Path(job.folder or "") for job in plan_study(STUDY).jobs.values()}
         if (models := working_models()) and self.chance.random() < 0.5:
             twins = {folder for folder in models if (folder / WEIGHTS).is_symlink()}
             spared = {self.pick(twins or models)}
             second = {"name": "second", "models": {"it": {"folder": str(*spared)}}}
             study = write_study(second, "second.yaml")
-        cli.prune([study], yes=True)
-        by_a_run = Path("results/models").glob("lstm*")
-        return (
-            {folder for folder in models if folder.name.startswith("lstm")} - spared - {*by_a_run}
-        )
+        prune_models([study], confirm=None)
+        remaining = Path("results/models").glob("lstm*")
+        not_renamed = {folder for folder in models if folder.name.startswith("lstm")}
+        return not_renamed - spared - set(remaining)
 
     def bring_a_model(self):
-        """Another tool's model, with its weights under our own file name."""
+        """Import another tool's model, which has its weights under our own file name."""
         folder = Path(self.pick(["theirs", "results/models/theirs"]))
         generator = torch.Generator().manual_seed(self.chance.randrange(10**6))
         shapes = {"encoder.weight": (3, 2), "decoder.weight": (3, 2), "decoder.bias": (3,)}
@@ -178,7 +182,8 @@ class User:
         return set()
 
     def export(self):
-        for model in sorted(working_models())[:1]:
+        if models := working_models():
+            model = min(models)
             archive = self.pick([model / "model.zip", *self.results()[:1]])
             with suppress(SimreaderError):
                 export_model(model, archive, None)
@@ -187,13 +192,15 @@ class User:
 
 
 def live_through(seed, rounds, run=in_process):
-    user, story = User(seed, run), []
+    user = User(seed, run)
+    story = []
     user.run()
     by_hand = [user.edit_file, user.add_file, user.edit_study] * 2 + [user.rename]
     commands = [user.run, user.prune] * 2 + [user.bring_a_model, user.export]
     for _ in range(rounds):
         story += [(act.__name__, act()) for act in user.chance.choices(by_hand, k=2)]
-        command, before = user.chance.choice(commands), working_models()
+        command = user.chance.choice(commands)
+        before = working_models()
         story.append(command.__name__)
         before -= command()
         present = {path.read_bytes() for path in files()}

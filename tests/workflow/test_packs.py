@@ -1,4 +1,4 @@
-"""Models that train together in one process."""
+"""Models that train together in one process end as they would alone."""
 
 import shutil
 import signal
@@ -22,12 +22,12 @@ from support.helpers import (
 )
 
 
-def study_of(models_per_job, kind="lstm", epochs=2, **compute):
+def study_of(models_per_job, architecture="lstm", epochs=2, **compute):
     study = tiny_study(
         experiments={}, compute={"models_per_job": models_per_job, "threads": 1, **compute}
     )
     study["corpora"]["english"] = {"mix": {"en": 1}, "fraction": 0.5}  # which ends first
-    settings = {"type": kind, "layers": 2, "learning_rate": 1, "batch_size": 16, "bptt": 12}
+    settings = {"type": architecture, "layers": 2, "learning_rate": 1, "batch_size": 16, "bptt": 12}
     study["architectures"] = {"it": settings | {"epochs": epochs}}
     study["models"]["grid"] = {
         "corpus": ["both", "english"],
@@ -55,9 +55,9 @@ def alone(study):
         return models()
 
 
-@pytest.mark.parametrize("kind", ["srn", "lstm", "transformer"])
-def test_a_model_trained_in_a_pack_equals_the_same_model_trained_alone(kind):
-    study = study_of(4, kind)
+@pytest.mark.parametrize("architecture", ["srn", "lstm", "transformer"])
+def test_a_model_trained_in_a_pack_equals_the_same_model_trained_alone(architecture):
+    study = study_of(4, architecture)
     run_study(study, "text", "corpus", "pack")
     assert models() == alone(study)
 

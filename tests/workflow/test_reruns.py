@@ -1,4 +1,4 @@
-"""What reruns, and what does not, through Snakemake itself on a study of two models."""
+"""Through Snakemake itself, on a study of two models, a change reruns what it should and no more."""
 
 import os
 import re
@@ -59,7 +59,8 @@ def test_a_second_run_in_a_moved_folder_does_nothing():
 
 
 def test_a_hyperparameter_retrains_its_models_only_and_changing_it_back_none():
-    figure, before = Path("results/tiny/figures/cognates.tsv"), weights()
+    figure = Path("results/tiny/figures/cognates.tsv")
+    before = weights()
     first = figure.read_text()
     changed = study()
     changed["architectures"]["lstm"]["learning_rate"] = 4
@@ -73,7 +74,12 @@ def test_a_hyperparameter_retrains_its_models_only_and_changing_it_back_none():
     assert figure.read_text() != first
     write_study(study())
     # The models that the figure now needs are older than it is.
-    assert jobs_in(simreader("run", "figures").stdout) == {"effects": 1, "summary": 1, "figure": 2}
+    assert jobs_in(simreader("run", "figures").stdout) == {
+        "effects": 1,
+        "fit": 1,
+        "summary": 1,
+        "figure": 2,
+    }
     assert figure.read_text() == first
     assert len(weights()) == 3
     assert before.items() < weights().items()
@@ -91,7 +97,7 @@ def test_reordered_keys_change_nothing():
     def reversed_keys(value):
         if not isinstance(value, dict):
             return value
-        return {key: reversed_keys(each) for key, each in reversed(value.items())}
+        return {key: reversed_keys(value[key]) for key in reversed(value)}
 
     write_study(reversed_keys(study()))
     assert not pending()
@@ -113,8 +119,8 @@ def test_renamed_keys_and_rescaled_shares_only_relabel_the_results():
 
 def test_touched_files_change_nothing():
     paths = [Path("config.yaml"), Path("items.tsv"), *Path("results").rglob("*")]
-    for stages in ("scores", "models", "corpora", "texts"):
-        paths += Path("results", stages).rglob("*")
+    for folder in ("scores", "models", "corpora", "texts"):
+        paths += Path("results", folder).rglob("*")
     for seconds, path in enumerate(paths):
         os.utime(path, (2e9 + seconds,) * 2)
     assert not pending()
@@ -127,9 +133,8 @@ def test_deleted_corpora_and_records_change_nothing():
 
 
 def test_a_reinstalled_package_changes_nothing():
-    package = shutil.copytree(
-        ROOT / "workflow_scripts/simreader", Path("site/simreader"), copy_function=shutil.copy
-    )
+    shutil.copytree(ROOT / "workflow_scripts", "site", copy_function=shutil.copy)
+    package = Path("site/simreader")
     for name in ("rules", "profiles"):
         shutil.copytree(ROOT / name, package / "workflow" / name, copy_function=shutil.copy)
     shutil.copy(ROOT / "Snakefile", package / "workflow")
@@ -198,7 +203,8 @@ def test_new_models_bring_back_deleted_corpora_and_rerun_no_old_model():
 
 
 def test_a_file_as_the_target_follows_the_study_whatever_its_date():
-    table, changed = Path("results/tiny/figures/cognates.tsv"), study()
+    table = Path("results/tiny/figures/cognates.tsv")
+    changed = study()
     before = read_table(table).effect
     changed["experiments"]["cognates"]["effect"] = "cognate - control"
     write_study(changed)
@@ -206,7 +212,7 @@ def test_a_file_as_the_target_follows_the_study_whatever_its_date():
     for path in [*Path("results").rglob("*"), Path("items.tsv")]:
         os.utime(path, (2.1e9, 2.1e9))
     output = simreader("run", table.with_suffix(".png")).stdout
-    assert jobs_in(output) == {"effects": 1, "figure": 1}
+    assert jobs_in(output) == {"effects": 1, "fit": 1, "figure": 1}
     assert list(read_table(table).effect) == list(-before)
 
 
@@ -215,7 +221,7 @@ def test_a_file_as_the_target_follows_the_study_whatever_its_date():
     [
         ("score", {"score": READINGS + BASELINES, **RESULTS}),
         ("results/tiny/tables/cognates.effects.tsv", RESULTS),
-        ("fit_cognates.fit", {"fit": 1, "report": 1}),
+        ("fit_cognates.fit", {"fit": 1, "figure": 1, "report": 1}),
         ("corpus", {"corpus": 1, "score": 3, **RESULTS}),
     ],
 )
@@ -223,11 +229,11 @@ def test_a_forced_rerun_reaches_all_that_follows_but_models(forced, jobs):
     assert pending("all", "--forcerun", forced) == jobs
 
 
-def test_the_graph_and_the_summary_show_the_real_stages_and_files():
+def test_the_graph_and_the_summary_show_the_real_rules_and_files():
     graph = simreader("run", "--rulegraph").stdout
     names = dict(re.findall(r'(\d+)\[label = "(\S+)"', graph))
     edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
-    stages = [
+    rules = [
         "text",
         "corpus",
         "train",
@@ -236,7 +242,7 @@ def test_the_graph_and_the_summary_show_the_real_stages_and_files():
         "fit_cognates.fit",
         "report_page",
     ]
-    assert edges >= {*pairwise(stages), ("effects_cognates", "figure_cognates")}
+    assert edges >= {*pairwise(rules), ("effects_cognates", "figure_cognates")}
     Path("items.tsv").write_text(ITEMS.replace("baker", "singer"))
     summary = simreader("run", "--summary").stdout
     assert re.search(r"weights.safetensors\t.*\ttrain\t.*no update", summary)
@@ -247,7 +253,10 @@ def test_config_changes_the_study_and_the_printed_commands_run_by_hand():
     change = "experiments={cognates: {title: By hand, fit: {reml: false}}}"
     output = simreader("run", "-n", "-p", "--config", change).stdout
     commands = re.findall(r"^Shell command: (.* step .*)", output, re.MULTILINE)
-    assert sorted(each.split()[4] for each in commands) == ["figure", "fit", "report"]
+    assert sorted(command.split()[4] for command in commands) == ["figure", "fit", "report"]
+    (fit,) = (command for command in commands if " step fit " in command)
+    assert "--reads results/tiny/tables/cognates.effects.tsv" in fit
+    assert "--writes results/tiny/tables/cognates.fit.tsv" in fit
     early = subprocess.run(commands[-1], shell=True, capture_output=True, text=True)
     assert "`report page` needs the step" in early.stderr
     for command in commands:
@@ -256,13 +265,31 @@ def test_config_changes_the_study_and_the_printed_commands_run_by_hand():
     assert not pending("--config", change)
 
 
-def test_the_rules_commands_stay_as_they_are():
-    """Snakemake reruns a rule whose command has changed, which would rescore all of users' models."""
-    text = "".join(path.read_text() for path in ROOT.glob("rules/*.smk"))
-    assert set(re.findall(r'shell:\n +"(.*)"', text)) == {
-        "{STEP} {params.step} {params.name:q} {STUDY} --log {log:q}",
-        *(
-            f"{{STEP}} {step} {{wildcards.name}} {{STUDY}} --log {{log:q}}"
-            for step in "download text corpus trial pick pack train import score".split()
-        ),
-    }
+CUSTOM_RULES = """
+rule with_command:
+    output: "command.txt"
+    shell: "echo first > {output}"
+
+rule with_parameter:
+    output: "parameter.txt"
+    params: word="first"
+    shell: "echo {params.word} > {output}"
+"""
+
+
+def test_a_changed_command_or_parameter_reruns_a_custom_rule_and_none_of_ours():
+    """A new release may change every command, and must not rescore or retrain users' models."""
+    Path("mine.smk").write_text(CUSTOM_RULES)
+    targets = ["command.txt", "parameter.txt"]
+    write_study(study() | {"custom_rules": "mine.smk", "custom_targets": targets})
+    assert jobs_in(simreader("run").stdout) == {"with": 2}
+
+    Path("mine.smk").write_text(CUSTOM_RULES.replace("first", "second"))
+    shutil.copytree(ROOT / "rules", "next-release/rules")
+    snakefile = shutil.copy(ROOT / "Snakefile", "next-release")
+    for path in Path("next-release/rules").glob("*.smk"):
+        text = path.read_text().replace('"{STEP} ', '"nice {STEP} ')
+        path.write_text(text.replace("files=files_of(", 'added="new", files=files_of('))
+    assert pending("--snakefile", snakefile) == {"with": 2}
+    forced = simreader("run", "-n", "-p", "--forceall", "--snakefile", snakefile).stdout
+    assert re.search(r"^Shell command: nice .* step train ", forced, re.MULTILINE)

@@ -1,4 +1,4 @@
-"""The Slurm profile on a real one-node cluster on loopback: `./run test -m slurm`.
+"""The Slurm profile works on a real one-node cluster on loopback: `./run test -m slurm`.
 
 It needs root and Debian's `slurmctld`, `slurmd` and `munge`. Its cluster is known only by
 SLURM_CONF, as on many real ones. It removes what it starts.
@@ -52,10 +52,10 @@ def output_of(*command):
 
 def until(condition, seconds=300):
     deadline = time.monotonic() + seconds
-    while not (found := condition()):
+    while not (answer := condition()):
         assert time.monotonic() < deadline
         time.sleep(0.2)
-    return found
+    return answer
 
 
 @pytest.fixture
@@ -63,7 +63,8 @@ def cluster(monkeypatch):
     assert os.geteuid() == 0, "needs root"
     assert shutil.which("slurmctld"), "needs: apt-get install slurmctld slurmd munge"
     assert not Path("/etc/slurm/slurm.conf").exists(), "this machine has a Slurm of its own"
-    state, daemons = Path(tempfile.mkdtemp(prefix="slurm")), []
+    state = Path(tempfile.mkdtemp(prefix="slurm"))
+    daemons = []
     try:
         for card in range(2):  # stand-ins, which are /dev/null
             os.mknod(state / f"gpu{card}", stat.S_IFCHR | 0o666, os.makedev(1, 3))
@@ -115,7 +116,7 @@ def start(*arguments):
 
 
 def jobs(*fields):
-    columns = ",".join(f"{each}:|" for each in fields)
+    columns = ",".join(f"{field}:|" for field in fields)
     return [
         line.split("|")[:-1]
         for line in output_of("squeue", "-h", "-t", "all", "-O", columns).splitlines()

@@ -1,4 +1,4 @@
-"""What a run shows, with and without a terminal, and `simreader status`."""
+"""A run shows its progress with and without a terminal, and `simreader status` shows the same."""
 
 import os
 import pty
@@ -10,21 +10,20 @@ from pathlib import Path
 
 import pytest
 
-from simreader.runner.progress.failures import Failure, described
-from simreader.runner.progress.view import View
-from simreader.training.status import Reading
 from support.helpers import simreader, tiny_study, write_study
 
 
 def on_a_terminal(*arguments):
-    """All that was drawn, without its control codes."""
-    ours, theirs = pty.openpty()
+    """Run the command, and return all that it drew, without the control codes."""
+    controller, terminal = pty.openpty()
     environment = os.environ | {"TERM": "xterm", "COLUMNS": "90", "LINES": "30"}
     command = ["setsid", "--ctty", "--wait", sys.executable, "-m", "simreader", *arguments]
-    run = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, env=environment)
-    os.close(theirs)
+    run = subprocess.Popen(
+        command, stdin=terminal, stdout=terminal, stderr=terminal, env=environment
+    )
+    os.close(terminal)
     drawn = b""
-    with os.fdopen(ours, "rb", buffering=0) as screen, pytest.raises(OSError):  # at its end
+    with os.fdopen(controller, "rb", buffering=0) as screen, pytest.raises(OSError):  # at its end
         while True:
             drawn += screen.read(4096)
     assert run.wait() == 0, drawn.decode()
@@ -39,7 +38,8 @@ def test_a_terminal_gets_a_live_view_and_status_shows_the_same_from_the_files():
     write_study(study)
     assert re.search(r"Models +░+ +0/1", simreader("status").stdout)
     assert not Path("results").exists()
-    drawn, last = on_a_terminal("run"), f"The report: {Path('results/tiny/report.html').resolve()}"
+    drawn = on_a_terminal("run")
+    last = f"The report: {Path('results/tiny/report.html').resolve()}"
     assert re.search(r"lstm-8-\S+ +[█░]+ +\d+/12 +\d+\.?\d* +\d+ s", drawn)
     assert drawn.splitlines()[-1] == last and "rule train" not in drawn
     assert "rule train" in next(Path(".snakemake/log").iterdir()).read_text()
@@ -59,19 +59,24 @@ def test_a_failed_jobs_cause_is_among_the_last_ten_lines():
     assert cause in simreader("status").stdout
 
 
-def test_many_failures_of_one_cause_take_one_place():
-    failures = [Failure(f"train {n}", ("No space left.",), Path("log")) for n in range(50)]
-    assert described(failures)[0] == "simreader: train 0 and 49 more failed: No space left."
-    assert len(described(failures)) == 2
+FAILING_RULES = """
+rule loud:
+    output: "loud.txt"
+    shell: "echo the real cause >&2; exit 3"
+
+rule forgetful:
+    output: "forgotten.txt"
+    shell: "true"
+"""
 
 
-@pytest.mark.parametrize(("width", "height"), [(40, 8), (80, 24), (200, 60)])
-def test_the_view_fits_its_terminal(width, height):
-    view = View("A study")
-    view.count("train", "running", 40)
-    view.training = {
-        f"transformer-1024-nl75-en25-seed{n}": Reading(1, 10, 0.1, 99.5, 60) for n in range(40)
-    }
-    lines = view.lines(width, height)
-    assert len(lines) <= height and max(map(len, lines)) <= width
-    assert ("more in training" in lines[-1].plain) == (height < 43)
+def test_the_failures_and_retries_of_custom_rules_are_explained():
+    Path("mine.smk").write_text(FAILING_RULES)
+    write_study(tiny_study(experiments={}, custom_rules="mine.smk"))
+    options = ["--keep-going", "--retries", "1", "--latency-wait", "0"]
+    done = simreader("run", "loud.txt", "forgotten.txt", *options, check=False)
+    assert done.returncode == 1
+    assert "simreader: loud failed, and is tried again." in done.stdout
+    assert "simreader: loud failed: Its command ended with status 3.\n" in done.stdout
+    assert "  the real cause\n" in done.stdout
+    assert "simreader: forgetful failed: It did not write forgotten.txt." in done.stdout

@@ -1,3 +1,5 @@
+"""The workflow starts from a checkout or a wheel, and names a fault before it does any work."""
+
 import re
 import shutil
 import subprocess
@@ -21,6 +23,15 @@ def test_a_mistyped_study_file_is_named():
     done = simreader("run", "--configfile", "studdy.yaml", check=False)
     assert done.returncode and "no study file was found at studdy.yaml" in done.stdout
     assert "Traceback" not in done.stdout
+
+
+def test_a_target_after_the_study_file_gets_one_line_that_says_to_put_it_first():
+    done = simreader(
+        "run", "--configfile", write_study(tiny_study(), "study.yaml"), "fetch", check=False
+    )
+    assert done.returncode == 1
+    (message,) = done.stdout.splitlines()
+    assert "Put targets first, as in `simreader run TARGET --configfile study.yaml`" in message
 
 
 def test_lint_finds_only_the_explained_exceptions():
@@ -70,7 +81,7 @@ def test_the_wheel_carries_the_workflow_and_its_resources():
     output = simreader("run", "-n", env={"PYTHONPATH": str(Path("site").resolve())}).stdout
     assert "site/simreader/workflow" in output
     assert re.search(r"^train +12$", output, re.MULTILINE)
-    assert Path("site/simreader/stats/fit.R").exists()
+    assert Path("site/simreader/stats/R/fit.R").exists()
 
 
 FAKE_MICROMAMBA = """#!/bin/sh
@@ -90,21 +101,7 @@ def test_run_fetches_micromamba_once_and_rebuilds_when_the_pins_change():
     shutil.copytree(ROOT / "envs", "envs")
     shutil.copy(ROOT / "run", "run")
     Path("bin").mkdir()
-    for tool in [
-        "bash",
-        "cat",
-        "chmod",
-        "cp",
-        "cut",
-        "dirname",
-        "echo",
-        "mkdir",
-        "mv",
-        "rm",
-        "sha256sum",
-        "touch",
-        "uname",
-    ]:
+    for tool in "bash cat chmod cp cut dirname echo mkdir mv rm sha256sum touch uname".split():
         if not shutil.which(tool):
             pytest.skip(f"needs {tool}")
         Path("bin", tool).symlink_to(shutil.which(tool))

@@ -1,9 +1,4 @@
-import sys
-
-from simreader.runner.forkserver import run_warm
-
-if (status := run_warm(sys.argv[1:])) is not None:
-    sys.exit(status)
+"""`python -m simreader` is the same as the `simreader` command."""
 
 from simreader.cli import main
 

@@ -1,103 +1,128 @@
-"""Tells the display what Snakemake logs and what the jobs print, one thing at a time."""
+"""Tell the display what Snakemake logs and what the jobs print, one thing at a time."""
 
 import logging
-import re
 import sys
 import threading
 import time
+from pathlib import Path
 from typing import Any
 
-from snakemake.logging import logger
 from snakemake_interface_logger_plugins.common import LogEvent
 
 from simreader.runner.progress.capture import Capture
-from simreader.runner.progress.failures import ending_of
-from simreader.runner.progress.run import RunDisplay
-from simreader.runner.progress.screen import Screen, plain
+from simreader.runner.progress.failures import describe_exit_status, without_control_codes
+from simreader.runner.progress.live import JobStart, LiveDisplay
+from simreader.runner.progress.screen import Screen
+from snakemake_logger_plugin_simreader import internals
 
 _SECONDS_BETWEEN_FRAMES = 0.25
-_SAYS_NOTHING = re.compile("Exiting because a job execution failed|At least one job did not")
-_STATUS = re.compile(r"(?:exit status (\d+)|died with <Signals\.\w+: (\d+)>)\.$", re.MULTILINE)
+_PRINTED_BY_JOB = "is_printed"  # marks the records that we add for the sake of the full log
 
 
 class Listener:
+    """A listener is called by Snakemake's threads, and has one of its own to redraw the view."""
+
     def __init__(self, has_colour: bool) -> None:
-        self._capture = capture = Capture()
-        self.display = RunDisplay(Screen(capture.original, capture.has_both, has_colour))
-        self._lock, self._is_closed = threading.Lock(), False
-        # By thread. Snakemake logs a job's exception, and only then which job has failed.
-        self._exceptions: dict[int | None, str] = {}
-        self._nested: list[str] | None = None
+        self._capture = Capture()
+        screen = Screen(
+            self._capture.original,
+            may_redraw=self._capture.includes_stdout,
+            has_colour=has_colour,
+        )
+        self.display = LiveDisplay(screen)
+        self._lock = threading.Lock()
+        self._is_closed = False
+        # Snakemake logs a job's exception, and only then which job has failed, on the same thread.
+        self._error_by_thread: dict[int | None, str] = {}
         # On a full disk, each line that we log would print a complaint, for us to log in turn.
         logging.raiseExceptions = False
-        threading.Thread(target=self._keep_up, daemon=True).start()
+        threading.Thread(target=self._keep_drawing, daemon=True).start()
 
     def take(self, record: logging.LogRecord) -> None:
-        if not hasattr(record, "is_printed"):
-            with self._lock:
-                fields = vars(record)
-                self._hear(unfinished_too=fields.get("event") == LogEvent.JOB_ERROR)
-                self._translate(fields.get("event"), record.getMessage(), fields)
+        """Pass one of Snakemake's records to the display, after what the jobs printed before it."""
+        if hasattr(record, _PRINTED_BY_JOB):
+            return
+        event = getattr(record, "event", None)
+        with self._lock:
+            self._pass_on_printed_lines(with_unfinished=event == LogEvent.JOB_ERROR)
+            if not self._take_event(event, vars(record)):
+                self._take_message(event, record)
 
     def close(self) -> None:
+        """Give the screen back, and have the display sum up the run."""
         with self._lock:
-            if self._is_closed:  # Python closes every handler again as it exits
+            if self._is_closed:  # Python closes every handler again as it exits.
                 return
             self._is_closed = True
             self._capture.release()
-            self._hear(unfinished_too=True)
-            self.display.errors += self._exceptions.values()
+            self._pass_on_printed_lines(with_unfinished=True)
+            self.display.errors += self._error_by_thread.values()
             self.display.end(sys.exception())
 
-    def _keep_up(self) -> None:
-        drawn = 0.0
+    def _keep_drawing(self) -> None:
+        last_frame = 0.0
         while True:
             self._capture.wait(_SECONDS_BETWEEN_FRAMES)
             with self._lock:
                 if self._is_closed:
                     return
-                self._hear()
-                if time.monotonic() - drawn >= _SECONDS_BETWEEN_FRAMES:
+                self._pass_on_printed_lines()
+                if time.monotonic() - last_frame >= _SECONDS_BETWEEN_FRAMES:
                     self.display.refresh()
-                    drawn = time.monotonic()
+                    last_frame = time.monotonic()
 
-    def _hear(self, unfinished_too: bool = False) -> None:
-        for line in map(plain, self._capture.lines(unfinished_too)):
-            logger.info("%s", line, extra={"is_printed": True})  # for the full log
-            self.display.heard(line)
+    def _pass_on_printed_lines(self, with_unfinished: bool = False) -> None:
+        for raw_line in self._capture.new_lines(with_unfinished):
+            line = without_control_codes(raw_line)
+            internals.add_to_full_log(line, mark=_PRINTED_BY_JOB)
+            self.display.job_printed(line)
 
-    def _translate(self, event: LogEvent | None, message: str, fields: dict[str, Any]) -> None:
-        display = self.display
+    def _take_event(self, event: LogEvent | None, fields: dict[str, Any]) -> bool:
+        """Handle a record about the jobs, and say whether it was one."""
         if event == LogEvent.RUN_INFO:
-            display.expect({rule: n for rule, n in fields["stats"].items() if rule != "total"})
+            jobs_by_rule = {rule: jobs for rule, jobs in fields["stats"].items() if rule != "total"}
+            self.display.expect(jobs_by_rule)
         elif event == LogEvent.JOB_INFO:
-            names = "jobid", "rule_name", "wildcards", "log", "local", "created"
-            display.started(*(fields[name] for name in names))
+            start = JobStart(
+                number=fields["jobid"],
+                rule=fields["rule_name"],
+                wildcards=fields["wildcards"],
+                logs=[Path(path) for path in fields["log"]],
+                is_local=fields["local"],
+                time=fields["created"],
+            )
+            self.display.job_started(start)
         elif event == LogEvent.JOB_FINISHED:
-            display.finished(fields["job_id"])
+            self.display.job_finished(fields["job_id"])
         elif event == LogEvent.JOB_ERROR:
-            exception = self._exceptions.pop(fields["thread"], "")
-            display.failed(fields["jobid"], _ending(fields["rule_msg"] or exception))
-        elif _SAYS_NOTHING.search(message):
-            display.has_failed = True
-        elif missing := re.search(r"Job (\d+) +completed successfully, but", message):
-            files = re.findall(r"^(.*) \(missing locally", message, re.MULTILINE)
-            display.failed(int(missing[1]), [f"It did not write {', '.join(files) or 'a file'}."])
+            error = self._error_by_thread.pop(fields["thread"], "")
+            self.display.job_failed(fields["jobid"], _describe_ending(fields["rule_msg"] or error))
+        else:
+            return False
+        return True
+
+    def _take_message(self, event: LogEvent | None, record: logging.LogRecord) -> None:
+        """Handle a record whose meaning is in its text alone."""
+        message = record.getMessage()
+        if internals.says_run_failed(message):
+            self.display.has_failed = True
+        elif missing := internals.missing_outputs_in(message):
+            files = ", ".join(missing.files) or "a file"
+            self.display.job_failed(missing.job_number, f"It did not write {files}.")
         elif event == LogEvent.ERROR:
-            if earlier := self._exceptions.get(fields["thread"]):
-                display.errors.append(earlier)
-            self._exceptions[fields["thread"]] = message
-        elif retry := re.match(r"Trying to restart job (\d+)", message):
-            display.retried(int(retry[1]))
-        elif message.startswith(("Terminating processes on user", "Will exit after finishing")):
-            display.is_interrupted = True
-        elif message.startswith("Nothing to be done"):
-            display.is_idle = True
-        elif fields["levelno"] >= logging.WARNING and event is None:
-            display.note(message)
+            if error_of_no_job := self._error_by_thread.get(record.thread):
+                self.display.errors.append(error_of_no_job)
+            self._error_by_thread[record.thread] = message
+        elif internals.says_run_is_stopping(message):
+            self.display.is_interrupted = True
+        elif internals.says_nothing_is_to_be_done(message):
+            self.display.has_nothing_to_do = True
+        elif event is None and record.levelno >= logging.WARNING:
+            self.display.warn(message)
 
 
-def _ending(said: str) -> list[str]:
-    if status := _STATUS.search(said):
-        return [ending_of(int(status[1]) if status[1] else -int(status[2]))]
-    return [" ".join(said.split()) or "It gave no reason."]
+def _describe_ending(error: str) -> str:
+    status = internals.exit_status_in(error)
+    if status is not None:
+        return describe_exit_status(status)
+    return " ".join(error.split()) or "It gave no reason."

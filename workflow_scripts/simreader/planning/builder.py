@@ -1,22 +1,31 @@
-"""A plan in the making, which the planners of models and experiments add their jobs to."""
+"""The planners of models and of experiments add their jobs to a plan through its builder."""
 
-import dataclasses
 from collections.abc import Iterator
-from dataclasses import asdict, is_dataclass, replace
+from dataclasses import asdict, fields, is_dataclass, replace
 from pathlib import Path
 
 from simreader.config.load import Key, StudyFile
 from simreader.config.schema import Study, Table
 from simreader.core import Frozen
-from simreader.core.model_specs import CopiedModel, Corpus, ModelEntry, Text, Training
+from simreader.core.model_specs import (
+    CopiedModel,
+    Corpus,
+    ModelEntry,
+    RateCandidate,
+    Text,
+    Training,
+)
 from simreader.core.specs import Compute, HashedSpec, InputFile, PlainlyNamedSpec, TableSpec
 from simreader.corpora.registry import registry
 from simreader.planning.cost import JobCost
 from simreader.planning.inputs import SourceFiles, find
-from simreader.planning.plan import Job
+from simreader.planning.plan import IndexableCost, Job, job_id
+from simreader.stats.specs import Fit
 
 
 class PlannedModel(Frozen):
+    """A planned model holds what an experiment can know of a model before it is made."""
+
     entry: ModelEntry
     spec: HashedSpec
     languages: frozenset[str] | None  # not known for an imported model, which reads all items
@@ -32,110 +41,172 @@ class PlannedModel(Frozen):
 
     @property
     def origin(self) -> Path:
-        """Models of one origin have the same weights, whatever the study calls them."""
+        """Return a path that is shared by models with the same weights, whatever their names."""
         if isinstance(self.spec, CopiedModel):
             return Path(self.spec.files[0].path).parent.resolve()
-        spec = replace(self.spec, snapshots=0) if isinstance(self.spec, Training) else self.spec
-        return spec.folder.resolve()
+        if isinstance(self.spec, Training):
+            return replace(self.spec, snapshots=0).folder.resolve()
+        return self.spec.folder.resolve()
 
     @property
     def corpora(self) -> tuple[str, ...]:
-        """The folders of all that it was trained on in this study, with the last stage's last."""
-        stages = (*self.earlier_corpora, self.corpus)
-        return tuple(str(corpus.folder) for corpus in stages if corpus)
+        """Return the folders of all that it was trained on in this study, stage by stage."""
+        corpora = (*self.earlier_corpora, self.corpus)
+        return tuple(str(corpus.folder) for corpus in corpora if corpus)
 
     @property
     def needs_language(self) -> bool:
-        """Whether it must be told which language's entries a sentence is made of."""
+        """Say whether it must be told which language's entries a sentence is made of."""
         return self.corpus is not None and self.corpus.separate
 
     def reads(self, language: str | None) -> bool:
+        """Say whether it can be given items in this language."""
         return language is None or self.languages is None or language in self.languages
 
 
 class PlanBuilder:
+    """A builder collects a study's jobs, and finds the files that the study names."""
+
     def __init__(self, file: StudyFile, study: Study) -> None:
         self.file = file
         self.study = study
         self.compute = Compute(**study.compute.model_dump(exclude={"threads", "models_per_job"}))
         self.jobs: dict[str, Job] = {}
         self.texts: dict[str, Text] = {}
-        self.named: list[PlainlyNamedSpec] = []
+        self.named: list[PlainlyNamedSpec] = []  # the specs of the study's tables and figures
         self.sources: set[str] = set()  # those of the registry that the study names
         self.notes: dict[str, tuple[str, ...]] = {}  # by path: where its data come from
-        self._makers: dict[str, str] = {}  # by path: the id of a job
+        self._makers: dict[str, str] = {}  # by path: the id of the job that makes it
 
     def add[S: HashedSpec | PlainlyNamedSpec](
         self, spec: S, cost: JobCost | None = None, task: str | None = None
     ) -> S:
-        """Plan a job. It needs each earlier one whose folder or file its spec names."""
-        step = "trial" if getattr(spec, "rule", None) == "trial" else spec.stage
-        name = spec.folder.name if isinstance(spec, HashedSpec) else spec.name
-        if f"{step} {name}" in self.jobs:
+        """Plan the job of a spec, unless it is planned already, and return the spec.
+
+        The job needs each earlier one whose folder or file its spec names. `task` takes the place
+        of the spec's own.
+        """
+        if job_id(_step_of(spec), _name_of(spec)) in self.jobs:
             return spec
-        if isinstance(spec, HashedSpec):
-            rule, folder, others = spec.rule, str(spec.folder), spec.other_outputs
-        else:
-            rule, folder, others = f"{step}_{name}", None, ()
-            self.named.append(spec)
-        parts = list(_parts(spec))
-        needs = (self._makers[p] for p in parts if isinstance(p, str) and p in self._makers)
-        files = {p.path: p.identity for p in parts if isinstance(p, InputFile) and p.is_local}
-        job = Job(
-            step, name, rule, spec.key, folder, list(map(str, spec.outputs)),
-            list(map(str, others)), list(dict.fromkeys(needs)), files, task or spec.task,
-            f"{type(spec).__module__}:{type(spec).__name__}", asdict(spec), vars(cost or JobCost()),
-        )  # fmt: skip
+        job = self._job_for(spec, cost or JobCost(), task or spec.task)
         self.jobs[job.id] = job
+        if isinstance(spec, PlainlyNamedSpec):
+            self.named.append(spec)
+
         # A search's corpus only decides a number, so its notes go no further.
-        notes = () if step == "pick" else self.notes_of(spec)
-        for path in filter(None, [folder, *job.outputs, *job.other_outputs]):
+        notes = () if job.step == "pick" else self.notes_of(spec)
+        products = [*job.outputs, *job.other_outputs]
+        if job.folder:
+            products.append(job.folder)
+        for path in products:
             self._makers[path] = job.id
             self.notes.setdefault(path, notes)
         return spec
 
-    def notes_of(self, *values: object) -> tuple[str, ...]:
-        """Those of every file and product that these values name."""
-        paths = (part for part in _parts(values) if isinstance(part, str))
-        return tuple(sorted({note for path in paths for note in self.notes.get(path, ())}))
+    def _job_for(self, spec: HashedSpec | PlainlyNamedSpec, cost: JobCost, task: str) -> Job:
+        step = _step_of(spec)
+        name = _name_of(spec)
+        if isinstance(spec, HashedSpec):
+            rule = spec.rule
+            folder = str(spec.folder)
+            other_outputs = [str(path) for path in spec.other_outputs]
+        else:
+            rule = f"{step}_{name}"
+            folder = None
+            other_outputs = []
 
-    def find(self, key: Key, name: str, kind: str, format: str = "auto") -> SourceFiles:
-        """Find a source's files, and plan their download if they need one."""
-        found = find(self.file, key, name, kind, format)
+        needs = []
+        files = {}
+        for part in _parts_of(spec):
+            if isinstance(part, str) and part in self._makers:
+                needs.append(self._makers[part])
+            elif isinstance(part, InputFile) and part.is_local:
+                files[part.path] = part.identity
+
+        return Job(
+            step=step,
+            name=name,
+            rule=rule,
+            key=spec.key,
+            folder=folder,
+            outputs=[str(path) for path in spec.outputs],
+            other_outputs=other_outputs,
+            needs=list(dict.fromkeys(needs)),
+            files=files,
+            task=task,
+            spec_class=f"{type(spec).__module__}:{type(spec).__name__}",
+            spec_fields=asdict(spec),
+            cost=IndexableCost(**vars(cost)),
+            is_fit=isinstance(spec, Fit),
+        )
+
+    def notes_of(self, *values: object) -> tuple[str, ...]:
+        """Return the notes on the origin of every file and product that these values name."""
+        notes: set[str] = set()
+        for part in _parts_of(values):
+            if isinstance(part, str):
+                notes.update(self.notes.get(part, ()))
+        return tuple(sorted(notes))
+
+    def find(self, key: Key, name: str, contents: str, format: str = "auto") -> SourceFiles:
+        """Find the files of the source at `key`, and plan their download if they need one.
+
+        `name` is a path or a name in the registry. `contents` is what the registry must say that
+        the source holds, such as `times`.
+        """
+        source = find(self.file, key, name, contents, format)
         if name in registry():
             self.sources.add(name)
-            self.notes |= {file.path: found.notes for file in found.files}
-        if found.download:
-            self.add(found.download)
-        return found
+            for file in source.files:
+                self.notes[file.path] = source.notes
+        if source.download:
+            self.add(source.download)
+        return source
 
-    def find_one(self, key: Key, name: str, kind: str) -> tuple[InputFile, ...]:
-        """The same, where a path must lead to one file. A registered source may have several."""
-        found = self.find(key, name, kind)
-        if len(found.files) > 1 and not found.download:
+    def find_one(self, key: Key, name: str, contents: str) -> tuple[InputFile, ...]:
+        """Find a source whose path must lead to one file. A registered one may have several."""
+        source = self.find(key, name, contents)
+        if len(source.files) > 1 and not source.download:
             raise self.file.error(key, f"{name} should be one file, not several")
-        return found.files
+        return source.files
 
-    def table(self, key: Key, table: Table, kind: str) -> TableSpec:
-        """People's times can be in several files, such as one for each reader."""
-        is_times = kind in ("times", "people")
-        found = (
-            self.find(key, table.path, kind).files
-            if is_times
-            else self.find_one(key, table.path, kind)
+    def table(self, key: Key, table: Table, contents: str) -> TableSpec:
+        """Find a user's table, and return the spec by which a job reads it."""
+        # People's times can be in several files, such as one for each reader.
+        if contents in ("times", "people"):
+            files = self.find(key, table.path, contents).files
+        else:
+            files = self.find_one(key, table.path, contents)
+        first, *companions = (replace(file, encoding=table.encoding) for file in files)
+        return TableSpec(
+            file=first,
+            columns=tuple(sorted(table.columns.items())),
+            sheet=table.sheet,
+            companions=tuple(companions),
+            arrangement=table.arrangement(),
         )
-        file, *others = (replace(each, encoding=table.encoding) for each in found)
-        columns = tuple(sorted(table.columns.items()))
-        return TableSpec(file, columns, table.sheet, tuple(others), table.arrangement())
 
     def text(self, key: Key, name: str) -> Text:
+        """Return the spec of the text that the study names at `key`, or say that it has none."""
         self.file.require(key, name, self.texts, "text")
         return self.texts[name]
 
 
-def _parts(value: object) -> Iterator[object]:
+def _step_of(spec: HashedSpec | PlainlyNamedSpec) -> str:
+    # A trial is hashed like any training, and so could otherwise have the id of a model's job.
+    return "trial" if isinstance(spec, RateCandidate) else spec.stage
+
+
+def _name_of(spec: HashedSpec | PlainlyNamedSpec) -> str:
+    return spec.folder.name if isinstance(spec, HashedSpec) else spec.name
+
+
+def _parts_of(value: object) -> Iterator[object]:
+    """Yield a value, and all that is nested in its fields, lists and tuples."""
     yield value
     if is_dataclass(value):
-        value = [getattr(value, each.name) for each in dataclasses.fields(value)]
-    for each in value if isinstance(value, list | tuple) else ():
-        yield from _parts(each)
+        for field in fields(value):
+            yield from _parts_of(getattr(value, field.name))
+    elif isinstance(value, list | tuple):
+        for element in value:
+            yield from _parts_of(element)

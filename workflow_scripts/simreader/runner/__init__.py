@@ -1,1 +1,1 @@
-"""Whole plans: what is out of date, what Snakemake is told, and `simreader step`."""
+"""The runner decides which jobs of a plan are due, runs them, and shows how far they have come."""

@@ -1,99 +1,127 @@
-"""`simreader check`: whether a study is sound, what it would run, and what that would cost."""
+"""Say whether a study is sound, what it would run and at what cost, for `simreader check`."""
 
 import os
 import shutil
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
 
+from simreader.core.model_specs import Download, Training
 from simreader.materials.audit import audit
-from simreader.planning.cost import JobCost
 from simreader.planning.plan import Job, Plan
 from simreader.runner.freshness import Freshness, has_model
 from simreader.runner.plan_study import plan_study
 from simreader.runner.preflight import preflight
-from simreader.runner.runtime_estimate import Stopwatch
-from simreader.runner.step import run_job, spec_of
+from simreader.runner.runtime_estimate import RuntimeEstimator
+from simreader.runner.step import run_job
 
 _SECONDS_OF_PREPARATION = 120
+_RAREST_SHOWN = 3
 
 
 def check_study(path: Path) -> Iterator[str]:
-    """The report, a paragraph at a time. Raises at the first fault."""
+    """Yield the findings a paragraph at a time, and raise at the first fault."""
     plan = plan_study(path)
-    unchecked = preflight(plan, {job.step for job in plan.jobs.values()}, is_strict=True)
+    all_steps = {job.step for job in plan.jobs.values()}
+    unchecked = preflight(plan, all_steps, is_strict=True)
     yield f"{path} is sound: its keys, files, items and formulas, and R with lme4."
-    if code := [*plan.plugins.values(), *plan.custom_rules]:
-        yield f"This study runs code of its own, which is not checked: {', '.join(code)}."
+    if users_code := [*plan.plugins.values(), *plan.custom_rules]:
+        yield f"This study runs code of its own, which is not checked: {', '.join(users_code)}."
     if unchecked:
         yield f"Not checked until after `simreader run fetch`: {', '.join(unchecked)}."
     for job in plan.of_step("audit"):
-        yield f"Audit of {job.name}:\n{_audit(plan, job)}"
+        yield f"Audit of {job.name}:\n{_describe_audit(plan, job)}"
     if pending := Freshness(plan).pending():
-        yield _costs(plan, pending)
+        yield _describe_costs(plan, pending)
     else:
         yield "Nothing would run: all results are up to date."
 
 
-def _costs(plan: Plan, pending: list[Job]) -> str:
+def _describe_costs(plan: Plan, pending: list[Job]) -> str:
     cores = os.cpu_count() or 1
     threads = min(cores, plan.model_threads(cores))
-    watch = Stopwatch(plan.compute, threads)
-    rows: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    for job in (each for each in pending if each.step != "pack"):  # its models are counted
-        cost = JobCost(**job.cost)
-        kind = f"{job.step} {job.spec['shape']['type']}" if job.trains else job.step
-        rows[kind].append((watch.seconds(spec_of(job), cost) / 3600, cost.disk_mb / 1000))
-    table = pd.DataFrame(
-        [(kind, len(jobs), *map(sum, zip(*jobs, strict=True))) for kind, jobs in rows.items()],
-        columns=["would run", "jobs", "hours", "GB"],
-    ).set_index("would run")
-    table.loc["in all"] = table.sum()
-    where = "this GPU" if watch.device.type == "cuda" else f"this CPU, {threads} thread(s) a job"
-    free = shutil.disk_usage(".").free / 1e9
-    table = table.astype({"jobs": int}).reset_index()
+    estimator = RuntimeEstimator(plan.compute, threads)
+    table = _table_of_costs(pending, estimator).to_string(index=False, float_format="%.2f")
+    is_on_gpu = estimator.device.type == "cuda"
+    where = "this GPU" if is_on_gpu else f"this CPU, {threads} thread(s) a job"
+    free_gb = shutil.disk_usage(".").free / 1e9
     return (
-        f"{table.to_string(index=False, float_format='%.2f')}\n\n"
+        f"{table}\n\n"
         f"Hours are for one job at a time on {where}, estimated from a short measurement.\n"
-        f"Downloads are not counted. {free:.0f} GB of disk are free."
+        f"Downloads are not counted. {free_gb:.0f} GB of disk are free."
     )
 
 
-def _audit(plan: Plan, job: Job) -> str:
-    """The audit needs vocabularies. Corpora that are quick to prepare are prepared, and kept."""
-    needs = [plan.jobs[need] for need in job.needs]
-    corpora = {n.folder: n.spec["corpus"] for n in needs if n.trains and not has_model(n)}
-    wanted = [each for each in plan.jobs.values() if each.folder in corpora.values()]
-    jobs = Freshness(plan).pending([*wanted, *(need for need in needs if not need.trains)])
-    is_quick = sum(each.cost["seconds"] for each in jobs) <= _SECONDS_OF_PREPARATION
-    if not (is_quick and all(_is_offline(each) and not each.trains for each in jobs)):
+def _table_of_costs(jobs: list[Job], estimator: RuntimeEstimator) -> pd.DataFrame:
+    """Return a row for each step, with training split by architecture, and a row of totals."""
+    rows = []
+    for job in jobs:
+        if job.step == "pack":  # Its models are counted.
+            continue
+        label = job.step
+        if job.trains:
+            spec: Training = job.typed_spec
+            label = f"{job.step} {spec.shape.type}"
+        hours = estimator.seconds(job) / 3600
+        rows.append({"would run": label, "jobs": 1, "hours": hours, "GB": job.cost.disk_mb / 1000})
+    table = pd.DataFrame(rows).groupby("would run", sort=False).sum()
+    table.loc["in all"] = table.sum()
+    return table.astype({"jobs": int}).reset_index()
+
+
+def _describe_audit(plan: Plan, job: Job) -> str:
+    """Audit an experiment's items, if the vocabularies are there or quick to make."""
+    corpus_of_untrained = {
+        need.folder: need.typed_spec.corpus
+        for need in plan.needs_of(job)
+        if need.trains and not has_model(need)
+    }
+    corpus_folders = set(corpus_of_untrained.values())
+    corpora = [corpus for corpus in plan.of_step("corpus") if corpus.folder in corpus_folders]
+    other_needs = [need for need in plan.needs_of(job) if not need.trains]
+    preparations = Freshness(plan).pending([*corpora, *other_needs])
+    if not _are_quick(preparations):
         return "  It needs the corpora and items. Check again after `simreader run fetch corpora`."
-    for each in jobs:
-        run_job(plan, each)
-    findings, counts = audit(spec_of(job), corpora)
-    lines = [f"  {kind}, {where}: {details}" for kind, where, details in findings.to_numpy()]
+    for preparation in preparations:
+        run_job(plan, preparation)
+
+    findings, counts = audit(job.typed_spec, corpus_of_untrained)
+    lines = [f"  {finding}, {where}: {details}" for finding, where, details in findings.to_numpy()]
     if len(counts):
-        lines.append(f"  rarest measured words: {_rarest(counts, 'word', 'count_')}")
-        lines.append(f"  rarest before them: {_rarest(counts, 'rarest_before', 'rarest_count_')}")
+        measured = _rarest_words(counts, word_column="word", count_prefix="count_")
+        before = _rarest_words(counts, word_column="rarest_before", count_prefix="rarest_count_")
+        lines.append(f"  rarest measured words: {measured}")
+        lines.append(f"  rarest before them: {before}")
     return "\n".join(lines) or "  Nothing to report."
 
 
-def _rarest(counts: pd.DataFrame, word: str, prefix: str) -> str:
-    columns = [name for name in counts if name.startswith(prefix)]
-    rows = counts.assign(total=counts[columns].sum(axis=1))[counts[word] != ""]
-    shown = []
-    for row in (
-        rows.sort_values("total", kind="stable").drop_duplicates(word)[:3].to_dict("records")
-    ):
-        met = [f"{row[c]:.0f} in {c.removeprefix(prefix)}" for c in columns if pd.notna(row[c])]
-        shown.append(f"{row[word]} ({row['corpus']}: {', '.join(met)})")
-    return "; ".join(shown)
+def _are_quick(jobs: list[Job]) -> bool:
+    if any(job.trains or _needs_internet(job) for job in jobs):
+        return False
+    return sum(job.cost.seconds for job in jobs) <= _SECONDS_OF_PREPARATION
 
 
-def _is_offline(job: Job) -> bool:
+def _needs_internet(job: Job) -> bool:
+    spec = job.typed_spec
+    if not isinstance(spec, Download):
+        return False
     mirror = os.environ.get("SIMREADER_MIRROR")
-    return all(
-        mirror and Path(mirror, each["path"]).exists() for each in job.spec.get("remotes", ())
-    )
+    return not all(mirror and Path(mirror, remote.path).exists() for remote in spec.remotes)
+
+
+def _rarest_words(counts: pd.DataFrame, word_column: str, count_prefix: str) -> str:
+    """Describe the rarest words of the audit's table, which counts them in each text."""
+    count_columns = [column for column in counts if column.startswith(count_prefix)]
+    words = counts.assign(total=counts[count_columns].sum(axis=1))
+    words = words[words[word_column] != ""]
+    rarest = words.sort_values("total", kind="stable").drop_duplicates(word_column)
+    descriptions = []
+    for row in rarest.head(_RAREST_SHOWN).to_dict("records"):
+        counts_by_text = [
+            f"{row[column]:.0f} in {column.removeprefix(count_prefix)}"
+            for column in count_columns
+            if pd.notna(row[column])
+        ]
+        descriptions.append(f"{row[word_column]} ({row['corpus']}: {', '.join(counts_by_text)})")
+    return "; ".join(descriptions)

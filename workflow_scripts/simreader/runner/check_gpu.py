@@ -1,7 +1,7 @@
-"""`simreader check --gpu`: proves the step on this card, and projects the study's hours."""
+"""Verify the training update on this card and project the study's hours, for `check --gpu`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,83 +9,130 @@ import numpy as np
 import pandas as pd
 import torch
 
-from simreader.core import SimreaderError
+from simreader.core import Frozen, SimreaderError
 from simreader.core.specs import Compute
 from simreader.models.device import choose_device, device_name
 from simreader.planning.cost import flop_a_token
-from simreader.planning.plan import Job
+from simreader.planning.plan import Job, Plan
 from simreader.runner.freshness import has_model
 from simreader.runner.plan_study import plan_study
-from simreader.runner.step import spec_of
-from simreader.training import step_options as forms
+from simreader.training import step_options
 from simreader.training.select_step import case_of, prove_apart, ranked
 from simreader.training.step_options import Form
 from simreader.training.verify_step import Case, Proof
 
-_EVERY_FORM = Compute()
+_NO_RESTRICTION = Compute()
+
+
+class _Family(Frozen):
+    """A family holds the jobs whose models differ only in their sizes and vocabularies."""
+
+    jobs: list[Job]
+    extremes: list[Case]  # the smallest and the largest, which may be one
 
 
 def check_gpu(path: Path) -> Iterator[str]:
-    """Each architecture is proved at its smallest and its largest size in the study."""
+    """Yield the findings a paragraph at a time.
+
+    Each architecture is verified at its smallest and its largest size in the study.
+    """
     plan = plan_study(path)
     device = choose_device("cpu" if plan.compute.device == "cpu" else "cuda")
     torch.set_num_threads(plan.threads or 1)
-    families = defaultdict[Case, list[tuple[Case, Job]]](list)
-    for job in plan.of_step("train", "trial"):
-        case = case_of(spec_of(job), job.cost["words"])
-        families[replace(case, shape=replace(case.shape, size=0), words=0)].append((case, job))
+    families = _families_of(plan)
     if not families:
         raise SimreaderError(f"{path} trains no model, so there is no step to check.")
     yield f"Proving the training step on {device_name(device)}, with PyTorch {torch.__version__}."
 
-    def allowed(case: Case, compute: Compute) -> list[Form]:
-        return forms.allowed_forms(device, case.shape, case.schedule, compute)
-
-    ends = {
-        family: list(dict.fromkeys(end((c for c, _ in jobs), key=_flop) for end in (min, max)))
-        for family, jobs in families.items()
-    }
-    tasks = [
-        (case, form)
-        for cases in ends.values()
-        for case in cases
-        for form in dict.fromkeys([*allowed(case, _EVERY_FORM), *allowed(case, plan.compute)])
+    cases = [case for family in families for case in family.extremes]
+    results = _verify(cases, plan.compute, device)
+    taken: dict[Case, Form] = {}
+    for case in cases:
+        allowed = _allowed_options(case, plan.compute, device)
+        if passed := ranked({options: results[case, options] for options in allowed}):
+            taken[case] = passed[0]
+    rows = [
+        _row(case, options, result, is_taken=options == taken.get(case))
+        for (case, options), result in results.items()
     ]
-    proofs = dict(zip(tasks, prove_apart(tasks, device), strict=True))
-    taken = {
-        case: next(iter(ranked({f: proofs[case, f] for f in allowed(case, plan.compute)})), None)
-        for case, _ in tasks
-    }
-    rows = [_row(case, form, proof, form == taken[case]) for (case, form), proof in proofs.items()]
     yield pd.DataFrame(rows).fillna("").to_string(index=False)
-    seconds = {case: proofs[case, form].seconds for case, form in taken.items() if form}
-    if lost := [_name(case) for case in taken if case not in seconds]:
-        raise SimreaderError(f"No form that the study allows passed for: {', '.join(lost)}.")
-    hours, due = 0.0, 0
-    for family, jobs in families.items():
-        known = [_flop(case) for case in ends[family]], [seconds[case] for case in ends[family]]
-        for case, job in (each for each in jobs if not has_model(each[1])):
-            hours, due = hours + job.cost["steps"] * np.interp(_flop(case), *known) / 3600, due + 1
-    yield (
-        f"The models that are still to train ({due}) would take about {hours:.3g} hours here, "
+
+    if failed := [_name_of(case) for case in cases if case not in taken]:
+        raise SimreaderError(f"No form that the study allows passed for: {', '.join(failed)}.")
+    seconds = {case: results[case, options].seconds for case, options in taken.items()}
+    yield _describe_hours(families, seconds)
+
+
+def _families_of(plan: Plan) -> list[_Family]:
+    jobs_by_family: dict[Case, list[Job]] = defaultdict(list)
+    for job in plan.of_step("train", "trial"):
+        case = _case_of_job(job)
+        without_size = replace(case, shape=replace(case.shape, size=0), words=0)
+        jobs_by_family[without_size].append(job)
+
+    families = []
+    for jobs in jobs_by_family.values():
+        cases = [_case_of_job(job) for job in jobs]
+        smallest = min(cases, key=_flop_of)
+        largest = max(cases, key=_flop_of)
+        extremes = [smallest] if smallest == largest else [smallest, largest]
+        families.append(_Family(jobs=jobs, extremes=extremes))
+    return families
+
+
+def _verify(
+    cases: list[Case], compute: Compute, device: torch.device
+) -> dict[tuple[Case, Form], Proof]:
+    """Try each case with all the options that the card allows, and any that the study asks for."""
+    attempts = []
+    for case in cases:
+        possible = _allowed_options(case, _NO_RESTRICTION, device)
+        asked_for = _allowed_options(case, compute, device)
+        attempts += [(case, options) for options in dict.fromkeys([*possible, *asked_for])]
+    return dict(zip(attempts, prove_apart(attempts, device), strict=True))
+
+
+def _describe_hours(families: list[_Family], seconds_an_update: Mapping[Case, float]) -> str:
+    hours = 0.0
+    models = 0
+    for family in families:
+        measured_flop = [_flop_of(case) for case in family.extremes]
+        measured_seconds = [seconds_an_update[case] for case in family.extremes]
+        for job in family.jobs:
+            if not has_model(job):
+                seconds = np.interp(_flop_of(_case_of_job(job)), measured_flop, measured_seconds)
+                hours += job.cost.steps * seconds / 3600
+                models += 1
+    return (
+        f"The models that are still to train ({models}) would take about {hours:.3g} hours here, "
         "one at a time. Sizes between those above are interpolated."
     )
 
 
-def _flop(case: Case) -> int:
+def _row(case: Case, options: Form, result: Proof, is_taken: bool) -> dict[str, str]:
+    row = {"model": _name_of(case), "form": options.name}
+    if result.fault:
+        blanks = {"off by": "", "repeats": "", "ms a step": ""}
+        return row | blanks | {"verdict": f"rejected: {result.fault}"}
+    return row | {
+        "off by": f"{result.error:.0e}",
+        "repeats": "yes" if result.repeats else "no",
+        "ms a step": f"{1000 * result.seconds:.3g}",
+        "verdict": "taken" if is_taken else "passed",
+    }
+
+
+def _allowed_options(case: Case, compute: Compute, device: torch.device) -> list[Form]:
+    return step_options.allowed_forms(device, case.shape, case.schedule, compute)
+
+
+def _case_of_job(job: Job) -> Case:
+    return case_of(job.typed_spec, job.cost.words)
+
+
+def _flop_of(case: Case) -> int:
     return flop_a_token(case.shape, case.words)
 
 
-def _name(case: Case) -> str:
+def _name_of(case: Case) -> str:
     return f"{case.shape.type} {case.shape.layers} x {case.shape.size}"
-
-
-def _row(case: Case, form: Form, proof: Proof, is_taken: bool) -> dict[str, str]:
-    measured = {
-        "off by": f"{proof.error:.0e}",
-        "repeats": "yes" if proof.repeats else "no",
-        "ms a step": f"{1000 * proof.seconds:.3g}",
-    }
-    verdict = f"rejected: {proof.fault}" if proof.fault else "taken" if is_taken else "passed"
-    shown = dict.fromkeys(measured, "") if proof.fault else measured
-    return {"model": _name(case), "form": form.name, **shown, "verdict": verdict}

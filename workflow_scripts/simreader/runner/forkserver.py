@@ -1,8 +1,11 @@
-"""Starts a run's steps from a process that has already loaded torch or R.
+"""Start a run's jobs from a process that has already loaded torch or R.
 
 Loading those is most of a small job's cost. So on one machine, `simreader step` asks a server to
 fork, and stands in for the fork: they share their output, their signals and their end. This file
 imports nothing of weight, and nothing but speed depends on it.
+
+The client sends its standard output and error, and then one line of JSON. The fork answers with one
+line that holds its process id, and at its end with one that holds its exit status.
 """
 
 import json
@@ -19,121 +22,162 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from simreader.core.errors import explain
 from simreader.runner.job_log import is_watched
+from simreader.runner.step_request import StepRequest
 
-SERVERS = "SIMREADER_WARM"  # their addresses, set for the jobs of a run
-# R changes its process's signals and locale, so these have their own server.
-_WITH_R = ("fit", "figure", "scorecard", "report")
-_LONGEST_REQUEST = 2**22
-# Libraries read these as they load, so a server suits only the jobs that have the same.
-_ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "GOTO", "MKL", "NUMEXPR")}
-# A fork is safe only without threads in the background, such as Arrow's and that of R's `cli`.
-_ONE_THREAD |= {"JE_ARROW_MALLOC_CONF": "background_thread:false", "CLI_NO_THREAD": "1"}
+# This variable is set for the jobs of a run, to the folder that holds the servers' sockets.
+SOCKETS = "SIMREADER_FORKSERVERS"
+
+# R changes its process's signals and locale, so the steps that use it have their own server.
+_STEPS_WITH_R = ("fit", "figure", "scorecard", "report")
+_R_SERVER = "r"
+_PLAIN_SERVER = "plain"
+
+_SERVER_ENVIRONMENT = {
+    # Libraries read these as they load, so a server suits only the jobs that have one thread.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "GOTO_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "NUMEXPR_NUM_THREADS": "1",
+    # A fork is safe only without threads in the background, such as Arrow's and that of R's `cli`.
+    "JE_ARROW_MALLOC_CONF": "background_thread:false",
+    "CLI_NO_THREAD": "1",
+}
+_OUTPUTS = [1, 2]  # the descriptors of standard output and standard error
+_LONGEST_MESSAGE = 2**22
 
 
-def start_servers() -> list[subprocess.Popen[bytes]]:
-    """They end when their input closes, and so with this process at the latest."""
-    if sys.platform != "linux":  # elsewhere, system libraries do not survive a fork
+def start_forkservers() -> list[subprocess.Popen[bytes]]:
+    """Start the servers, which end when their input closes, and so at the latest when we do."""
+    if sys.platform != "linux":  # Elsewhere, system libraries do not survive a fork.
         return []
-    folder, servers = tempfile.mkdtemp(prefix="simreader-"), list[subprocess.Popen[bytes]]()
-    for name in ("plain", "r"):
+    folder = tempfile.mkdtemp(prefix="simreader-")
+    servers: list[subprocess.Popen[bytes]] = []
+    for name in (_PLAIN_SERVER, _R_SERVER):
         with socket.socket(socket.AF_UNIX) as listener:
             try:
                 listener.bind(f"{folder}/{name}")
-            except OSError:  # such as a path that is too long for a socket
+            except OSError:  # The path can be too long for a socket.
                 return servers
             listener.listen()
-            command = [sys.executable, "-m", __name__, str(listener.fileno())]
-            environment, kept = os.environ | _ONE_THREAD, [listener.fileno()]
-            servers.append(
-                subprocess.Popen(command, stdin=subprocess.PIPE, env=environment, pass_fds=kept)
+            server = subprocess.Popen(
+                [sys.executable, "-m", __name__, str(listener.fileno())],
+                stdin=subprocess.PIPE,
+                env=os.environ | _SERVER_ENVIRONMENT,
+                pass_fds=[listener.fileno()],
             )
-    os.environ[SERVERS] = folder
+            servers.append(server)
+    os.environ[SOCKETS] = folder
     return servers
 
 
-def run_warm(arguments: list[str]) -> int | None:
-    """The exit status of `simreader step`, or None if no server takes it."""
-    if SERVERS not in os.environ or len(arguments) < 3 or arguments[0] != "step":
-        return None
-    if os.environ.get("OMP_NUM_THREADS") != "1":
-        return None
-    request = json.dumps([arguments, dict(os.environ), str(Path.cwd())]).encode()
+def run_in_fork_or_here(request: StepRequest) -> int:
+    """Run a job in a fork if a server takes it, and otherwise here. Return its exit status."""
+    if SOCKETS in os.environ and os.environ.get("OMP_NUM_THREADS") == "1":
+        status = _run_in_fork(request)
+        if status is not None:
+            return status
+    from simreader.runner.step import run_step
+
+    return run_step(request)
+
+
+def _run_in_fork(request: StepRequest) -> int | None:
+    """Return the job's exit status, or None if no server takes it."""
+    server_name = _R_SERVER if request.step in _STEPS_WITH_R else _PLAIN_SERVER
+    message = {"request": vars(request), "environment": dict(os.environ), "folder": str(Path.cwd())}
     with socket.socket(socket.AF_UNIX) as server:
         try:
-            server.connect(f"{os.environ[SERVERS]}/{'r' if arguments[1] in _WITH_R else 'plain'}")
-            socket.send_fds(server, [b"."], [1, 2])
-            server.sendall(request + b"\n")
+            server.connect(f"{os.environ[SOCKETS]}/{server_name}")
+            socket.send_fds(server, [b"."], _OUTPUTS)
+            server.sendall(f"{json.dumps(message)}\n".encode())
             answers = server.makefile()
-            fork = int(answers.readline())
+            fork_id = int(answers.readline())
         except (OSError, ValueError):
             return None
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the fork itself
-        signal.signal(signal.SIGTERM, lambda number, _: os.kill(fork, number))
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the fork itself.
+        signal.signal(signal.SIGTERM, lambda number, _: os.kill(fork_id, number))
         if status := answers.readline():
             return int(status)
-    if not is_watched():  # the view says so itself
-        job = " ".join(arguments[1:3])
+    if not is_watched():  # The view says so itself.
+        job = f"{request.step} {request.name}"
         print(f"simreader: `{job}` was killed. Is memory short?", file=sys.stderr)
     return 128 + signal.SIGKILL
 
 
 def _serve(listener: socket.socket) -> None:
-    import simreader.cli  # noqa: F401 (so that each fork has it)
+    """Fork for each client, until standard input closes."""
+    while True:
+        ready, _, _ = select.select([listener, sys.stdin], [], [])
+        if sys.stdin in ready:
+            return
+        client, _ = listener.accept()
+        with client, suppress(OSError, ValueError):
+            _fork_for(client, listener)
+        _reap_finished_forks()
+
+
+def _fork_for(client: socket.socket, listener: socket.socket) -> None:
     from simreader.runner.step import preload
 
-    while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        with listener.accept()[0] as client, suppress(OSError, ValueError):
-            outputs = socket.recv_fds(client, 1, 2)[1]
-            arguments, environment, folder = json.loads(
-                client.makefile().readline(_LONGEST_REQUEST)
-            )
-            with suppress(Exception):  # the fork will meet it again, and report it
-                preload(*arguments[1:3])
-            if os.fork() == 0:
-                listener.close()
-                os.chdir(folder)
-                os.environ.update(environment)
-                _work(client, outputs, arguments)
-            for each in outputs:
-                os.close(each)
-        with suppress(ChildProcessError):
-            while os.waitpid(-1, os.WNOHANG)[0]:
-                pass
+    _, outputs, _, _ = socket.recv_fds(client, 1, len(_OUTPUTS))
+    message = json.loads(client.makefile().readline(_LONGEST_MESSAGE))
+    request = StepRequest(**message["request"])
+    with suppress(Exception):  # The fork will meet the same fault, and report it.
+        preload(request)
+    if os.fork() == 0:
+        listener.close()
+        os.chdir(message["folder"])
+        os.environ.update(message["environment"])
+        _work_as_fork(client, outputs, request)
+    for descriptor in outputs:
+        os.close(descriptor)
 
 
-def _work(client: socket.socket, outputs: list[int], arguments: list[str]) -> NoReturn:
-    from simreader.cli import main
+def _reap_finished_forks() -> None:
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+
+
+def _work_as_fork(client: socket.socket, outputs: list[int], request: StepRequest) -> NoReturn:
+    from simreader.runner.step import run_step
 
     def end_with_client() -> None:
         with suppress(OSError):
             client.recv(1)
         os.kill(os.getpid(), signal.SIGKILL)
 
-    status: object = 1
+    status = 1
     try:
-        for number, each in enumerate(outputs, 1):
-            os.dup2(each, number)
+        for received, standard in zip(outputs, _OUTPUTS, strict=True):
+            os.dup2(received, standard)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         threading.Thread(target=end_with_client, daemon=True).start()
         client.sendall(f"{os.getpid()}\n".encode())
-        main(arguments)
-    except SystemExit as end:
-        status = end.code
+        status = run_step(request)
+    except (OSError, KeyboardInterrupt) as error:  # The job's log was not open yet.
+        print(f"simreader: {explain(error)}", file=sys.stderr)
     except BaseException:
         traceback.print_exc()
     finally:
         with suppress(OSError):
             sys.stdout.flush()
-            client.sendall(f"{int(bool(status))}\n".encode())
-        os._exit(0)  # the server's own clearing up, R's above all, is not for a fork to do
+            client.sendall(f"{status}\n".encode())
+        os._exit(0)  # The server's own clearing up, R's above all, is not for a fork to do.
+
+
+def _main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    with socket.socket(fileno=int(sys.argv[1])) as listener:
+        address = Path(listener.getsockname())
+        _serve(listener)
+    address.unlink()
+    with suppress(OSError):  # The folder stays until the other server has gone too.
+        address.parent.rmdir()
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with socket.socket(fileno=int(sys.argv[1])) as given:
-        address = Path(given.getsockname())
-        _serve(given)
-    address.unlink()
-    with suppress(OSError):  # until the other server has gone too
-        address.parent.rmdir()
+    _main()

@@ -1,118 +1,255 @@
-"""Which of a plan's products can be trusted. This goes by their content, and never by dates."""
+"""Decide which jobs are stale, and make Snakemake agree.
+
+simreader decides what is stale, and Snakemake schedules. The decision goes by the checksums in each
+job's receipt, and never by dates. Snakemake does go by dates, so the rules' inputs are arranged to
+lead it to the same answer:
+
+- The inputs of a fresh job are `ancient()`, which tells Snakemake to ignore their dates.
+- A job that is due gets one more input, `OUT_OF_DATE`, which is newer than its outputs.
+"""
 
 import csv
 import logging
+import os
+import time
 from collections.abc import Callable, Iterable
 from enum import Enum
 from functools import cache
 from pathlib import Path
 
-from simreader.core import SimreaderError, migration, read_json
+import simreader
+from simreader.core import Frozen, SimreaderError, migration, write_bytes
 from simreader.core.files import checksum, is_whole
-from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS
+from simreader.core.model_specs import MODEL_FILES, WEIGHTS, Training
 from simreader.corpora.web_pages import is_web_page
+from simreader.models.record import ModelRecord
 from simreader.planning.plan import Job, Plan
-from simreader.runner.receipts import products, read_receipt, receipt_path
+from simreader.runner.receipts import Receipt, products_of, read_receipt, receipt_path
 from simreader.runner.study_folder import leftovers
+
+OUT_OF_DATE = Path(".snakemake/out-of-date")
 
 log = logging.getLogger(__name__)
 
 
-class Status(Enum):
+class Verdict(Enum):
+    """A verdict says whether a job's outputs can be trusted."""
+
     FRESH = "whole, and made from what the plan names"
     ABSENT = "to be made if something needs it"
     STALE = "to be made again, with all that rests on it but for models"
 
 
+class RuleInput(Frozen):
+    """A rule's input is a file that Snakemake is told to wait for."""
+
+    path: str
+    is_ancient: bool  # if so, neither its date nor its being made again reruns the job
+
+
 class Freshness:
+    """Freshness holds the verdict on each job of a plan, from the files as they were just now.
+
+    `is_forced` says which jobs the user wants rerun. Without `verifies_models`, weights are taken
+    on trust, which saves reading them.
+    """
+
     def __init__(
         self,
         plan: Plan,
         is_forced: Callable[[Job], bool] = lambda job: False,
         verifies_models: bool = True,
     ) -> None:
+        self._plan = plan
         self._verifies_models = verifies_models
-        self._plan, self._checksum = plan, cache(lambda path: checksum(Path(path)))
-        self.states: dict[str, Status] = {}
+        self._checksum = cache(checksum)
+        self._verdicts: dict[str, Verdict] = {}
         for job in plan.jobs.values():
-            state = self._of_model(job) if job.trains else self._of_product(job)
-            is_wanted = is_forced(job) or (state is Status.ABSENT and job.is_target)
-            self.states[job.id] = Status.STALE if is_wanted else state
-        # A run removes the first and reports the second, but only if it has something to do.
+            verdict = self._judge_model(job) if job.trains else self._judge_products(job)
+            if is_forced(job) or (verdict is Verdict.ABSENT and job.is_target):
+                verdict = Verdict.STALE
+            self._verdicts[job.id] = verdict
+        # A run removes leftovers and reports failed fits, but only if it has something to do.
         if leftovers(plan) or all_fits_failed(plan):
-            self.states |= {job.id: Status.STALE for job in plan.of_step("report")}
+            for job in plan.of_step("report"):
+                self._verdicts[job.id] = Verdict.STALE
 
     def is_due(self, job: Job) -> bool:
-        return self.states[job.id] is not Status.FRESH
+        """Say whether a job must run before its outputs can be used."""
+        return self._verdicts[job.id] is not Verdict.FRESH
 
     def needs(self, job: Job) -> list[Job]:
-        """What was deleted is not brought back for the sake of something that is finished."""
-        wants_all = self.is_due(job) and not has_model(job)
-        ids = (each for each in job.needs if wants_all or self.states[each] is not Status.ABSENT)
-        return [self._plan.jobs[each] for each in ids]
+        """Return the jobs that this one waits for.
+
+        What was deleted is not brought back for the sake of something that is finished.
+        """
+        needs = self._plan.needs_of(job)
+        if self.is_due(job) and not has_model(job):
+            return needs
+        return [need for need in needs if self._verdicts[need.id] is not Verdict.ABSENT]
 
     def pending(self, targets: Iterable[Job] | None = None) -> list[Job]:
-        """The jobs that a run would start, for these or for the whole study."""
+        """Return the jobs that a run would start, for these targets or for the whole study."""
         jobs = list(self._plan.jobs.values())
-        wanted = {job.id for job in (targets or ())} | {
-            j.id for j in jobs if j.is_target and targets is None
-        }
+        if targets is None:
+            targets = [job for job in jobs if job.is_target]
+        wanted = {job.id for job in targets}
         for job in reversed(jobs):
             if job.id in wanted:
                 wanted.update(need.id for need in self.needs(job))
         return [job for job in jobs if job.id in wanted and self.is_due(job)]
 
     def report(self) -> Path | None:
-        """Its path, if it is up to date."""
-        job = self._plan.jobs["report page"]
+        """Return the path of the study's report, if it is up to date."""
+        (job,) = self._plan.of_step("report")
         return None if self.is_due(job) else Path(job.outputs[0])
 
-    def _of_product(self, job: Job) -> Status:
-        if job.step == "pack":  # it is run whenever one of its models is lacking
-            return Status.ABSENT
-        paths, receipt = products(job), read_receipt(receipt_path(self._plan, job))
-        if not all(Path(path).exists() for path in paths):
-            return Status.ABSENT
-        if job.step == "import" and _has_broken_link(Path(str(job.folder))):
-            return Status.ABSENT
-        if job.rule == "download" and any(is_web_page(Path(path)) for path in job.other_outputs):
-            return Status.STALE
-        if receipt is None:
-            # Without a receipt, scores can have outlived their model, and downloads have
-            # checksums of their own to be verified by.
-            is_kept = job.rule != "download" and job.step != "score" and job.folder
-            is_marked = is_kept and migration.is_marked_done(Path(str(job.folder)))
-            is_sound = is_marked and all(is_whole(Path(path)) for path in paths)
-            return Status.FRESH if is_sound else Status.ABSENT
-        needs = self._plan.jobs
-        inputs = [p for n in job.needs if self.states[n] is Status.FRESH for p in needs[n].outputs]
-        is_fresh = (
-            receipt["key"] == job.key
-            and all(self.states[need] is not Status.STALE for need in job.needs)
-            and all(receipt["inputs"].get(path) == self._checksum(path) for path in inputs)
-            and receipt["outputs"] == {path: self._checksum(path) for path in paths}
-        )
-        return Status.FRESH if is_fresh else Status.STALE
+    def rule_inputs(self, job: Job) -> list[RuleInput]:
+        """Return the inputs with which Snakemake will run this job if and only if it is due."""
+        is_due = self.is_due(job)
+        made = [path for need in self.needs(job) for path in need.outputs]
+        inputs = [RuleInput(path=path, is_ancient=not is_due) for path in made]
+        for path in job.files:
+            if path not in made and _can_be_shown(Path(path)):
+                inputs.append(RuleInput(path=path, is_ancient=True))
+        # A user's rule can rest on a file that is gone, and must then follow the new one.
+        may_be_read = self._plan.custom_rules and job.is_target
+        if is_due and (may_be_read or _existing_outputs([job])):
+            inputs.append(RuleInput(path=str(OUT_OF_DATE), is_ancient=False))
+        return inputs
 
-    def _of_model(self, job: Job) -> Status:
+    def _judge_products(self, job: Job) -> Verdict:
+        if job.step == "pack":  # It is run whenever one of its models is lacking.
+            return Verdict.ABSENT
+        products = products_of(job)
+        receipt = read_receipt(receipt_path(self._plan, job))
+        if not all(Path(path).exists() for path in products):
+            return Verdict.ABSENT
+        if job.step == "import" and _has_broken_link(Path(str(job.folder))):
+            return Verdict.ABSENT
+        if job.rule == "download" and any(is_web_page(Path(path)) for path in job.other_outputs):
+            return Verdict.STALE
+        if receipt is None:
+            return Verdict.FRESH if _is_sound_without_receipt(job) else Verdict.ABSENT
+        return Verdict.FRESH if self._matches(job, receipt, products) else Verdict.STALE
+
+    def _matches(self, job: Job, receipt: Receipt, products: list[str]) -> bool:
+        """Say whether the job's settings, inputs and products are all those of its receipt."""
+        if receipt.key != job.key:
+            return False
+        for need in self._plan.needs_of(job):
+            verdict = self._verdicts[need.id]
+            if verdict is Verdict.STALE:
+                return False
+            if verdict is Verdict.FRESH and not self._were_read(need.outputs, receipt):
+                return False
+        return receipt.outputs == {path: self._checksum(Path(path)) for path in products}
+
+    def _were_read(self, paths: list[str], receipt: Receipt) -> bool:
+        return all(receipt.inputs.get(path) == self._checksum(Path(path)) for path in paths)
+
+    def _judge_model(self, job: Job) -> Verdict:
+        """Judge a model by its own files. What it was trained on never makes it stale."""
         if not has_model(job):
-            return Status.ABSENT
-        if not self._verifies_models:
-            return Status.FRESH
-        folder, start = Path(str(job.folder)), job.spec["start"]
-        record = read_json(folder / RECORD)
-        for name, saved in record.get("sha256", {}).items():
-            if (folder / name).exists() and self._checksum(str(folder / name)) != saved:
+            return Verdict.ABSENT
+        if self._verifies_models:
+            folder = Path(str(job.folder))
+            record = ModelRecord.load(folder)
+            self._require_as_trained(folder, record.sha256)
+            if record.after_sha256:
+                self._warn_if_start_was_replaced(folder, job.typed_spec, record.after_sha256)
+        return Verdict.FRESH
+
+    def _require_as_trained(self, folder: Path, checksums: dict[str, str]) -> None:
+        for name, recorded in checksums.items():
+            path = folder / name
+            if path.exists() and self._checksum(path) != recorded:
                 raise SimreaderError(
-                    f"{folder / name} is not the file that training wrote. Put that back, or "
+                    f"{path} is not the file that training wrote. Put that back, or "
                     "delete the folder to train the model again. To study a model that you have "
                     "changed, move it out of results/ and name it with `folder:`."
                 )
-        saved, earlier = record.get("after_sha256"), Path(start or "", WEIGHTS)
-        if saved and is_whole(earlier) and self._checksum(str(earlier)) != saved:
-            advice = "Delete it to train it again."
-            log.warning("%s went on from other weights than %s has now. %s", folder, start, advice)
-        return Status.FRESH
+
+    def _warn_if_start_was_replaced(self, folder: Path, spec: Training, recorded: str) -> None:
+        weights = Path(spec.start or "", WEIGHTS)
+        if is_whole(weights) and self._checksum(weights) != recorded:
+            log.warning(
+                "%s went on from other weights than %s has now. Delete it to train it again.",
+                folder,
+                spec.start,
+            )
+
+
+def has_model(job: Job) -> bool:
+    """Say whether this is a job of training whose model is finished."""
+    return job.trains and all(is_whole(Path(path)) for path in job.outputs)
+
+
+def all_fits_failed(plan: Plan) -> bool:
+    """Say whether the study has fits, all of them are made, and none has an estimate."""
+    tables = [Path(job.outputs[0]) for job in plan.jobs.values() if job.is_fit]
+    if not tables or not all(table.exists() for table in tables):
+        return False
+    return not any(_has_estimate(table) for table in tables)
+
+
+def inputs_when_submitted(plan: Plan, job: Job) -> list[RuleInput]:
+    """Return a rule's inputs for a cluster's job, which loads the workflow again.
+
+    The run that submitted the job has found it due, so nothing is judged a second time.
+    """
+    if has_model(job):
+        return []
+    paths = [path for need in plan.needs_of(job) for path in need.outputs]
+    return [RuleInput(path=path, is_ancient=True) for path in paths]
+
+
+def renew_out_of_date_marker(plan: Plan) -> None:
+    """Make `OUT_OF_DATE` newer than every output of the plan."""
+    # Its content must differ too, since Snakemake passes over a newer file whose checksum it knows.
+    write_bytes(OUT_OF_DATE, str(time.time_ns()).encode())
+    # Files that were copied from another machine can be dated in the future.
+    dates = [path.stat().st_mtime for path in _existing_outputs(plan.jobs.values())]
+    date = max(time.time(), max(dates, default=0) + 1)
+    os.utime(OUT_OF_DATE, (date, date))
+
+
+def reset_future_dates(plan: Plan) -> None:
+    """Date no file in the future, since Snakemake fails a job whose input is newer than it."""
+    for path in [OUT_OF_DATE, *_existing_outputs(plan.jobs.values())]:
+        if path.stat().st_mtime > time.time():
+            path.touch()
+
+
+def is_package_file(path: Path) -> bool:
+    """Say whether a file that a job reads is simreader's own, which users need not be shown."""
+    return path.is_relative_to(Path(simreader.__file__).parent)
+
+
+def _can_be_shown(path: Path) -> bool:
+    """Say whether a user's file can be listed among a rule's inputs, where it is only for show.
+
+    Snakemake would fail a job that has an input from the future, and would take a name with braces
+    for a pattern.
+    """
+    is_from_future = path.stat().st_mtime > time.time()
+    has_braces = "{" in str(path) or "}" in str(path)
+    return not (is_from_future or has_braces or is_package_file(path))
+
+
+def _existing_outputs(jobs: Iterable[Job]) -> list[Path]:
+    outputs = [Path(path) for job in jobs for path in job.outputs]
+    return [path for path in outputs if path.exists()]
+
+
+def _is_sound_without_receipt(job: Job) -> bool:
+    """Say whether a release from before receipts finished this job, and its files can stay."""
+    # Scores can have outlived their model, and downloads have checksums to be verified by.
+    if not job.folder or job.step == "score" or job.rule == "download":
+        return False
+    if not migration.is_marked_done(Path(job.folder)):
+        return False
+    return all(is_whole(Path(path)) for path in products_of(job))
 
 
 def _has_broken_link(folder: Path) -> bool:
@@ -121,16 +258,6 @@ def _has_broken_link(folder: Path) -> bool:
     return any(link.is_symlink() and not link.exists() for link in links)
 
 
-def has_model(job: Job) -> bool:
-    return job.trains and all(is_whole(Path(path)) for path in job.outputs)
-
-
-def all_fits_failed(plan: Plan) -> bool:
-    """Whether the study has fits, all are made, and none has an estimate."""
-    paths = [Path(job.outputs[0]) for job in plan.of_step("fit") if job.kind.endswith(":Fit")]
-    if not (paths and all(map(Path.exists, paths))):
-        return False
-    tables = (path.read_text("utf-8", "replace").splitlines() for path in paths)
-    return not any(
-        row.get("term") for each in tables for row in csv.DictReader(each, delimiter="\t")
-    )
+def _has_estimate(table: Path) -> bool:
+    lines = table.read_text("utf-8", "replace").splitlines()
+    return any(row.get("term") for row in csv.DictReader(lines, delimiter="\t"))

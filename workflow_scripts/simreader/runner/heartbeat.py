@@ -1,4 +1,4 @@
-"""Signs of life: a small file that each job and each run keeps renewing, and removes as it ends.
+"""Each job and each run keeps renewing a small file, its heartbeat, and removes it as it ends.
 
 A lock would say the same, but only to one who tries to take it, and so could turn a run away.
 """
@@ -9,7 +9,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict
 from pathlib import Path
 
@@ -21,19 +21,25 @@ from simreader.planning.plan import Job
 from simreader.runner.job_log import is_watched
 from simreader.training.status import Reading, reading
 
-PULSES = RESULTS / ".pulses"
-SILENCE = 60  # seconds, after which a process counts as dead
+_FOLDER = RESULTS / ".pulses"
+_SECONDS_UNTIL_DEAD = 60
+_SECONDS_BETWEEN_WATCHED_BEATS = 0.5
+_SECONDS_BETWEEN_BEATS = 5  # This spares a cluster's shared disk.
 
 
-class Pulse(Frozen):
-    subject: str
+class Heartbeat(Frozen):
+    """A heartbeat says which process is at work on a job or a run, and how far it has come."""
+
+    subject: str  # from `subject_of_job` or `subject_of_run`
     host: str
     process: int
     time: float  # not the file's date, which copying renews
     training: Reading | None
+    is_run: bool = False
 
     def is_alive(self) -> bool:
-        if abs(time.time() - self.time) > SILENCE:
+        """Say whether the beat is recent, and its process exists as far as we can see."""
+        if abs(time.time() - self.time) > _SECONDS_UNTIL_DEAD:
             return False
         if self.host != socket.gethostname():
             return True
@@ -43,37 +49,51 @@ class Pulse(Frozen):
             return False
 
 
-def subject_of(job: Job) -> str:
-    """Unlike its id, this tells two studies' tables apart."""
+def subject_of_job(job: Job) -> str:
+    """Return the name of a job's heartbeat. Unlike its id, this tells two studies' tables apart."""
     return job.outputs[0]
 
 
-def run_of(study: str) -> str:
+def subject_of_run(study: str) -> str:
+    """Return the name of the heartbeat of a whole run of this study."""
     return f"run {study}"
 
 
-def read_pulses() -> dict[str, Pulse]:
-    """By subject. Those of killed processes stay until their subject is started again."""
-    pulses = {}
-    for path in PULSES.glob("*.json"):
-        with suppress(OSError, ValueError):  # its job has just ended, or lost power as it wrote
+def job_heartbeat(job: Job) -> AbstractContextManager[None]:
+    """Return a context in which this process shows that it is at work on a job."""
+    return _heartbeat(subject_of_job(job), is_run=False)
+
+
+def run_heartbeat(study: str) -> AbstractContextManager[None]:
+    """Return a context in which this process shows that it is running a study."""
+    return _heartbeat(subject_of_run(study), is_run=True)
+
+
+def read_heartbeats() -> dict[str, Heartbeat]:
+    """Return the heartbeats by subject. A killed process's stays until its subject starts again."""
+    heartbeats = {}
+    for path in _FOLDER.glob("*.json"):
+        # The job may have just ended, or have lost power as it wrote.
+        with suppress(OSError, ValueError):
             fields = json.loads(path.read_bytes())
-            fields["training"] = fields["training"] and Reading(**fields["training"])
-            pulses[fields["subject"]] = Pulse(**fields)
-    return pulses
+            if fields["training"]:
+                fields["training"] = Reading(**fields["training"])
+            heartbeats[fields["subject"]] = Heartbeat(**fields)
+    return heartbeats
 
 
 @contextmanager
-def beating(subject: str) -> Iterator[None]:
-    path, has_ended = PULSES / f"{digest(subject, 16)}.json", threading.Event()
-    pause = 0.5 if is_watched() else 5  # a cluster's shared disk is spared
+def _heartbeat(subject: str, is_run: bool) -> Iterator[None]:
+    path = _FOLDER / f"{digest(subject, 16)}.json"
+    pause = _SECONDS_BETWEEN_WATCHED_BEATS if is_watched() else _SECONDS_BETWEEN_BEATS
+    has_ended = threading.Event()
 
-    def beat() -> None:
-        _write(path, subject)
+    def keep_beating() -> None:
+        _write_heartbeat(path, subject, is_run)
         while not has_ended.wait(pause):
-            _write(path, subject)
+            _write_heartbeat(path, subject, is_run)
 
-    thread = threading.Thread(target=beat, daemon=True)
+    thread = threading.Thread(target=keep_beating, daemon=True)
     thread.start()
     try:
         yield
@@ -83,9 +103,17 @@ def beating(subject: str) -> Iterator[None]:
         path.unlink(missing_ok=True)
 
 
-def _write(path: Path, subject: str) -> None:
-    pulse = Pulse(subject, socket.gethostname(), os.getpid(), time.time(), reading())
-    with suppress(OSError):  # a full disk is for the job itself to report
+def _write_heartbeat(path: Path, subject: str, is_run: bool) -> None:
+    heartbeat = Heartbeat(
+        subject=subject,
+        host=socket.gethostname(),
+        process=os.getpid(),
+        time=time.time(),
+        training=reading(),
+        is_run=is_run,
+    )
+    scratch = path.with_suffix(".next")
+    with suppress(OSError):  # A full disk is for the job itself to report.
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".next").write_text(json.dumps(asdict(pulse)))
-        path.with_suffix(".next").replace(path)
+        scratch.write_text(json.dumps(asdict(heartbeat)))
+        scratch.replace(path)

@@ -1,103 +1,164 @@
-"""Finds what would fail after training: `python -m simreader.runner.preflight PLAN STEP...`."""
+"""Find, before any training, what would fail after it.
 
-import pkgutil
+A run starts this as `python -m simreader.runner.preflight PLAN STEP...`.
+"""
+
 import sys
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
 
 from simreader.core import SimreaderError, suggestion
 from simreader.core.errors import explain
-from simreader.core.formula import formula_columns
 from simreader.experiments import load_kinds
-from simreader.experiments.base.specs import MODEL_COLUMNS
-from simreader.planning.plan import Job, Plan
-from simreader.runner.step import spec_of
+from simreader.experiments.base.specs import MODEL_COLUMNS, Effects, Levels
+from simreader.figures.specs import Figure
+from simreader.planning.plan import Job, Plan, job_id
+from simreader.stats.formula import columns_of_formula
 from simreader.stats.specs import Fit
+
+_STEPS_OF_EXPERIMENTS = {"score", "effects", "fit", "figure"}
+_STEPS_WITH_R = {"fit", "figure"}
 
 
 def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> list[str]:
-    """Check what these steps' jobs rely on. Returns the experiments that await a download.
+    """Check what these steps' jobs rely on, and return the experiments that await a download.
 
     A fit that is bound to fail spoils no other result, so it is an error only if `is_strict`.
     """
     unchecked = []
-    if {"score", "effects", "fit", "figure"} & set(steps):
-        load_kinds(plan.plugins)
-        columns = {job.id: _columns(job) for job in plan.of_step("effects")}
-        unchecked = [plan.jobs[each].name for each, known in columns.items() if known is None]
-        for job in plan.of_step("fit"):
-            fit = spec_of(job)
-            if (known := columns.get(job.needs[0])) is None:
-                continue
-            for name in (each for each in getattr(fit, "named", ()) if each not in known):
-                raise SimreaderError(
-                    f"{fit.place}: there is no column '{name}'. {suggestion(name, known)}"
-                )
-            if isinstance(fit, Fit):
-                _check_fit(fit, known)
-                for reason in _bound_to_fail(fit, known):
-                    if is_strict:
-                        raise SimreaderError(reason)
-                    print(f"simreader: {reason}", file=sys.stderr)
-        for job in plan.of_step("figure"):
-            layout, known = spec_of(job).layout, columns.get(f"effects {job.name}")
-            for name in (each for each in layout.columns if known and each not in known):
-                advice = suggestion(name, known or ())
-                raise SimreaderError(f"{layout.place}: there is no column '{name}'. {advice}")
+    if _STEPS_OF_EXPERIMENTS.intersection(steps):
+        unchecked = _check_experiments(plan, is_strict)
     if "scorecard" in steps:
         from simreader.scorecard.claims import read_claims
 
         for job in plan.of_step("scorecard"):
-            read_claims(spec_of(job).claims)
-    if {"fit", "figure"} & set(steps):
+            read_claims(job.typed_spec.claims)
+    if _STEPS_WITH_R.intersection(steps):
         from simreader.stats.lme4 import start_r
 
         start_r()
     return unchecked
 
 
-def _columns(job: Job) -> dict[str, set[str] | None] | None:
-    """Read and check an experiment's materials. None if its columns await a download."""
-    spec, module = spec_of(job), pkgutil.resolve_name(job.task.partition(":")[0] + ":")
-    if (columns := module.columns(spec)) is not None and spec.models:
+def _check_experiments(plan: Plan, is_strict: bool) -> list[str]:
+    load_kinds(plan.plugins)
+    columns_by_job: dict[str, Levels] = {}
+    unchecked = []
+    for job in plan.of_step("effects"):
+        columns = _columns_of_effects(job)
+        if columns is None:
+            unchecked.append(job.name)
+        else:
+            columns_by_job[job.id] = columns
+
+    for job in plan.of_step("fit"):
+        effects = job.needs[0]
+        if effects in columns_by_job:
+            _check_job_of_fit(job, columns_by_job[effects], is_strict)
+    for job in plan.of_step("figure"):
+        if columns := columns_by_job.get(job_id("effects", job.name)):
+            figure: Figure = job.typed_spec
+            _require_columns(figure.layout.place, figure.layout.columns, columns)
+    return unchecked
+
+
+def _columns_of_effects(job: Job) -> Levels | None:
+    """Check an experiment's materials, and return its columns, or None if they await a download."""
+    spec: Effects = job.typed_spec
+    module_name, _, _ = job.task.partition(":")
+    columns: Levels | None = import_module(module_name).columns(spec)
+    if columns is not None and spec.models:
         for name in ("group", "corpus", "architecture", "seed"):
-            columns[name] = {str(getattr(entry, name)) for entry in spec.models}
-        columns["model"] = {entry.name for entry in spec.models}
+            columns[name] = {str(getattr(model, name)) for model in spec.models}
+        columns["model"] = {model.name for model in spec.models}
     return columns
 
 
-def _check_fit(fit: Fit, columns: Mapping[str, set[str] | None]) -> None:
-    formula = fit.formula_for(columns)
-    named = {"formula": formula_columns(formula) if formula else [], "by": list(fit.by)}
-    named["test"] = [column for term in fit.tests for column in term.split(":")]
-    named |= {"where": list(dict(fit.where)), "reference": list(dict(fit.reference))}
-    named |= {"coding": [each.column for each in fit.coding], "levels": list(dict(fit.levels))}
-    named["contrasts"] = [name for each in fit.contrasts for name in (*each.of, *each.by)]
-    for key, names in named.items():
-        for name in names:
-            if name not in columns:
-                advice = suggestion(name, columns)
-                raise SimreaderError(f"{fit.place}.{key}: there is no column '{name}'. {advice}")
-    values = [("reference", column, value) for column, value in fit.reference]
-    values += [("where", column, value) for column, several in fit.where for value in several]
-    values += [("levels", column, value) for column, several in fit.levels for value in several]
-    for key, column, value in values:
-        levels = columns[column]
-        if levels is not None and value.casefold() not in {level.casefold() for level in levels}:
-            advice = suggestion(value, sorted(levels))
-            raise SimreaderError(f"{fit.place}.{key}: `{column}` is never '{value}'. {advice}")
+def _check_job_of_fit(job: Job, columns: Levels, is_strict: bool) -> None:
+    spec = job.typed_spec
+    # A job of this step that is no plain fit may list the columns that the study names for it.
+    if named := getattr(spec, "named", ()):
+        _require_columns(spec.place, named, columns)
+    if not job.is_fit:
+        return
+    for key, names in _columns_named_by(spec, columns).items():
+        _require_columns(f"{spec.place}.{key}", names, columns)
+    _check_levels(spec, columns)
+    for reason in _reasons_to_fail(spec, columns):
+        if is_strict:
+            raise SimreaderError(reason)
+        print(f"simreader: {reason}", file=sys.stderr)
 
 
-def _bound_to_fail(fit: Fit, columns: Mapping[str, set[str] | None]) -> Iterator[str]:
-    single = {
-        name: "the study has only one" for name, each in columns.items() if len(each or ()) == 1
+def _require_columns(place: str, names: Iterable[str], columns: Collection[str]) -> None:
+    for name in names:
+        if name not in columns:
+            advice = suggestion(name, columns)
+            raise SimreaderError(f"{place}: there is no column '{name}'. {advice}")
+
+
+def _columns_named_by(fit: Fit, columns: Levels) -> dict[str, list[str]]:
+    """Return the columns that a fit names, under each of its keys in the study file."""
+    return {
+        "formula": columns_of_formula(fit.formula_for(columns)),
+        "by": list(fit.by),
+        "test": [column for term in fit.tests for column in term.split(":")],
+        "where": [column for column, _ in fit.where],
+        "reference": [column for column, _ in fit.reference],
+        "coding": [coding.column for coding in fit.coding],
+        "levels": [column for column, _ in fit.levels],
+        "contrasts": [
+            column for contrasts in fit.contrasts for column in (*contrasts.of, *contrasts.by)
+        ],
     }
-    single |= {name: "`where` keeps only one" for name, values in fit.where if len(values) == 1}
-    by = [*fit.by, *(MODEL_COLUMNS if "model" in fit.by else ())]
-    single |= dict.fromkeys(by, f"each fit `by` {' and '.join(fit.by)} has only one")
-    for name in formula_columns(fit.formula_for(columns) or "1 ~ 1"):
-        if name in single:
-            yield f"{fit.place}: `{name}` cannot be in the formula, since {single[name]}."
+
+
+def _check_levels(fit: Fit, columns: Levels) -> None:
+    for column, level in fit.reference:
+        _require_levels(f"{fit.place}.reference", column, [level], columns)
+    for column, levels in fit.where:
+        _require_levels(f"{fit.place}.where", column, levels, columns)
+    for column, levels in fit.levels:
+        _require_levels(f"{fit.place}.levels", column, levels, columns)
+
+
+def _require_levels(place: str, column: str, levels: Iterable[str], columns: Levels) -> None:
+    known = columns[column]
+    if known is None:
+        return
+    known_in_any_case = {level.casefold() for level in known}
+    for level in levels:
+        if level.casefold() not in known_in_any_case:
+            advice = suggestion(level, sorted(known))
+            raise SimreaderError(f"{place}: `{column}` is never '{level}'. {advice}")
+
+
+def _reasons_to_fail(fit: Fit, columns: Levels) -> list[str]:
+    """Return a message for each column of the formula that will have only one level."""
+    why_constant = _constant_columns(fit, columns)
+    return [
+        f"{fit.place}: `{name}` cannot be in the formula, since {why_constant[name]}."
+        for name in columns_of_formula(fit.formula_for(columns))
+        if name in why_constant
+    ]
+
+
+def _constant_columns(fit: Fit, columns: Levels) -> Mapping[str, str]:
+    """Return the columns that have one level within a fit, each with the reason."""
+    reasons = {}
+    for name, levels in columns.items():
+        if levels is not None and len(levels) == 1:
+            reasons[name] = "the study has only one"
+    for name, kept_levels in fit.where:
+        if len(kept_levels) == 1:
+            reasons[name] = "`where` keeps only one"
+    fixed_by_grouping = list(fit.by)
+    if "model" in fit.by:
+        fixed_by_grouping += MODEL_COLUMNS
+    for name in fixed_by_grouping:
+        reasons[name] = f"each fit `by` {' and '.join(fit.by)} has only one"
+    return reasons
 
 
 if __name__ == "__main__":

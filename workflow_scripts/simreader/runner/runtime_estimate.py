@@ -1,62 +1,85 @@
-"""Estimates the hours of a plan's jobs from a short measurement on this machine."""
+"""Estimate the time of a plan's jobs from a short measurement on this machine."""
 
 import time
-from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
 import torch
 
-from simreader.core.model_specs import Training
+from simreader.core.model_specs import NetworkSpec, Training
 from simreader.core.specs import Compute
 from simreader.models.device import choose_device
 from simreader.planning.cost import JobCost, flop_a_token
+from simreader.planning.plan import Job
 from simreader.training.interleave import Lane
 from simreader.training.select_step import case_of
 from simreader.training.step_options import allowed_forms
 from simreader.training.verify_step import Case, step_seconds
 
-_LARGEST_MEASURED = {"cpu": (64, 8000), "cuda": (4096, 10**6)}  # size, words
+# These bound the network that is timed on each type of device.
+_LARGEST_SIZE = {"cpu": 64, "cuda": 4096}
+_LARGEST_VOCABULARY = {"cpu": 8000, "cuda": 10**6}
+
+_MATRIX_SIZE = 768
 _SECONDS_OF_TRIES = 0.3
 _SECONDS_A_SENTENCE = 0.003
+_FLOP_OF_SOFTMAX_A_WORD = 100  # as operations of a matrix product that take as long
 
 
-class Stopwatch:
-    """Times real training steps. What a model has beyond the largest that is quick to time is
-    counted at the rate of a large matrix product."""
+class RuntimeEstimator:
+    """An estimator times real updates of a network, up to a size that is quick to time.
+
+    What a model has beyond that size is counted at the rate of a large matrix product.
+    """
 
     def __init__(self, compute: Compute, threads: int) -> None:
         self.device = choose_device(compute.device)
         self._compute = compute
         torch.set_num_threads(threads)
-        square = torch.rand(768, 768, device=self.device)
-        self._flop_rate = 2 * 768**3 / self._time(lambda: square @ square)
-        self._step_seconds = cache(self._time_step)
+        self._flop_rate = _measure_flop_rate(self.device)
+        self._update_seconds = cache(self._time_update)
 
-    def seconds(self, spec: object, cost: JobCost) -> float:
-        if not isinstance(spec, Training):
-            return cost.seconds + cost.flop / self._flop_rate + cost.steps * _SECONDS_A_SENTENCE
-        size, words = _LARGEST_MEASURED[self.device.type]
-        shape = replace(
-            spec.shape,
-            size=min(spec.shape.size, size - size % (spec.shape.heads or 1) or spec.shape.size),
-        )
-        measured = self._step_seconds(case_of(replace(spec, shape=shape), min(words, cost.words)))
-        rows = spec.schedule.bptt * spec.schedule.batch_size
-        beyond = flop_a_token(spec.shape, cost.words) - flop_a_token(shape, min(words, cost.words))
-        # The softmax of each further word costs about as much as 100 operations of a product.
-        beyond += 100 * max(0, cost.words - words)
-        return cost.seconds + cost.steps * (measured + rows * beyond / self._flop_rate)
+    def seconds(self, job: Job) -> float:
+        """Return the time that a job would take if it had the machine to itself."""
+        cost = job.cost
+        if job.trains:
+            return cost.seconds + cost.steps * self._seconds_an_update(job.typed_spec, cost)
+        return cost.seconds + cost.flop / self._flop_rate + cost.steps * _SECONDS_A_SENTENCE
 
-    def _time_step(self, case: Case) -> float:
-        form = allowed_forms(self.device, case.shape, case.schedule, self._compute)[0]
+    def _seconds_an_update(self, spec: Training, cost: JobCost) -> float:
+        timed_shape = self._shape_to_time(spec.shape)
+        timed_words = min(cost.words, _LARGEST_VOCABULARY[self.device.type])
+        measured = self._update_seconds(case_of(replace(spec, shape=timed_shape), timed_words))
+
+        further_flop = flop_a_token(spec.shape, cost.words) - flop_a_token(timed_shape, timed_words)
+        further_flop += _FLOP_OF_SOFTMAX_A_WORD * (cost.words - timed_words)
+        tokens = spec.schedule.bptt * spec.schedule.batch_size
+        return measured + tokens * further_flop / self._flop_rate
+
+    def _shape_to_time(self, shape: NetworkSpec) -> NetworkSpec:
+        largest = _LARGEST_SIZE[self.device.type]
+        largest -= largest % (shape.heads or 1)  # The heads must divide the size.
+        if 0 < largest < shape.size:
+            return replace(shape, size=largest)
+        return shape
+
+    def _time_update(self, case: Case) -> float:
+        simplest = allowed_forms(self.device, case.shape, case.schedule, self._compute)[0]
         with Lane(self.device).entered():
-            return step_seconds(case, form, self.device)
+            return step_seconds(case, simplest, self.device)
 
-    def _time(self, run: Callable[[], torch.Tensor]) -> float:
-        times: list[float] = []
-        while len(times) < 3 or sum(times[1:]) < _SECONDS_OF_TRIES:
-            start = time.perf_counter()
-            run().flatten()[0].item()  # waits for a GPU
-            times.append(time.perf_counter() - start)
-        return sum(times[1:]) / len(times[1:])
+
+def _measure_flop_rate(device: torch.device) -> float:
+    """Return the operations a second of a large matrix product."""
+    matrix = torch.rand(_MATRIX_SIZE, _MATRIX_SIZE, device=device)
+
+    def time_product() -> float:
+        start = time.perf_counter()
+        (matrix @ matrix).flatten()[0].item()  # Reading a number waits for a GPU.
+        return time.perf_counter() - start
+
+    time_product()  # The first one includes the library's start-up.
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < _SECONDS_OF_TRIES:
+        times.append(time_product())
+    return 2 * _MATRIX_SIZE**3 * len(times) / sum(times)

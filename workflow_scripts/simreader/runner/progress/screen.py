@@ -1,7 +1,6 @@
-"""Where the view is drawn, beneath the lines that stay."""
+"""The screen draws the view of a run beneath the lines that stay."""
 
 import os
-import re
 from contextlib import suppress
 from typing import TextIO
 
@@ -9,69 +8,76 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from simreader.runner.progress.failures import without_control_codes
 from simreader.runner.progress.view import View
 
-_CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]")
-
-
-def plain(text: str) -> str:
-    """Without the codes by which a program colours its output, or moves the cursor."""
-    return _CONTROLS.sub("", text)
-
-
-def is_in_front(file: TextIO) -> bool:
-    """Whether this terminal can redraw, and the shell has not put us behind its prompt."""
-    try:
-        return os.tcgetpgrp(file.fileno()) == os.getpgrp() and os.environ.get("TERM") != "dumb"
-    except OSError:
-        return False
+_WIDTH_WITHOUT_TERMINAL = 100
 
 
 class Screen:
-    """A reader that has gone, such as `head` or a closed window, must not hold up a run."""
+    """A screen redraws on a terminal, and prints plain lines anywhere else.
+
+    It ignores errors in writing, since a reader that has gone, such as `head` or a closed window,
+    must not hold up a run.
+    """
 
     def __init__(self, file: TextIO, may_redraw: bool = True, has_colour: bool = True) -> None:
         self._file = file
-        self.is_live = may_redraw and is_in_front(file)
+        self.is_live = may_redraw and _is_in_front(file)
         self._console = Console(
             file=file, force_terminal=self.is_live, no_color=None if has_colour else True
         )
         self._live = Live(
-            console=self._console, auto_refresh=False, transient=True,
-            redirect_stdout=False, redirect_stderr=False,
-        )  # fmt: skip
+            console=self._console,
+            auto_refresh=False,
+            transient=True,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
         if self.is_live:
             self._live.start()
-            self._console.show_cursor()  # or it would stay hidden after a kill or Ctrl-Z
+            self._console.show_cursor()  # It would otherwise stay hidden after a kill or Ctrl-Z.
 
     def say(self, line: str | Text, style: str = "") -> None:
-        text = line if isinstance(line, Text) else Text(plain(line), style)
+        """Print a line that stays, above the view."""
+        text = line if isinstance(line, Text) else Text(without_control_codes(line), style)
         with suppress(OSError):
             if self.is_live:
-                self._console.print(text, soft_wrap=True)  # so that a path can be copied whole
+                self._console.print(text, soft_wrap=True)  # A path can then be copied whole.
             else:
                 print(text.plain.rstrip(), file=self._file, flush=True)
 
     def draw(self, view: View) -> None:
+        """Replace the live view with this one, or hide it while the run is in the background."""
         with suppress(OSError):
-            lines = []
-            if is_in_front(self._file):
-                # The empty line keeps the cursor, and so an echoed ^C, off the view.
-                lines = [*view.lines(*self._measure()), Text()]
-            self._live.update(Group(*lines), refresh=bool(lines))
+            if not _is_in_front(self._file):
+                self._live.update(Group(), refresh=False)
+                return
+            width, height = self._measure()
+            # The empty line keeps the cursor, and so an echoed ^C, off the view.
+            self._live.update(Group(*view.lines(width, height - 1), Text()), refresh=True)
 
     def leave(self, view: View | None = None) -> None:
         """Take the live view away, and write this one down for good."""
-        width = 100
+        width = _WIDTH_WITHOUT_TERMINAL
         with suppress(OSError):
             self._live.update(Group())
             self._live.stop()
-            width = self._measure()[0]
-        for line in view.lines(width) if view else ():
-            self.say(line)
+            width, _ = self._measure()
+        if view:
+            for line in view.lines(width):
+                self.say(line)
 
     def _measure(self) -> tuple[int, int]:
-        """rich would ask the standard streams, which a run has turned into a pipe."""
+        """Return the terminal's size. rich would ask the standard streams, which may be a pipe."""
         columns, rows = os.get_terminal_size(self._file.fileno())
         self._console.size = (columns or 80, rows or 24)
-        return self._console.width, self._console.height - 1
+        return self._console.width, self._console.height
+
+
+def _is_in_front(file: TextIO) -> bool:
+    """Say whether this terminal can redraw, and the shell has not put us behind its prompt."""
+    try:
+        return os.tcgetpgrp(file.fileno()) == os.getpgrp() and os.environ.get("TERM") != "dumb"
+    except OSError:
+        return False

@@ -1,4 +1,4 @@
-"""`simreader status`: the view of a study, from its files alone."""
+"""Show the state of a study from its files alone, which is what `simreader status` does."""
 
 import logging
 import sys
@@ -6,109 +6,113 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from simreader.core import RESULTS, files
+from simreader.core import files
 from simreader.core.prose import counted
-from simreader.planning.plan import Job, Plan
+from simreader.planning.plan import LOGS, Job, Plan
 from simreader.runner.freshness import Freshness
-from simreader.runner.heartbeat import read_pulses, run_of, subject_of
-from simreader.runner.job_log import entries
+from simreader.runner.heartbeat import subject_of_job, subject_of_run
+from simreader.runner.job_log import logged_messages
 from simreader.runner.plan_study import plan_study
-from simreader.runner.progress.failures import Failure, described, logged_error
+from simreader.runner.progress.failures import Failure, describe_failures, logged_error
 from simreader.runner.progress.screen import Screen
+from simreader.runner.progress.state import JobState, RunState
 from simreader.runner.progress.view import View
 
 _SECONDS_BETWEEN_LOOKS = 3
 _WARNINGS_SHOWN = 5
-_DIED = ("It stopped without a message, as when it is killed or its machine goes down.",)
+_DIED = "It stopped without a message, as when it is killed or its machine goes down."
 
 
 def show_status(study: Path, keeps_watching: bool = False) -> None:
+    """Print how far a study has come. If it `keeps_watching`, redraw that until the run ends."""
     # `checksum` would leave notes in results/, and nothing else here writes.
     files.write_bytes = lambda path, content: None
     plan = plan_study(study)
-    status = _look(plan)
-    logging.disable()  # each further look would repeat the warnings of the first
+    status = _look_at(plan)
+    logging.disable()  # Each further look would repeat the warnings of the first.
     screen = Screen(sys.stdout)
     try:
         with suppress(KeyboardInterrupt):
             while keeps_watching and status.is_at_work:
                 if screen.is_live:
-                    screen.draw(status.view)
+                    screen.draw(View(title=status.state.summary, state=status.state))
                 time.sleep(_SECONDS_BETWEEN_LOOKS)
-                status = _look(plan)
+                status = _look_at(plan)
     finally:
-        status.view.alerts = []
-        screen.leave(status.view)
-    for line, style in status.last_lines():
-        screen.say(line, style)
+        screen.leave(View(title=status.state.summary, state=status.state, shows_failures=False))
+    status.print_problems(screen)
+    status.print_outlook(screen)
 
 
-def _look(plan: Plan) -> "_Status":
-    with suppress(FileNotFoundError):  # a job that starts removes its old files under our eyes
-        return _Status(plan)
-    return _Status(plan)
+class _StudyStatus:
+    """A status holds the state of all a study's jobs, and what else its files say."""
 
-
-class _Status:
     def __init__(self, plan: Plan) -> None:
-        # Pulses come first, so that a job which ends meanwhile is not taken for one still to start.
-        pulses = read_pulses()
-        alive = {subject: pulse for subject, pulse in pulses.items() if pulse.is_alive()}
+        self._plan = plan
+        # Heartbeats are read first, so that a job which ends meanwhile is not taken for a due one.
+        self.state = RunState(plan.study)
         # Reading the weights of hundreds of new models would take minutes.
         freshness = Freshness(plan, verifies_models=False)
         pending = {job.id for job in freshness.pending()}
-        self._plan, self._failures, self._warnings = plan, list[Failure](), list[str]()
-        self.view = view = View("")
+
+        self._warnings: list[str] = []
         for job in plan.jobs.values():
-            log = _log_of(plan, job)
-            if pulse := alive.pop(subject_of(job), None):
-                view.count(job.step, "running")
-                view.training |= {job.name: pulse.training} if pulse.training else {}
+            if self.state.is_running(job):
+                self.state.add_running(job)
+                self._warnings += logged_messages(plan.log_of(job), "WARNING")
             elif not freshness.is_due(job):
-                view.count(job.step, "done")
-            else:
-                if job.id in pending:
-                    cause = logged_error(log) or _DIED * (subject_of(job) in pulses)
-                    self._failures += [Failure(job.id, cause, log)] if cause else []
-                    view.count(job.step, "failed" if cause else "due")
-                continue
-            self._warnings += entries(log, "WARNING")
-        done, running = (sum(s[key] for s in view.stages.values()) for key in ("done", "running"))
-        total = sum(each.total() for each in view.stages.values())
-        view.title = f"{plan.study}: {done} of {total} jobs done"
-        view.alerts = [failure.headline for failure in self._failures]
-        self._run = alive.pop(run_of(plan.study), None)
-        self._strangers = sum(subject.startswith(str(RESULTS)) for subject in alive)
-        self._report = None if running else freshness.report()
-        self.is_at_work = bool(self._run or running)
+                self.state.add(job.step, JobState.DONE)
+                self._warnings += logged_messages(plan.log_of(job), "WARNING")
+            elif job.id in pending:
+                self._add_unfinished(job)
 
-    def last_lines(self) -> list[tuple[str, str]]:
-        lines = [(f"simreader: {each}", "yellow") for each in self._warnings[-_WARNINGS_SHOWN:]]
-        if (hidden := len(self._warnings) - _WARNINGS_SHOWN) > 0:
-            lines += [
-                (f"The logs in {RESULTS / 'logs'} hold {counted(hidden, 'more warning')}.", "")
-            ]
-        lines += [(line, "red") for line in described(self._failures, room=None)]
+        has_running_jobs = self.state.count(JobState.RUNNING) > 0
+        self._run = self.state.living_heartbeats.get(subject_of_run(plan.study))
+        self._report = None if has_running_jobs else freshness.report()
+        self.is_at_work = has_running_jobs or self._run is not None
+
+    def _add_unfinished(self, job: Job) -> None:
+        log = self._plan.log_of(job)
+        cause = logged_error(log)
+        if not cause and self.state.has_died(job):
+            cause = (_DIED,)
+        if cause:
+            self.state.add_failure(job.step, Failure(job=job.id, cause=cause, log=log))
+        else:
+            self.state.add(job.step, JobState.DUE)
+
+    def print_problems(self, screen: Screen) -> None:
+        for warning in self._warnings[-_WARNINGS_SHOWN:]:
+            screen.say(f"simreader: {warning}", "yellow")
+        hidden = len(self._warnings) - _WARNINGS_SHOWN
+        if hidden > 0:
+            screen.say(f"The logs in {LOGS} hold {counted(hidden, 'more warning')}.")
+        for line in describe_failures(self.state.failures, room=None):
+            screen.say(line, "red")
+
+    def print_outlook(self, screen: Screen) -> None:
         if self._plan.custom_rules:
-            lines += [("The study's custom rules are not counted.", "")]
-        if self._strangers:
-            others = counted(self._strangers, "job")
-            lines += [(f"Also running: {others} of another study, or of other settings.", "")]
+            screen.say("The study's custom rules are not counted.")
+        if other_jobs := self._count_other_jobs():
+            jobs = counted(other_jobs, "job")
+            screen.say(f"Also running: {jobs} of another study, or of other settings.")
         if self._run:
-            lines += [
-                (f"A run is at work, as process {self._run.process} on {self._run.host}.", "")
-            ]
+            screen.say(f"A run is at work, as process {self._run.process} on {self._run.host}.")
         elif self.is_at_work:
-            lines += [("The run has gone, and these jobs live on. A new run waits for them.", "")]
+            screen.say("The run has gone, and these jobs live on. A new run waits for them.")
         elif not self._report:
-            lines += [("No run of this study is at work. `simreader run` makes what is left.", "")]
+            screen.say("No run of this study is at work. `simreader run` makes what is left.")
         if self._report:
-            lines += [(f"The report: {self._report.resolve()}", "bold")]
-        return lines
+            screen.say(f"The report: {self._report.resolve()}", "bold")
+
+    def _count_other_jobs(self) -> int:
+        planned = {subject_of_job(job) for job in self._plan.jobs.values()}
+        heartbeats = self.state.living_heartbeats.values()
+        return sum(not beat.is_run and beat.subject not in planned for beat in heartbeats)
 
 
-def _log_of(plan: Plan, job: Job) -> Path:
-    """As the rules name it."""
-    if not job.folder:
-        return RESULTS / "logs" / plan.study / f"{job.rule}.log"
-    return RESULTS / "logs" / job.rule.removesuffix("_model") / f"{job.name}.log"
+def _look_at(plan: Plan) -> _StudyStatus:
+    try:
+        return _StudyStatus(plan)
+    except FileNotFoundError:  # A job that was starting removed its old files as we read them.
+        return _StudyStatus(plan)

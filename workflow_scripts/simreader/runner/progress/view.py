@@ -1,15 +1,15 @@
-"""The view of a run, as lines that fit a terminal of any size."""
+"""Draw the state of a run as lines that fit a terminal of any size."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections import Counter
 
 from rich.text import Text
 
+from simreader.core import Frozen
+from simreader.runner.progress.state import CUSTOM_STEP, JobState, RunState
 from simreader.training.status import Reading
 
-CUSTOM = "custom"  # stands for the step of a user's own rule
-# In the order shown. A step that is not named here makes tables.
-_STAGES = {
+# Each heading has a row, in this order, for the jobs of its steps.
+_STEPS_BY_HEADING = {
     "Downloads": ["download"],
     "Texts": ["text"],
     "Corpora": ["corpus"],
@@ -20,52 +20,83 @@ _STAGES = {
     "Fits": ["fit"],
     "Figures": ["figure"],
     "Report": ["report"],
-    "Custom rules": [CUSTOM],
+    "Custom rules": [CUSTOM_STEP],
 }
-_STATES = {"running": "cyan", "queued": "dim", "failed": "bold red"}
-_FEWEST_MODELS = 4  # lines of them, for which idle stages give way
+_HEADING_OF_OTHER_STEPS = "Tables"
+_STYLE_OF_ACTIVE_STATES = {
+    JobState.RUNNING: "cyan",
+    JobState.QUEUED: "dim",
+    JobState.FAILED: "bold red",
+}
+_FEWEST_LINES_OF_MODELS = 4  # for which the rows without active jobs give way
+_TRAINING_COLUMNS = "   epoch perplexity time left"
 
 
-@dataclass
-class View:
+class View(Frozen):
+    """A view shows a title, any failures, a row for each heading, and the models in training."""
+
     title: str
-    # For each stage, how many of its jobs are done, due, running, queued or failed
-    stages: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    training: dict[str, Reading] = field(default_factory=dict)
-    alerts: list[str] = field(default_factory=list)
-
-    def count(self, step: str, state: str, jobs: int = 1) -> None:
-        stage = next((name for name, steps in _STAGES.items() if step in steps), "Tables")
-        self.stages[stage][state] += jobs
+    state: RunState
+    shows_failures: bool = True  # The last view of a run leaves them to the lines after it.
 
     def lines(self, width: int, height: int | None = None) -> list[Text]:
-        stages = {name: self.stages[name] for name in _STAGES if name in self.stages}
-        alerts = [Text(each, "red") for each in self.alerts]
-        models = _models(self.training, width)
+        """Return the view's lines. If `height` is too small for all, the least useful give way."""
+        jobs_by_heading = _group_by_heading(self.state)
+        models = _training_table(self.state.training, width)
+        failures = []
+        if self.shows_failures:
+            failures = [Text(failure.headline, "red") for failure in self.state.failures]
+
         if height is not None:
-            alerts = _first(alerts, max(2, height // 6), "failed")
-            room = height - 1 - len(alerts)
-            if len(stages) + min(len(models), _FEWEST_MODELS) > room:
-                stages = {k: v for k, v in stages.items() if any(v[state] for state in _STATES)}
-            models = _first(models, max(2, room - len(stages)), "in training")
-        rows = [_stage(name, jobs, width) for name, jobs in stages.items()]
-        lines = [Text(self.title, "bold"), *alerts, *rows, *models][:height]
+            failures = _shortened(failures, room=max(2, height // 6), the_rest_are="failed")
+            room = height - 1 - len(failures)
+            if len(jobs_by_heading) + min(len(models), _FEWEST_LINES_OF_MODELS) > room:
+                jobs_by_heading = {
+                    heading: jobs for heading, jobs in jobs_by_heading.items() if _are_active(jobs)
+                }
+            room_for_models = max(2, room - len(jobs_by_heading))
+            models = _shortened(models, room=room_for_models, the_rest_are="in training")
+
+        rows = [_row_of_jobs(heading, jobs, width) for heading, jobs in jobs_by_heading.items()]
+        lines = [Text(self.title, "bold"), *failures, *rows, *models][:height]
         for line in lines:
             line.truncate(width, overflow="ellipsis")
         return lines
 
 
-def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
+def format_duration(seconds: float) -> str:
+    """Return a time in seconds, minutes or hours, whichever needs no more than two digits."""
     if seconds < 100:
         return f"{seconds:.0f} s"
-    return f"{minutes} min" if minutes < 100 else f"{minutes / 60:.1f} h"
+    minutes = round(seconds / 60)
+    if minutes < 100:
+        return f"{minutes} min"
+    return f"{minutes / 60:.1f} h"
 
 
-def _first(lines: list[Text], room: int, what: str) -> list[Text]:
+def _group_by_heading(state: RunState) -> dict[str, Counter[JobState]]:
+    grouped = {heading: Counter[JobState]() for heading in _STEPS_BY_HEADING}
+    for step, jobs in state.jobs_by_step.items():
+        grouped[_heading_of(step)].update(jobs)
+    return {heading: jobs for heading, jobs in grouped.items() if jobs.total()}
+
+
+def _heading_of(step: str) -> str:
+    for heading, steps in _STEPS_BY_HEADING.items():
+        if step in steps:
+            return heading
+    return _HEADING_OF_OTHER_STEPS
+
+
+def _are_active(jobs: Counter[JobState]) -> bool:
+    return any(jobs[state] for state in _STYLE_OF_ACTIVE_STATES)
+
+
+def _shortened(lines: list[Text], room: int, the_rest_are: str) -> list[Text]:
     if len(lines) <= room:
         return lines
-    return [*lines[: room - 1], Text(f"  and {len(lines) - room + 1} more {what}", "dim")]
+    shown = lines[: room - 1]
+    return [*shown, Text(f"  and {len(lines) - len(shown)} more {the_rest_are}", "dim")]
 
 
 def _bar(share: float, length: int) -> Text:
@@ -73,27 +104,46 @@ def _bar(share: float, length: int) -> Text:
     return Text.assemble(("█" * full, "green"), ("░" * (length - full), "dim"))
 
 
-def _stage(name: str, jobs: Counter[str], width: int) -> Text:
-    bar = _bar(jobs["done"] / jobs.total(), min(20, width // 5))
-    line = Text.assemble(f"  {name:<13}", bar, f" {jobs['done']:>3}/{jobs.total():<3}")
-    for state, style in _STATES.items():
+def _row_of_jobs(heading: str, jobs: Counter[JobState], width: int) -> Text:
+    done = jobs[JobState.DONE]
+    bar = _bar(done / jobs.total(), length=min(20, width // 5))
+    row = Text.assemble(f"  {heading:<13}", bar, f" {done:>3}/{jobs.total():<3}")
+    for state, style in _STYLE_OF_ACTIVE_STATES.items():
         if jobs[state]:
-            line.append(f" {jobs[state]} {state}", style)
-    return line
+            row.append(f" {jobs[state]} {state.value}", style)
+    return row
 
 
-def _models(training: dict[str, Reading], width: int) -> list[Text]:
-    """Those that are nearest their end come first, since not all may be shown."""
+def _training_table(training: dict[str, Reading], width: int) -> list[Text]:
+    """Return a line for each model. Those nearest their end come first, since not all may fit."""
     if not training:
         return []
-    length, heads = min(12, width // 8), "   epoch perplexity time left"
-    room = max(3, min(max(map(len, training)), width - len(heads) - length - 3))
-    lines = [Text(f"{'In training'[: room + length + 3]:<{room + length + 3}}{heads}", "bold")]
-    for name, now in sorted(training.items(), key=lambda each: (-each[1].share, each[0])):
-        if len(name) > room:  # both ends of a name tell models apart
-            name = f"{name[: (room - 1) // 2]}…{name[-(room // 2) :]}"
-        perplexity = "-" if now.perplexity is None else f"{now.perplexity:.4g}"
-        left = "-" if now.seconds_left is None else duration(now.seconds_left)
-        numbers = f"{f'{now.epoch}/{now.epochs}':>8} {perplexity:>10} {left:>9}"
-        lines.append(Text.assemble(f"  {name:<{room}} ", _bar(now.share, length), numbers))
+    bar_length = min(12, width // 8)
+    spaces = 3  # two before a name, and one after it
+    longest_name = max(len(name) for name in training)
+    room_for_name = width - len(_TRAINING_COLUMNS) - bar_length - spaces
+    name_width = max(3, min(longest_name, room_for_name))
+    title_width = name_width + bar_length + spaces
+
+    lines = [Text("In training"[:title_width].ljust(title_width) + _TRAINING_COLUMNS, "bold")]
+    for name in sorted(training, key=lambda name: (-training[name].share, name)):
+        label = f"  {_elided(name, name_width):<{name_width}} "
+        bar = _bar(training[name].share, bar_length)
+        lines.append(Text.assemble(label, bar, _training_numbers(training[name])))
     return lines
+
+
+def _elided(name: str, width: int) -> str:
+    """Shorten a name in its middle, since both of its ends tell models apart."""
+    if len(name) <= width:
+        return name
+    start = name[: (width - 1) // 2]
+    end = name[-(width // 2) :]
+    return f"{start}…{end}"
+
+
+def _training_numbers(status: Reading) -> str:
+    epoch = f"{status.epoch}/{status.epochs}"
+    perplexity = "-" if status.perplexity is None else f"{status.perplexity:.4g}"
+    time_left = "-" if status.seconds_left is None else format_duration(status.seconds_left)
+    return f"{epoch:>8} {perplexity:>10} {time_left:>9}"

@@ -14,7 +14,7 @@ from simreader.core.errors import SimreaderError
 from simreader.core.files import read_json, sha256, write_bytes, write_json
 from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS
 from simreader.core.tables import read_table
-from simreader.demo import items as toy_items
+from simreader.demo import items as demo_items
 from simreader.experiments.contrast import measure
 from simreader.models.snapshots import replay
 from simreader.models.store import load_model
@@ -98,7 +98,7 @@ def test_the_remains_of_a_damaged_model_are_kept(model):
 
 
 def test_a_model_outlives_snakemakes_cleaning_up_after_its_job(model):
-    run = WorkflowRun([], {}, lambda job: False)
+    run = WorkflowRun(studies=[], config={}, is_forced=lambda job: False)
     (job,) = run.plan.of_step("train")
     for path in job.outputs:
         assert run.makes(path)
@@ -143,7 +143,8 @@ def test_a_stage_whose_earlier_model_was_replaced_says_so(model, caplog):
 def test_a_large_files_remembered_checksum_follows_an_edit_that_keeps_its_size_and_date(model):
     path = Path("large")
     path.write_bytes(bytes(2**21))
-    first, status = files.checksum(path), path.stat()
+    first = files.checksum(path)
+    status = path.stat()
     time.sleep(0.02)
     path.write_bytes(b"1" * 2**21)
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
@@ -170,7 +171,7 @@ def test_items_that_are_edited_and_put_back_during_a_job_leave_no_trusted_scores
 
 
 def as_format_1(plan):
-    """The bookkeeping of 2c69319: markers and key files, and no receipts or checksums."""
+    """Leave the bookkeeping of 2c69319: markers and key files, and no receipts or checksums."""
     for job in plan.jobs.values():
         receipt_path(plan, job).unlink(missing_ok=True)
         if job.folder:
@@ -179,24 +180,21 @@ def as_format_1(plan):
             write_bytes(Path(f"results/tiny/.keys/{job.step}.{job.name}/0123abcd"), b"")
     for notes in list(Path("results").rglob(".made")):
         shutil.rmtree(notes)
-    for pattern in (
-        "*.R",
-        "*.means.*",
-        "*.words.*",
-        "*.baselines.*",
-        "*.competence.*",
-    ):  # which it did not make
+    not_yet_made = ("*.R", "*.json", "*.means.*", "*.words.*", "*.baselines.*", "*.competence.*")
+    for pattern in not_yet_made:
         for path in TABLES.glob(pattern):
             path.unlink()
     for path in Path().glob("results/models/*/model.json"):
-        write_json(path, {k: v for k, v in read_json(path).items() if k not in ("sha256", "curve")})
+        record = read_json(path)
+        write_json(path, {key: record[key] for key in record if key not in ("sha256", "curve")})
 
 
 def test_results_of_format_1_keep_their_texts_and_models_and_give_the_same_tables(model):
     before = {path: path.read_bytes() for path in TABLES.glob("[!.]*.*")}
     as_format_1(plan_of(study()))
     assert due() == AFTER_MODELS
-    assert not Freshness(plan := plan_of(study())).pending(plan.of_step("corpus"))
+    plan = plan_of(study())
+    assert not Freshness(plan).pending(plan.of_step("corpus"))
     run_study(study())
     assert {path: path.read_bytes() for path in TABLES.glob("[!.]*.*")} == before
     change_weights(model)
@@ -220,7 +218,8 @@ def test_what_a_study_no_longer_makes_leaves_and_the_users_files_stay(model, is_
 
 @pytest.mark.parametrize("twin", [{}, {"corpus": "twin"}, {"snapshots": 0}, "by folder"])
 def test_a_model_takes_part_once_however_many_names_it_has(model, twin):
-    alone, doubled = read_table(TABLES / "cognates.effects.tsv"), study()
+    alone = read_table(TABLES / "cognates.effects.tsv")
+    doubled = study()
     doubled["corpora"]["twin"] = doubled["corpora"]["both"]
     grid = doubled["models"]["grid"]
     doubled["models"]["again"] = {"folder": str(model)} if twin == "by folder" else grid | twin
@@ -232,7 +231,7 @@ def test_a_model_takes_part_once_however_many_names_it_has(model, twin):
 
 @pytest.mark.parametrize("names", [["1", "2"], ["01", "1"], ["true", "false"]])
 def test_priming_conditions_stay_text(story_model, names):
-    rows = pd.DataFrame(toy_items.rows("demo-datives"))
+    rows = pd.DataFrame(demo_items.rows("demo-datives"))
     rows.assign(condition=names * (len(rows) // 2)).to_csv("items.csv", index=False)
     sizes = {"primes": 3, "filler_sentences": 3, "samples": 2, "rates": 0.2, "fillers": "native"}
     run_study(
