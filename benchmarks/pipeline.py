@@ -11,7 +11,7 @@ import pandas as pd
 
 from benchmarks.timing import Options, Row, in_own_process, peak_mb, seconds
 from simreader.core.errors import SimreaderError
-from simreader.core.model_specs import Corpus, CorpusPart, Text, Tokeniser
+from simreader.core.model_specs import CorpusPart, CorpusSpec, TextSpec, Tokeniser
 from simreader.core.specs import InputFile
 from simreader.core.tables import read_table
 from simreader.stats import lme4
@@ -96,7 +96,7 @@ def _time_preparation(sentences: int) -> Row:
     from simreader.corpora.mix import mix_corpus
     from simreader.corpora.text import prepare_text
 
-    text = Text(
+    text = TextSpec(
         language="en",
         sources=(InputFile(identity="", path="text"),),
         sentences=sentences,
@@ -106,7 +106,7 @@ def _time_preparation(sentences: int) -> Row:
         seed=1,
     )
     part = CorpusPart(text=str(text.folder), language="en", share=1.0, vocabulary=50_000)
-    mixture = Corpus(parts=(part,), presentation="shuffled", unit="sentences", seed=1)
+    mixture = CorpusSpec(parts=(part,), presentation="shuffled", unit="sentences", seed=1)
     taken = seconds(lambda: prepare_text(text)) + seconds(lambda: mix_corpus(mixture))
     return {
         "sentences": sentences,

@@ -18,7 +18,7 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.networks import build_network
 from simreader.models.predict import predict
 from simreader.models.store import Model
-from simreader.planning.cost import flop_a_token
+from simreader.planning.cost import flop_per_token
 from simreader.scoring.adaptation import AdaptiveReader
 
 SHAPE = NetworkSpec(type="lstm", size=650, layers=2, dropout=0.0)
@@ -72,7 +72,7 @@ def _compare(options: Options, run_simreader: Run, sentence_count: int, adapting
         "usual": lambda: usual_reading(usual_model, usual_sentences, adapting),
         "ours": run_simreader,
     }
-    flop: float = _TOKENS_A_SENTENCE * flop_a_token(SHAPE, len(VOCABULARY))
+    flop: float = _TOKENS_A_SENTENCE * flop_per_token(SHAPE, len(VOCABULARY))
     if not adapting:
         flop /= 3  # the forward pass is a third of a training step
     times = race(runs, options, flop)

@@ -12,21 +12,21 @@ from benchmarks.timing import Options, Row, Run, in_own_process, peak_mb, race
 from simreader.core.model_specs import NetworkSpec, Schedule
 from simreader.models.device import has_bfloat16
 from simreader.models.networks import build_network
-from simreader.planning.cost import flop_a_token
+from simreader.planning.cost import flop_per_token
 from simreader.training.batches import Window
-from simreader.training.interleave import Lane
+from simreader.training.interleave import ExecutionStream
 from simreader.training.optimisers.base import build_optimiser
-from simreader.training.step_options import Form
+from simreader.training.step_options import StepOptions
 
 VOCABULARY_SIZE = 50_000
 BATCH_SIZE = 64
 BPTT = {"srn": 3, "lstm": 35, "transformer": 35}
 # simreader's contenders, by their names in the table
 VARIANTS = {
-    "ours": Form(),
-    "bfloat16": Form(mixed_precision=True),
-    "graph": Form(cuda_graphs=True),
-    "all": Form(mixed_precision=True, fused_loss=True, cuda_graphs=True),
+    "ours": StepOptions(),
+    "bfloat16": StepOptions(mixed_precision=True),
+    "graph": StepOptions(cuda_graphs=True),
+    "all": StepOptions(mixed_precision=True, fused_loss=True, cuda_graphs=True),
 }
 # The paper's grid: 4 corpora and 3 seeds for each cell, 10 epochs of 40M tokens, and validation
 _TOKENS_A_CELL = 12 * 10 * 40e6 * 1.05
@@ -44,9 +44,9 @@ def speed(options: Options) -> Iterator[Row]:
         torch.compiler.reset()
         shape = _shape(architecture, size)
         tokens_a_step = BPTT[architecture] * BATCH_SIZE
-        with Lane(options.device).entered():
+        with ExecutionStream(options.device).entered():
             runs = {name: _contender(name, shape, options.device) for name in baselines + variants}
-            times = race(runs, options, flop=tokens_a_step * flop_a_token(shape, VOCABULARY_SIZE))
+            times = race(runs, options, flop=tokens_a_step * flop_per_token(shape, VOCABULARY_SIZE))
         for variant in variants:
             speedups[variant].append(times["usual"] / times[variant])
             grid_hours[variant] += _TOKENS_A_CELL / tokens_a_step * times[variant] / 3600

@@ -1,6 +1,6 @@
 # These rules lead from sources to the corpora that models are trained on.
 
-from simreader.core.model_specs import Corpus, Download, HuggingFace, Text
+from simreader.core.model_specs import CorpusSpec, DownloadSpec, HuggingFaceSpec, TextSpec
 
 
 rule download:
@@ -8,7 +8,7 @@ rule download:
     input:
         inputs_of("download"),
     output:
-        update(outputs_of(Download)),
+        update(outputs_of(DownloadSpec)),
     log:
         log_of("download"),
     wildcard_constraints:
@@ -23,7 +23,7 @@ rule download:
 use rule download as download_model with:
     """Keep a copy of a Hugging Face model."""
     output:
-        update(outputs_of(HuggingFace)),
+        update(outputs_of(HuggingFaceSpec)),
     log:
         log_of("download_model"),
     wildcard_constraints:
@@ -35,7 +35,7 @@ rule text:
     input:
         inputs_of("text"),
     output:
-        outputs_of(Text),
+        outputs_of(TextSpec),
     log:
         log_of("text"),
     wildcard_constraints:
@@ -55,7 +55,7 @@ rule corpus:
     input:
         inputs_of("corpus"),
     output:
-        outputs_of(Corpus),
+        outputs_of(CorpusSpec),
     log:
         log_of("corpus"),
     wildcard_constraints:

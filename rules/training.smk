@@ -1,7 +1,14 @@
 # These rules make models. Snakemake deletes none of them, and `simreader step` leaves a finished
 # one alone. So not even --forceall trains a model again.
 
-from simreader.core.model_specs import Import, Ngram, Pack, RateCandidate, RateChoice, Training
+from simreader.core.model_specs import (
+    ImportSpec,
+    NgramSpec,
+    PackSpec,
+    RateTrialSpec,
+    RateSearchSpec,
+    TrainingSpec,
+)
 
 
 rule train:
@@ -9,7 +16,7 @@ rule train:
     input:
         inputs_of("train"),
     output:
-        update(outputs_of(Training)),
+        update(outputs_of(TrainingSpec)),
     log:
         log_of("train"),
     wildcard_constraints:
@@ -29,7 +36,7 @@ use rule train as trial with:
     input:
         inputs_of("trial"),
     output:
-        update(outputs_of(RateCandidate)),
+        update(outputs_of(RateTrialSpec)),
     log:
         log_of("trial"),
     wildcard_constraints:
@@ -46,7 +53,7 @@ rule pick:
     input:
         inputs_of("pick"),
     output:
-        outputs_of(RateChoice),
+        outputs_of(RateSearchSpec),
     log:
         log_of("pick"),
     wildcard_constraints:
@@ -63,7 +70,7 @@ use rule train as pack with:
     input:
         inputs_of("pack"),
     output:
-        outputs_of(Pack),
+        outputs_of(PackSpec),
     log:
         log_of("pack"),
     wildcard_constraints:
@@ -93,7 +100,7 @@ rule import_model:
     input:
         inputs_of("import"),
     output:
-        update(outputs_of(Import)),
+        update(outputs_of(ImportSpec)),
     log:
         log_of("import_model"),
     wildcard_constraints:
@@ -109,7 +116,7 @@ rule import_model:
 use rule import_model as derive with:
     """Count a corpus's n-grams, or give a model less memory."""
     output:
-        update(outputs_of(Ngram)),
+        update(outputs_of(NgramSpec)),
     log:
         log_of("derive"),
     wildcard_constraints:

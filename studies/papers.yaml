@@ -1,4 +1,4 @@
-# The papers at full size, for a GPU cluster. docs/reference/method.md sets each of their settings beside its key.
+# The papers at full size, for a GPU cluster. docs/reference/papers-settings.md sets each of their settings beside its key.
 #
 #   ./run --profile profiles/slurm --configfile studies/papers.yaml
 name: papers

@@ -18,7 +18,6 @@ from simreader.experiments.base.kind import schema_of
 from simreader.experiments.contrast.specs import BaselineScores
 from simreader.report.findings import judged_findings
 from simreader.runner.plan_study import plan_study
-from simreader.runner.step import spec_of
 
 SEEDS = (1, 2, 3)  # a group's default
 
@@ -70,7 +69,7 @@ class SimulatedStudy:
     def __init__(self, study: dict[str, Any]) -> None:
         YAML().dump(study, Path("config.yaml"))
         self._plan, self._kinds = plan_study(Path("config.yaml")), load_kinds({})
-        self._specs = {name: spec_of(job) for name, job in self._plan.jobs.items()}
+        self._specs = {name: job.spec for name, job in self._plan.jobs.items()}
         self._study = schema_of(self._kinds).model_validate(study)
         self._models = {model.folder: model for model in self._specs["summary models"].models}
         for folder in self._models:

@@ -8,8 +8,8 @@ from simreader.core.errors import SimreaderError
 from simreader.models.record import ModelRecord
 from simreader.runner.check_gpu import check_gpu
 from simreader.training import select_step
-from simreader.training.step_options import Form
-from simreader.training.verify_step import Case, Proof
+from simreader.training.step_options import StepOptions
+from simreader.training.verify_step import StepCase, Verification
 from support.helpers import SHAPES, plan_of, run_study, write_study
 from support.odd_forms import Odd
 from support.training_setups import CPU, SCHEDULE, offer_step_options, one_model_study
@@ -24,7 +24,7 @@ def test_a_job_takes_the_fastest_sound_options_keeps_the_answer_and_records_it(m
     assert "The step in wrong fails on cpu: it misses the plain step by 1.0%" in caplog.text
     assert "The step in crashes fails on cpu: it crashed with status -9" in caplog.text
 
-    monkeypatch.delattr(select_step, "prove_apart")
+    monkeypatch.delattr(select_step, "verify_in_subprocess")
     study["models"]["grid"]["seed"] = 2
     (job,) = run_study(study).of_step("train")
     assert ModelRecord.load(Path(job.folder)).step == ("sound",)
@@ -32,17 +32,17 @@ def test_a_job_takes_the_fastest_sound_options_keeps_the_answer_and_records_it(m
 
 def test_a_step_that_hangs_is_given_up(monkeypatch):
     monkeypatch.setattr(select_step, "TIMEOUT_SECONDS", 0.01)
-    case = Case(shape=SHAPES["srn"], schedule=SCHEDULE, words=300)
-    (result,) = select_step.prove_apart([(case, Form())], CPU)
+    case = StepCase(shape=SHAPES["srn"], schedule=SCHEDULE, words=300)
+    (result,) = select_step.verify_in_subprocess([(case, StepOptions())], CPU)
     assert result.fault == "it hung"
 
 
 def test_without_sound_options_a_job_fails_unless_the_study_insists(monkeypatch, caplog):
     def reject_all(tasks, device):
-        return [Proof(fault="it is wrong") for _ in tasks]
+        return [Verification(fault="it is wrong") for _ in tasks]
 
-    offer_step_options(monkeypatch, Form(), Form(mixed_precision=True))
-    monkeypatch.setattr(select_step, "prove_apart", reject_all)
+    offer_step_options(monkeypatch, StepOptions(), StepOptions(mixed_precision=True))
+    monkeypatch.setattr(select_step, "verify_in_subprocess", reject_all)
     with pytest.raises(SimreaderError, match=r"No form .* In float32, it is wrong"):
         run_study(one_model_study())
     assert not select_step.CACHE_FOLDER.exists()
@@ -61,4 +61,4 @@ def test_check_gpu_rejects_faulty_options_and_projects_the_hours(monkeypatch):
     assert (repeats, verdict) == ("yes", "taken")
     (job,) = plan_of(study).of_step("train")
     projected = float(hours.split("about ")[1].split()[0])
-    assert projected == pytest.approx(job.cost["steps"] * float(milliseconds) / 3.6e6, rel=0.02)
+    assert projected == pytest.approx(job.cost.steps * float(milliseconds) / 3.6e6, rel=0.02)

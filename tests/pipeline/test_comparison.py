@@ -135,7 +135,7 @@ def matched(tmp_path_factory):
     folder, chance = tmp_path_factory.mktemp("matched"), np.random.default_rng(0)
     with working_in(folder):
         plan = run_study(learners() | {"experiments": {}}, "download", "text", "corpus", "train")
-        models = [(job.spec["corpus"], api.load_model(job.folder)) for job in plan.of_step("train")]
+        models = [(job.spec.corpus, api.load_model(job.folder)) for job in plan.of_step("train")]
         known = sorted(
             set.intersection(*({*m.vocabulary.words[2:]} for _, m in models)) - {".", ","}
         )

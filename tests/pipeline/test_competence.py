@@ -13,7 +13,6 @@ import pytest
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table, write_table
-from simreader.runner.step import spec_of
 from simreader.scorecard.claims import read_claims
 from simreader.scorecard.lookup import Evidence
 from support.helpers import plan_of, run_study, working_in
@@ -139,7 +138,7 @@ def test_a_bilingual_model_is_checked_in_the_languages_that_it_is_tested_in():
         study["corpora"]["c"]["mix"]["nl"] = 1
         study["experiments"]["x"] |= settings
         jobs = plan_of(study).of_step("score")
-        return [job.spec["language"] for job in jobs if job.name.startswith("competence")]
+        return [job.spec.language for job in jobs if job.name.startswith("competence")]
 
     assert checked() == ["en", "nl"]
     assert checked(language="nl") == ["nl"]
@@ -159,7 +158,7 @@ def test_a_coefficient_rests_on_its_own_level_and_on_any_reference(terms, term, 
     write_table(Path("x.fit.tsv"), pd.DataFrame({"term": terms.split(), "reference": "architecture=a"}))  # fmt: skip
     write_table(Path("x.competence.tsv"), pd.DataFrame({"architecture": list("abc"), "learned": False}))  # fmt: skip
     study = study_of("good")
-    claim = read_claims(spec_of(plan_of(study).of_step("scorecard")[0]).claims)[2]
+    claim = read_claims(plan_of(study).of_step("scorecard")[0].spec.claims)[2]
     failed = Evidence(["x.fit.tsv", "x.competence.tsv"]).failed_models(claim, {"term": term})
     assert "".join(failed.architecture) == behind
 
@@ -172,4 +171,4 @@ def test_a_faulty_role_or_premise_is_named(old, new, message):
     study = study_of("good")
     Path("claims.csv").write_text(CLAIMS.replace(old, new))
     with pytest.raises(SimreaderError, match=message):
-        read_claims(spec_of(plan_of(study).of_step("scorecard")[0]).claims)
+        read_claims(plan_of(study).of_step("scorecard")[0].spec.claims)

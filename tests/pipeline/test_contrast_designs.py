@@ -59,7 +59,7 @@ def test_an_interaction_in_two_regions_after_a_context(tiny_model):
 
 
 def test_peoples_times_stand_only_above_their_region(tiny_model):
-    rows = pd.DataFrame(toy_items.rows("demo-illusion-en"))
+    rows = pd.DataFrame(toy_items.generate_rows("demo-illusion-en"))
     rows.assign(sentence=rows.sentence.str.replace(r"^(\w+)", r"[\1]", regex=True)).to_csv(
         "two.csv", index=False
     )

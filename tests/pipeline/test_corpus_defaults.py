@@ -37,9 +37,9 @@ def study_of(corpora, sentences=None, **groups):
 def sizes(study):
     """Mix the study's corpora, and return the number of sentences in each by its name."""
     plan = run_study(study, "text", "corpus")
-    corpus_of = {job.folder: job.spec["corpus"] for job in plan.of_step("train", "import")}
+    corpus_of = {job.folder: job.spec.corpus for job in plan.of_step("train", "import")}
     counts = {}
-    for model in plan.of_step("summary")[0].spec["models"]:
+    for model in plan.of_step("summary")[0].spec.models:
         languages = read_json(Path(corpus_of[model["folder"]], "corpus.json"))["languages"]
         counts[model["corpus"]] = sum(part["sentences"] for part in languages.values())
     return counts
@@ -47,8 +47,8 @@ def sizes(study):
 
 def test_a_group_has_three_seeds_that_each_read_their_own_text():
     jobs = plan_of(study_of(CORPORA, m={"corpus": "both"})).of_step("train")
-    assert [job.spec["seed"] for job in jobs] == [1, 2, 3]
-    assert len({job.spec["corpus"] for job in jobs}) == 3
+    assert [job.spec.seed for job in jobs] == [1, 2, 3]
+    assert len({job.spec.corpus for job in jobs}) == 3
 
 
 @pytest.mark.parametrize(("keep", "kept"), [(None, ["best", "last"]), ("best", ["best", "best"])])
@@ -56,7 +56,7 @@ def test_after_an_order_the_last_weights_are_kept(keep, kept):
     corpora = CORPORA | {"late": {"mix": {"nl": 1, "en": 1}, "order": ["nl", "en"]}}
     study = study_of(corpora, m={"corpus": ["both", "late"], "seed": 1})
     study["architectures"]["lstm"]["keep"] = keep
-    assert [job.spec["schedule"]["keep"] for job in plan_of(study).of_step("train")] == kept
+    assert [job.spec.schedule.keep for job in plan_of(study).of_step("train")] == kept
 
 
 def test_corpora_that_are_compared_are_equally_large():
@@ -89,7 +89,7 @@ def test_a_corpus_that_one_experiment_cuts_is_cut_for_its_rivals_in_another():
 
 def test_the_words_that_occur_once_train_unk():
     plan = run_study(study_of(CORPORA, m={"corpus": "english", "seed": 1}), "text", "corpus")
-    vocabulary = Vocabulary.load(Path(plan.of_step("train")[0].spec["corpus"]))
+    vocabulary = Vocabulary.load(Path(plan.of_step("train")[0].spec.corpus))
     assert vocabulary.share_unknown == pytest.approx(1 / 7)  # each sentence's number
 
 

@@ -41,7 +41,7 @@ def study_with(**settings):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     with working_in(folder := tmp_path_factory.mktemp("findings")):
-        items = pd.DataFrame(toy_items.rows("demo-cognates"))
+        items = pd.DataFrame(toy_items.generate_rows("demo-cognates"))
         items["kind"] = [("plain", ODD, "=1+1")[int(each) % 3] for each in items["item"]]
         items.loc[:1, "sentence"] = "Zzqx " + items.sentence[:2]
         items.to_csv("items.csv", index=False)

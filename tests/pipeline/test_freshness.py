@@ -16,7 +16,7 @@ from simreader.core.model_specs import MODEL_FILES, RECORD, WEIGHTS
 from simreader.core.tables import read_table
 from simreader.demo import items as demo_items
 from simreader.experiments.contrast import measure
-from simreader.models.snapshots import replay
+from simreader.models.snapshots import replay_snapshots
 from simreader.models.store import load_model
 from simreader.runner.freshness import Freshness, has_model
 from simreader.runner.receipts import receipt_path
@@ -126,7 +126,7 @@ def test_changed_weights_are_refused_and_another_whole_model_is_scored_again(mod
 def test_lost_snapshots_are_named(model):
     next(model.glob("snapshot-*")).rename(model / "snapshot-0.safetensors")
     with pytest.raises(SimreaderError, match="has lost snapshots"):
-        next(replay(load_model(model)))
+        next(replay_snapshots(load_model(model)))
 
 
 def test_a_stage_whose_earlier_model_was_replaced_says_so(model, caplog):
@@ -231,7 +231,7 @@ def test_a_model_takes_part_once_however_many_names_it_has(model, twin):
 
 @pytest.mark.parametrize("names", [["1", "2"], ["01", "1"], ["true", "false"]])
 def test_priming_conditions_stay_text(story_model, names):
-    rows = pd.DataFrame(demo_items.rows("demo-datives"))
+    rows = pd.DataFrame(demo_items.generate_rows("demo-datives"))
     rows.assign(condition=names * (len(rows) // 2)).to_csv("items.csv", index=False)
     sizes = {"primes": 3, "filler_sentences": 3, "samples": 2, "rates": 0.2, "fillers": "native"}
     run_study(

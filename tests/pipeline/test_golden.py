@@ -1,7 +1,7 @@
 """Guards on what users have stored.
 
 If a hash here changes, their models would be trained again: give the new spec field a default that
-means the old behaviour. If a number changes, raise that stage's version in `core/hashing.py`.
+means the old behaviour. If a number changes, raise that step's version in `core/hashing.py`.
 """
 
 from dataclasses import replace

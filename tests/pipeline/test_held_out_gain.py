@@ -19,7 +19,7 @@ def test_the_comparison_picks_the_model_that_the_readers_were_simulated_from(
 ):
     folders, text = (
         {"one": story_model, "other": tiny_model},
-        pd.DataFrame(toy_items.rows("demo-stories")),
+        pd.DataFrame(toy_items.generate_rows("demo-stories")),
     )
     words = api.score(api.load_model(folders[truth]), text.sentence)
     words["item"] = text["item"].to_numpy()[words.sentence - 1]

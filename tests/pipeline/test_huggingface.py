@@ -10,11 +10,11 @@ import torch
 
 from simreader import api
 from simreader.core.errors import SimreaderError
-from simreader.core.model_specs import Memory
+from simreader.core.model_specs import MemoryLimit
 from simreader.core.specs import InputFile
 from simreader.core.tables import read_table
 from simreader.experiments.base.lead_in import read_lead_in
-from simreader.experiments.base.specs import LeadIn
+from simreader.experiments.base.specs import LeadInSpec
 from simreader.materials.align import align
 from simreader.materials.stimuli import parse_marks
 from support.helpers import ITEMS, run_study, tiny_study
@@ -67,7 +67,7 @@ def test_a_lead_in_is_read_as_a_line_before_each_text(gpt2, corrected, monkeypat
     monkeypatch.setattr(network, "space_correction", corrected)
     monkeypatch.setattr(network, "lead_in", network.lead_in)
     Path("before.txt").write_text("Read each sentence.\nThen press a key.")
-    read_lead_in(gpt2, LeadIn(file=InputFile(identity="", path="before.txt")))
+    read_lead_in(gpt2, LeadInSpec(file=InputFile(identity="", path="before.txt")))
     before = "<|endoftext|>Read each sentence. Then press a key.\n"
     tokens = network.tokenizer(f"{before}The dog ran", return_tensors="pt").input_ids
     bits = -network.model(tokens).logits[0].detach().log_softmax(1) / np.log(2)
@@ -80,7 +80,7 @@ def test_a_lead_in_is_read_as_a_line_before_each_text(gpt2, corrected, monkeypat
 
 def test_a_memory_that_loses_nothing_changes_no_corrected_surprisal(gpt2, monkeypatch):
     monkeypatch.setattr(gpt2.network, "space_correction", True)
-    table = api.score(replace(gpt2, memory=Memory(words=50)), SENTENCES)
+    table = api.score(replace(gpt2, memory=MemoryLimit(words=50)), SENTENCES)
     np.testing.assert_allclose(table.surprisal[:-2], MINICONS[True][:-2], atol=1e-3)
 
 

@@ -9,7 +9,7 @@ import pytest
 import wordfreq
 
 from simreader.core.errors import SimreaderError
-from simreader.core.specs import Norms
+from simreader.core.specs import FrequencySource
 from simreader.core.tables import read_table
 from simreader.materials.frequencies import log_frequencies
 from simreader.runner.preflight import preflight
@@ -261,7 +261,7 @@ def test_frequencies_come_from_norms_or_from_wordfreq(tiny_model, times):
 
 
 def test_a_compound_is_not_as_common_as_its_parts():
-    norms = Norms(wordfreq="en")
+    norms = FrequencySource(wordfreq="en")
     values, lacking = log_frequencies(norms, [["water-like,", "and/or", "-water"]])
     assert values == [1, 1, wordfreq.zipf_frequency("water", "en")]
     assert lacking == ["water-like", "and/or"]

@@ -9,7 +9,7 @@ from simreader.core.errors import SimreaderError
 from simreader.core.model_specs import NetworkSpec
 from simreader.core.tables import read_table
 from simreader.experiments.base.lead_in import read_lead_in
-from simreader.experiments.base.specs import LeadIn
+from simreader.experiments.base.specs import LeadInSpec
 from simreader.models.predict import predict
 from simreader.models.store import load_model
 from simreader.scoring.adaptation import AdaptiveReader
@@ -68,11 +68,11 @@ def test_more_tries_keep_the_stretch_that_suits_the_text_best(tiny_model, monkey
         return predictions
 
     monkeypatch.setattr("simreader.experiments.base.lead_in.predict", noted)
-    read_lead_in(model, LeadIn(text=text, language="en", sentences=2, tries=8))
+    read_lead_in(model, LeadInSpec(text=text, language="en", sentences=2, tries=8))
     assert len(set(tried.values())) == 8
     assert tuple(model.network.lead_in) == min(tried, key=tried.get)
     with pytest.raises(SimreaderError, match="too few"):
-        read_lead_in(model, LeadIn(text=text, language="en", sentences=10**6))
+        read_lead_in(model, LeadInSpec(text=text, language="en", sentences=10**6))
 
 
 @pytest.mark.parametrize(

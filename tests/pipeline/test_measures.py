@@ -49,7 +49,9 @@ def test_a_contrast(tiny_model, measure):
 
 @each_measure
 def test_trial_order(story_model, measure):
-    rows = pd.DataFrame(toy_items.rows("demo-relatives"))[:24].iloc[[0, 3, 4, 7, 9, 10, 12, 15]]
+    rows = pd.DataFrame(toy_items.generate_rows("demo-relatives"))[:24].iloc[
+        [0, 3, 4, 7, 9, 10, 12, 15]
+    ]
     rows.assign(list="A").to_csv("lists.csv", index=False)
     settings = {"stimuli": "lists.csv", "rate": 2, "measure": measure}
     run_study(adaptive_study(story_model, type="trial_order", **settings), *UP_TO_EFFECTS, "figure")
@@ -64,7 +66,7 @@ def test_trial_order(story_model, measure):
 
 @each_measure
 def test_priming(story_model, measure):
-    rows = pd.DataFrame(toy_items.rows("demo-datives")).groupby("pool").head(8)
+    rows = pd.DataFrame(toy_items.generate_rows("demo-datives")).groupby("pool").head(8)
     rows.to_csv("items.csv", index=False)
     settings = {
         "stimuli": "items.csv",
@@ -88,7 +90,7 @@ def test_priming(story_model, measure):
 
 @each_measure
 def test_suites(story_model, measure):
-    sentences = list(pd.DataFrame(toy_items.rows("demo-stories")).sentence[:40])
+    sentences = list(pd.DataFrame(toy_items.generate_rows("demo-stories")).sentence[:40])
     pairs = (
         {"sentence_good": a, "sentence_bad": b}
         for a, b in zip(sentences[::2], sentences[1::2], strict=True)
@@ -121,7 +123,7 @@ def reading(model, times, **settings):
 def test_an_effect_on_reading_times_that_is_planted_in_a_measure_is_found_there(
     story_model, measure
 ):
-    text = pd.DataFrame(toy_items.rows("demo-stories"))
+    text = pd.DataFrame(toy_items.generate_rows("demo-stories"))
     words = api.score(api.load_model(story_model), text.sentence)
     words["item"] = text["item"].to_numpy()[words.sentence - 1]
     noise = np.random.default_rng(0).normal(0, 5, len(words))
@@ -150,7 +152,7 @@ def test_an_effect_on_reading_times_that_is_planted_in_a_measure_is_found_there(
 
 
 def test_a_formula_brings_a_measure_unless_the_times_have_that_column(story_model):
-    times, fit = pd.DataFrame(toy_items.rows("demo-times")), {"formula": "rt ~ entropy"}
+    times, fit = pd.DataFrame(toy_items.generate_rows("demo-times")), {"formula": "rt ~ entropy"}
     run_study(reading(story_model, times, fit=fit), *UP_TO_EFFECTS)
     assert table("effects").entropy.std() == pytest.approx(1)
     run_study(reading(story_model, times.assign(entropy=7), fit=fit), *UP_TO_EFFECTS)

@@ -21,7 +21,7 @@ def test_a_stored_model_keeps_its_corpus_architecture_and_seed(tiny_model):
 
 def test_the_analyses_share_the_pilots_models():
     pilot, analyses = (
-        plan_study(ROOT / f"studies/{name}.yaml").of_step("summary")[0].spec["models"]
+        plan_study(ROOT / f"studies/{name}.yaml").of_step("summary")[0].spec.models
         for name in ("pilot", "analyses")
     )
     shared = {model["folder"] for model in analyses if model["group"] in ("lstms", "primed")}

@@ -14,7 +14,7 @@ from simreader.core.model_specs import Tokeniser
 from simreader.core.tables import read_table
 from simreader.corpora.registry import registry
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.materials.datasets import _natural_stories
+from simreader.materials.datasets import read_natural_stories
 from simreader.materials.lexicon import Lexicon
 from simreader.runner.preflight import preflight
 from support.helpers import ROOT, run_study
@@ -82,7 +82,7 @@ def their_tokens(data):
 
 def stories(data):
     folder = data / "naturalstories"
-    return _natural_stories(folder / "all_stories.tok", folder / "stories-aligned.conllx")
+    return read_natural_stories(folder / "all_stories.tok", folder / "stories-aligned.conllx")
 
 
 def gulordavas_vocabulary(data):

@@ -50,7 +50,7 @@ def test_the_planted_effect_is_found_also_in_a_users_own_file(tiny_model):
     assert planted.ci_low[1] < -0.1 < planted.ci_high[1] < 0
     assert "Simulated reading times" in Path("results/study/figures/it.people.txt").read_text()
 
-    rows = pd.DataFrame(toy_items.rows("demo-people-en"))
+    rows = pd.DataFrame(toy_items.generate_rows("demo-people-en"))
     rows.loc[[0, 1], "condition"] = ["grammatical.", "ｕｎｇｒａｍｍａｔｉｃａｌ"]
     rows.loc[len(rows)] = [1, 99, "grammatical", None]
     rows.loc[len(rows)] = [1, 98, "filler", 400]

@@ -11,7 +11,6 @@ from simreader.core.tables import read_table
 from simreader.corpora.registry import RESOURCES
 from simreader.corpora.tokenise import tokenise
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.runner.step import spec_of
 from support.helpers import ROOT, run_study
 from support.item_sets import SETS, item_pairs, read_set
 
@@ -19,10 +18,10 @@ from support.item_sets import SETS, item_pairs, read_set
 def vocabularies_of(study):
     """Return the vocabulary of each corpus that reads a set, by the names of both."""
     plan = run_study(ROOT / f"studies/{study}.yaml", "download", "text", "corpus")
-    corpus_of_model = {str(job.folder): spec_of(job).corpus for job in plan.of_step("train")}
+    corpus_of_model = {str(job.folder): job.spec.corpus for job in plan.of_step("train")}
     vocabularies = {}
     for audit in plan.of_step("audit"):
-        for stimuli in spec_of(audit).sets:
+        for stimuli in audit.spec.sets:
             stem = stimuli.name.removesuffix(".tsv")
             name = stem if stem in SETS else f"{stem}-2"
             if name not in SETS:

@@ -78,4 +78,4 @@ def test_memory_is_asked_for_by_size(name, parameters):
     }
     study = {"name": "s", "models": {"m": {"huggingface": name}}, "experiments": {"it": contrast}}
     for job in plan_of(study).of_step("download", "score"):
-        assert 4 < job.cost["memory_mb"] * 1e6 / parameters < 30
+        assert 4 < job.cost.memory_mb * 1e6 / parameters < 30

@@ -13,7 +13,6 @@ from simreader.demo import items as toy_items
 from simreader.demo import story_grammar as toy_stories
 from simreader.experiments.priming.fillers import raw_fillers
 from simreader.experiments.priming.pools import read_pools
-from simreader.runner.step import spec_of
 from support.helpers import NULL_SEEDS, adaptive_study, run_study
 
 
@@ -46,8 +45,8 @@ def test_planted_priming_is_found_and_rate_200_gives_a_figure(story_model):
 def test_no_priming_is_found_between_structures_that_do_not_differ(story_model, seed):
     """Each item has one sentence under both names, so the null is exact and not only expected."""
     chance = Random(seed)
-    rows = pd.DataFrame(toy_items.rows("demo-datives"))
-    drawn = [toy_stories.sentence(chance, toy_stories.DOUBLE_OBJECT) for _ in rows.index[::2]]
+    rows = pd.DataFrame(toy_items.generate_rows("demo-datives"))
+    drawn = [toy_stories.draw_sentence(chance, toy_stories.DOUBLE_OBJECT) for _ in rows.index[::2]]
     rows.assign(sentence=[each for each in drawn for _ in range(2)]).to_csv("null.csv", index=False)
     run_study(study_of(story_model, "null.csv", seed=seed), "text", "import", "score", "effects")
     effects = table("effects").query("rate > 0 and test == 'shared syntax'")
@@ -62,7 +61,7 @@ def test_weights_that_are_no_numbers_still_give_tables_and_a_figure(story_model)
 
 
 def test_only_items_whose_words_are_all_known_are_sampled(story_model):
-    rows = pd.DataFrame(toy_items.rows("demo-datives"))
+    rows = pd.DataFrame(toy_items.generate_rows("demo-datives"))
     rows.loc[20:, "sentence"] = rows.sentence.str.replace(" to ", " zzqx ")
     rows.to_csv("items.csv", index=False)
     with pytest.raises(SimreaderError, match="all words of 10 items in the pool `prime`"):
@@ -70,8 +69,10 @@ def test_only_items_whose_words_are_all_known_are_sampled(story_model):
 
 
 def test_the_published_pools(mirror, tiny_model):
-    spec = spec_of(
-        run_study(study_of(tiny_model, "vanschijndel-datives"), "download").of_step("effects")[0]
+    spec = (
+        run_study(study_of(tiny_model, "vanschijndel-datives"), "download")
+        .of_step("effects")[0]
+        .spec
     )
     pools = read_pools(spec.stimuli, spec.structures)
     assert [len(pool) for pool in pools.values()] == [36288, 34272]
@@ -85,7 +86,7 @@ def test_targets_get_priming_of_their_own_and_change_nothing_else(story_model):
     """Targets with their structures' names swapped must be primed the wrong way."""
     run_study(study_of(story_model))
     alone = table("effects")
-    rows = pd.DataFrame(toy_items.rows("demo-datives")).query("pool == 'test'")
+    rows = pd.DataFrame(toy_items.generate_rows("demo-datives")).query("pool == 'test'")
     names = ["double_object", "prepositional"]
     rows["condition"] = rows.condition.map(dict(zip(names, names[::-1], strict=True)))
     rows.to_csv("swapped.csv", index=False)
@@ -99,7 +100,7 @@ def test_targets_get_priming_of_their_own_and_change_nothing_else(story_model):
 
 def test_more_samples_of_the_same_items_are_no_evidence_on_items(story_model):
     """The pool has as many items as there are primes, so its own spread sets the least error."""
-    rows = pd.DataFrame(toy_items.rows("demo-datives"))
+    rows = pd.DataFrame(toy_items.generate_rows("demo-datives"))
     rows.groupby("pool").head(20).to_csv("few.csv", index=False)
     run_study(study_of(story_model, "few.csv", primes=10, samples=8), "text", "import", "score", "effects", "fit")  # fmt: skip
     by_item, fit = table("priming").groupby("item").priming.mean(), table("fit-priming").iloc[0]

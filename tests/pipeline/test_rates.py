@@ -49,7 +49,7 @@ def plain_perplexity(model, sentences, rate):
 def test_the_choice_is_that_of_plain_steps_on_the_validation_part(tiny_model, caplog):
     plan = run_study(choosing(tiny_model, [300, 0.01, 1], fit=QUICK, fits={"slopes": QUICK}))
     preflight(plan, ["effects"])
-    text = Path(plan.of_step("score")[0].spec["text"])
+    text = Path(plan.of_step("score")[0].spec.text)
     words, valid = Vocabulary.load(text).words, as_sentences(load_streams(text)["valid"])
     sentences, model = [[words[n] for n in each] for each in valid[:40]], load_model(tiny_model)
     expected = {rate: plain_perplexity(model, sentences, rate) for rate in (0, 0.01, 1, 300)}

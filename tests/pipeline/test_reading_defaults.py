@@ -17,7 +17,7 @@ from simreader.materials.align import align_passage
 from simreader.materials.frequencies import find_language
 from simreader.materials.reading_times.trimming import reasons_to_leave_out
 from simreader.runner.preflight import preflight
-from simreader.scoring.adaptation import read_sentences
+from simreader.scoring.adaptation import predict_in_order
 from simreader.stats.lme4 import fit_model, fit_smooth
 from support.helpers import SHAPES, adaptive_study, plan_of, random_model, run_study
 from support.plain_r import r_table
@@ -206,10 +206,10 @@ def test_adapting_within_a_passage_reads_each_sentence_after_the_earlier_ones(sh
     model = random_model(SHAPES[shape], NOUNS)
     passage = [align_passage(model, [NOUNS[:5], NOUNS[3:], NOUNS[::2]])]
     for carry in (False, True):
-        fixed, barely = (read_sentences(model, passage, True, r, carry)[0] for r in (0, 1e-9))
+        fixed, barely = (predict_in_order(model, passage, True, r, carry)[0] for r in (0, 1e-9))
         np.testing.assert_allclose(barely.surprisal, fixed.surprisal, atol=1e-4)
         np.testing.assert_allclose(barely.entropy, fixed.entropy, atol=1e-4)
-    adapted = read_sentences(model, passage, False, 1, False)[0].surprisal
+    adapted = predict_in_order(model, passage, False, 1, False)[0].surprisal
 
     # One textbook step on the first sentence, and then the second is read on.
     network = copy.deepcopy(model.network)

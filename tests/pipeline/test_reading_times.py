@@ -11,7 +11,6 @@ from simreader.demo import items as toy_items
 from simreader.experiments.reading_times.passages import read_words
 from simreader.experiments.reading_times.times import read_times
 from simreader.runner.preflight import preflight
-from simreader.runner.step import spec_of
 from simreader.stats.lme4 import fit_model
 from support.helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, plan_of, run_study
 from support.reading_studies import TEXT, own_times
@@ -158,7 +157,7 @@ def test_the_planted_effect_of_adaptive_surprisal_is_found_and_no_other(story_mo
     gain = fit.log_likelihood.iloc[0] - table("fit-without-adaptive").log_likelihood[0]
     assert fit.chisq["adaptive"] == pytest.approx(2 * gain, abs=1e-3)
 
-    times = pd.DataFrame(toy_items.rows("demo-times"))
+    times = pd.DataFrame(toy_items.generate_rows("demo-times"))
     times.assign(rt=np.random.default_rng(seed).permutation(times.rt)).to_csv(
         "null.csv", index=False
     )
@@ -216,7 +215,7 @@ def test_all_of_natural_stories_is_scored_and_meets_its_times(
 
 def times_of(model, **settings):
     plan = run_study(adaptive_study(model, type="reading_times", **settings), "download")
-    materials = spec_of(plan.of_step("effects")[0]).materials
+    materials = plan.of_step("effects")[0].spec.materials
     return read_times(materials, read_words(materials.text))[0]
 
 

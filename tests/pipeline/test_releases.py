@@ -8,9 +8,9 @@ import pytest
 
 from simreader import api
 from simreader.core import SimreaderError, keeping
-from simreader.core.model_archive import opened
+from simreader.core.model_archive import as_model_folder
 from simreader.core.model_specs import MODEL_FILES
-from simreader.models.snapshots import replay
+from simreader.models.snapshots import replay_snapshots
 from simreader.runner.freshness import Freshness
 from simreader.runner.plan_study import plan_study
 from simreader.training.checkpoint import read_checkpoint
@@ -37,7 +37,10 @@ def assert_scores_as_then(folder, release, tolerance=1e-4):
 def test_a_model_scores_as_it_did_and_its_study_trains_nothing(release):
     folder = install(release, "finished")
     assert_scores_as_then(folder, release)
-    assert [snapshot.tokens for snapshot in replay(api.load_model(folder))] == [2952, 5904]
+    assert [snapshot.tokens for snapshot in replay_snapshots(api.load_model(folder))] == [
+        2952,
+        5904,
+    ]
     plan = plan_study(FORMAT_1 / release / "study.yaml")
     assert [job.folder for job in plan.of_step("train")] == [str(folder)]
     assert not Freshness(plan).pending(plan.of_step("train"))
@@ -55,7 +58,7 @@ def test_a_checkpoint_resumes_and_ends_as_it_did(release, caplog):
 
 def test_an_archive_of_b2ce311_scores_as_it_did_and_a_study_can_name_it():
     archive = FORMAT_1 / "b2ce311/model.zip"
-    with opened(archive) as folder:
+    with as_model_folder(archive) as folder:
         assert_scores_as_then(folder, "b2ce311")
     plan = run_study({"name": "it", "models": {"it": {"archive": str(archive)}}}, "import")
     assert_scores_as_then(plan.of_step("import")[0].folder, "b2ce311")

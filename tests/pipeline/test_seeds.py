@@ -27,7 +27,7 @@ def resampled(mix=None, **corpus):
 
 
 def corpora_of(plan, step="train"):
-    return [Path(job.spec["corpus"]) for job in plan.of_step(step)]
+    return [Path(job.spec.corpus) for job in plan.of_step(step)]
 
 
 def sentences(corpus, part="train.0"):
@@ -62,7 +62,7 @@ def test_the_draws_are_one_corpus_in_the_results():
     assert list(table("models.corpora").groupby("seed").tokens.sum()) == tokens
     study = resampled()
     study["models"]["old"] = {"folder": plan.of_step("train")[2].folder}
-    entries = plan_of(study).of_step("summary")[0].spec["models"]
+    entries = plan_of(study).of_step("summary")[0].spec.models
     assert (entries[-1]["group"], entries[-1]["corpus"]) == ("old", "both")
 
 
@@ -74,7 +74,7 @@ def test_stages_and_searches_read_the_draw_of_their_seed():
     }
     study["models"]["later"] = study["models"]["grid"] | {"after": "grid"}
     plan = plan_of(study)
-    draws = {Path(job.folder): job.spec["draw"] for job in plan.of_step("corpus")}
+    draws = {Path(job.folder): job.spec.draw for job in plan.of_step("corpus")}
     assert [draws[corpus] for corpus in corpora_of(plan)] == [1, 2, 3] * 2
     assert [draws[corpus] for corpus in corpora_of(plan, "trial")] == [3]
 

@@ -125,7 +125,7 @@ def test_a_subword_model_reads_new_forms_as_its_corpus_would():
     model = api.load_model(folders(plan)[-1])
     table = api.score(model, "도서관들에게서 kings ж")
     assert list(table.unknown) == [0, 0, 1]
-    corpus = Path(plan.of_step("train")[-1].spec["corpus"])
+    corpus = Path(plan.of_step("train")[-1].spec.corpus)
     for sentence in as_sentences(load_streams(corpus)["valid"]):
         typed = "".join(model.vocabulary.words[n] for n in sentence).replace("▁", " ").split()
         assert align(model, typed).encode(model.vocabulary).tolist() == sentence.tolist()
@@ -134,7 +134,7 @@ def test_a_subword_model_reads_new_forms_as_its_corpus_would():
 def test_results_keep_a_stage_apart_from_models_of_the_same_corpus_alone():
     study = staged()
     study["models"]["native"] = {"corpus": "en", "architecture": "still", "size": 8, "seed": 2}
-    models = plan_of(study).of_step("summary")[0].spec["models"]
+    models = plan_of(study).of_step("summary")[0].spec.models
     assert {model["group"]: model["corpus"] for model in models} == {
         "child": "nl",
         "native": "en",

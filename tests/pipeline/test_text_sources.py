@@ -7,7 +7,6 @@ import pytest
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.corpora.formats.readers import read_all_passages
-from simreader.runner.step import spec_of
 from support.helpers import plan_of, run_study
 
 SENTENCE = 'The cat said "no", and left.'
@@ -24,7 +23,7 @@ def study_of(source, **text):
 
 
 def planned_files(source):
-    return spec_of(plan_of(study_of(source)).of_step("text")[0]).sources
+    return plan_of(study_of(source)).of_step("text")[0].spec.sources
 
 
 def read_sentences(source):

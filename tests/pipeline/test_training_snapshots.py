@@ -9,7 +9,7 @@ import torch
 
 from simreader import api
 from simreader.core.files import sha256
-from simreader.models.snapshots import replay
+from simreader.models.snapshots import replay_snapshots
 from simreader.training import loop
 from simreader.training.batches import Epoch
 from support.contrast_studies import IN_TURN, study_of, tiny_table
@@ -21,7 +21,7 @@ def test_stops_fall_at_even_steps_and_at_each_phases_end():
     for _ in range(50):
         phases = [np.ones(random.integers(4, 300), np.int32) for _ in range(random.integers(1, 4))]
         epoch, count = Epoch(phases, 4, 5, torch.device("cpu")), int(random.integers(1, 9))
-        windows, stops = list(epoch.windows()), epoch.stops(count)
+        windows, stops = list(epoch.windows()), epoch.snapshot_points(count)
         read = np.cumsum([window.targets.numel() for window in windows])
         phase = np.cumsum([window.starts_phase for window in windows]) - 1
         assert stops == {done: (read[done - 1], phase[done - 1]) for done in stops}
@@ -71,7 +71,7 @@ def test_a_resumed_run_has_the_snapshots_of_an_unbroken_one(monkeypatch):
 def test_a_stored_model_with_separate_entries_and_snapshots_opens():
     folder = ROOT / "tests/fixtures/format-1/separate"
     model, found = api.load_model(folder, "cpu", "en"), []
-    for snapshot in replay(model):
+    for snapshot in replay_snapshots(model):
         bits = api.score(model, "the king sold the piano").surprisal.sum()
         found.append((*vars(snapshot).values(), pytest.approx(bits, abs=1e-3)))
     assert found == [(2976, 1, 1, 45.9882), (5904, 1, 2, 22.8635)]

@@ -11,7 +11,6 @@ from simreader.core.tables import read_table
 from simreader.demo import items as toy_items
 from simreader.demo import story_grammar as toy_stories
 from simreader.experiments.trial_order.lists import confounded_lists, read_lists, region_of
-from simreader.runner.step import spec_of
 from support.helpers import BY_CHANCE, NULL_SEEDS, adaptive_study, changed_steps, plan_of, run_study
 
 
@@ -23,7 +22,7 @@ def lists_of(model, stimuli, **settings):
     plan = run_study(
         adaptive_study(model, type="trial_order", stimuli=stimuli, rate=2, **settings), "download"
     )
-    return read_lists(spec_of(plan.of_step("effects")[0]).lists)
+    return read_lists(plan.of_step("effects")[0].spec.lists)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -61,7 +60,7 @@ def test_prasads_lists_are_read_and_found_confounded(mirror, tiny_model):
 
 
 def test_ready_made_lists_each_start_afresh_and_a_confound_is_noted(story_model, caplog):
-    rows = pd.DataFrame(toy_items.rows("demo-relatives"))
+    rows = pd.DataFrame(toy_items.generate_rows("demo-relatives"))
     chosen = [
         rows.query(f"condition == '{c}'")[n : n + 6]
         for c, n in [("ambiguous", 0), ("unambiguous", 6)]
@@ -93,7 +92,7 @@ def test_nothing_is_found_between_conditions_that_do_not_differ(story_model, see
     chance, rows = Random(seed), []
     for item in range(20):
         for condition in ("ambiguous", "unambiguous"):
-            words = toy_stories.sentence(chance, toy_stories.REDUCED).split()
+            words = toy_stories.draw_sentence(chance, toy_stories.REDUCED).split()
             rows.append((item, condition, " ".join([*words[:-3], f"[{words[-3]}]", *words[-2:]])))
     pd.DataFrame(rows, columns=["item", "condition", "sentence"]).to_csv("null.csv", index=False)
     run_study(adaptive_study(story_model, type="trial_order", stimuli="null.csv", rate=0.5))

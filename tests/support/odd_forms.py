@@ -9,11 +9,11 @@ import time
 
 import torch
 
-from simreader.training.kernels.output_layer import OutputLayer
-from simreader.training.step_options import Form
+from simreader.training.kernels.output_layer import CpuOutputLayer
+from simreader.training.step_options import StepOptions
 
 
-class OddLayer(OutputLayer):
+class OddLayer(CpuOutputLayer):
     """An output layer whose backward pass has the fault that `oddity` names."""
 
     def backward(self, hidden, targets):
@@ -33,7 +33,7 @@ class OddLayer(OutputLayer):
         return surprisal, gradient
 
 
-class Odd(Form):
+class Odd(StepOptions):
     """The options of a step that uses an `OddLayer`."""
 
     oddity: str = ""

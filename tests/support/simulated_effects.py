@@ -8,7 +8,7 @@ import pandas as pd
 
 from simreader.core.tables import read_table, write_table
 from simreader.stats.fits import fit_table
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 
 def null_data(seed, architectures=("srn", "lstm"), sizes=(-1, 0, 1), seeds="123", items=10):
@@ -27,7 +27,7 @@ def null_data(seed, architectures=("srn", "lstm"), sizes=(-1, 0, 1), seeds="123"
 
 def fitted(data, formula, **settings):
     write_table(Path("effects.tsv"), data, ["Simulated"])
-    spec = Fit(
+    spec = FitSpec(
         study="study",
         name="fit",
         notes=(),

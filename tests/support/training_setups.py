@@ -35,4 +35,4 @@ def one_model_study(**compute):
 
 def offer_step_options(monkeypatch, *offered):
     """Let training choose among these options, whatever the device."""
-    monkeypatch.setattr(step_options, "allowed_forms", lambda *_, **__: list(offered))
+    monkeypatch.setattr(step_options, "allowed_step_options", lambda *_, **__: list(offered))

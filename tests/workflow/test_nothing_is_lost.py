@@ -229,7 +229,7 @@ def test_no_history_loses_a_users_file_or_breaks_a_kept_model(run, seed, rounds)
 @pytest.mark.parametrize(
     ("module", "name", "stand_in", "harm"),
     [
-        (keeping, "is_ours", os.path.isfile, "a file is lost"),
+        (keeping, "is_as_made", os.path.isfile, "a file is lost"),
         (keeping, "require_new", lambda paths: None, "a file is lost"),
         (keeping, "reached_through", lambda path: {path.absolute()}, "a model is broken"),
     ],

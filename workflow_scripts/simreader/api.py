@@ -8,11 +8,11 @@ import pandas as pd
 
 from simreader.core import SimreaderError, read_text
 from simreader.core.limits import check_sentence_length
-from simreader.core.model_archive import opened
+from simreader.core.model_archive import as_model_folder
 from simreader.materials.align import align
 from simreader.models import store
 from simreader.models.device import choose_device
-from simreader.models.huggingface.model import Pretrained
+from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.store import Model
 from simreader.scoring import adaptation
 from simreader.scoring.words import word_table
@@ -37,7 +37,7 @@ def load_model(folder: str | Path, device: str = "auto", language: str | None = 
     """
     if language:
         language = language.lower()
-    with opened(Path(folder)) as model_folder:
+    with as_model_folder(Path(folder)) as model_folder:
         return store.load_model(model_folder, device=choose_device(device), language=language)
 
 
@@ -65,7 +65,7 @@ def load_huggingface(
     Raises:
         SimreaderError: If the model cannot be loaded, is not causal, or has no start token.
     """
-    pretrained = Pretrained(
+    pretrained = PretrainedNetwork(
         name, space_correction=space_correction, revision=revision, start_token=start_token
     )
     return store.model_from_pretrained(pretrained, choose_device(device))
@@ -140,7 +140,7 @@ def adapt(
     for number, sentence in enumerate(sentences, 1):
         check_sentence_length(sentence, f"Sentence {number}")
         aligned.append(align(model, sentence.split(), pretokenized=pretokenized))
-    predictions = adaptation.read_sentences(
+    predictions = adaptation.predict_in_order(
         model, aligned, entropy=True, rate=rate, carry_gradients=carry_gradients
     )
     return word_table(model.vocabulary, aligned, predictions)

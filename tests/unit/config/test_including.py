@@ -17,7 +17,7 @@ def test_it_has_their_jobs_and_shares_their_models():
     plan = plan_of({"name": "both", "include": ["a.yaml", "b.yaml"]})
     assert [job.name for job in plan.of_step("effects")] == ["cognates", "other"]
     assert plan.outputs("train") == plan_of(first).outputs("train")
-    assert len(plan.of_step("scorecard")[0].spec["claims"]) == 2
+    assert len(plan.of_step("scorecard")[0].spec.claims) == 2
 
 
 @pytest.mark.parametrize(

@@ -35,7 +35,7 @@ def plan(old="", new=""):
 
 
 def test_the_defaults_are_the_papers():
-    specs = {job.spec["shape"]["type"]: job.spec for job in plan().of_step("train")}
+    specs = {job.spec.shape.type: job.spec for job in plan().of_step("train")}
     shared = {"batch_size": 64, "epochs": 10, "clip": 0.25, "patience": 3, "decay": 4}
     shared |= {"optimiser": "sgd", "options": (), "keep": "best"}
     for kind, bptt, layers, rate in [
@@ -50,9 +50,9 @@ def test_the_defaults_are_the_papers():
 
 
 def test_it_is_yaml_1_2():
-    assert plan("language: en", "language: no").of_step("text")[0].spec["language"] == "no"
+    assert plan("language: en", "language: no").of_step("text")[0].spec.language == "no"
     training = plan("rate: 20", "rate: 1e-3").of_step("train")[0]
-    assert training.spec["schedule"]["learning_rate"] == 1e-3
+    assert training.spec.schedule.learning_rate == 1e-3
 
 
 def test_a_study_saved_on_windows_is_the_same_study():

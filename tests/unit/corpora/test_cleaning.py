@@ -9,7 +9,7 @@ import pytest
 from simreader.core.errors import SimreaderError
 from simreader.core.files import sha256
 from simreader.core.specs import InputFile
-from simreader.corpora.formats.detect import cleaning_of
+from simreader.corpora.formats.detect import cleaning_level
 from simreader.corpora.formats.readers import read_passages
 
 PROSE = [
@@ -37,7 +37,7 @@ def source_of(content, format="auto"):
 
 def read_sentences(content):
     source = source_of(content)
-    passages = read_passages(replace(source, cleaning=cleaning_of(source)))
+    passages = read_passages(replace(source, cleaning=cleaning_level(source)))
     return [sentence for passage in passages for sentence in passage.sentences]
 
 
@@ -86,7 +86,7 @@ def test_only_the_prose_is_read(name):
     ],
 )
 def test_the_cleaning_that_enters_a_texts_hash(content, format, cleaning):
-    assert cleaning_of(source_of(content, format)) == cleaning
+    assert cleaning_level(source_of(content, format)) == cleaning
 
 
 def test_word_and_pdf_files():

@@ -14,7 +14,7 @@ import pytest
 
 from simreader.core.errors import SimreaderError
 from simreader.core.files import write_json
-from simreader.core.model_specs import Download, RemoteFile
+from simreader.core.model_specs import DownloadSpec, RemoteFile
 from simreader.corpora.download import download
 from simreader.corpora.registry import registry
 
@@ -68,7 +68,7 @@ def server():
 def source(server, checksum=CHECKSUM):
     url = f"http://127.0.0.1:{server.server_port}/a.txt"
     remote = RemoteFile(path="cats/a.txt", url=url, sha256=checksum)
-    return Download(source="cats", remotes=(remote,), licence="CC0", credit="Nobody")
+    return DownloadSpec(source="cats", remotes=(remote,), licence="CC0", credit="Nobody")
 
 
 def test_a_file_is_fetched_once_and_credited(server, caplog):

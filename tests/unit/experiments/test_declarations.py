@@ -6,7 +6,6 @@ import pytest
 
 from simreader.core.source_code import PACKAGE, code_matching
 from simreader.report.specs import Report
-from simreader.runner.step import spec_of
 from support.helpers import plan_of, tiny_study
 
 
@@ -23,7 +22,7 @@ def test_figures_and_the_report_hash_the_code_that_draws_them_and_numbers_do_not
     plan = plan_of(tiny_study())
 
     def hashed(job):
-        return {Path(file.path) for file in spec_of(plan.jobs[job]).code}
+        return {Path(file.path) for file in plan.jobs[job].spec.code}
 
     drawing = files_in("figures", "experiments/contrast")
     assert hashed("figure cognates") >= drawing
@@ -42,7 +41,7 @@ def test_the_report_shows_a_kinds_tables_under_their_titles_and_none_of_its_data
         "people": "demo-people-en",
         "fits": {"mine": {"contrasts": "architecture", "residuals": True}},
     }
-    chapter = spec_of(plan_of(study).jobs["report page"]).chapters[-1]
+    chapter = plan_of(study).jobs["report page"].spec.chapters[-1]
     assert {Path(table.path).stem: table.info.title for table in chapter.tables} == {
         "cognates.dropped": "Left out",
         "cognates.baselines": "The effect in n-gram models of the same corpus",

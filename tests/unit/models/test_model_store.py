@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from simreader.core import SimreaderError, read_json, write_json
-from simreader.core.model_specs import RECORD, Memory
+from simreader.core.model_specs import RECORD, MemoryLimit
 from simreader.models.predict import predict
 from simreader.models.record import BasicShape, Evaluation, ModelRecord
 from simreader.models.store import load_model, save_model
@@ -100,5 +100,5 @@ def test_an_early_record_of_a_hugging_face_model_opens_with_less_memory():
     record = ModelRecord.load(Path())
     assert record.shape == BasicShape(type="gpt2", size=768)
     assert record.huggingface.start_token is None
-    assert record.memory == Memory(words=2)
+    assert record.memory == MemoryLimit(words=2)
     assert list(record.to_json()) == list(content)

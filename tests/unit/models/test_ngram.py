@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 import numpy as np
 import pytest
 
-from simreader.models.ngram import Counted, count
+from simreader.models.ngram import KneserNey, count_tables
 from simreader.models.predict import predict
 
 VOCABULARY_SIZE = 60
@@ -68,7 +68,7 @@ def test_it_is_modified_kneser_ney(order, size):
     train = zipfian_sentences(seed=0, number=size)
     test = zipfian_sentences(seed=1, number=15)
     stream = np.concatenate([np.append(sentence, 0) for sentence in train])
-    model = Counted(count(stream, order, VOCABULARY_SIZE), VOCABULARY_SIZE)
+    model = KneserNey(count_tables(stream, order, VOCABULARY_SIZE), VOCABULARY_SIZE)
     probability = textbook_model(train, order)
     for sentence, prediction in zip(test, predict(model, test, eos=0, entropy=True), strict=True):
         tokens = ("<s>", *sentence.tolist(), 0)

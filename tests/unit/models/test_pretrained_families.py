@@ -7,7 +7,7 @@ from safetensors.torch import load_file, save_file
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.materials.align import align_passage
-from simreader.scoring.adaptation import read_sentences
+from simreader.scoring.adaptation import predict_in_order
 from support.pretrained_models import (
     SENTENCES,
     direct_surprisal,
@@ -75,7 +75,7 @@ def test_adapting_within_a_passage_learns_each_sentence_in_its_context(is_correc
     passage = align_passage(model, [sentence.split() for sentence in sentences])
 
     def surprisal_at(rate):
-        (prediction,) = read_sentences(
+        (prediction,) = predict_in_order(
             model, [passage], entropy=False, rate=rate, carry_gradients=False
         )
         return prediction.surprisal

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from simreader.core import SimreaderError, sha256
-from simreader.core.model_archive import opened
+from simreader.core.model_archive import as_model_folder
 from simreader.core.model_specs import MODEL_FILES
 from support.helpers import ROOT, plan_of, run_study, tiny_study
 
@@ -22,7 +22,7 @@ def study_of(**groups):
 
 def entries_of(study):
     """Return the one model of each group, by the group's name."""
-    models = plan_of(study).of_step("summary")[0].spec["models"]
+    models = plan_of(study).of_step("summary")[0].spec.models
     return {model["group"]: model for model in models}
 
 
@@ -32,7 +32,7 @@ def test_planning_an_archive_writes_nothing():
 
 
 def test_a_job_unpacks_an_archive_into_the_folder_that_a_copy_would_have():
-    with opened(ARCHIVE) as folder:
+    with as_model_folder(ARCHIVE) as folder:
         shutil.copytree(folder, "unpacked")
     (copy,) = plan_of(study_of(one={"folder": "unpacked"})).of_step("import")
     (job,) = run_study(study_of(one={"archive": str(ARCHIVE)}), "import").of_step("import")

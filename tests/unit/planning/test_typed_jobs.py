@@ -1,9 +1,9 @@
 """A job's settings and cost keep their types, also in the frozen plan that a run follows."""
 
-from simreader.core.model_specs import Training
+from simreader.core.model_specs import TrainingSpec
 from simreader.planning.cost import JobCost
 from simreader.planning.plan import Plan
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 from support.helpers import plan_of, tiny_study
 
 
@@ -14,6 +14,6 @@ def test_a_thawed_plan_has_the_same_specs_and_costs():
     for job in thawed.jobs.values():
         assert isinstance(job.cost, JobCost)
         assert job.cost == plan.jobs[job.id].cost
-        assert job.typed_spec.key == job.key
-        assert job.is_fit == isinstance(job.typed_spec, Fit)
-        assert job.trains == isinstance(job.typed_spec, Training)
+        assert job.spec.key == job.key
+        assert job.is_fit == isinstance(job.spec, FitSpec)
+        assert job.trains == isinstance(job.spec, TrainingSpec)

@@ -7,7 +7,7 @@ import pytest
 from simreader.runner.progress.failures import Failure, describe_failures
 from simreader.runner.progress.state import JobState, RunState
 from simreader.runner.progress.view import View
-from simreader.training.status import Reading
+from simreader.training.status import TrainingStatus
 
 
 def test_many_failures_of_one_cause_take_one_place():
@@ -24,7 +24,7 @@ def test_many_failures_of_one_cause_take_one_place():
 def test_the_view_fits_its_terminal(width, height):
     state = RunState("study")
     state.add("train", JobState.RUNNING, jobs=40)
-    status = Reading(epoch=1, epochs=10, share=0.1, perplexity=99.5, seconds_left=60)
+    status = TrainingStatus(epoch=1, epochs=10, share=0.1, perplexity=99.5, seconds_left=60)
     state.training = {f"transformer-1024-nl75-en25-seed{seed}": status for seed in range(40)}
     lines = View(title="A study", state=state).lines(width, height)
     assert len(lines) <= height

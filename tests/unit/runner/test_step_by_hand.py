@@ -23,7 +23,7 @@ def _own_logging(monkeypatch):
 def test_a_training_reads_its_corpus_and_writes_its_folder():
     plan = plan_of(tiny_study(experiments={}))
     job = plan.of_step("train")[0]
-    assert paths_read(plan, job) == [job.typed_spec.corpus]
+    assert paths_read(plan, job) == [job.spec.corpus]
     assert paths_written(job) == [job.folder]
 
 

@@ -11,7 +11,6 @@ from simreader.core.errors import SimreaderError
 from simreader.corpora.registry import RESOURCES
 from simreader.runner.plan_study import plan_study
 from simreader.runner.preflight import preflight
-from simreader.runner.step import spec_of
 from simreader.scorecard.claims import read_claims
 from simreader.scorecard.verdicts import by_interval
 from support.helpers import ROOT, plan_of, tiny_study
@@ -165,7 +164,7 @@ def test_generated_data_get_no_verdict():
     assert set(rows.verdict) == {"no verdict"}
     assert not rows.map(lambda cell: "agrees" in cell or "differs" in cell).any(axis=None)
     assert list(rows.changes_with_model) == ["False", "False"]
-    assert spec_of(plan_of(tiny_study(scorecard="choi-2022")).of_step("scorecard")[0]).is_generated
+    assert plan_of(tiny_study(scorecard="choi-2022")).of_step("scorecard")[0].spec.is_generated
 
 
 def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_scorecard():
@@ -204,7 +203,7 @@ def test_a_misspelt_column_is_refused():
 
 @pytest.mark.parametrize("study", ["pilot", "cognates", "papers", "l2-readers", "l2-readers-full"])
 def test_our_studies_have_every_table_that_their_claims_name(study):
-    spec = spec_of(plan_study(ROOT / f"studies/{study}.yaml").of_step("scorecard")[0])
+    spec = plan_study(ROOT / f"studies/{study}.yaml").of_step("scorecard")[0].spec
     named = {name for claim in read_claims(spec.claims) for name in (claim.table, claim.with_model)}
     lacking = named - {"", *(Path(table).stem for table in spec.evidence)}
     assert lacking == ({"illusion.fit-curved"} if study == "pilot" else set())  # it has one size

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from simreader import api
-from simreader.core.model_specs import Memory
+from simreader.core.model_specs import MemoryLimit
 from support.helpers import SHAPES, random_model
 
 WORDS = [f"w{number}" for number in (7, 3, 9, 12, 3, 20, 41)]
@@ -33,7 +33,7 @@ def mean_over_all_erasures(model, words, decay):
 
 
 @pytest.mark.parametrize("architecture", ["lstm", "transformer"])
-@pytest.mark.parametrize("memory", [Memory(), Memory(words=50)], ids=str)
+@pytest.mark.parametrize("memory", [MemoryLimit(), MemoryLimit(words=50)], ids=str)
 def test_without_loss_it_is_plain_surprisal(architecture, memory):
     model = random_model(SHAPES[architecture], [",", "."])
     plain = api.score(model, SENTENCES)
@@ -46,15 +46,15 @@ def test_without_loss_it_is_plain_surprisal(architecture, memory):
 def test_decay_is_the_sum_over_all_erasures(architecture):
     model = random_model(SHAPES[architecture])
     exact = [mean_over_all_erasures(model, WORDS[:end], 0.3) for end in range(1, len(WORDS) + 1)]
-    scores = api.score(replace(model, memory=Memory(decay=0.3, samples=32)), SENTENCES[0])
+    scores = api.score(replace(model, memory=MemoryLimit(decay=0.3, samples=32)), SENTENCES[0])
     np.testing.assert_allclose(scores.surprisal, exact, atol=1e-4)
     assert not np.allclose(exact, api.score(model, SENTENCES[0]).surprisal, atol=0.02)
 
 
 def test_samples_are_unbiased_and_depend_on_no_other_sentence():
     model = random_model(SHAPES["srn"])
-    exact = replace(model, memory=Memory(decay=0.3, samples=64))
-    sampled = replace(model, memory=Memory(decay=0.3, samples=4))
+    exact = replace(model, memory=MemoryLimit(decay=0.3, samples=64))
+    sampled = replace(model, memory=MemoryLimit(decay=0.3, samples=4))
     random = np.random.default_rng(0)
     sentences = []
     for _ in range(150):
@@ -70,6 +70,6 @@ def test_samples_are_unbiased_and_depend_on_no_other_sentence():
 def test_the_last_words_count_as_typed_with_their_punctuation():
     model = random_model(SHAPES["lstm"], [",", "."])
     words = "w4 w5, w6 w7, w8 w9.".split()
-    scores = api.score(replace(model, memory=Memory(words=2)), " ".join(words))
+    scores = api.score(replace(model, memory=MemoryLimit(words=2)), " ".join(words))
     expected = [last_surprisal(model, words[:end][-3:]) for end in range(1, len(words) + 1)]
     np.testing.assert_allclose(scores.surprisal, expected, atol=1e-4)

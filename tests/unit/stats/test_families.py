@@ -11,7 +11,7 @@ import pytest
 from simreader.core.tables import read_table, write_table
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import fit_smooth
-from simreader.stats.specs import Coding, ContrastsSpec, Fit
+from simreader.stats.specs import Coding, ContrastsSpec, FitSpec
 from support.helpers import BY_CHANCE
 from support.plain_r import assert_repeats, r_table
 
@@ -34,7 +34,7 @@ def simulated(draw=lambda chance, at: chance.normal(at)):
 
 def fitted(rows, formula=FORMULA, **settings):
     write_table(data := Path("results/study/tables/effects.tsv"), rows, ["Simulated"])
-    spec = Fit(study="study", name="fit", notes=(), data=str(data), formula=formula, **settings)
+    spec = FitSpec(study="study", name="fit", notes=(), data=str(data), formula=formula, **settings)
     fit_table(spec)
     return spec, read_table(spec.table())
 

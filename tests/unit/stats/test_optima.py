@@ -10,14 +10,14 @@ from simreader.core.tables import read_table, write_table
 from simreader.stats.fits import fit_table
 from simreader.stats.intervals import intervals
 from simreader.stats.optima import read_optima
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 from support.simulated_effects import null_data
 
 
 def saved_fit(random_term, engine="auto"):
     """Return the spec of a fit that has been made, and its rows."""
     write_table(Path("effects.tsv"), null_data(0, sizes=[0]))
-    spec = Fit(
+    spec = FitSpec(
         study="study",
         name="it.fit",
         notes=(),

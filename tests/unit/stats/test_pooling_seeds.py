@@ -12,10 +12,10 @@ from simreader.core.tables import read_table, write_table
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import t_quantile
 from simreader.stats.pooling import degrees_of_freedom
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 from support.plain_r import assert_repeats
 
-POOLED = Fit(
+POOLED = FitSpec(
     study="s",
     name="x.fit",
     notes=(),

@@ -17,7 +17,7 @@ from simreader.stats.lme4 import Fitted, fit_model, start_r
 from simreader.stats.power import simulation
 from simreader.stats.power.basis import read_basis
 from simreader.stats.power.simulation import RESPONSE, Power, draw_study, simulate_power
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 from support.helpers import run_study, tiny_study, write_study
 
 PLAIN = "effect ~ 1 + (1 | item) + (1 | model)"
@@ -49,7 +49,7 @@ def invented(seeds, items, random, architectures=("srn",), mean=0.0, difference=
 
 def basis(rows, formula, term="(Intercept)", group=(), **fields):
     write_table(Path("effects.tsv"), rows)
-    spec = Fit(study="study", name="it.fit", notes=(), data="effects.tsv", formula=formula)
+    spec = FitSpec(study="study", name="it.fit", notes=(), data="effects.tsv", formula=formula)
     spec = replace(spec, **fields)
     fit_table(spec)
     return read_basis(spec, dict(group), term)

@@ -10,7 +10,7 @@ import pytest
 from simreader.core.tables import read_table, write_table
 from simreader.stats.fits import fit_table
 from simreader.stats.lme4 import FitOptions, fit_model
-from simreader.stats.specs import ContrastsSpec, Fit
+from simreader.stats.specs import ContrastsSpec, FitSpec
 from support.plain_r import assert_repeats, r_table
 
 TIMES = "rt ~ x + kind + (x || reader) + (1 | item)"
@@ -36,7 +36,7 @@ def times(seed=0, readers=16, items=24):
 
 def fitted(rows, formula, **settings):
     write_table(data := Path("results/study/tables/effects.tsv"), rows)
-    spec = Fit(study="study", name="fit", notes=(), data=str(data), formula=formula, **settings)
+    spec = FitSpec(study="study", name="fit", notes=(), data=str(data), formula=formula, **settings)
     fit_table(spec)
     return spec, read_table(spec.table())
 

@@ -18,13 +18,13 @@ from simreader.models.device import choose_device
 from simreader.models.predict import predict
 from simreader.scoring.adaptation import AdaptiveReader
 from simreader.training.batches import Window
-from simreader.training.interleave import Lane
+from simreader.training.interleave import ExecutionStream
 from simreader.training.kernels.cuda_graphs import GraphedStep
 from simreader.training.kernels.gpu_output_layer import GpuOutputLayer
-from simreader.training.kernels.output_layer import OutputLayer, ThinOutputLayer
+from simreader.training.kernels.output_layer import CpuOutputLayer, ThinOutputLayer
 from simreader.training.kernels.sgd_step import SgdStep, index_add_by_product
 from simreader.training.optimisers.base import build_optimiser
-from simreader.training.step_options import Form
+from simreader.training.step_options import StepOptions
 from support.helpers import SHAPES, random_model, random_sentences
 from support.plain import plain_step
 from support.training_setups import DEVICES, EVERY_SPEED_UP, SCHEDULE, needs_gpu
@@ -37,7 +37,7 @@ def network_on(device, architecture):
 
 @pytest.fixture(autouse=True)
 def _on_a_stream_of_its_own():
-    with Lane(choose_device("auto")).entered():
+    with ExecutionStream(choose_device("auto")).entered():
         yield
 
 
@@ -72,8 +72,8 @@ def test_steps_equal_the_plain_one_through_new_rates_states_and_short_windows(
 @pytest.mark.parametrize(
     ("device", "build_output"),
     [
-        ("cpu", partial(OutputLayer, rows=7)),
-        ("cpu", partial(OutputLayer, rows=400)),
+        ("cpu", partial(CpuOutputLayer, rows=7)),
+        ("cpu", partial(CpuOutputLayer, rows=400)),
         ("cpu", GpuOutputLayer),
         pytest.param("cuda", partial(GpuOutputLayer, fused_loss=True), marks=needs_gpu),
     ],
@@ -155,7 +155,7 @@ def test_layers_run_one_by_one_equal_the_stack_with_its_dropout(architecture):
 @pytest.mark.parametrize("settings", [{}, EVERY_SPEED_UP])
 def test_no_step_waits_for_the_gpu_and_dropout_differs_between_steps(architecture, settings):
     network = random_model(SHAPES[architecture]).network.to(choose_device("cuda")).train()
-    optimiser = build_optimiser(network, SCHEDULE, Form(**settings))
+    optimiser = build_optimiser(network, SCHEDULE, StepOptions(**settings))
     tokens = torch.randint(50, (7, 4), device="cuda")
     state = network.initial_state(4)
 

@@ -9,7 +9,7 @@ from torch.optim import lr_scheduler
 
 from simreader.models.networks import build_network
 from simreader.training.optimisers.base import build_optimiser
-from simreader.training.step_options import Form
+from simreader.training.step_options import StepOptions
 from support.helpers import SHAPES
 from support.plain import plain_step
 from support.training_setups import SCHEDULE, adamw_schedule, skewed_windows
@@ -29,7 +29,7 @@ def test_sgd_on_tied_weights_equals_the_plain_step(architecture, bptt, batch_siz
     reference = copy.deepcopy(network)
     state = reference_state = network.initial_state(batch_size)
     schedule = replace(SCHEDULE, bptt=bptt, batch_size=batch_size)
-    optimiser = build_optimiser(network, schedule, Form())
+    optimiser = build_optimiser(network, schedule, StepOptions())
     for window in skewed_windows(10, bptt, batch_size, VOCABULARY_SIZE):
         bits, state = optimiser.step(window, state, rate=0.5, steps_done=0)
         expected, reference_state = plain_step(
@@ -48,7 +48,7 @@ def test_adamw_equals_pytorchs_with_its_own_schedulers(architecture, tied):
     schedule = adamw_schedule(
         replace(SCHEDULE, batch_size=20), beta1=0.8, beta2=0.95, warmup=0.2, weight_decay=0.5
     )
-    optimiser = build_optimiser(network, schedule, Form(), total_steps=20)
+    optimiser = build_optimiser(network, schedule, StepOptions(), total_steps=20)
 
     groups = [
         {"params": [weight], "weight_decay": 0.5 if weight.dim() > 1 else 0}

@@ -9,10 +9,10 @@ import pytest
 import torch
 
 from simreader.core.errors import SimreaderError
-from simreader.core.model_specs import Training
+from simreader.core.model_specs import TrainingSpec
 from simreader.core.tables import read_table
 from simreader.training.batches import Epoch
-from simreader.training.kernels.output_layer import OutputLayer, ThinOutputLayer
+from simreader.training.kernels.output_layer import CpuOutputLayer, ThinOutputLayer
 from simreader.training.kernels.sgd_step import SgdStep
 from simreader.training.loop import Trainer
 from simreader.training.progress import Progress
@@ -24,7 +24,7 @@ from support.training_setups import CPU, SCHEDULE, skewed_windows
 @pytest.mark.parametrize("architecture", SHAPES)
 @pytest.mark.parametrize(
     ("batch_size", "build_output"),
-    [(1, OutputLayer), (70, OutputLayer), (2, lambda layer, _: ThinOutputLayer(layer))],
+    [(1, CpuOutputLayer), (70, CpuOutputLayer), (2, lambda layer, _: ThinOutputLayer(layer))],
     ids=["one block of rows", "several blocks", "thin"],
 )
 @pytest.mark.parametrize(("scale", "clip"), [(1, 0.25), (1, 1e3), (300, 0.25)])
@@ -87,7 +87,7 @@ def test_the_rate_is_quartered_after_three_epochs_without_gain():
 def test_the_best_weights_are_kept():
     network = random_model(SHAPES["srn"]).network
     schedule = replace(SCHEDULE, bptt=3, batch_size=2, epochs=3)
-    spec = Training(corpus="corpus-0", shape=SHAPES["srn"], schedule=schedule, seed=1)
+    spec = TrainingSpec(corpus="corpus-0", shape=SHAPES["srn"], schedule=schedule, seed=1)
     epoch = Epoch(random_sentences([60]), batch_size=2, bptt=3, device=CPU)
     perplexities = iter([9, 7, 8])
     weights_by_epoch = []

@@ -74,10 +74,10 @@ def score(
 
 def _load_and_print_notes(model: Path, device: str, language: str | None) -> "Model":
     from simreader import api
-    from simreader.core.model_archive import opened
+    from simreader.core.model_archive import as_model_folder
     from simreader.models.record import ModelRecord
 
-    with opened(model) as folder:
+    with as_model_folder(model) as folder:
         reader = api.load_model(folder, device=device, language=language)
         record = ModelRecord.load(folder)
     for note in record.notes:

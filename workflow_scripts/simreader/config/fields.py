@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from pydantic_core import PydanticCustomError
 
 from simreader.core import suggestion
+from simreader.core.columns import column_name
 from simreader.core.files import UTF8
-from simreader.core.formula import column_name
 
 KEY_PROBLEM = "study"  # pydantic's `type` for the errors that `problem` makes
 
@@ -99,7 +99,7 @@ def _standard_encoding(name: str) -> str:
 
 
 # With this, a choice can be written in any case, as in `type: LSTM`.
-Folded = BeforeValidator(_lower_case)
+CaseInsensitive = BeforeValidator(_lower_case)
 
 Count = Annotated[int, Field(ge=1)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
@@ -116,7 +116,7 @@ Name = Annotated[
 ]
 Language = Annotated[
     str,
-    Folded,
+    CaseInsensitive,
     _matching(r"[a-z]{2,3}(-[a-z0-9]+)*", "is not a language code such as en or nl"),
 ]
 

@@ -43,7 +43,7 @@ class StudyFile(Frozen):
             lines = [f"{self._locate(key)}: {message}" for key, message in faults]
             raise SimreaderError("\n".join(dict.fromkeys(lines))) from error
 
-    def beside(self, path: str) -> Path:
+    def resolve_path(self, path: str) -> Path:
         """Return where a path in the study leads. A relative one starts at the study's folder."""
         return self.path.parent / Path(path).expanduser()
 
@@ -142,7 +142,7 @@ def _read_included(file: StudyFile, includers: tuple[Path, ...]) -> list[StudyFi
     chain = (file.path, *includers)
     included = []
     for name in as_list(file.content.get("include", [])):
-        path = file.beside(str(name))
+        path = file.resolve_path(str(name))
         # Its own paths start at its folder, and would lead elsewhere from another.
         if path.parent != file.path.parent or not path.is_file():
             raise file.error(["include"], f"there is no study file '{name}' in the same folder")

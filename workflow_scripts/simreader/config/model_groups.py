@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from simreader.config.fields import Count, Folded, Listed, Section, Seed, doc, problem
+from simreader.config.fields import CaseInsensitive, Count, Listed, Section, Seed, doc, problem
 
 
-class Grid(Section):
+class TrainedModels(Section):
     """simreader trains one network for each combination of corpus, architecture, size and seed.
 
     Tables and figures keep the order in which you list them.
@@ -43,7 +43,7 @@ class Grid(Section):
     )
 
 
-class Imported(Section):
+class ImportedModel(Section):
     """An imported model is one network that another tool has trained."""
 
     weights: str = doc(
@@ -55,7 +55,7 @@ class Imported(Section):
         ..., "This file has the network's words, one to a line, in the order of the weights' rows."
     )
     lowercase: bool = doc(False, "Set this to `true` if it was trained on lower-cased text.")
-    nonlinearity: Annotated[Literal["tanh", "relu"], Folded] | None = doc(
+    nonlinearity: Annotated[Literal["tanh", "relu"], CaseInsensitive] | None = doc(
         None,
         "A simple recurrent (Elman) network has this activation function, which its state dict "
         "does not record. The default is `tanh`.",
@@ -67,13 +67,13 @@ class Imported(Section):
     )
 
 
-class Stored(Section):
+class StoredModel(Section):
     """A stored model is one that simreader has trained or imported earlier."""
 
     folder: str = doc(..., "The model is copied from this folder, which has its `model.json`.")
 
 
-class Archived(Section):
+class ExportedModel(Section):
     """An exported model is one that `simreader export` has written to a zip file."""
 
     archive: str = doc(
@@ -81,7 +81,7 @@ class Archived(Section):
         "The zip file is at this path or URL. A URL is fetched once, when the study is first "
         "checked or run.",
     )
-    sha256: Annotated[str, Folded, Field(pattern="^[0-9a-f]{64}$")] | None = doc(
+    sha256: Annotated[str, CaseInsensitive, Field(pattern="^[0-9a-f]{64}$")] | None = doc(
         None, "The file must have this checksum, which `export` printed. A URL needs one."
     )
 
@@ -97,7 +97,7 @@ class Archived(Section):
         return self
 
 
-class Ngrams(Section):
+class NgramModels(Section):
     """simreader counts one [n-gram model](training.md#n-gram-models) for each combination."""
 
     ngram: Listed[Annotated[int, Field(ge=1, le=9)]] = doc(
@@ -109,7 +109,7 @@ class Ngrams(Section):
     )
 
 
-class Forgetful(Section):
+class LossyContextModels(Section):
     """Lossy-context models are another group's models [with less memory](training.md#less-memory).
 
     There is one version of each model for each combination of `memory` and `decay`.
@@ -138,7 +138,7 @@ class Forgetful(Section):
         return self
 
 
-class Pretrained(Section):
+class PretrainedModel(Section):
     """A pretrained model is one left-to-right model from Hugging Face, such as GPT-2."""
 
     huggingface: str = doc(
@@ -165,23 +165,23 @@ class Pretrained(Section):
 
 # pydantic puts a kind's tag among the keys that locate an error, so no tag may be a possible key.
 _TAGS = {
-    Grid: "trained models",
-    Imported: "imported model",
-    Stored: "stored model",
-    Archived: "exported model",
-    Ngrams: "n-gram models",
-    Forgetful: "lossy-context models",
-    Pretrained: "pretrained model",
+    TrainedModels: "trained models",
+    ImportedModel: "imported model",
+    StoredModel: "stored model",
+    ExportedModel: "exported model",
+    NgramModels: "n-gram models",
+    LossyContextModels: "lossy-context models",
+    PretrainedModel: "pretrained model",
 }
 # A group is of the first kind whose key it has. With none of these keys, it is trained here.
 _KIND_WITH_KEY = {
-    "folder": Stored,
-    "huggingface": Pretrained,
-    "archive": Archived,
-    "weights": Imported,
-    "vocabulary": Imported,
-    "ngram": Ngrams,
-    "like": Forgetful,
+    "folder": StoredModel,
+    "huggingface": PretrainedModel,
+    "archive": ExportedModel,
+    "weights": ImportedModel,
+    "vocabulary": ImportedModel,
+    "ngram": NgramModels,
+    "like": LossyContextModels,
 }
 
 
@@ -193,16 +193,16 @@ def _tag_of_group(content: Any) -> str:
         for key, kind in _KIND_WITH_KEY.items():
             if key in content:
                 return _TAGS[kind]
-    return _TAGS[Grid]
+    return _TAGS[TrainedModels]
 
 
 Group = Annotated[
-    Annotated[Grid, Tag(_TAGS[Grid])]
-    | Annotated[Imported, Tag(_TAGS[Imported])]
-    | Annotated[Stored, Tag(_TAGS[Stored])]
-    | Annotated[Archived, Tag(_TAGS[Archived])]
-    | Annotated[Ngrams, Tag(_TAGS[Ngrams])]
-    | Annotated[Forgetful, Tag(_TAGS[Forgetful])]
-    | Annotated[Pretrained, Tag(_TAGS[Pretrained])],
+    Annotated[TrainedModels, Tag(_TAGS[TrainedModels])]
+    | Annotated[ImportedModel, Tag(_TAGS[ImportedModel])]
+    | Annotated[StoredModel, Tag(_TAGS[StoredModel])]
+    | Annotated[ExportedModel, Tag(_TAGS[ExportedModel])]
+    | Annotated[NgramModels, Tag(_TAGS[NgramModels])]
+    | Annotated[LossyContextModels, Tag(_TAGS[LossyContextModels])]
+    | Annotated[PretrainedModel, Tag(_TAGS[PretrainedModel])],
     Discriminator(_tag_of_group),
 ]

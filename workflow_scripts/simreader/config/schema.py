@@ -6,15 +6,15 @@ Each kind of experiment has its keys in its own folder, and `study_schema` adds 
 from collections.abc import Mapping
 from functools import reduce
 from operator import or_
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, create_model, model_validator
 
 from simreader.config.fields import (
+    CaseInsensitive,
     Column,
     Count,
     Encoding,
-    Folded,
     Language,
     Level,
     Listed,
@@ -30,13 +30,14 @@ from simreader.config.figure_settings import Figures
 from simreader.config.model_groups import Group
 from simreader.core.prose import listed
 from simreader.core.specs import Arrangement, Option
+from simreader.corpora.formats.catalogue import FORMATS
 from simreader.models.architectures import TRAINABLE
 from simreader.training.optimisers import OPTIMISERS
 
-CorpusFormat = Literal[
-    "auto", "text", "wrapped", "articles", "tokenised", "wikitext", "conllu", "wikiextractor",
-    "dump", "parquet", "table", "numbered",
-]  # fmt: skip
+if TYPE_CHECKING:
+    CorpusFormatName = str
+else:
+    CorpusFormatName = Literal["auto", *FORMATS]
 
 _ABOUT_ENCODING = "The text is in this character encoding, such as `windows-1252` or `utf-16`."
 _CHOSEN_ON_GPU = (
@@ -126,7 +127,7 @@ class Source(Section):
         "The sentences are in this file, folder, archive or pattern of files, relative to the "
         "study file, or in the source with this name in simreader's registry.",
     )
-    format: Annotated[CorpusFormat, Folded] = doc(
+    format: Annotated[CorpusFormatName, CaseInsensitive] = doc(
         "auto",
         "The files are read in this [format](corpus-formats.md). With `auto`, "
         "simreader tells it from the files.",
@@ -149,7 +150,7 @@ class Text(Section):
     sentences: Count | None = doc(
         None, "This many distinct sentences are taken, before the split. By default, all are."
     )
-    take: Annotated[Literal["sample", "first"], Folded] = doc(
+    take: Annotated[Literal["sample", "first"], CaseInsensitive] = doc(
         "sample",
         "With `sample`, the `sentences` are those of a random sample of articles from all sources. "
         "With `first`, they are the first ones, which spares reading all of a very large source.",
@@ -196,19 +197,19 @@ class Corpus(Section):
         "In every epoch, or pass over the corpus, the texts are presented in this order. By "
         "default, their sentences are shuffled together.",
     )
-    batches: Annotated[Literal["in_turn", "joined", "overlapping"], Folded] = doc(
+    batches: Annotated[Literal["in_turn", "joined", "overlapping"], CaseInsensitive] = doc(
         "in_turn",
         "This says how texts with an `order` are cut into training batches. With `in_turn`, each "
         "text has batches of its own. With `joined`, the texts are joined and the whole is cut "
         "into columns, which puts all of them into every batch. With `overlapping`, half of each "
         "text is kept back and shuffled into the next.",
     )
-    shares: Annotated[Literal["sentences", "tokens", "words"], Folded] = doc(
+    shares: Annotated[Literal["sentences", "tokens", "words"], CaseInsensitive] = doc(
         "sentences",
         "The shares and the `size` are counted in this unit. `words` differ from `tokens` only "
         "where words are cut into subwords.",
     )
-    entries: Annotated[Literal["shared", "separate"], Folded] = doc(
+    entries: Annotated[Literal["shared", "separate"], CaseInsensitive] = doc(
         "shared",
         "With `shared`, a spelling that two languages have is one entry in the vocabulary. With "
         "`separate`, it has an entry in each, and the items of an experiment need a `language`.",
@@ -274,7 +275,7 @@ class Architecture(Section):
     The defaults are those of Roslund and Matusevych (2022).
     """
 
-    type: Annotated[Literal[*TRAINABLE], Folded] = doc(  # type: ignore[valid-type]
+    type: Annotated[Literal[*TRAINABLE], CaseInsensitive] = doc(  # type: ignore[valid-type]
         ..., "The network is of this type. `srn` is a simple recurrent (Elman) network."
     )
     layers: Count | None = doc(
@@ -288,7 +289,7 @@ class Architecture(Section):
         "which is also all that a Transformer sees. "
         f"The default is {_describe_network_defaults('bptt')}.",
     )
-    optimiser: Annotated[Literal[*OPTIMISERS], Folded] = doc(  # type: ignore[valid-type]
+    optimiser: Annotated[Literal[*OPTIMISERS], CaseInsensitive] = doc(  # type: ignore[valid-type]
         "sgd", "This [method of training](training.md#optimisers) updates the weights."
     )
     learning_rate: Positive | None = doc(
@@ -317,7 +318,7 @@ class Architecture(Section):
         "perplexity.",
     )
     decay: float = doc(4.0, "When the learning rate falls, it is divided by this.", ge=1)
-    keep: Annotated[Literal["best", "last"], Folded] | None = doc(
+    keep: Annotated[Literal["best", "last"], CaseInsensitive] | None = doc(
         None,
         "The model keeps the weights with the `best` validation perplexity, or those of the `last` "
         "epoch. The default is the best, but the last on a corpus with an `order`.",
@@ -356,7 +357,7 @@ class Architecture(Section):
             return optimiser.learning_rate
         return TRAINABLE[self.type].defaults.get(key)
 
-    def keep_on(self, corpus: Corpus) -> str:
+    def kept_weights(self, corpus: Corpus) -> str:
         """Return which weights are kept after training on this corpus.
 
         With an `order`, validation comes right after the last text, so the best epoch is the one
@@ -377,7 +378,7 @@ class Architecture(Section):
 class Compute(Section):
     """These keys say how jobs use the machine. No model is trained again when they change."""
 
-    device: Annotated[Literal["auto", "cpu", "cuda"], Folded] = doc(
+    device: Annotated[Literal["auto", "cpu", "cuda"], CaseInsensitive] = doc(
         "auto",
         "Models run on the processor (`cpu`) or on an NVIDIA GPU (`cuda`). `auto` takes a GPU "
         "where there is one.",

@@ -136,14 +136,14 @@ def read_text(path: Path, limit: int = WHOLE_FILE_BYTES, encoding: str | None = 
         line = 1
         if isinstance(error, UnicodeDecodeError):
             line += error.object[: error.start].count(b"\n")
-        raise undecodable(f"{path}, line {line}", encoding) from error
+        raise encoding_error(f"{path}, line {line}", encoding) from error
     # UTF-16 can pass for UTF-8 with a zero beside every letter.
     if "\0" in text:
-        raise undecodable(str(path), encoding)
+        raise encoding_error(str(path), encoding)
     return text
 
 
-def undecodable(where: str, encoding: str | None = None) -> SimreaderError:
+def encoding_error(where: str, encoding: str | None = None) -> SimreaderError:
     """Return the error for a text that is not in the encoding that it was read with."""
     name = "UTF-8" if encoding in (None, UTF8) else encoding
     message = (

@@ -6,7 +6,7 @@ import json
 import re
 from typing import Any
 
-# Raise a stage's version when a change to the code alters its output, and the later stages follow.
+# Raise a step's version when a change to the code alters its output, and the later steps follow.
 # Scores, effects and figures have theirs in their kind of experiment.
 METHOD_VERSIONS = {
     "download": 1, "text": 1, "corpus": 1, "train": 1, "pick": 1, "import": 1, "summary": 3,

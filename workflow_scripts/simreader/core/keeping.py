@@ -46,7 +46,7 @@ def hand_over(path: Path) -> None:
     _note_path(path).unlink(missing_ok=True)
 
 
-def made_as(path: Path) -> str | None:
+def recorded_fingerprint(path: Path) -> str | None:
     """Return the fingerprint with which simreader wrote this file, or None if none is known."""
     if has_note(path):
         return _note_path(path).read_text("utf-8", errors="replace")
@@ -57,11 +57,11 @@ def _is_file_or_link(path: Path) -> bool:
     return path.is_symlink() or path.is_file()
 
 
-def is_ours(path: Path) -> bool:
+def is_as_made(path: Path) -> bool:
     """Say whether simreader made this file or link, and nobody has changed it since."""
     if not _is_file_or_link(path):
         return False
-    recorded = made_as(path)
+    recorded = recorded_fingerprint(path)
     return recorded is not None and recorded == fingerprint(path)
 
 
@@ -80,7 +80,7 @@ def set_aside(path: Path, reason: str) -> None:
 
 
 def _set_aside_users_file(path: Path) -> None:
-    if made_as(path) is None:
+    if recorded_fingerprint(path) is None:
         set_aside(path, "is not known to be as simreader made it")
     else:
         set_aside(path, "has been changed since simreader made it")
@@ -88,7 +88,7 @@ def _set_aside_users_file(path: Path) -> None:
 
 def clear(path: Path) -> None:
     """Free a name: remove the file if it is as simreader made it, and otherwise set it aside."""
-    if is_ours(path):
+    if is_as_made(path):
         path.unlink()
         hand_over(path)
     elif os.path.lexists(path):
@@ -99,7 +99,7 @@ def replace(path: Path, new: Path) -> None:
     """Give the scratch file or link `new` the name `path`, in one step."""
     new_fingerprint = fingerprint(new)
     is_identical = _is_file_or_link(path) and fingerprint(path) == new_fingerprint
-    if os.path.lexists(path) and not is_identical and not is_ours(path):
+    if os.path.lexists(path) and not is_identical and not is_as_made(path):
         _set_aside_users_file(path)
     note_as_made(path, new_fingerprint)
     new.replace(path)
@@ -111,7 +111,7 @@ def clear_folder(folder: Path) -> None:
         clear(folder)
         return
     for path in sorted(folder.iterdir()):
-        if is_ours(path):
+        if is_as_made(path):
             path.unlink()
     shutil.rmtree(folder / NOTES, ignore_errors=True)
     if remaining := sorted(path.name for path in folder.iterdir()):

@@ -82,7 +82,7 @@ def unpack(path: Path, folder: Path, names: tuple[str, ...] = (CARD, *MODEL_FILE
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[Path]:
+def as_model_folder(path: Path) -> Iterator[Path]:
     """Yield a model's folder: `path` itself, or a temporary folder if `path` is an archive."""
     if not path.is_file():
         yield path

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from simreader.core.frozen import Frozen
-from simreader.core.specs import DOWNLOADS, Compute, HashedSpec, InputFile
+from simreader.core.specs import DOWNLOADS, ComputeSpec, HashedSpec, InputFile
 
 RECORD = "model.json"
 WEIGHTS = "weights.safetensors"
@@ -28,10 +28,10 @@ class RemoteFile(Frozen):
     sha256: str | None
 
 
-class Download(HashedSpec):
+class DownloadSpec(HashedSpec):
     """A download job fetches the files of one source in the registry."""
 
-    stage = "download"
+    step = "download"
     rule = "download"
     results_folder = "downloads/.sources"
     file_names = ("source.json",)
@@ -63,10 +63,10 @@ class Tokeniser(Frozen):
     turkish: bool = False  # The lower case of İ is i, and that of I is ı.
 
 
-class Text(HashedSpec):
+class TextSpec(HashedSpec):
     """A text job tokenises one language's sources, and splits them for training and testing."""
 
-    stage = "text"
+    step = "text"
     rule = "text"
     results_folder = "texts"
     file_names = (_TOKENS, _VOCABULARY, "text.json")
@@ -104,10 +104,10 @@ def mixture_label(shares: Iterable[tuple[str, float]]) -> str:
     return "-".join(f"{language}{round(100 * share)}" for language, share in shares)
 
 
-class Corpus(HashedSpec):
+class CorpusSpec(HashedSpec):
     """A corpus job mixes texts into the tokens and the vocabulary that a model trains on."""
 
-    stage = "corpus"
+    step = "corpus"
     rule = "corpus"
     results_folder = "corpora"
     file_names = (_TOKENS, _VOCABULARY, "corpus.json")
@@ -166,10 +166,10 @@ class Schedule(Frozen):
     keep: str = "best"  # which weights are kept: best or last
 
 
-class Training(HashedSpec):
+class TrainingSpec(HashedSpec):
     """A training job trains one network on one corpus."""
 
-    stage = "train"
+    step = "train"
     rule = "train"
     results_folder = "models"
     file_names = MODEL_FILES
@@ -181,7 +181,7 @@ class Training(HashedSpec):
     seed: int
     search: str | None = None  # the folder of the search that picks its learning rate
     start: str | None = None  # the folder of the earlier stage's model
-    compute: Compute = field(default=Compute(), compare=False)
+    compute: ComputeSpec = field(default=ComputeSpec(), compare=False)
     snapshots: int = 0  # in each epoch
     corpus_label: str = field(default="", compare=False)
 
@@ -195,26 +195,26 @@ class Training(HashedSpec):
         return "-".join(parts)
 
 
-class RateCandidate(Training):
+class RateTrialSpec(TrainingSpec):
     """A trial trains a network only to try one learning rate of a search."""
 
     rule = "trial"
     results_folder = "trials"
 
 
-class Pack(HashedSpec):
+class PackSpec(HashedSpec):
     """A pack trains several networks in one process, each into its own folder.
 
     Their own jobs then find them finished.
     """
 
-    stage = "pack"
+    step = "pack"
     rule = "pack"
     results_folder = ".packs"
     file_names = ("pack.json",)
     task = "simreader.training.train:train_pack"
 
-    members: tuple[Training, ...]
+    members: tuple[TrainingSpec, ...]
 
     @property
     def label(self) -> str:
@@ -223,10 +223,10 @@ class Pack(HashedSpec):
         return f"{len(self.members)}-of-{shape.type}-{shape.size}"
 
 
-class RateChoice(HashedSpec):
+class RateSearchSpec(HashedSpec):
     """A search picks the learning rate whose trial has the best validation perplexity."""
 
-    stage = "pick"
+    step = "pick"
     rule = "pick"
     results_folder = "searches"
     file_names = ("search.json",)
@@ -241,10 +241,10 @@ class RateChoice(HashedSpec):
         return self.type
 
 
-class Import(HashedSpec):
+class ImportSpec(HashedSpec):
     """An import converts a network that another tool has trained."""
 
-    stage = "import"
+    step = "import"
     rule = "import_model"
     results_folder = "imported"
     file_names = MODEL_FILES
@@ -259,10 +259,10 @@ class Import(HashedSpec):
     validation: str | None = None  # the folder of the text on whose validation part it is measured
 
 
-class CopiedModel(HashedSpec):
+class CopiedModelSpec(HashedSpec):
     """A stored model is copied, so that the results do not depend on where its folder lies."""
 
-    stage = "import"
+    step = "import"
     rule = "import_model"
     results_folder = "imported"
     file_names = MODEL_FILES
@@ -285,7 +285,7 @@ class ArchivedModelSpec(HashedSpec):
     Only the model's files are hashed, so it gets the same folder as a copy of that model would.
     """
 
-    stage = "import"
+    step = "import"
     rule = "import_model"
     results_folder = "imported"
     file_names = MODEL_FILES
@@ -296,10 +296,10 @@ class ArchivedModelSpec(HashedSpec):
     archive: InputFile = field(compare=False)
 
 
-class Ngram(HashedSpec):
+class NgramSpec(HashedSpec):
     """An n-gram model of one corpus is counted by a job with this spec."""
 
-    stage = "import"
+    step = "import"
     rule = "derive"
     results_folder = "models"
     file_names = (RECORD,)
@@ -321,7 +321,7 @@ class Ngram(HashedSpec):
         return self.folder / WEIGHTS, self.folder / _VOCABULARY
 
 
-class Memory(Frozen):
+class MemoryLimit(Frozen):
     """A limit on memory says what a reader keeps of the words before the one that it predicts."""
 
     words: int | None = None  # It keeps no more than this many last words.
@@ -340,17 +340,17 @@ class Memory(Frozen):
         return ", ".join(parts) or "no loss"
 
 
-class Forgetful(HashedSpec):
+class LossyContextSpec(HashedSpec):
     """A lossy-context model is another with less memory. Its folder links to that one's files."""
 
-    stage = "import"
+    step = "import"
     rule = "derive"
     results_folder = "models"
     file_names = (RECORD,)
     task = "simreader.models.record:limit_memory"
 
     model: str  # the other model's folder
-    memory: Memory
+    memory: MemoryLimit
     model_label: str = field(default="", compare=False)
 
     @property
@@ -359,10 +359,10 @@ class Forgetful(HashedSpec):
         return f"{self.model_label}-{self.memory}"
 
 
-class HuggingFace(HashedSpec):
+class HuggingFaceSpec(HashedSpec):
     """A pretrained model is kept under results/, whether it is from the hub or from a folder."""
 
-    stage = "download"
+    step = "download"
     rule = "download_model"
     results_folder = "downloads/.sources"
     file_names = (RECORD,)
@@ -421,7 +421,7 @@ class ModelEntry(Frozen):
         """Return the name of the model's folder, which tables have in the column `model`."""
         return Path(self.folder).name
 
-    def with_memory(self, memory: Memory) -> Self:
+    def with_memory(self, memory: MemoryLimit) -> Self:
         """Return the entry of this model with less memory, which is not pooled with this one."""
         return replace(
             self,

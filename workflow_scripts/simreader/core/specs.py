@@ -8,10 +8,10 @@ goes into it. Two rules follow:
 - A field that has no bearing on the result is declared with `compare=False`.
 """
 
-from dataclasses import field
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, dataclass_transform
 
 from simreader.core.checksums import SHA256_LENGTH, sha256
 from simreader.core.files import RESULTS, UTF8
@@ -21,21 +21,26 @@ from simreader.core.hashing import METHOD_VERSIONS, digest, slug
 DOWNLOADS = RESULTS / "downloads"
 
 
-class Spec(Frozen):
+@dataclass_transform(frozen_default=True, kw_only_default=True, field_specifiers=(field,))
+class Spec:
     """A spec holds all of one job's settings.
 
     Other jobs' products appear in it as paths, and the plan finds what the job needs from those.
+    Every subclass is a frozen dataclass that takes its fields by keyword only.
     """
 
-    stage: ClassVar[str]  # its key in `METHOD_VERSIONS`
+    step: ClassVar[str]  # its key in `METHOD_VERSIONS`
     task: ClassVar[str]  # the function that does the job, as `module:name`
     driver: ClassVar[str] = ""  # if any, a function that is called with the task and the spec
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True)(cls)
 
     @cached_property
     def key(self) -> str:
         """Return the hash of the job's settings and of the version of its method."""
-        version = getattr(self, "version", None) or METHOD_VERSIONS[self.stage]
-        return digest([self.stage, version, self])
+        version = getattr(self, "version", None) or METHOD_VERSIONS[self.step]
+        return digest([self.step, version, self])
 
 
 class HashedSpec(Spec):
@@ -48,7 +53,7 @@ class HashedSpec(Spec):
     @property
     def label(self) -> str:
         """Return the readable start of the folder's name, which is only for people."""
-        return self.stage
+        return self.step
 
     @cached_property
     def folder(self) -> Path:
@@ -108,7 +113,7 @@ def code_files(*paths: Path) -> tuple[InputFile, ...]:
     return tuple(InputFile(identity=sha256(path), path=str(path)) for path in paths)
 
 
-class Compute(Frozen):
+class ComputeSpec(Frozen):
     """These settings say how a job runs, and are no part of what it computes."""
 
     device: str = "auto"
@@ -147,7 +152,7 @@ class TableSpec(Frozen):
     arrangement: Arrangement = Arrangement()
 
 
-class Norms(Frozen):
+class FrequencySource(Frozen):
     """Words' frequencies come from exactly one of these sources."""
 
     text: str | None = None  # a prepared text's folder

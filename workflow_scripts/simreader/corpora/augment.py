@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simreader.core import SimreaderError
-from simreader.corpora.streams import Stream, select, sentence_lengths
+from simreader.corpora.streams import Stream, select_sentences, sentence_lengths
 
 _MOST_FIXED_WORDS = 100
 _SWAP_CHANCE = 0.5  # for a word that could be swapped
@@ -45,7 +45,7 @@ def augment(stream: Stream, ratio: float, seed: int) -> Stream:
 
         sentences = random.permutation(np.unique(sentence_of_position[is_swapped]))
         needed = np.searchsorted(np.cumsum(tokens_per_sentence[sentences]), tokens_wanted) + 1
-        copies.append(select(changed, sentences[:needed]))
+        copies.append(select_sentences(changed, sentences[:needed]))
         tokens_wanted -= np.count_nonzero(copies[-1])
         if tokens_wanted <= 0:
             return np.concatenate(copies)

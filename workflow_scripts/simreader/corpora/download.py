@@ -14,7 +14,7 @@ import requests
 
 from simreader.core import SimreaderError, read_json, sha256, write_json
 from simreader.core.files import writing
-from simreader.core.model_specs import Download, RemoteFile
+from simreader.core.model_specs import DownloadSpec, RemoteFile
 from simreader.core.specs import DOWNLOADS
 from simreader.corpora.web_pages import is_web_page, starts_web_page
 
@@ -29,7 +29,7 @@ _PASSING_REFUSALS = (
 log = logging.getLogger(__name__)
 
 
-def download(spec: Download) -> None:
+def download(spec: DownloadSpec) -> None:
     """Fetch a source's files, and record their checksums, licence and credit."""
     log.info("%s. Credit: %s. Licence: %s.", spec.source, spec.credit, spec.licence)
     record = spec.folder / "source.json"

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from simreader.core import Frozen, SimreaderError, read_json, write_json
 from simreader.core.hashing import hashed_fields
-from simreader.core.model_specs import Corpus, CorpusPart, Tokeniser
+from simreader.core.model_specs import CorpusPart, CorpusSpec, Tokeniser
 from simreader.corpora import EOS, UNK
 from simreader.corpora.augment import augment
 from simreader.corpora.streams import (
@@ -19,7 +19,7 @@ from simreader.corpora.streams import (
     count_sentences,
     load_streams,
     save_streams,
-    select,
+    select_sentences,
     select_spans,
     sentence_lengths,
 )
@@ -45,7 +45,7 @@ class _LoadedText(Frozen):
     words_per_sentence: dict[str, NDArray[np.int64]]  # by split, counted before any subwords
 
 
-def mix_corpus(spec: Corpus) -> None:
+def mix_corpus(spec: CorpusSpec) -> None:
     """Write a corpus's streams, its vocabulary and its record."""
     texts = [_load_text(part) for part in spec.parts]
     tokeniser = _shared_tokeniser(spec, texts)
@@ -87,14 +87,16 @@ def _tokens_per_sentence(stream: Stream) -> NDArray[np.int64]:
     return sentence_lengths(stream) - 1
 
 
-def _shared_tokeniser(spec: Corpus, texts: list[_LoadedText]) -> Tokeniser:
+def _shared_tokeniser(spec: CorpusSpec, texts: list[_LoadedText]) -> Tokeniser:
     tokeniser = replace(Tokeniser(**texts[0].record["tokeniser"]), subwords=spec.subwords)
     if any(text.record["tokeniser"].get("turkish") for text in texts):
         return replace(tokeniser, turkish=True)
     return tokeniser
 
 
-def _build_vocabulary(spec: Corpus, texts: list[_LoadedText], tokeniser: Tokeniser) -> Vocabulary:
+def _build_vocabulary(
+    spec: CorpusSpec, texts: list[_LoadedText], tokeniser: Tokeniser
+) -> Vocabulary:
     """Join the words that each text contributes, and those of an earlier stage."""
     words: set[str] = set()
     for text in texts:
@@ -155,14 +157,14 @@ def _renumber_tokens(text: _LoadedText, vocabulary: Vocabulary, has_subwords: bo
         text.streams[split] = select_spans(piece_numbers, piece_counts, stream)
 
 
-def _training_seed(spec: Corpus) -> int:
+def _training_seed(spec: CorpusSpec) -> int:
     if spec.draw == 1:
         return spec.seed
     # Their sum would not do, since two corpora that differ in `seed` would then share draws.
     return int(np.random.RandomState([spec.seed, 3, spec.draw]).randint(2**32))
 
 
-def _draw_training_samples(spec: Corpus, texts: list[_LoadedText], seed: int) -> list[Stream]:
+def _draw_training_samples(spec: CorpusSpec, texts: list[_LoadedText], seed: int) -> list[Stream]:
     """Return the sentences that each text gives to training, with any augmented ones."""
     fraction = spec.fraction * _equalising_fraction(spec, texts)
     samples = _draw_samples(spec, texts, split="train", fraction=fraction, seed=seed)
@@ -175,7 +177,7 @@ def _draw_training_samples(spec: Corpus, texts: list[_LoadedText], seed: int) ->
     return augmented
 
 
-def _equalising_fraction(spec: Corpus, texts: list[_LoadedText]) -> float:
+def _equalising_fraction(spec: CorpusSpec, texts: list[_LoadedText]) -> float:
     """Return the part of its full size at which a corpus is no larger than its rivals."""
 
     def size_of(words_per_sentence: NDArray[np.int64]) -> int:
@@ -203,7 +205,7 @@ def _sentence_sizes(text: _LoadedText, split: str, unit: str) -> NDArray[np.int6
 
 
 def _draw_samples(
-    spec: Corpus, texts: list[_LoadedText], *, split: str, fraction: float, seed: int
+    spec: CorpusSpec, texts: list[_LoadedText], *, split: str, fraction: float, seed: int
 ) -> list[Stream]:
     """Draw each text's share of one split at random. A smaller share is part of a larger one."""
     sizes_by_text = [_sentence_sizes(text, split, spec.unit) for text in texts]
@@ -225,11 +227,11 @@ def _draw_samples(
             )
         order = np.random.RandomState(seed).permutation(len(sizes))
         needed = np.searchsorted(np.cumsum(sizes[order]), wanted) + 1
-        samples.append(select(text.streams[split], order[:needed]))
+        samples.append(select_sentences(text.streams[split], order[:needed]))
     return samples
 
 
-def _arrange_phases(spec: Corpus, samples: list[Stream], seed: int) -> list[Stream]:
+def _arrange_phases(spec: CorpusSpec, samples: list[Stream], seed: int) -> list[Stream]:
     """Return the stretches of an epoch that are each cut into batches on their own."""
     if spec.presentation == "in_turn":
         return samples
@@ -247,18 +249,18 @@ def _overlapping_phases(samples: list[Stream], seed: int) -> list[Stream]:
     carried_over = samples[0][:0]
     for sample in samples[:-1]:
         first_half, second_half = np.array_split(np.arange(count_sentences(sample)), 2)
-        phases.append(np.concatenate([carried_over, select(sample, first_half)]))
-        carried_over = select(sample, second_half)
+        phases.append(np.concatenate([carried_over, select_sentences(sample, first_half)]))
+        carried_over = select_sentences(sample, second_half)
     phases.append(np.concatenate([carried_over, samples[-1]]))
     return [_shuffle(phase, seed) for phase in phases]
 
 
 def _shuffle(stream: Stream, seed: int) -> Stream:
     order = np.random.RandomState([seed, 1]).permutation(count_sentences(stream))
-    return select(stream, order)
+    return select_sentences(stream, order)
 
 
-def _held_out_streams(spec: Corpus, texts: list[_LoadedText]) -> dict[str, Stream]:
+def _held_out_streams(spec: CorpusSpec, texts: list[_LoadedText]) -> dict[str, Stream]:
     """Return the mixed stream `valid`, and each language's whole `valid.…` and `test.…`."""
     parts: dict[str, list[Stream]] = defaultdict(list)
     # All draws are validated on the same sentences, so that their perplexities can be compared.
@@ -281,7 +283,7 @@ def _count_by_language(
 
 
 def _write_record(
-    spec: Corpus, texts: list[_LoadedText], tokeniser: Tokeniser, counts: dict[str, list[int]]
+    spec: CorpusSpec, texts: list[_LoadedText], tokeniser: Tokeniser, counts: dict[str, list[int]]
 ) -> None:
     sizes = {}
     for language, (eos_count, *word_counts) in counts.items():

@@ -10,7 +10,7 @@ from simreader.core.model_specs import RemoteFile
 RESOURCES = Path(__file__).parent.parent / "resources"
 
 
-class Entry(Frozen):
+class RegisteredSource(Frozen):
     """A source that a study can name. The head of `resources/sources.toml` explains the fields."""
 
     kind: str
@@ -27,7 +27,7 @@ class Entry(Frozen):
 
 
 @cache
-def registry() -> dict[str, Entry]:
+def registry() -> dict[str, RegisteredSource]:
     """Return every source of `resources/sources.toml`, by its name."""
     tables = tomllib.loads((RESOURCES / "sources.toml").read_text("utf-8"))
     sources = {}
@@ -41,5 +41,5 @@ def registry() -> dict[str, Entry]:
             )
             for file, checksum in checksums.items()
         )
-        sources[name] = Entry(**fields, remotes=remotes)
+        sources[name] = RegisteredSource(**fields, remotes=remotes)
     return sources

@@ -23,7 +23,7 @@ def sentence_lengths(stream: Stream) -> NDArray[np.int64]:
     return np.diff(np.flatnonzero(stream == 0), prepend=-1)
 
 
-def select(stream: Stream, chosen: NDArray[np.integer]) -> Stream:
+def select_sentences(stream: Stream, chosen: NDArray[np.integer]) -> Stream:
     """Return the stream of the chosen sentences, in the order given."""
     return select_spans(stream, sentence_lengths(stream), chosen)
 

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 
 from simreader.core import SimreaderError, write_json
 from simreader.core.hashing import hashed_fields
-from simreader.core.model_specs import Text
+from simreader.core.model_specs import TextSpec
 from simreader.corpora import EOS, UNK
 from simreader.corpora.formats.passages import Passage
 from simreader.corpora.formats.readers import read_all_passages
 from simreader.corpora.sampling import random_passages
-from simreader.corpora.streams import save_streams, select
+from simreader.corpora.streams import save_streams, select_sentences
 from simreader.corpora.tokenise import tokenise
 from simreader.corpora.vocabulary import Vocabulary
 
@@ -25,7 +25,7 @@ SPLITS = {"train": 0.8, "valid": 0.1, "test": 0.1}
 log = logging.getLogger(__name__)
 
 
-def prepare_text(spec: Text) -> None:
+def prepare_text(spec: TextSpec) -> None:
     """Write a text's three splits, each in the order of the sources."""
     collection = _collect_sentences(spec)
     _check_enough_text(collection)
@@ -40,7 +40,7 @@ def prepare_text(spec: Text) -> None:
     sizes = {}
     for number, split in enumerate(SPLITS):
         sentences = source_order[split_of_sentence[source_order] == number]
-        streams[split] = select(stream, sentences)
+        streams[split] = select_sentences(stream, sentences)
         sizes[split] = len(sentences)
 
     log.info("Sentences: %s. Left out: %s.", sizes, dict(collection.left_out))
@@ -59,7 +59,7 @@ def prepare_text(spec: Text) -> None:
 class _Collection:
     """The sentences taken so far, as one stream."""
 
-    def __init__(self, spec: Text) -> None:
+    def __init__(self, spec: TextSpec) -> None:
         self.spec = spec
         # A token gets the next number when it is first looked up.
         self.token_numbers = defaultdict(itertools.count(2).__next__, {EOS: 0, UNK: 1})
@@ -115,7 +115,7 @@ class _Collection:
         self.tokens.append(self.token_numbers[EOS])
 
 
-def _collect_sentences(spec: Text) -> _Collection:
+def _collect_sentences(spec: TextSpec) -> _Collection:
     """Take the sources' first sentences, or else a random sample of them."""
     if not (spec.is_sample and spec.sentences):
         collection = _Collection(spec)

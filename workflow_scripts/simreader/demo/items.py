@@ -33,7 +33,7 @@ _GENERATORS: dict[str, Callable[[], Rows]] = {
 }
 
 
-def rows(name: str) -> Rows:
+def generate_rows(name: str) -> Rows:
     """Return the rows of the generated table that has this name in the registry."""
     return _GENERATORS[name]()
 
@@ -72,13 +72,13 @@ def _embedding_items(random: Random, language: Language) -> Rows:
 def _relative_items(random: Random) -> Rows:
     table = []
     for item in range(1, _RELATIVES + 1):
-        words = story_grammar.sentence(random, story_grammar.UNREDUCED).split()
+        words = story_grammar.draw_sentence(random, story_grammar.UNREDUCED).split()
         *start, main_verb, home, adverb = words
         unreduced = " ".join([*start, f"[{main_verb}]", home, adverb])
         reduced = unreduced.replace(" who was", "")
         table += _item_rows(item, ambiguous=reduced, unambiguous=unreduced)
     for item in range(1, _FILLERS + 1):
-        filler = story_grammar.sentence(random, story_grammar.SIMPLE)
+        filler = story_grammar.draw_sentence(random, story_grammar.SIMPLE)
         table += _item_rows(f"f{item}", filler=filler)
     return table
 

@@ -90,7 +90,7 @@ def _build_dictionary() -> dict[str, str]:
 _DICTIONARY = _build_dictionary()
 
 
-def is_text(name: str) -> bool:
+def generates_text(name: str) -> bool:
     """Say whether this grammar generates the source of this name."""
     return name in _TEXTS or name == _DUTCH_TEXT
 
@@ -103,7 +103,7 @@ def generate_text(name: str) -> Iterator[str]:
     text = _TEXTS[name]
     random = Random(text.sentences)
     for _ in range(text.sentences):
-        yield sentence(random, pick(random, text.patterns))
+        yield draw_sentence(random, pick(random, text.patterns))
 
 
 def generate_stories() -> Iterator[tuple[int, list[Word]]]:
@@ -130,7 +130,7 @@ def fill_pattern(random: Random, pattern: str, slots: Slots) -> list[Word]:
     return [*words, Word(f"{last.text}.", bits=last.bits)]
 
 
-def sentence(random: Random, pattern: str) -> str:
+def draw_sentence(random: Random, pattern: str) -> str:
     """Draw a sentence of this pattern from all the grammar's words."""
     return " ".join(word.text for word in fill_pattern(random, pattern, SLOTS))
 

@@ -10,7 +10,7 @@ from simreader.core.prose import counted, listed
 from simreader.figures.specs import Figure
 from simreader.stats.intervals import Intervals, intervals
 from simreader.stats.optima import read_optima
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 
 def with_intervals(
@@ -21,7 +21,7 @@ def with_intervals(
     `spare` has the fields of the fit to make if the main one does not tell the cells apart. Its
     `mean_of` is the column that is drawn.
     """
-    spare_fit = Fit(
+    spare_fit = FitSpec(
         study=spec.study, name=spec.name, notes=(), data=spec.data, labels=spec.labels, **spare
     )
     estimates = intervals(

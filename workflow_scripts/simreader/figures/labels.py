@@ -9,7 +9,7 @@ from simreader.config import model_groups as groups
 from simreader.config import schema
 from simreader.config.figure_settings import Figures
 from simreader.core import Frozen
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.core.model_specs import ModelEntry
 from simreader.core.prose import counted, listed
 from simreader.figures.units import in_print
@@ -143,7 +143,7 @@ def _corpora(study: schema.Study, models: Sequence[ModelEntry]) -> Iterator[tupl
     own = (
         m
         for m in models
-        if not isinstance(study.models[m.group], groups.Imported | groups.Pretrained)
+        if not isinstance(study.models[m.group], groups.ImportedModel | groups.PretrainedModel)
     )
     histories = {m.corpus: m.corpus.split(" + ") for m in own if m.size or m.corpus != m.group}
     described = {

@@ -7,7 +7,7 @@ from typing import ClassVar
 from simreader.core import RESULTS, Frozen
 from simreader.core.specs import InputFile, PlainlyNamedSpec
 from simreader.figures.labels import Look
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 
 class Layout(Frozen):
@@ -26,7 +26,7 @@ class Layout(Frozen):
 class Figure(PlainlyNamedSpec):
     """A job that draws one table, and saves the figure in every format."""
 
-    stage = "figure"
+    step = "figure"
     driver = "simreader.figures.save:save_figure"
     tables: ClassVar[tuple[str, ...]] = ()
     # An edit of any of these draws it again. A figure may need a fit that the study does not make.
@@ -45,7 +45,7 @@ class Figure(PlainlyNamedSpec):
     labels: tuple[str, ...] = field(default=(), kw_only=True)
     look: Look = field(default=Look(), kw_only=True)
     layout: Layout = field(default=Layout(), kw_only=True)
-    main_fit: Fit | None = field(default=None, kw_only=True)  # whose intervals it draws
+    main_fit: FitSpec | None = field(default=None, kw_only=True)  # whose intervals it draws
     optima: str | None = field(default=None, kw_only=True)  # the file that this fit saved
 
     def file(self, suffix: str) -> Path:

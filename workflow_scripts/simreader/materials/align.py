@@ -6,7 +6,7 @@ from itertools import chain, islice
 from simreader.corpora import EOS
 from simreader.corpora.tokenise import split_sentences
 from simreader.materials.lexicon import Lexicon
-from simreader.models.huggingface.model import Pretrained
+from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.store import Model
 from simreader.scoring.words import Sentence
 
@@ -23,7 +23,7 @@ def align(
     `spaced` says which words were typed with a space before them: by default all. A context is
     read first, and its words come first in the result.
     """
-    if isinstance(model.network, Pretrained):
+    if isinstance(model.network, PretrainedNetwork):
         all_words = context.split() + words
         has_space = [True for _ in all_words]
         if spaced:
@@ -44,7 +44,7 @@ def align(
 
 def align_passage(model: Model, sentences: Sequence[list[str]]) -> Sentence:
     """Align sentences in a row, with an empty word between them for our models' `<eos>`."""
-    if isinstance(model.network, Pretrained):
+    if isinstance(model.network, PretrainedNetwork):
         # Its tokeniser must see the passage whole, since a word's tokens depend on what precedes.
         aligned = [align(model, [word for sentence in sentences for word in sentence])]
         boundary = []

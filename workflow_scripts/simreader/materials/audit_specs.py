@@ -18,7 +18,7 @@ class AuditedItems(Frozen):
 
 
 class Audit(PlainlyNamedSpec):
-    stage, task = "audit", "simreader.materials.audit:write_audit"
+    step, task = "audit", "simreader.materials.audit:write_audit"
     tables = ("audit", "counts")
 
     sets: tuple[AuditedItems, ...]

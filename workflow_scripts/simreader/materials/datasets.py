@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import SimreaderError, read_text
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.core.specs import DOWNLOADS, TableSpec
 from simreader.demo import items as demo_items
 from simreader.materials.tables.reshape import reshape
@@ -39,7 +39,7 @@ def read_materials(
     A user's table must fill the `required` columns, and may have the `optional` ones and others.
     """
     if sheet.file.format == "generated":
-        rows = pd.DataFrame(demo_items.rows(sheet.file.path))
+        rows = pd.DataFrame(demo_items.generate_rows(sheet.file.path))
     elif sheet.file.format in _DATASET_FORMATS:
         rows = _DATASET_FORMATS[sheet.file.format](*_paths(sheet))
     else:
@@ -54,7 +54,7 @@ def read_materials(
     return reshape(table, sheet.arrangement)
 
 
-def is_at_hand(sheet: TableSpec) -> bool:
+def is_available(sheet: TableSpec) -> bool:
     """Say whether a table can be read now, without waiting for a download."""
     return all(path.exists() or not path.is_relative_to(DOWNLOADS) for path in _paths(sheet))
 
@@ -85,7 +85,7 @@ def _omitted_verb_items(path: Path) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["item", "condition", "sentence"])
 
 
-def _natural_stories(words_file: Path, parses_file: Path) -> pd.DataFrame:
+def read_natural_stories(words_file: Path, parses_file: Path) -> pd.DataFrame:
     """Read the words as readers saw them, cut into sentences where the parses are."""
     parses = read_text(parses_file)
     first_words = set(re.findall(r"^1\t.*TokenId=(\d+)\.(\d+)", parses, re.MULTILINE))
@@ -191,7 +191,7 @@ def _vanschijndel_datives(*paths: Path) -> pd.DataFrame:
 # A key is a `format` in the registry of sources. Its reader is given the source's files in order.
 _DATASET_FORMATS: dict[str, Callable[..., pd.DataFrame]] = {
     "omitted-verb": _omitted_verb_items,
-    "naturalstories": _natural_stories,
+    "naturalstories": read_natural_stories,
     "naturalstories-means": _natural_stories_means,
     "ucl": _ucl_corpus,
     "meco-texts": _meco_texts,

@@ -8,7 +8,7 @@ import numpy as np
 import regex
 
 from simreader.core import Frozen, SimreaderError, suggestion
-from simreader.core.specs import Norms, TableSpec
+from simreader.core.specs import FrequencySource, TableSpec
 from simreader.corpora.streams import load_streams
 from simreader.corpora.tokenise import tokenise_words
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
@@ -80,7 +80,9 @@ def _match_language(counts: Counter[str], language: str) -> _LanguageMatch:
     return _LanguageMatch(language=language, mean_zipf=zipf_sum / total, coverage=listed / total)
 
 
-def log_frequencies(norms: Norms, sentences: Sequence[list[str]]) -> tuple[list[float], list[str]]:
+def log_frequencies(
+    norms: FrequencySource, sentences: Sequence[list[str]]
+) -> tuple[list[float], list[str]]:
     """Return a value for each word, and the words that the norms lack, which count as rarest."""
     if norms.text:
         return _log_counts_in_text(Path(norms.text), sentences), []

@@ -7,7 +7,7 @@ from itertools import accumulate, product
 import pandas as pd
 
 from simreader.core import Frozen, SimreaderError, suggestion
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.core.limits import check_sentence_length
 from simreader.core.model_specs import Tokeniser
 from simreader.core.specs import TableSpec
@@ -18,7 +18,7 @@ from simreader.materials.tables.user_table import UserTable
 COLUMNS = ("item", "condition", "sentence")
 
 
-class Marked(Frozen):
+class MarkedSentence(Frozen):
     """A sentence's words. What stands outside a bracket, as in `[drama].`, is a word of its own."""
 
     words: list[str]
@@ -44,7 +44,7 @@ class Marked(Frozen):
         return [sorted(set(self.positions[region])) for region in self.regions]
 
 
-def parse_marks(sentence: str) -> Marked:
+def parse_marks(sentence: str) -> MarkedSentence:
     """Split a sentence at spaces and brackets. Raise ValueError for a bracket that is faulty."""
     if "\n" in sentence:
         raise ValueError("the sentence has a line break. Is a quote left open?")
@@ -69,7 +69,7 @@ def parse_marks(sentence: str) -> Marked:
             regions.append(slice(first_word, len(words)))
     if tokenise(" ".join(words), Tokeniser()) != tokenise("".join(pieces), Tokeniser()):
         raise ValueError("a bracket stands inside a word. Put the whole word in brackets.")
-    return Marked(words=words, spaced=spaced, regions=regions)
+    return MarkedSentence(words=words, spaced=spaced, regions=regions)
 
 
 def read_items(sheet: TableSpec) -> UserTable:
@@ -141,7 +141,7 @@ def item_columns(table: UserTable) -> tuple[pd.DataFrame, list[str]]:
     One that varies becomes a column for each condition, such as `rating_control`.
     """
     cells = table.cells
-    extra = table.own_columns([*COLUMNS, "context"])
+    extra = table.extra_columns([*COLUMNS, "context"])
     by_item = extra.groupby(cells["item"], sort=False)
     varying = list(extra.columns[by_item.nunique().max() > 1])
     items = by_item.first().drop(columns=varying)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from simreader.corpora.streams import Stream
 
 
-def batches(sentences: Sequence[Stream], max_tokens: int) -> Iterator[list[int]]:
+def batch_by_length(sentences: Sequence[Stream], max_tokens: int) -> Iterator[list[int]]:
     """Yield the sentences' indices from the shortest, in groups of up to `max_tokens` when padded.
 
     A longer sentence is a group of its own.
@@ -25,7 +25,7 @@ def batches(sentences: Sequence[Stream], max_tokens: int) -> Iterator[list[int]]
         yield batch
 
 
-def padded(sentences: Sequence[Stream], batch: list[int], eos: int) -> NDArray[np.int64]:
+def pad_sentences(sentences: Sequence[Stream], batch: list[int], eos: int) -> NDArray[np.int64]:
     """Return a row `<eos> tokens <eos>...` for each sentence whose index is in `batch`.
 
     No mask is needed, since a causal network cannot see the padding after a sentence.

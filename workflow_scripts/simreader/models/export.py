@@ -5,7 +5,7 @@ from pathlib import Path
 
 from simreader.core import SimreaderError, keeping, sha256
 from simreader.core.model_archive import pack
-from simreader.corpora.registry import RESOURCES, Entry, registry
+from simreader.corpora.registry import RESOURCES, RegisteredSource, registry
 from simreader.models.record import DATA_FILES, CorpusRecord, ModelRecord, stored_settings
 
 _UNKNOWN_LICENCE = "not known to simreader: ask the model's maker"
@@ -110,7 +110,7 @@ def _credits(corpus: CorpusRecord, licence: str) -> list[tuple[str, str, str, st
     return list(dict.fromkeys(rows))
 
 
-def _file_identities(name: str, source: Entry) -> list[str]:
+def _file_identities(name: str, source: RegisteredSource) -> list[str]:
     """Return what a record calls each file of a source in the registry."""
     if source.bundled:
         return [sha256(RESOURCES / source.bundled)]

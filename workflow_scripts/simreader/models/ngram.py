@@ -22,7 +22,7 @@ from torch import Tensor, nn
 
 import simreader
 from simreader.core import Frozen, read_json, sha256, write_bytes
-from simreader.core.model_specs import WEIGHTS, Ngram, Tokeniser
+from simreader.core.model_specs import WEIGHTS, NgramSpec, Tokeniser
 from simreader.corpora.streams import Stream, load_streams
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.record import (
@@ -50,7 +50,7 @@ class _Level(Frozen):
     backoff: Floats  # for each context, the probability that is left for the shorter context
 
 
-class Counted(nn.Module):
+class KneserNey(nn.Module):
     """A Kneser-Ney model, from its stored tables. It is a module to stand in for a network."""
 
     def __init__(self, tables: dict[str, Integers], vocabulary_size: int) -> None:
@@ -144,7 +144,7 @@ def _histories(stream: Stream, order: int) -> Integers:
     return np.lib.stride_tricks.sliding_window_view(with_start[:-1], order)[:, ::-1]
 
 
-def count(stream: Stream, order: int, vocabulary_size: int) -> dict[str, Integers]:
+def count_tables(stream: Stream, order: int, vocabulary_size: int) -> dict[str, Integers]:
     """Return the tables of a model of this order for a stream of sentences.
 
     The longest grams have their plain counts. A shorter gram counts once for each different token
@@ -185,7 +185,7 @@ def count(stream: Stream, order: int, vocabulary_size: int) -> dict[str, Integer
     return tables
 
 
-def count_ngrams(spec: Ngram) -> None:
+def count_ngrams(spec: NgramSpec) -> None:
     """Count an n-gram model on a corpus's training part, evaluate it, and store it."""
     corpus_folder = Path(spec.corpus)
     corpus = read_json(corpus_folder / "corpus.json")
@@ -194,8 +194,8 @@ def count_ngrams(spec: Ngram) -> None:
     training_names = [name for name in sorted(streams) if name.startswith("train.")]
     training_text = np.concatenate([streams.pop(name) for name in training_names])
     valid = streams.pop("valid")
-    tables = count(training_text, spec.order, len(vocabulary))
-    model = Counted(tables, len(vocabulary))
+    tables = count_tables(training_text, spec.order, len(vocabulary))
+    model = KneserNey(tables, len(vocabulary))
     evaluation = tuple(
         Evaluation.of_stream(
             name,
@@ -222,5 +222,5 @@ def count_ngrams(spec: Ngram) -> None:
     record.save(spec.folder)
 
 
-def _perplexity(model: Counted, stream: Stream) -> float:
+def _perplexity(model: KneserNey, stream: Stream) -> float:
     return float(np.exp2(model.surprisal(stream).mean()))

@@ -11,10 +11,10 @@ from torch import Tensor, nn
 
 from simreader.core import Frozen
 from simreader.corpora.streams import Stream
-from simreader.models.batching import batches, padded
-from simreader.models.huggingface.model import Pretrained
+from simreader.models.batching import batch_by_length, pad_sentences
+from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.networks import Network
-from simreader.models.ngram import Counted
+from simreader.models.ngram import KneserNey
 
 LOG2_E = 1 / math.log(2)  # turns nats into bits
 _TOKENS_IN_A_BATCH = 4096
@@ -49,7 +49,7 @@ def tile_shape(device: torch.device) -> TileShape:
 
 @torch.no_grad()
 def predict(
-    network: Network | Pretrained | Counted,
+    network: Network | PretrainedNetwork | KneserNey,
     sentences: Sequence[Stream],
     eos: int,
     entropy: bool = False,
@@ -78,9 +78,9 @@ def _predict_in_batches(
     """Yield each sentence's index and prediction, from the shortest sentence."""
     # With a wide layer the products dominate, and are quicker on more rows.
     block_rows = max(tile_shape(network.device).rows, 2 * network.shape.size)
-    for batch in batches(sentences, _TOKENS_IN_A_BATCH):
+    for batch in batch_by_length(sentences, _TOKENS_IN_A_BATCH):
         lengths = np.array([len(sentences[index]) + 1 for index in batch])
-        tokens = torch.from_numpy(padded(sentences, batch, eos)).to(network.device)
+        tokens = torch.from_numpy(pad_sentences(sentences, batch, eos)).to(network.device)
         is_real = torch.from_numpy(np.arange(lengths.max()) < lengths[:, None]).to(network.device)
         # Only the real tokens go through the output layer, which is most of the work.
         hidden = network.read(network.embedding(tokens[:, :-1].T)).transpose(0, 1)[is_real]

@@ -11,9 +11,9 @@ from simreader.core.files import write_link, writing
 from simreader.core.model_specs import (
     MODEL_FILES,
     RECORD,
-    CopiedModel,
-    Forgetful,
-    Memory,
+    CopiedModelSpec,
+    LossyContextSpec,
+    MemoryLimit,
     ModelEntry,
     NetworkSpec,
     Schedule,
@@ -157,7 +157,7 @@ class ModelRecord(Frozen):
     software: dict[str, str] = field(default_factory=dict)  # versions, by package
 
     # Of a model with less memory
-    memory: Memory | None = None
+    memory: MemoryLimit | None = None
     like: str | None = None  # the folder's name of the same model with its whole memory
 
     @property
@@ -263,7 +263,7 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "evaluation": _read_evaluation,
     "corpus": CorpusRecord.from_json,
     "step": tuple,
-    "memory": lambda content: Memory(**content),
+    "memory": lambda content: MemoryLimit(**content),
 }
 
 # Receipts hold a record's checksum, so the same model must always give the same bytes.
@@ -313,14 +313,14 @@ def snapshot_files(folder: Path) -> list[Path]:
     return sorted(folder.glob("snapshot-" + "[0-9]" * 12 + ".safetensors"))
 
 
-def copy_model(spec: CopiedModel) -> None:
+def copy_model(spec: CopiedModelSpec) -> None:
     """Copy a stored model from elsewhere into the results."""
     for name, file in zip(MODEL_FILES, spec.files, strict=True):
         with writing(spec.folder / name) as partial:
             shutil.copyfile(file.path, partial)
 
 
-def limit_memory(spec: Forgetful) -> None:
+def limit_memory(spec: LossyContextSpec) -> None:
     """Make the folder of a model with less memory, from links to the whole model's files."""
     base = Path(spec.model)
     for name in (*DATA_FILES, PRETRAINED_FOLDER):

@@ -31,7 +31,7 @@ def save_snapshot(folder: Path, snapshot: Snapshot, network: Network) -> None:
     write_bytes(folder / f"snapshot-{snapshot.tokens:012}.safetensors", content)
 
 
-def replay(model: Model) -> Iterator[Snapshot]:
+def replay_snapshots(model: Model) -> Iterator[Snapshot]:
     """Give a stored model the weights of each snapshot in turn, from the earliest."""
     network = model.network
     assert isinstance(network, Network)

@@ -13,22 +13,22 @@ from torch import Tensor
 
 import simreader
 from simreader.core import Frozen, SimreaderError, sha256, write_bytes
-from simreader.core.model_specs import WEIGHTS, Memory, NetworkSpec, Tokeniser
+from simreader.core.model_specs import WEIGHTS, MemoryLimit, NetworkSpec, Tokeniser
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.models.huggingface.model import Pretrained
+from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.networks import Network, build_network
-from simreader.models.ngram import Counted
+from simreader.models.ngram import KneserNey
 from simreader.models.record import DATA_FILES, PRETRAINED_FOLDER, ModelRecord, snapshot_files
 
 
 class Model(Frozen):
     """A language model, with all that it needs to read typed sentences."""
 
-    network: Network | Pretrained | Counted
+    network: Network | PretrainedNetwork | KneserNey
     vocabulary: Vocabulary
     tokeniser: Tokeniser
     folder: Path = field(default=Path(), compare=False)
-    memory: Memory | None = None  # how it loses context, if it does
+    memory: MemoryLimit | None = None  # how it loses context, if it does
 
 
 def copy_weights(network: Network) -> dict[str, Tensor]:
@@ -67,7 +67,7 @@ def save_model(folder: Path, model: Model, record: ModelRecord) -> None:
     replace(record, sha256=checksums, software=software).save(folder)
 
 
-def model_from_pretrained(pretrained: Pretrained, device: torch.device | str) -> Model:
+def model_from_pretrained(pretrained: PretrainedNetwork, device: torch.device | str) -> Model:
     """Move a Hugging Face network to a device, and return it as a model that is ready to score."""
     return Model(
         network=pretrained.to(device).eval(),
@@ -87,7 +87,7 @@ def load_model(
     if record.has_diverged:
         raise SimreaderError(f"The model {folder} diverged in training, so it cannot be used.")
     if record.huggingface:
-        pretrained = Pretrained(
+        pretrained = PretrainedNetwork(
             folder / PRETRAINED_FOLDER,
             space_correction=bool(record.space_correction),
             start_token=record.huggingface.start_token,
@@ -110,9 +110,9 @@ def load_model(
     )
 
 
-def _load_network(path: Path, record: ModelRecord, vocabulary_size: int) -> Network | Counted:
+def _load_network(path: Path, record: ModelRecord, vocabulary_size: int) -> Network | KneserNey:
     if record.is_ngram:
-        return Counted(safetensors.numpy.load_file(path), vocabulary_size)
+        return KneserNey(safetensors.numpy.load_file(path), vocabulary_size)
     assert isinstance(record.shape, NetworkSpec)
     # A new network draws random weights, which must not shift the draws of a model in training.
     with torch.random.fork_rng(devices=[]):

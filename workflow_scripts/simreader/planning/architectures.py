@@ -29,7 +29,7 @@ def shape_of(architecture: Architecture, size: int) -> NetworkSpec:
 
 def schedule_of(architecture: Architecture, corpus: Corpus | None = None) -> Schedule:
     """Return how an architecture is trained on this corpus, or by default on a shuffled one."""
-    keep = architecture.keep_on(corpus) if corpus else (architecture.keep or "best")
+    keep = architecture.kept_weights(corpus) if corpus else (architecture.keep or "best")
     option_keys = sorted(OPTIMISERS[architecture.optimiser].options)
     return Schedule(
         learning_rate=None if architecture.rate_search else architecture.setting("learning_rate"),

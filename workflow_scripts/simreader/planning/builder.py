@@ -8,19 +8,19 @@ from simreader.config.load import Key, StudyFile
 from simreader.config.schema import Study, Table
 from simreader.core import Frozen
 from simreader.core.model_specs import (
-    CopiedModel,
-    Corpus,
+    CopiedModelSpec,
+    CorpusSpec,
     ModelEntry,
-    RateCandidate,
-    Text,
-    Training,
+    RateTrialSpec,
+    TextSpec,
+    TrainingSpec,
 )
-from simreader.core.specs import Compute, HashedSpec, InputFile, PlainlyNamedSpec, TableSpec
+from simreader.core.specs import ComputeSpec, HashedSpec, InputFile, PlainlyNamedSpec, TableSpec
 from simreader.corpora.registry import registry
 from simreader.planning.cost import JobCost
-from simreader.planning.inputs import SourceFiles, find
-from simreader.planning.plan import IndexableCost, Job, job_id
-from simreader.stats.specs import Fit
+from simreader.planning.inputs import SourceFiles, find_source
+from simreader.planning.plan import Job, job_id
+from simreader.stats.specs import FitSpec
 
 
 class PlannedModel(Frozen):
@@ -30,21 +30,21 @@ class PlannedModel(Frozen):
     spec: HashedSpec
     languages: frozenset[str] | None  # not known for an imported model, which reads all items
     parameters: int
-    corpus: Corpus | None = None
+    corpus: CorpusSpec | None = None
     texts: tuple[tuple[str, str], ...] = ()  # each one's name in the study, and its language
 
     is_network: bool = True  # not an n-gram model, and with its whole memory
     is_pretrained: bool = False  # from Hugging Face
-    earlier_corpora: tuple[Corpus, ...] = ()  # of its earlier stages of training
+    earlier_corpora: tuple[CorpusSpec, ...] = ()  # of its earlier stages of training
     tokens: float = 0  # that its corpora have, roughly
     passes: int = 1  # over a text that it scores, for estimates of cost
 
     @property
     def origin(self) -> Path:
         """Return a path that is shared by models with the same weights, whatever their names."""
-        if isinstance(self.spec, CopiedModel):
+        if isinstance(self.spec, CopiedModelSpec):
             return Path(self.spec.files[0].path).parent.resolve()
-        if isinstance(self.spec, Training):
+        if isinstance(self.spec, TrainingSpec):
             return replace(self.spec, snapshots=0).folder.resolve()
         return self.spec.folder.resolve()
 
@@ -70,11 +70,15 @@ class PlanBuilder:
     def __init__(self, file: StudyFile, study: Study) -> None:
         self.file = file
         self.study = study
-        self.compute = Compute(**study.compute.model_dump(exclude={"threads", "models_per_job"}))
+        self.compute = ComputeSpec(
+            **study.compute.model_dump(exclude={"threads", "models_per_job"})
+        )
         self.jobs: dict[str, Job] = {}
-        self.texts: dict[str, Text] = {}
-        self.named: list[PlainlyNamedSpec] = []  # the specs of the study's tables and figures
-        self.sources: set[str] = set()  # those of the registry that the study names
+        self.texts: dict[str, TextSpec] = {}
+        self.plainly_named_specs: list[
+            PlainlyNamedSpec
+        ] = []  # the specs of the study's tables and figures
+        self.registered_sources: set[str] = set()  # those of the registry that the study names
         self.notes: dict[str, tuple[str, ...]] = {}  # by path: where its data come from
         self._makers: dict[str, str] = {}  # by path: the id of the job that makes it
 
@@ -91,7 +95,7 @@ class PlanBuilder:
         job = self._job_for(spec, cost or JobCost(), task or spec.task)
         self.jobs[job.id] = job
         if isinstance(spec, PlainlyNamedSpec):
-            self.named.append(spec)
+            self.plainly_named_specs.append(spec)
 
         # A search's corpus only decides a number, so its notes go no further.
         notes = () if job.step == "pick" else self.notes_of(spec)
@@ -136,8 +140,8 @@ class PlanBuilder:
             task=task,
             spec_class=f"{type(spec).__module__}:{type(spec).__name__}",
             spec_fields=asdict(spec),
-            cost=IndexableCost(**vars(cost)),
-            is_fit=isinstance(spec, Fit),
+            cost=cost,
+            is_fit=isinstance(spec, FitSpec),
         )
 
     def notes_of(self, *values: object) -> tuple[str, ...]:
@@ -148,24 +152,24 @@ class PlanBuilder:
                 notes.update(self.notes.get(part, ()))
         return tuple(sorted(notes))
 
-    def find(self, key: Key, name: str, contents: str, format: str = "auto") -> SourceFiles:
+    def find_source(self, key: Key, name: str, contents: str, format: str = "auto") -> SourceFiles:
         """Find the files of the source at `key`, and plan their download if they need one.
 
         `name` is a path or a name in the registry. `contents` is what the registry must say that
         the source holds, such as `times`.
         """
-        source = find(self.file, key, name, contents, format)
+        source = find_source(self.file, key, name, contents, format)
         if name in registry():
-            self.sources.add(name)
+            self.registered_sources.add(name)
             for file in source.files:
                 self.notes[file.path] = source.notes
         if source.download:
             self.add(source.download)
         return source
 
-    def find_one(self, key: Key, name: str, contents: str) -> tuple[InputFile, ...]:
+    def find_single_file(self, key: Key, name: str, contents: str) -> tuple[InputFile, ...]:
         """Find a source whose path must lead to one file. A registered one may have several."""
-        source = self.find(key, name, contents)
+        source = self.find_source(key, name, contents)
         if len(source.files) > 1 and not source.download:
             raise self.file.error(key, f"{name} should be one file, not several")
         return source.files
@@ -174,9 +178,9 @@ class PlanBuilder:
         """Find a user's table, and return the spec by which a job reads it."""
         # People's times can be in several files, such as one for each reader.
         if contents in ("times", "people"):
-            files = self.find(key, table.path, contents).files
+            files = self.find_source(key, table.path, contents).files
         else:
-            files = self.find_one(key, table.path, contents)
+            files = self.find_single_file(key, table.path, contents)
         first, *companions = (replace(file, encoding=table.encoding) for file in files)
         return TableSpec(
             file=first,
@@ -186,7 +190,7 @@ class PlanBuilder:
             arrangement=table.arrangement(),
         )
 
-    def text(self, key: Key, name: str) -> Text:
+    def text(self, key: Key, name: str) -> TextSpec:
         """Return the spec of the text that the study names at `key`, or say that it has none."""
         self.file.require(key, name, self.texts, "text")
         return self.texts[name]
@@ -194,7 +198,7 @@ class PlanBuilder:
 
 def _step_of(spec: HashedSpec | PlainlyNamedSpec) -> str:
     # A trial is hashed like any training, and so could otherwise have the id of a model's job.
-    return "trial" if isinstance(spec, RateCandidate) else spec.stage
+    return "trial" if isinstance(spec, RateTrialSpec) else spec.step
 
 
 def _name_of(spec: HashedSpec | PlainlyNamedSpec) -> str:

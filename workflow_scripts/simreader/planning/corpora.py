@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from simreader.config import schema
-from simreader.core.model_specs import Corpus, CorpusPart, Text, Tokeniser
+from simreader.core.model_specs import CorpusPart, CorpusSpec, TextSpec, Tokeniser
 from simreader.core.specs import InputFile
-from simreader.corpora.formats.detect import cleaning_of
+from simreader.corpora.formats.detect import cleaning_level
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.cost import TOKENS_IN_A_SENTENCE, JobCost, preparation_cost
 from simreader.planning.exposure import limiting_texts
@@ -22,14 +22,14 @@ class CorpusPlanner:
         self._builder = builder
         self._file = builder.file
         self._study = builder.study
-        self._tokens: dict[Text | Corpus, float] = {}
-        self._costs: dict[Corpus, JobCost] = {}
+        self._tokens: dict[TextSpec | CorpusSpec, float] = {}
+        self._costs: dict[CorpusSpec, JobCost] = {}
         self._limiting_texts = limiting_texts(builder.study)
         builder.texts = {name: self._add_text(name) for name in builder.study.texts}
         # These are the corpora as a first stage of training reads them, by the study's names.
         self.corpora = {name: self.add_corpus(name) for name in builder.study.corpora}
 
-    def tokens_in(self, corpus: Corpus) -> float:
+    def tokens_in(self, corpus: CorpusSpec) -> float:
         """Return roughly how many tokens the training part of a planned corpus will have."""
         return self._tokens[corpus]
 
@@ -38,14 +38,14 @@ class CorpusPlanner:
         text_names = sorted(self._study.corpora[name].mix)
         return tuple((text_name, self._study.texts[text_name].language) for text_name in text_names)
 
-    def add_corpus(self, name: str, start: PlannedModel | None = None) -> Corpus:
+    def add_corpus(self, name: str, start: PlannedModel | None = None) -> CorpusSpec:
         """Plan one of the study's corpora. If it is for a later stage, `start` is the model."""
         settings = self._study.corpora[name]
         self._check_mix(name)
         parts = self._parts(settings)
         limits = [self._builder.texts[text_name] for text_name in self._limiting_texts[name]]
         is_multilingual = len({part.language for part in parts}) > 1
-        corpus = Corpus(
+        corpus = CorpusSpec(
             parts=parts,
             presentation=settings.batches if settings.is_ordered else "shuffled",
             unit=settings.shares,
@@ -68,19 +68,19 @@ class CorpusPlanner:
         self._costs[corpus] = preparation_cost(sum(text_tokens) + self._tokens[corpus])
         return self._builder.add(corpus, self._costs[corpus])
 
-    def add_draw(self, name: str, corpus: Corpus, seed: int) -> Corpus:
+    def add_draw(self, name: str, corpus: CorpusSpec, seed: int) -> CorpusSpec:
         """Plan the sample of a corpus that a model of this seed reads. All have one vocabulary."""
         draw = replace(corpus, draw=seed) if self._study.corpora[name].resample else corpus
         return self._builder.add(draw, self._costs[corpus])
 
-    def _add_text(self, name: str) -> Text:
+    def _add_text(self, name: str) -> TextSpec:
         settings = self._study.texts[name]
         files, available_tokens = self._find_sources(name)
         base_language = settings.language.partition("-")[0]
         is_turkish = settings.lowercase and base_language in _LANGUAGES_WITH_DOTLESS_I
         # Generated sentences come in random order as it is.
         is_generated = all(file.format == "generated" for file in files)
-        text = Text(
+        text = TextSpec(
             language=settings.language,
             sources=files,
             sentences=settings.sentences,
@@ -107,11 +107,11 @@ class CorpusPlanner:
         tokens = 0.0
         for index, source in enumerate(self._study.texts[name].sources):
             key = ("texts", name, "sources", index)
-            source_files = self._builder.find(key, source.path, "text", source.format)
+            source_files = self._builder.find_source(key, source.path, "text", source.format)
             tokens += source_files.tokens
             for file in source_files.files:
                 with_encoding = replace(file, encoding=source.encoding)
-                files.append(replace(with_encoding, cleaning=cleaning_of(with_encoding)))
+                files.append(replace(with_encoding, cleaning=cleaning_level(with_encoding)))
         return tuple(files), tokens
 
     def _check_mix(self, name: str) -> None:
@@ -154,7 +154,9 @@ def _vocabulary_folder(model: PlannedModel) -> str:
     return str(model.spec.folder)
 
 
-def _estimate_tokens(corpus: Corpus, text_tokens: list[float], limit_tokens: list[float]) -> float:
+def _estimate_tokens(
+    corpus: CorpusSpec, text_tokens: list[float], limit_tokens: list[float]
+) -> float:
     """Estimate a corpus's size from those of its own texts and of the texts that limit it."""
     tokens: float
     if corpus.size is None:

@@ -45,7 +45,7 @@ def _hidden_parameters(shape: NetworkSpec) -> int:
     return shape.layers * ARCHITECTURES[shape.type].matrices * shape.size**2
 
 
-def flop_a_token(shape: NetworkSpec, words: int) -> int:
+def flop_per_token(shape: NetworkSpec, words: int) -> int:
     """Return the matrix arithmetic of training on one token.
 
     Each weight takes part in one product forwards and two backwards, of two operations each.
@@ -63,7 +63,7 @@ def preparation_cost(tokens: float) -> JobCost:
     )
 
 
-def counting(order: int, tokens: float) -> JobCost:
+def ngram_cost(order: int, tokens: float) -> JobCost:
     """Return the cost of counting an n-gram model."""
     ngrams = order * tokens
     return JobCost(
@@ -86,7 +86,7 @@ def training_cost(shape: NetworkSpec, schedule: Schedule, tokens: float, words: 
         memory_mb=round(memory_mb),
         disk_mb=weights_mb + words * 2e-5,
         seconds=5,
-        flop=tokens_read * flop_a_token(shape, words),
+        flop=tokens_read * flop_per_token(shape, words),
         steps=round(tokens_read / tokens_per_step),
         words=words,
     )
@@ -101,7 +101,7 @@ def download_cost(parameters: int) -> JobCost:
     )
 
 
-def scoring(weights: int, sentences: int, adapting: bool) -> JobCost:
+def scoring_cost(weights: int, sentences: int, adapting: bool) -> JobCost:
     """Return the cost of reading sentences with a model that has this many weights."""
     flop = weights * sentences * TOKENS_IN_A_SENTENCE
     if adapting:
@@ -114,7 +114,7 @@ def scoring(weights: int, sentences: int, adapting: bool) -> JobCost:
     )
 
 
-def together(costs: list[JobCost]) -> JobCost:
+def combined_cost(costs: list[JobCost]) -> JobCost:
     """Return the cost of several jobs in one process, which saves only loading torch again."""
     return JobCost(
         memory_mb=sum(cost.memory_mb for cost in costs) - _TORCH_MB * (len(costs) - 1),

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import permutations
 
-from simreader.config.model_groups import Forgetful, Grid, Ngrams
+from simreader.config.model_groups import LossyContextModels, NgramModels, TrainedModels
 from simreader.config.schema import Corpus, Study
 
 
@@ -38,7 +38,7 @@ def _followers_and_leaders(study: Study) -> Iterator[tuple[str, str]]:
     }
     read_by_networks: set[str] = set()
     for group in study.models.values():
-        if isinstance(group, Grid):
+        if isinstance(group, TrainedModels):
             read_by_networks.update(group.corpus)
     for compared in _compared_corpora(study):
         for follower, leader in permutations(compared & without_size, 2):
@@ -70,11 +70,11 @@ def _corpora_by_stage(study: Study, name: str, later: tuple[str, ...] = ()) -> l
     if name in later or name not in study.models:
         return [[]]
     group = study.models[name]
-    if isinstance(group, Forgetful):
+    if isinstance(group, LossyContextModels):
         return _corpora_by_stage(study, group.like, (name, *later))
-    if isinstance(group, Grid) and group.after:
+    if isinstance(group, TrainedModels) and group.after:
         return [*_corpora_by_stage(study, group.after, (name, *later)), group.corpus]
-    if isinstance(group, Grid | Ngrams):
+    if isinstance(group, TrainedModels | NgramModels):
         return [group.corpus]
     return [[]]
 

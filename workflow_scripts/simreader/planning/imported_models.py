@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from simreader.config.model_groups import Archived, Imported, Pretrained, Stored
+from simreader.config.model_groups import ExportedModel, ImportedModel, PretrainedModel, StoredModel
 from simreader.core import SimreaderError, read_json
 from simreader.core.files import checksum
 from simreader.core.model_archive import archived_files, archived_record
@@ -15,16 +15,16 @@ from simreader.core.model_specs import (
     PRETRAINED,
     RECORD,
     ArchivedModelSpec,
-    CopiedModel,
-    HuggingFace,
-    Import,
-    Memory,
+    CopiedModelSpec,
+    HuggingFaceSpec,
+    ImportSpec,
+    MemoryLimit,
     ModelEntry,
     RemoteFile,
 )
 from simreader.core.specs import DOWNLOADS, HashedSpec, InputFile
 from simreader.planning.builder import PlanBuilder, PlannedModel
-from simreader.planning.cost import IMPORTED_PARAMETERS, JobCost, download_cost, scoring
+from simreader.planning.cost import IMPORTED_PARAMETERS, JobCost, download_cost, scoring_cost
 from simreader.planning.naming import StoredModelNamer
 
 _ASSUMED_SENTENCES = 500_000  # in a text, if the study does not say
@@ -38,23 +38,23 @@ _PARAMETERS_BY_WORD = {"medium": 400_000_000, "large": 800_000_000, "xl": 1_600_
 
 
 def plan_stored(
-    builder: PlanBuilder, name: str, group: Stored, namer: StoredModelNamer
+    builder: PlanBuilder, name: str, group: StoredModel, namer: StoredModelNamer
 ) -> PlannedModel:
     """Plan the copy of a model's folder."""
     key = ("models", name, "folder")
     files = {
-        file_name: builder.find_one(key, f"{group.folder}/{file_name}", "model")[0]
+        file_name: builder.find_single_file(key, f"{group.folder}/{file_name}", "model")[0]
         for file_name in MODEL_FILES
     }
     record_path = files[RECORD].path
     record = read_json(Path(record_path))
     builder.notes[record_path] = tuple(record.get("notes", ()))
-    spec = builder.add(CopiedModel(files=tuple(files.values())))
+    spec = builder.add(CopiedModelSpec(files=tuple(files.values())))
     return _model_with_record(spec, name, record, namer)
 
 
 def plan_archived(
-    builder: PlanBuilder, name: str, group: Archived, namer: StoredModelNamer
+    builder: PlanBuilder, name: str, group: ExportedModel, namer: StoredModelNamer
 ) -> PlannedModel:
     """Plan the unpacking of an exported model, whose description is read from within the zip."""
     archive = _fetch_archive(group) if group.is_remote else _find_archive(builder, name, group)
@@ -65,16 +65,16 @@ def plan_archived(
     return _model_with_record(spec, name, record, namer)
 
 
-def _find_archive(builder: PlanBuilder, name: str, group: Archived) -> InputFile:
+def _find_archive(builder: PlanBuilder, name: str, group: ExportedModel) -> InputFile:
     key = ("models", name, "archive")
-    archive = builder.find_one(key, group.archive, "model")[0]
+    archive = builder.find_single_file(key, group.archive, "model")[0]
     if group.sha256 not in (None, archive.identity):
         message = f"its sha256 is {archive.identity}, and should be {group.sha256}"
         raise builder.file.error(key, message)
     return archive
 
 
-def _fetch_archive(group: Archived) -> InputFile:
+def _fetch_archive(group: ExportedModel) -> InputFile:
     """Download an archive, unless it is there already.
 
     This is the one download that cannot wait for a job. The model's folder is named by the
@@ -102,7 +102,7 @@ def _model_with_record(
         entry = namer.named(entry, record)
     has_less_memory = "memory" in record
     if has_less_memory:
-        entry = entry.with_memory(Memory(**record["memory"]))
+        entry = entry.with_memory(MemoryLimit(**record["memory"]))
     is_ngram = record.get("shape", {}).get("type") == "ngram"
     return PlannedModel(
         entry=entry,
@@ -119,11 +119,11 @@ def _entry_named_after_group(spec: HashedSpec, name: str) -> ModelEntry:
     )
 
 
-def plan_imported(builder: PlanBuilder, name: str, group: Imported) -> PlannedModel:
+def plan_imported(builder: PlanBuilder, name: str, group: ImportedModel) -> PlannedModel:
     """Plan the conversion of a network that another tool has trained."""
     key = ("models", name)
-    weights = builder.find_one((*key, "weights"), group.weights, "weights")[0]
-    vocabulary = builder.find_one((*key, "vocabulary"), group.vocabulary, "vocabulary")[0]
+    weights = builder.find_single_file((*key, "weights"), group.weights, "weights")[0]
+    vocabulary = builder.find_single_file((*key, "vocabulary"), group.vocabulary, "vocabulary")[0]
     validation_folder = None
     cost = JobCost()
     if group.validation is not None:
@@ -133,8 +133,8 @@ def plan_imported(builder: PlanBuilder, name: str, group: Imported) -> PlannedMo
             raise builder.file.error((*key, "validation"), message)
         validation_folder = str(text.folder)
         validation_sentences = (text.sentences or _ASSUMED_SENTENCES) // 10
-        cost = scoring(IMPORTED_PARAMETERS, validation_sentences, adapting=False)
-    spec = Import(
+        cost = scoring_cost(IMPORTED_PARAMETERS, validation_sentences, adapting=False)
+    spec = ImportSpec(
         weights=weights,
         vocabulary=vocabulary,
         lowercase=group.lowercase,
@@ -151,18 +151,20 @@ def plan_imported(builder: PlanBuilder, name: str, group: Imported) -> PlannedMo
     )
 
 
-def plan_pretrained(builder: PlanBuilder, name: str, group: Pretrained) -> PlannedModel:
+def plan_pretrained(builder: PlanBuilder, name: str, group: PretrainedModel) -> PlannedModel:
     """Plan the job that fetches a model from Hugging Face, or copies one from a folder."""
-    folder = builder.file.beside(group.huggingface)
+    folder = builder.file.resolve_path(group.huggingface)
     if folder.is_dir():
-        files = builder.find(("models", name, "huggingface"), group.huggingface, "model").files
+        files = builder.find_source(
+            ("models", name, "huggingface"), group.huggingface, "model"
+        ).files
         source = str(folder)
         identity = tuple(file.identity for file in files)
     else:
         files = ()
         source = group.huggingface
         identity = (source,)
-    spec = HuggingFace(
+    spec = HuggingFaceSpec(
         identity=identity,
         source=source,
         revision=group.revision,
@@ -181,7 +183,7 @@ def plan_pretrained(builder: PlanBuilder, name: str, group: Pretrained) -> Plann
     )
 
 
-def _estimate_parameters(spec: HuggingFace) -> int:
+def _estimate_parameters(spec: HuggingFaceSpec) -> int:
     """Read a model's size from its record once it is fetched, and until then make a guess."""
     with suppress(OSError, SimreaderError, KeyError):
         return int(read_json(spec.folder / RECORD)["huggingface"]["parameters"])

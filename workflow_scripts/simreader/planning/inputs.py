@@ -9,7 +9,7 @@ from pathlib import Path
 from simreader.config.load import Key, StudyFile
 from simreader.core import RESULTS, Frozen, SimreaderError, sha256, suggestion
 from simreader.core.files import checksum, is_clutter
-from simreader.core.model_specs import Download
+from simreader.core.model_specs import DownloadSpec
 from simreader.core.specs import DOWNLOADS, InputFile
 from simreader.corpora.registry import RESOURCES, registry
 from simreader.planning.plan import PLANS
@@ -21,12 +21,14 @@ class SourceFiles(Frozen):
     """These are the files that one path or registry name in a study stands for."""
 
     files: tuple[InputFile, ...]
-    download: Download | None = None  # the job that fetches them, if they need one
+    download: DownloadSpec | None = None  # the job that fetches them, if they need one
     notes: tuple[str, ...] = ()  # which every result that rests on them repeats
     tokens: float = 0  # roughly, for estimates of a job's size
 
 
-def find(file: StudyFile, key: Key, name: str, kind: str, format: str = "auto") -> SourceFiles:
+def find_source(
+    file: StudyFile, key: Key, name: str, kind: str, format: str = "auto"
+) -> SourceFiles:
     """Resolve what the study gives at `key`: a registry name of this kind, or a path."""
     if name in registry():
         return _find_in_registry(file, key, name, kind, format)
@@ -42,7 +44,9 @@ def find(file: StudyFile, key: Key, name: str, kind: str, format: str = "auto") 
 
 
 def _not_found_message(file: StudyFile, name: str, kind: str) -> str:
-    message = f"no file was found at {file.beside(name)}. Paths are relative to the study file."
+    message = (
+        f"no file was found at {file.resolve_path(name)}. Paths are relative to the study file."
+    )
     could_be_registry_name = "." not in name and "/" not in name
     if could_be_registry_name:
         known = [known_name for known_name, source in registry().items() if source.kind == kind]
@@ -81,7 +85,7 @@ def _registered_files(name: str) -> SourceFiles:
         )
         for remote in source.remotes
     )
-    download = Download(
+    download = DownloadSpec(
         source=name, remotes=source.remotes, licence=source.licence, credit=source.credit
     )
     return SourceFiles(files=files, download=download, notes=notes, tokens=source.tokens)

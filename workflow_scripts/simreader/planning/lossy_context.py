@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from simreader.config import model_groups
-from simreader.core.model_specs import Forgetful, Memory
+from simreader.core.model_specs import LossyContextSpec, MemoryLimit
 from simreader.planning.builder import PlanBuilder, PlannedModel
 
 _WORDS_IN_A_CONTEXT = 20  # that cost estimates assume where nothing limits them
@@ -14,18 +14,18 @@ _WORDS_IN_A_CONTEXT = 20  # that cost estimates assume where nothing limits them
 def plan_lossy_context(
     builder: PlanBuilder,
     name: str,
-    group: model_groups.Forgetful,
+    group: model_groups.LossyContextModels,
     originals: list[PlannedModel],
 ) -> list[PlannedModel]:
     """Plan a version of each original model for each of the group's limits on memory."""
-    if any(isinstance(original.spec, Forgetful) for original in originals):
+    if any(isinstance(original.spec, LossyContextSpec) for original in originals):
         raise builder.file.error(("models", name, "like"), "that group has less memory already")
     word_limits: Sequence[int | None] = group.memory or [None]
     decays = group.decay or [0.0]
     models = []
     for words, decay, original in product(word_limits, decays, originals):
-        memory = Memory(words=words, decay=decay, samples=group.samples)
-        spec = Forgetful(
+        memory = MemoryLimit(words=words, decay=decay, samples=group.samples)
+        spec = LossyContextSpec(
             model=original.entry.folder, memory=memory, model_label=original.spec.label
         )
         builder.add(spec)
@@ -36,7 +36,7 @@ def plan_lossy_context(
     return models
 
 
-def _passes(memory: Memory) -> int:
+def _passes(memory: MemoryLimit) -> int:
     """Estimate how often each word is read: once for each context that it may be left in."""
     words = memory.words or _WORDS_IN_A_CONTEXT
     if not memory.decay:

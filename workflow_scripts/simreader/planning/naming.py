@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from simreader.config.model_groups import Grid
+from simreader.config.model_groups import TrainedModels
 from simreader.config.schema import Study
 from simreader.core.hashing import METHOD_VERSIONS, digest
-from simreader.core.model_specs import Corpus, ModelEntry, NetworkSpec, Schedule, mixture_label
+from simreader.core.model_specs import CorpusSpec, ModelEntry, NetworkSpec, Schedule, mixture_label
 from simreader.planning.architectures import architectures_of, schedule_of, shape_of
 
 _ANY_SIZE = 0  # An architecture's name does not depend on the size.
@@ -20,7 +20,7 @@ _ANY_SIZE = 0  # An architecture's name does not depend on the size.
 class StoredModelNamer:
     """A namer serves one study, and remembers the names that it has given to its stored models."""
 
-    def __init__(self, study: Study, corpora: Mapping[str, Corpus]) -> None:
+    def __init__(self, study: Study, corpora: Mapping[str, CorpusSpec]) -> None:
         self._corpora = corpora
         architectures = architectures_of(study)
         self._study_sets_keep = any(architecture.keep for architecture in architectures.values())
@@ -50,7 +50,7 @@ class StoredModelNamer:
         """Return the study's name for the corpus with these settings, or else make one up."""
         # Each seed has its own draw of one and the same corpus.
         settings = {name: setting for name, setting in settings.items() if name != "draw"}
-        key = digest([Corpus.stage, METHOD_VERSIONS[Corpus.stage], settings])
+        key = digest([CorpusSpec.step, METHOD_VERSIONS[CorpusSpec.step], settings])
         for name, corpus in self._corpora.items():
             if corpus.key == key:
                 return name
@@ -84,6 +84,6 @@ def _trained_architectures(study: Study) -> list[str]:
     """Return the names of the architectures that the study's own networks have."""
     names = []
     for group in study.models.values():
-        if isinstance(group, Grid):
+        if isinstance(group, TrainedModels):
             names += group.architecture
     return names

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import batched
 
-from simreader.core.model_specs import NetworkSpec, Pack, Schedule, Training
+from simreader.core.model_specs import NetworkSpec, PackSpec, Schedule, TrainingSpec
 from simreader.planning.builder import PlanBuilder, PlannedModel
-from simreader.planning.cost import JobCost, together
+from simreader.planning.cost import combined_cost
 from simreader.planning.plan import Job
 
 _LARGEST_PACKED_SIZE = 256
@@ -23,13 +23,13 @@ def plan_packs(builder: PlanBuilder, models: Sequence[PlannedModel]) -> None:
     builder.jobs = _in_order_of_needs(builder.jobs)
 
 
-def _alike_trainings(models: Sequence[PlannedModel]) -> list[list[Training]]:
+def _alike_trainings(models: Sequence[PlannedModel]) -> list[list[TrainingSpec]]:
     """Return the trainings that can be packed, in lists that share a shape and a schedule."""
     # They go by folder, since two groups of the study can name the same model.
-    alike: dict[tuple[NetworkSpec, Schedule], dict[str, Training]] = defaultdict(dict)
+    alike: dict[tuple[NetworkSpec, Schedule], dict[str, TrainingSpec]] = defaultdict(dict)
     for model in models:
         spec = model.spec
-        if not isinstance(spec, Training) or spec.shape.size > _LARGEST_PACKED_SIZE:
+        if not isinstance(spec, TrainingSpec) or spec.shape.size > _LARGEST_PACKED_SIZE:
             continue
         # A later stage could find itself in the pack of the one that it waits for.
         if spec.start is None:
@@ -37,17 +37,17 @@ def _alike_trainings(models: Sequence[PlannedModel]) -> list[list[Training]]:
     return [list(by_folder.values()) for by_folder in alike.values()]
 
 
-def _add_pack(builder: PlanBuilder, members: tuple[Training, ...]) -> None:
+def _add_pack(builder: PlanBuilder, members: tuple[TrainingSpec, ...]) -> None:
     member_jobs = [_job_of(builder, member) for member in members]
-    pack = Pack(members=members)
-    builder.add(pack, together([JobCost(**job.cost) for job in member_jobs]))
+    pack = PackSpec(members=members)
+    builder.add(pack, combined_cost([job.cost for job in member_jobs]))
     pack_job = _job_of(builder, pack)
     for job in member_jobs:
         builder.jobs[job.id] = replace(job, rule="packed", needs=[*job.needs, pack_job.id])
 
 
-def _job_of(builder: PlanBuilder, spec: Training | Pack) -> Job:
-    return builder.jobs[f"{spec.stage} {spec.folder.name}"]
+def _job_of(builder: PlanBuilder, spec: TrainingSpec | PackSpec) -> Job:
+    return builder.jobs[f"{spec.step} {spec.folder.name}"]
 
 
 def _in_order_of_needs(jobs: dict[str, Job]) -> dict[str, Job]:

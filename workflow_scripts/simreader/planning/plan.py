@@ -30,7 +30,7 @@ from pydantic import TypeAdapter
 
 from simreader.core import RESULTS, Frozen, read_json, write_json
 from simreader.core.hashing import digest
-from simreader.core.specs import Compute
+from simreader.core.specs import ComputeSpec
 from simreader.planning.cost import JobCost
 
 PLANS = RESULTS / ".plans"
@@ -38,17 +38,6 @@ LOGS = RESULTS / "logs"
 
 # Any other rule keeps its logs in a folder of its own name.
 _LOG_FOLDERS = {"download_model": "download", "import_model": "import"}
-
-
-class IndexableCost(JobCost):  # BRIDGE: `Job.cost` is to be a plain `JobCost`.
-    """A cost that can also be read as a dict."""
-
-    def keys(self) -> list[str]:
-        """Return the names of the fields."""
-        return list(vars(self))
-
-    def __getitem__(self, name: str) -> Any:
-        return getattr(self, name)
 
 
 class Job(Frozen):
@@ -65,9 +54,9 @@ class Job(Frozen):
     files: dict[str, str]  # the users' files and the code that it reads, with their checksums
     task: str  # as `module:name`
     spec_class: str  # as `module:name`
-    spec_fields: dict[str, Any]  # read these through `typed_spec`
-    cost: IndexableCost
-    is_fit: bool  # whether its spec is a `Fit`, which not all jobs of the step `fit` have
+    spec_fields: dict[str, Any]  # read these through `spec`
+    cost: JobCost
+    is_fit: bool  # whether its spec is a `FitSpec`, which not all jobs of the step `fit` have
 
     @property
     def id(self) -> str:
@@ -75,18 +64,13 @@ class Job(Frozen):
         return job_id(self.step, self.name)
 
     @property
-    def typed_spec(self) -> Any:
+    def spec(self) -> Any:
         """Return the job's settings, as an instance of its spec class.
 
         The class is imported only now, so that a job loads the code of no other step.
         """
         spec_class = pkgutil.resolve_name(self.spec_class)
         return _adapter_for(spec_class).validate_python(self.spec_fields)
-
-    @property
-    def spec(self) -> dict[str, Any]:  # BRIDGE: use `typed_spec`.
-        """Return the job's settings as plain data."""
-        return self.spec_fields
 
     @property
     def trains(self) -> bool:
@@ -115,7 +99,7 @@ class Plan(Frozen):
 
     study: str  # its name
     jobs: dict[str, Job]  # by id; each comes after those that it needs
-    compute: Compute
+    compute: ComputeSpec
     threads: int | None
     config: dict[str, Any]  # the study as it was written, for users' rules
     plugins: dict[str, str]  # each one's folder
@@ -165,11 +149,11 @@ class Plan(Frozen):
         content = read_json(path)
         jobs = {}
         for fields in content["jobs"]:
-            fields["cost"] = IndexableCost(**fields["cost"])
+            fields["cost"] = JobCost(**fields["cost"])
             job = Job(**fields)
             jobs[job.id] = job
         content["jobs"] = jobs
-        content["compute"] = Compute(**content["compute"])
+        content["compute"] = ComputeSpec(**content["compute"])
         return cls(**content)
 
 

@@ -7,18 +7,18 @@ from simreader.config import model_groups
 from simreader.config.load import Key
 from simreader.core.limits import MODELS
 from simreader.core.model_specs import (
-    Corpus,
+    CorpusSpec,
     ModelEntry,
     NetworkSpec,
-    Ngram,
-    RateCandidate,
-    RateChoice,
-    Training,
+    NgramSpec,
+    RateSearchSpec,
+    RateTrialSpec,
+    TrainingSpec,
 )
 from simreader.planning.architectures import architectures_of, schedule_of, shape_of
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.corpora import CorpusPlanner
-from simreader.planning.cost import count_parameters, counting, training_cost
+from simreader.planning.cost import count_parameters, ngram_cost, training_cost
 from simreader.planning.imported_models import (
     plan_archived,
     plan_imported,
@@ -49,20 +49,20 @@ class ModelPlanner:
         group = self._study.models[name]
         chain = (name, *later)
         match group:
-            case model_groups.Grid():
+            case model_groups.TrainedModels():
                 return self._plan_networks(name, group, chain)
-            case model_groups.Ngrams():
+            case model_groups.NgramModels():
                 return self._plan_ngrams(name, group)
-            case model_groups.Forgetful():
+            case model_groups.LossyContextModels():
                 originals = self._plan_earlier(("models", name, "like"), group.like, chain)
                 return plan_lossy_context(self._builder, name, group, originals)
-            case model_groups.Stored():
+            case model_groups.StoredModel():
                 return [plan_stored(self._builder, name, group, self._namer)]
-            case model_groups.Archived():
+            case model_groups.ExportedModel():
                 return [plan_archived(self._builder, name, group, self._namer)]
-            case model_groups.Imported():
+            case model_groups.ImportedModel():
                 return [plan_imported(self._builder, name, group)]
-            case model_groups.Pretrained():
+            case model_groups.PretrainedModel():
                 return [plan_pretrained(self._builder, name, group)]
 
     def _plan_earlier(self, key: Key, name: str, later: tuple[str, ...]) -> list[PlannedModel]:
@@ -77,7 +77,7 @@ class ModelPlanner:
             key = ("models", group_name, "corpus")
             self._file.require(key, corpus_name, self._corpora, "corpus")
 
-    def _plan_ngrams(self, name: str, group: model_groups.Ngrams) -> list[PlannedModel]:
+    def _plan_ngrams(self, name: str, group: model_groups.NgramModels) -> list[PlannedModel]:
         self._require_corpora(name, group.corpus)
         return [
             self._plan_ngram(name, corpus_name, order=order, seed=seed)
@@ -93,8 +93,8 @@ class ModelPlanner:
         corpus = self._corpora[corpus_name]
         draw = self._corpus_planner.add_draw(corpus_name, corpus, seed)
         tokens = self._corpus_planner.tokens_in(corpus)
-        spec = Ngram(corpus=str(draw.folder), order=order, seed=seed, corpus_label=draw.label)
-        self._builder.add(spec, counting(order, tokens))
+        spec = NgramSpec(corpus=str(draw.folder), order=order, seed=seed, corpus_label=draw.label)
+        self._builder.add(spec, ngram_cost(order, tokens))
         entry = ModelEntry(
             folder=str(spec.folder),
             group=group_name,
@@ -116,7 +116,7 @@ class ModelPlanner:
         )
 
     def _plan_networks(
-        self, name: str, grid: model_groups.Grid, chain: tuple[str, ...]
+        self, name: str, grid: model_groups.TrainedModels, chain: tuple[str, ...]
     ) -> list[PlannedModel]:
         key = ("models", name)
         self._require_corpora(name, grid.corpus)
@@ -164,7 +164,7 @@ class ModelPlanner:
             start = self._starting_model((*key, "after"), earlier, shape, seed)
             corpus = self._corpus_planner.add_corpus(corpus_name, start)
         draw = self._corpus_planner.add_draw(corpus_name, corpus, seed)
-        training = Training(
+        training = TrainingSpec(
             corpus=str(draw.folder),
             corpus_label=draw.label,
             shape=shape,
@@ -214,7 +214,7 @@ class ModelPlanner:
             raise self._file.error(key, "a Hugging Face model cannot be trained further")
 
         def fits(model: PlannedModel) -> bool:
-            if not isinstance(model.spec, Training):
+            if not isinstance(model.spec, TrainingSpec):
                 # A model from elsewhere is checked against the shape when it is opened.
                 return True
             has_right_seed = model.spec.seed == seed or len(earlier) == 1
@@ -229,7 +229,7 @@ class ModelPlanner:
             )
         return fitting[0]
 
-    def _plan_rate_search(self, architecture_name: str) -> RateChoice | None:
+    def _plan_rate_search(self, architecture_name: str) -> RateSearchSpec | None:
         """Plan the trials that pick an architecture's learning rate, if it has a search."""
         architecture = self._architectures[architecture_name]
         search = architecture.rate_search
@@ -244,7 +244,7 @@ class ModelPlanner:
         draw = self._corpus_planner.add_draw(search.corpus, corpus, search.seed)
         trial_folders = []
         for rate in sorted(architecture.rates):
-            trial = RateCandidate(
+            trial = RateTrialSpec(
                 corpus=str(draw.folder),
                 corpus_label=draw.label,
                 shape=shape,
@@ -254,9 +254,11 @@ class ModelPlanner:
             )
             self._add_training(trial, corpus)
             trial_folders.append(str(trial.folder))
-        return self._builder.add(RateChoice(type=architecture.type, trials=tuple(trial_folders)))
+        return self._builder.add(
+            RateSearchSpec(type=architecture.type, trials=tuple(trial_folders))
+        )
 
-    def _add_training(self, training: Training, corpus: Corpus) -> None:
+    def _add_training(self, training: TrainingSpec, corpus: CorpusSpec) -> None:
         cost = training_cost(
             training.shape,
             training.schedule,
@@ -270,7 +272,7 @@ class ModelPlanner:
             cost = replace(cost, disk_mb=cost.disk_mb * copies)
         self._builder.add(training, cost)
 
-    def _estimate_vocabulary(self, corpus: Corpus) -> int:
+    def _estimate_vocabulary(self, corpus: CorpusSpec) -> int:
         # Real text has about this many types at most, by Heaps' law.
         most_types = 60 * self._corpus_planner.tokens_in(corpus) ** 0.5 + 2
         return round(sum(min(part.vocabulary, most_types) for part in corpus.parts))

@@ -26,7 +26,7 @@ def write_methods(
     study: schema.Study, models: pd.DataFrame, kinds: Mapping[str, Kind]
 ) -> list[tuple[str, str]]:
     """Paragraphs with their headings. `models` is the study's table of them."""
-    grids = [group for group in study.models.values() if isinstance(group, groups.Grid)]
+    grids = [group for group in study.models.values() if isinstance(group, groups.TrainedModels)]
     corpora = dict.fromkeys(
         n for each in study.models.values() for n in getattr(each, "corpus", ())
     )
@@ -125,10 +125,12 @@ def _corpus(name: str, corpus: schema.Corpus, limits: list[str]) -> str:
 
 
 def _kept(
-    study: schema.Study, grids: list[groups.Grid], networks: Mapping[str, schema.Architecture]
+    study: schema.Study,
+    grids: list[groups.TrainedModels],
+    networks: Mapping[str, schema.Architecture],
 ) -> str:
     kept = {
-        f"“{name}” on “{corpus}”": networks[name].keep_on(study.corpora[corpus])
+        f"“{name}” on “{corpus}”": networks[name].kept_weights(study.corpora[corpus])
         for grid in grids
         for name in grid.architecture
         for corpus in grid.corpus
@@ -160,21 +162,21 @@ def _architecture(name: str, kind: schema.Architecture, models: pd.DataFrame) ->
 
 def _group(name: str, group: groups.Group, models: pd.DataFrame) -> str:
     match group:
-        case groups.Imported():
+        case groups.ImportedModel():
             validated = f", and validated on a tenth of the text “{group.validation}”"
             return (
                 f"“{name}” was imported from {group.weights}{validated * bool(group.validation)}."
             )
-        case groups.Archived():
+        case groups.ExportedModel():
             facts = models[models["group"] == name].iloc[0]
             about = f"{in_print(facts['architecture'])}, size {facts['size']}, seed {facts['seed']}"
             return f"“{name}” is the exported model {group.archive} ({about})."
-        case groups.Ngrams():
+        case groups.NgramModels():
             return (
                 f"“{name}” has n-gram models of order {listed(group.ngram)}, with interpolated "
                 f"modified Kneser-Ney smoothing, of {listed(f'“{c}”' for c in group.corpus)}."
             )
-        case groups.Forgetful():
+        case groups.LossyContextModels():
             ways = [f"cut to the last {listed(group.memory, 'or')} words"] if group.memory else []
             if group.decay:
                 ways.append(
@@ -182,9 +184,9 @@ def _group(name: str, group: groups.Group, models: pd.DataFrame) -> str:
                     f"for each later word, averaging over up to {group.samples} outcomes"
                 )
             return f"“{name}” is “{group.like}” with its context {listed(ways)}."
-        case groups.Stored():
+        case groups.StoredModel():
             return f"“{name}” is the stored model {group.folder}."
-        case groups.Pretrained():
+        case groups.PretrainedModel():
             correction = ", with each word's end counted with that word" * group.space_correction
             facts = models[models["group"] == name].iloc[0].dropna()
             commit = f", commit {facts['commit']}" if "commit" in facts else ""

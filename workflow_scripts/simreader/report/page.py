@@ -15,7 +15,7 @@ import jinja2
 from markupsafe import Markup
 
 import simreader
-from simreader.config.model_groups import Pretrained
+from simreader.config.model_groups import PretrainedModel
 from simreader.config.schema import Study
 from simreader.core import Frozen, write_bytes
 from simreader.core.prose import counted
@@ -216,7 +216,7 @@ def _software(study: Study) -> dict[str, str]:
     packages = list(_PACKAGES)
     if _may_use_wordfreq(study):
         packages.append("wordfreq")
-    has_pretrained = any(isinstance(group, Pretrained) for group in study.models.values())
+    has_pretrained = any(isinstance(group, PretrainedModel) for group in study.models.values())
     if has_pretrained and find_spec("transformers"):
         packages.append("transformers")
     versions = {"simreader": simreader.__version__, "Python": platform.python_version()}

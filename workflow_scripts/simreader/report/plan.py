@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from simreader.core.model_specs import Training
+from simreader.core.model_specs import TrainingSpec
 from simreader.core.source_code import code_matching
 from simreader.core.specs import PlainlyNamedSpec
 from simreader.corpora.registry import registry
@@ -14,7 +14,7 @@ from simreader.figures.specs import Figure
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.report.specs import Chapter, ChapterTable, Report, Summary
 from simreader.scorecard.specs import Scorecard
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 _SUMMARY_TABLES = {
     "": TableInfo(title="Perplexities", role=TableRole.MODELS, is_main=True),
@@ -31,7 +31,7 @@ def plan_summary(builder: PlanBuilder, models: list[PlannedModel]) -> None:
         study=builder.study.name, name="models", notes=builder.notes_of(entries), models=entries
     )
     builder.add(summary)
-    if any(isinstance(model.spec, Training) for model in models):
+    if any(isinstance(model.spec, TrainingSpec) for model in models):
         curves = Figure(
             study=summary.study,
             name="models.curves",
@@ -52,7 +52,7 @@ def plan_report(
 ) -> None:
     """Plan the page, and the scorecard if the study has one, from all that is planned so far."""
     study = builder.study
-    notes = builder.notes_of(list(builder.named))
+    notes = builder.notes_of(list(builder.plainly_named_specs))
     chapters = [_chapter(builder, "models", "Models", _SUMMARY_TABLES)]
     for name, experiment in study.experiments.items():
         title = experiment.title or name
@@ -70,7 +70,7 @@ def plan_report(
         groups=tuple(study.models),
         chapters=tuple(chapters),
         models=tuple(sorted({model.entry.folder for model in models})),
-        sources=tuple(sorted(builder.sources)),
+        sources=tuple(sorted(builder.registered_sources)),
         code=code,
         plugins=plugins,
     )
@@ -81,7 +81,7 @@ def _chapter(
     builder: PlanBuilder, name: str, title: str, declared: Mapping[str, TableInfo]
 ) -> Chapter:
     """Gather the figures and tables of one experiment, or those of the models."""
-    specs = [spec for spec in builder.named if spec.name.partition(".")[0] == name]
+    specs = [spec for spec in builder.plainly_named_specs if spec.name.partition(".")[0] == name]
     tables = [
         ChapterTable(path=str(spec.table(table)), info=_describe(spec, table, declared))
         for spec in specs
@@ -97,7 +97,7 @@ def _chapter(
         tables=tuple(table for table in tables if table.info.is_shown),
         look=look_of(builder.study, models, experiment.figure if experiment else None),
         words=next(word_tables, None),
-        fits=tuple(spec for spec in specs if isinstance(spec, Fit)),
+        fits=tuple(spec for spec in specs if isinstance(spec, FitSpec)),
         labels=tuple(sorted({label for spec in specs for label in getattr(spec, "labels", ())})),
         models=models,
     )
@@ -114,7 +114,7 @@ def _describe(spec: PlainlyNamedSpec, table: str, declared: Mapping[str, TableIn
     suffix = spec.table(table).stem.partition(".")[2]
     if info := declared.get(suffix) or COMMON_TABLES.get(suffix) or COMMON_TABLES.get(table):
         return info
-    if not isinstance(spec, Fit):
+    if not isinstance(spec, FitSpec):
         return TableInfo(title=capital(suffix))
     if table:
         fit_title = _describe(spec, "", declared).title
@@ -146,7 +146,7 @@ def _scorecard_chapter(builder: PlanBuilder, notes: tuple[str, ...]) -> Chapter:
 
 def _evidence(builder: PlanBuilder) -> Iterator[str]:
     """Yield the tables that a claim can name."""
-    for spec in builder.named:
+    for spec in builder.plainly_named_specs:
         if not isinstance(spec, Figure):
             for table in _table_names(spec):
                 yield str(spec.table(table))

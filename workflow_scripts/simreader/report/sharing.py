@@ -21,7 +21,7 @@ from simreader.report.specs import Chapter
 from simreader.stats.formula import Formula
 from simreader.stats.readers import identifying_columns
 from simreader.stats.script import columns_needed
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 _MOST_BYTES = 5_000_000  # of one table's data on the page
 _MOST_CELLS = 5_000_000  # beyond which no table packs into that
@@ -98,11 +98,11 @@ def without_folders(settings: Any, key: str = "") -> Any:
     return settings
 
 
-def _formulas(fit: Fit) -> list[str]:
+def _formulas(fit: FitSpec) -> list[str]:
     return list(read_table(fit.table_of_single_fits)["formula"].dropna().unique())
 
 
-def _shared_data(path: Path, fits: list[Fit], disguise: Disguise, copy: Path) -> SharedData:
+def _shared_data(path: Path, fits: list[FitSpec], disguise: Disguise, copy: Path) -> SharedData:
     """Write the columns that these fits use, and tell `disguise` which of them name readers."""
     needed = {column for fit in fits for column in columns_needed(fit, _formulas(fit))}
     formulas = [formula for fit in fits for formula in _formulas(fit)]

@@ -10,11 +10,11 @@ from simreader.core.specs import InputFile, PlainlyNamedSpec
 from simreader.experiments.base.tables import TableInfo
 from simreader.figures.labels import Look
 from simreader.figures.specs import Figure
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 
 class Summary(PlainlyNamedSpec):
-    stage, task = "summary", "simreader.report.summary:summarise"
+    step, task = "summary", "simreader.report.summary:summarise"
     tables = ("", "corpora", "curves")
 
     models: tuple[ModelEntry, ...]
@@ -34,13 +34,13 @@ class Chapter(Frozen):
     tables: tuple[ChapterTable, ...]  # those that the page shows
     look: Look = Look()
     words: str | None = None  # the table of its sentences' words
-    fits: tuple[Fit, ...] = ()
+    fits: tuple[FitSpec, ...] = ()
     labels: tuple[str, ...] = ()  # its tables' further columns of text
     models: tuple[ModelEntry, ...] = ()
 
 
 class Report(PlainlyNamedSpec):
-    stage, task = "report", "simreader.report.page:write_report"
+    step, task = "report", "simreader.report.page:write_report"
     # An edit of any of these writes it again, as does one of a kind that the study uses.
     shared_code: ClassVar[tuple[str, ...]] = (
         "report/*.py",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from simreader.core.model_specs import Download, Training
+from simreader.core.model_specs import DownloadSpec, TrainingSpec
 from simreader.materials.audit import audit
 from simreader.planning.plan import Job, Plan
 from simreader.runner.freshness import Freshness, has_model
@@ -61,7 +61,7 @@ def _table_of_costs(jobs: list[Job], estimator: RuntimeEstimator) -> pd.DataFram
             continue
         label = job.step
         if job.trains:
-            spec: Training = job.typed_spec
+            spec: TrainingSpec = job.spec
             label = f"{job.step} {spec.shape.type}"
         hours = estimator.seconds(job) / 3600
         rows.append({"would run": label, "jobs": 1, "hours": hours, "GB": job.cost.disk_mb / 1000})
@@ -73,7 +73,7 @@ def _table_of_costs(jobs: list[Job], estimator: RuntimeEstimator) -> pd.DataFram
 def _describe_audit(plan: Plan, job: Job) -> str:
     """Audit an experiment's items, if the vocabularies are there or quick to make."""
     corpus_of_untrained = {
-        need.folder: need.typed_spec.corpus
+        need.folder: need.spec.corpus
         for need in plan.needs_of(job)
         if need.trains and not has_model(need)
     }
@@ -86,7 +86,7 @@ def _describe_audit(plan: Plan, job: Job) -> str:
     for preparation in preparations:
         run_job(plan, preparation)
 
-    findings, counts = audit(job.typed_spec, corpus_of_untrained)
+    findings, counts = audit(job.spec, corpus_of_untrained)
     lines = [f"  {finding}, {where}: {details}" for finding, where, details in findings.to_numpy()]
     if len(counts):
         measured = _rarest_words(counts, word_column="word", count_prefix="count_")
@@ -103,8 +103,8 @@ def _are_quick(jobs: list[Job]) -> bool:
 
 
 def _needs_internet(job: Job) -> bool:
-    spec = job.typed_spec
-    if not isinstance(spec, Download):
+    spec = job.spec
+    if not isinstance(spec, DownloadSpec):
         return False
     mirror = os.environ.get("SIMREADER_MIRROR")
     return not all(mirror and Path(mirror, remote.path).exists() for remote in spec.remotes)

@@ -10,25 +10,25 @@ import pandas as pd
 import torch
 
 from simreader.core import Frozen, SimreaderError
-from simreader.core.specs import Compute
+from simreader.core.specs import ComputeSpec
 from simreader.models.device import choose_device, device_name
-from simreader.planning.cost import flop_a_token
+from simreader.planning.cost import flop_per_token
 from simreader.planning.plan import Job, Plan
 from simreader.runner.freshness import has_model
 from simreader.runner.plan_study import plan_study
 from simreader.training import step_options
-from simreader.training.select_step import case_of, prove_apart, ranked
-from simreader.training.step_options import Form
-from simreader.training.verify_step import Case, Proof
+from simreader.training.select_step import rank_step_options, step_case, verify_in_subprocess
+from simreader.training.step_options import StepOptions
+from simreader.training.verify_step import StepCase, Verification
 
-_NO_RESTRICTION = Compute()
+_NO_RESTRICTION = ComputeSpec()
 
 
 class _Family(Frozen):
     """A family holds the jobs whose models differ only in their sizes and vocabularies."""
 
     jobs: list[Job]
-    extremes: list[Case]  # the smallest and the largest, which may be one
+    extremes: list[StepCase]  # the smallest and the largest, which may be one
 
 
 def check_gpu(path: Path) -> Iterator[str]:
@@ -46,10 +46,10 @@ def check_gpu(path: Path) -> Iterator[str]:
 
     cases = [case for family in families for case in family.extremes]
     results = _verify(cases, plan.compute, device)
-    taken: dict[Case, Form] = {}
+    taken: dict[StepCase, StepOptions] = {}
     for case in cases:
         allowed = _allowed_options(case, plan.compute, device)
-        if passed := ranked({options: results[case, options] for options in allowed}):
+        if passed := rank_step_options({options: results[case, options] for options in allowed}):
             taken[case] = passed[0]
     rows = [
         _row(case, options, result, is_taken=options == taken.get(case))
@@ -64,7 +64,7 @@ def check_gpu(path: Path) -> Iterator[str]:
 
 
 def _families_of(plan: Plan) -> list[_Family]:
-    jobs_by_family: dict[Case, list[Job]] = defaultdict(list)
+    jobs_by_family: dict[StepCase, list[Job]] = defaultdict(list)
     for job in plan.of_step("train", "trial"):
         case = _case_of_job(job)
         without_size = replace(case, shape=replace(case.shape, size=0), words=0)
@@ -81,18 +81,18 @@ def _families_of(plan: Plan) -> list[_Family]:
 
 
 def _verify(
-    cases: list[Case], compute: Compute, device: torch.device
-) -> dict[tuple[Case, Form], Proof]:
+    cases: list[StepCase], compute: ComputeSpec, device: torch.device
+) -> dict[tuple[StepCase, StepOptions], Verification]:
     """Try each case with all the options that the card allows, and any that the study asks for."""
     attempts = []
     for case in cases:
         possible = _allowed_options(case, _NO_RESTRICTION, device)
         asked_for = _allowed_options(case, compute, device)
         attempts += [(case, options) for options in dict.fromkeys([*possible, *asked_for])]
-    return dict(zip(attempts, prove_apart(attempts, device), strict=True))
+    return dict(zip(attempts, verify_in_subprocess(attempts, device), strict=True))
 
 
-def _describe_hours(families: list[_Family], seconds_an_update: Mapping[Case, float]) -> str:
+def _describe_hours(families: list[_Family], seconds_an_update: Mapping[StepCase, float]) -> str:
     hours = 0.0
     models = 0
     for family in families:
@@ -109,7 +109,9 @@ def _describe_hours(families: list[_Family], seconds_an_update: Mapping[Case, fl
     )
 
 
-def _row(case: Case, options: Form, result: Proof, is_taken: bool) -> dict[str, str]:
+def _row(
+    case: StepCase, options: StepOptions, result: Verification, is_taken: bool
+) -> dict[str, str]:
     row = {"model": _name_of(case), "form": options.name}
     if result.fault:
         blanks = {"off by": "", "repeats": "", "ms a step": ""}
@@ -122,17 +124,19 @@ def _row(case: Case, options: Form, result: Proof, is_taken: bool) -> dict[str, 
     }
 
 
-def _allowed_options(case: Case, compute: Compute, device: torch.device) -> list[Form]:
-    return step_options.allowed_forms(device, case.shape, case.schedule, compute)
+def _allowed_options(
+    case: StepCase, compute: ComputeSpec, device: torch.device
+) -> list[StepOptions]:
+    return step_options.allowed_step_options(device, case.shape, case.schedule, compute)
 
 
-def _case_of_job(job: Job) -> Case:
-    return case_of(job.typed_spec, job.cost.words)
+def _case_of_job(job: Job) -> StepCase:
+    return step_case(job.spec, job.cost.words)
 
 
-def _flop_of(case: Case) -> int:
-    return flop_a_token(case.shape, case.words)
+def _flop_of(case: StepCase) -> int:
+    return flop_per_token(case.shape, case.words)
 
 
-def _name_of(case: Case) -> str:
+def _name_of(case: StepCase) -> str:
     return f"{case.shape.type} {case.shape.layers} x {case.shape.size}"

@@ -20,7 +20,7 @@ from pathlib import Path
 import simreader
 from simreader.core import Frozen, SimreaderError, migration, write_bytes
 from simreader.core.files import checksum, is_whole
-from simreader.core.model_specs import MODEL_FILES, WEIGHTS, Training
+from simreader.core.model_specs import MODEL_FILES, WEIGHTS, TrainingSpec
 from simreader.corpora.web_pages import is_web_page
 from simreader.models.record import ModelRecord
 from simreader.planning.plan import Job, Plan
@@ -157,7 +157,7 @@ class Freshness:
             record = ModelRecord.load(folder)
             self._require_as_trained(folder, record.sha256)
             if record.after_sha256:
-                self._warn_if_start_was_replaced(folder, job.typed_spec, record.after_sha256)
+                self._warn_if_start_was_replaced(folder, job.spec, record.after_sha256)
         return Verdict.FRESH
 
     def _require_as_trained(self, folder: Path, checksums: dict[str, str]) -> None:
@@ -170,7 +170,7 @@ class Freshness:
                     "changed, move it out of results/ and name it with `folder:`."
                 )
 
-    def _warn_if_start_was_replaced(self, folder: Path, spec: Training, recorded: str) -> None:
+    def _warn_if_start_was_replaced(self, folder: Path, spec: TrainingSpec, recorded: str) -> None:
         weights = Path(spec.start or "", WEIGHTS)
         if is_whole(weights) and self._checksum(weights) != recorded:
             log.warning(

@@ -15,8 +15,8 @@ from typing import Any
 from filelock import BaseFileLock, FileLock, Timeout
 
 from simreader.core import RESULTS
-from simreader.core.model_specs import Pack
-from simreader.core.specs import Compute
+from simreader.core.model_specs import PackSpec
+from simreader.core.specs import ComputeSpec
 
 # This variable is set by a workflow whose jobs all run on its own machine.
 SHARE_GPUS = "SIMREADER_SHARE_GPUS"
@@ -91,15 +91,15 @@ def _wait_for_slot(cards: list[str], slots_per_card: int) -> tuple[str, BaseFile
         time.sleep(_SECONDS_BETWEEN_TRIES)
 
 
-def _compute_of(spec: Any) -> Compute | None:
+def _compute_of(spec: Any) -> ComputeSpec | None:
     """Return a job's settings for its device, or None if it runs no model."""
-    if isinstance(spec, Pack):
+    if isinstance(spec, PackSpec):
         return spec.members[0].compute
     return getattr(spec, "compute", None)
 
 
 def _bound_to_gpu(spec: Any) -> Any:
-    if isinstance(spec, Pack):
+    if isinstance(spec, PackSpec):
         return replace(spec, members=tuple(_bound_to_gpu(member) for member in spec.members))
     return replace(spec, compute=replace(spec.compute, device="cuda"))
 

@@ -19,7 +19,7 @@ from simreader.core import RESULTS, Frozen
 from simreader.core.hashing import digest
 from simreader.planning.plan import Job
 from simreader.runner.job_log import is_watched
-from simreader.training.status import Reading, reading
+from simreader.training.status import TrainingStatus, current_status
 
 _FOLDER = RESULTS / ".pulses"
 _SECONDS_UNTIL_DEAD = 60
@@ -34,7 +34,7 @@ class Heartbeat(Frozen):
     host: str
     process: int
     time: float  # not the file's date, which copying renews
-    training: Reading | None
+    training: TrainingStatus | None
     is_run: bool = False
 
     def is_alive(self) -> bool:
@@ -77,7 +77,7 @@ def read_heartbeats() -> dict[str, Heartbeat]:
         with suppress(OSError, ValueError):
             fields = json.loads(path.read_bytes())
             if fields["training"]:
-                fields["training"] = Reading(**fields["training"])
+                fields["training"] = TrainingStatus(**fields["training"])
             heartbeats[fields["subject"]] = Heartbeat(**fields)
     return heartbeats
 
@@ -109,7 +109,7 @@ def _write_heartbeat(path: Path, subject: str, is_run: bool) -> None:
         host=socket.gethostname(),
         process=os.getpid(),
         time=time.time(),
-        training=reading(),
+        training=current_status(),
         is_run=is_run,
     )
     scratch = path.with_suffix(".next")

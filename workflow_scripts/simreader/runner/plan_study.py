@@ -12,6 +12,7 @@ from simreader.config.load import StudyFile, load_study
 from simreader.config.schema import Study
 from simreader.experiments import KINDS, ExperimentPlanner, load_kinds
 from simreader.experiments.base.kind import Kind, schema_of
+from simreader.experiments.base.offers import Offer
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.packs import plan_packs
 from simreader.planning.plan import Plan
@@ -62,12 +63,12 @@ def _plugin_folders(file: StudyFile) -> dict[str, str]:
     for name, folder in file.validated(_Plugins, ["plugins"]).plugins.items():
         if name.lower() in KINDS or name.lower() in folders:
             raise file.error(["plugins", name], "there is a kind of this name already")
-        folders[name.lower()] = str(file.beside(folder))
+        folders[name.lower()] = str(file.resolve_path(folder))
     return folders
 
 
 def _custom_rule_files(file: StudyFile, study: Study) -> list[str]:
-    paths = [file.beside(name) for name in study.custom_rules or ()]
+    paths = [file.resolve_path(name) for name in study.custom_rules or ()]
     if missing := [path for path in paths if not path.is_file()]:
         raise file.error(["custom_rules"], f"no file was found at {missing[0]}")
     return [str(path.resolve()) for path in paths]
@@ -79,6 +80,7 @@ def _plan_experiments(
     file = builder.file
     experiments = builder.study.experiments
     table_names = ["models", *(name.lower() for name in experiments)]
+    offers: dict[str, Offer] = {}
     for name in _in_order_of_planning(builder.study, kinds):
         experiment = experiments[name]
         if table_names.count(name.lower()) > 1:
@@ -88,7 +90,10 @@ def _plan_experiments(
             file.require(("experiments", name, "models"), group, groups, "group of models")
             models += groups[group]
         kind = kinds[experiment.type]
-        kind.plan(ExperimentPlanner(builder, name, kind, models), experiment)
+        planner = ExperimentPlanner(
+            builder=builder, name=name, kind=kind, listed=models, offers=offers
+        )
+        kind.plan(planner, experiment)
 
 
 def _in_order_of_planning(study: Study, kinds: Mapping[str, Kind]) -> list[str]:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from simreader.core import SimreaderError, suggestion
+from simreader.stats.specs import FitSpec
 
 if TYPE_CHECKING:
     from simreader.stats.power.population import Population
     from simreader.stats.power.simulation import Power
-    from simreader.stats.specs import Fit
 
 ENOUGH = 0.8
 _MOST_ROWS = 2_000_000
@@ -86,18 +86,16 @@ def _counts(option: str, text: str | None) -> list[int]:
     return sorted(set(map(int, text.split(",")))) if text else []
 
 
-def _finished_fit(study: Path, name: str) -> "Fit":
+def _finished_fit(study: Path, name: str) -> FitSpec:
     from simreader.runner.freshness import Freshness
     from simreader.runner.plan_study import plan_study
-    from simreader.runner.step import spec_of
-    from simreader.stats.specs import Fit
 
     plan = plan_study(study)
-    fits = {job.name: job for job in plan.of_step("fit") if isinstance(spec_of(job), Fit)}
+    fits = {job.name: job for job in plan.of_step("fit") if job.is_fit}
     job = fits.get(name) or fits.get(f"{name}.fit")
     if job is None:
         raise SimreaderError(f"{study} has no fit '{name}'. {suggestion(name, fits)}")
-    spec: Fit = spec_of(job)
+    spec: FitSpec = job.spec
     if spec.shares_response:
         raise SimreaderError(
             f"No power can be given for {job.name}. It is fitted to people's times, so its power "

@@ -15,7 +15,7 @@ from simreader.experiments.base.specs import MODEL_COLUMNS, Effects, Levels
 from simreader.figures.specs import Figure
 from simreader.planning.plan import Job, Plan, job_id
 from simreader.stats.formula import columns_of_formula
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 _STEPS_OF_EXPERIMENTS = {"score", "effects", "fit", "figure"}
 _STEPS_WITH_R = {"fit", "figure"}
@@ -33,7 +33,7 @@ def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> li
         from simreader.scorecard.claims import read_claims
 
         for job in plan.of_step("scorecard"):
-            read_claims(job.typed_spec.claims)
+            read_claims(job.spec.claims)
     if _STEPS_WITH_R.intersection(steps):
         from simreader.stats.lme4 import start_r
 
@@ -58,14 +58,14 @@ def _check_experiments(plan: Plan, is_strict: bool) -> list[str]:
             _check_job_of_fit(job, columns_by_job[effects], is_strict)
     for job in plan.of_step("figure"):
         if columns := columns_by_job.get(job_id("effects", job.name)):
-            figure: Figure = job.typed_spec
+            figure: Figure = job.spec
             _require_columns(figure.layout.place, figure.layout.columns, columns)
     return unchecked
 
 
 def _columns_of_effects(job: Job) -> Levels | None:
     """Check an experiment's materials, and return its columns, or None if they await a download."""
-    spec: Effects = job.typed_spec
+    spec: Effects = job.spec
     module_name, _, _ = job.task.partition(":")
     columns: Levels | None = import_module(module_name).columns(spec)
     if columns is not None and spec.models:
@@ -76,7 +76,7 @@ def _columns_of_effects(job: Job) -> Levels | None:
 
 
 def _check_job_of_fit(job: Job, columns: Levels, is_strict: bool) -> None:
-    spec = job.typed_spec
+    spec = job.spec
     # A job of this step that is no plain fit may list the columns that the study names for it.
     if named := getattr(spec, "named", ()):
         _require_columns(spec.place, named, columns)
@@ -98,7 +98,7 @@ def _require_columns(place: str, names: Iterable[str], columns: Collection[str])
             raise SimreaderError(f"{place}: there is no column '{name}'. {advice}")
 
 
-def _columns_named_by(fit: Fit, columns: Levels) -> dict[str, list[str]]:
+def _columns_named_by(fit: FitSpec, columns: Levels) -> dict[str, list[str]]:
     """Return the columns that a fit names, under each of its keys in the study file."""
     return {
         "formula": columns_of_formula(fit.formula_for(columns)),
@@ -114,7 +114,7 @@ def _columns_named_by(fit: Fit, columns: Levels) -> dict[str, list[str]]:
     }
 
 
-def _check_levels(fit: Fit, columns: Levels) -> None:
+def _check_levels(fit: FitSpec, columns: Levels) -> None:
     for column, level in fit.reference:
         _require_levels(f"{fit.place}.reference", column, [level], columns)
     for column, levels in fit.where:
@@ -134,7 +134,7 @@ def _require_levels(place: str, column: str, levels: Iterable[str], columns: Lev
             raise SimreaderError(f"{place}: `{column}` is never '{level}'. {advice}")
 
 
-def _reasons_to_fail(fit: Fit, columns: Levels) -> list[str]:
+def _reasons_to_fail(fit: FitSpec, columns: Levels) -> list[str]:
     """Return a message for each column of the formula that will have only one level."""
     why_constant = _constant_columns(fit, columns)
     return [
@@ -144,7 +144,7 @@ def _reasons_to_fail(fit: Fit, columns: Levels) -> list[str]:
     ]
 
 
-def _constant_columns(fit: Fit, columns: Levels) -> Mapping[str, str]:
+def _constant_columns(fit: FitSpec, columns: Levels) -> Mapping[str, str]:
     """Return the columns that have one level within a fit, each with the reason."""
     reasons = {}
     for name, levels in columns.items():

@@ -67,7 +67,7 @@ def remove_model(folder: Path) -> None:
         with FileLock(folder / ".lock", blocking=False):
             migration.restore_spares(folder)
             # All are judged first, since a record can be what vouches for the others.
-            removable = [path for path in sorted(folder.iterdir()) if keeping.is_ours(path)]
+            removable = [path for path in sorted(folder.iterdir()) if keeping.is_as_made(path)]
             for pattern in _BOOKKEEPING:
                 removable += folder.glob(pattern)
             for path in removable:
@@ -102,7 +102,9 @@ def _without_linked_models(unused: list[Path]) -> list[Path]:
     links = [link for store in model_stores() for link in _links_under(store)]
     while True:
         going = set(unused)
-        staying = [link for link in links if not (link.parent in going and keeping.is_ours(link))]
+        staying = [
+            link for link in links if not (link.parent in going and keeping.is_as_made(link))
+        ]
         needed = _places_needed_by(staying)
         unused = [folder for folder in unused if folder.resolve() not in needed]
         if len(unused) == len(going):
@@ -123,8 +125,8 @@ def _doubt_about(folder: Path) -> str | None:
     """Say why a model may be the user's work. Its files are of no use apart, so all then stay."""
     model_files = [folder / name for name in MODEL_FILES]
     for path in [*model_files, *snapshot_files(folder)]:
-        if os.path.lexists(path) and not keeping.is_ours(path):
-            if keeping.made_as(path) is not None:
+        if os.path.lexists(path) and not keeping.is_as_made(path):
+            if keeping.recorded_fingerprint(path) is not None:
                 return f"{path.name} has been changed"
             if path.name != RECORD:  # A record is set aside like any other file.
                 return f"simreader has no checksum of {path.name}"

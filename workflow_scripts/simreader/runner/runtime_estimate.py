@@ -6,15 +6,15 @@ from functools import cache
 
 import torch
 
-from simreader.core.model_specs import NetworkSpec, Training
-from simreader.core.specs import Compute
+from simreader.core.model_specs import NetworkSpec, TrainingSpec
+from simreader.core.specs import ComputeSpec
 from simreader.models.device import choose_device
-from simreader.planning.cost import JobCost, flop_a_token
+from simreader.planning.cost import JobCost, flop_per_token
 from simreader.planning.plan import Job
-from simreader.training.interleave import Lane
-from simreader.training.select_step import case_of
-from simreader.training.step_options import allowed_forms
-from simreader.training.verify_step import Case, step_seconds
+from simreader.training.interleave import ExecutionStream
+from simreader.training.select_step import step_case
+from simreader.training.step_options import allowed_step_options
+from simreader.training.verify_step import StepCase, step_seconds
 
 # These bound the network that is timed on each type of device.
 _LARGEST_SIZE = {"cpu": 64, "cuda": 4096}
@@ -32,7 +32,7 @@ class RuntimeEstimator:
     What a model has beyond that size is counted at the rate of a large matrix product.
     """
 
-    def __init__(self, compute: Compute, threads: int) -> None:
+    def __init__(self, compute: ComputeSpec, threads: int) -> None:
         self.device = choose_device(compute.device)
         self._compute = compute
         torch.set_num_threads(threads)
@@ -43,15 +43,17 @@ class RuntimeEstimator:
         """Return the time that a job would take if it had the machine to itself."""
         cost = job.cost
         if job.trains:
-            return cost.seconds + cost.steps * self._seconds_an_update(job.typed_spec, cost)
+            return cost.seconds + cost.steps * self._seconds_an_update(job.spec, cost)
         return cost.seconds + cost.flop / self._flop_rate + cost.steps * _SECONDS_A_SENTENCE
 
-    def _seconds_an_update(self, spec: Training, cost: JobCost) -> float:
+    def _seconds_an_update(self, spec: TrainingSpec, cost: JobCost) -> float:
         timed_shape = self._shape_to_time(spec.shape)
         timed_words = min(cost.words, _LARGEST_VOCABULARY[self.device.type])
-        measured = self._update_seconds(case_of(replace(spec, shape=timed_shape), timed_words))
+        measured = self._update_seconds(step_case(replace(spec, shape=timed_shape), timed_words))
 
-        further_flop = flop_a_token(spec.shape, cost.words) - flop_a_token(timed_shape, timed_words)
+        further_flop = flop_per_token(spec.shape, cost.words) - flop_per_token(
+            timed_shape, timed_words
+        )
         further_flop += _FLOP_OF_SOFTMAX_A_WORD * (cost.words - timed_words)
         tokens = spec.schedule.bptt * spec.schedule.batch_size
         return measured + tokens * further_flop / self._flop_rate
@@ -63,9 +65,9 @@ class RuntimeEstimator:
             return replace(shape, size=largest)
         return shape
 
-    def _time_update(self, case: Case) -> float:
-        simplest = allowed_forms(self.device, case.shape, case.schedule, self._compute)[0]
-        with Lane(self.device).entered():
+    def _time_update(self, case: StepCase) -> float:
+        simplest = allowed_step_options(self.device, case.shape, case.schedule, self._compute)[0]
+        with ExecutionStream(self.device).entered():
             return step_seconds(case, simplest, self.device)
 
 

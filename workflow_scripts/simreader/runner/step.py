@@ -40,11 +40,6 @@ FROZEN_PLAN = "SIMREADER_FROZEN_PLAN"
 log = logging.getLogger("simreader")
 
 
-def spec_of(job: Job) -> Any:  # BRIDGE: use `job.typed_spec`.
-    """Return a job's settings, as an instance of its spec class."""
-    return job.typed_spec
-
-
 def run_step(request: StepRequest) -> int:
     """Run the job that was asked for, log any failure, and return the exit status."""
     # Users must see the licence of what is downloaded for them.
@@ -71,7 +66,7 @@ def run_step(request: StepRequest) -> int:
 
 def run_job(plan: Plan, job: Job) -> None:
     """Run a job in this process, whether or not it is due."""
-    spec = job.typed_spec
+    spec = job.spec
     members = _members_of_pack(plan, job)
     with ExitStack() as held:
         # A killed workflow leaves its jobs running, and the next one must wait for them.
@@ -93,7 +88,7 @@ def preload(request: StepRequest) -> None:
     job = plan.jobs[job_id(request.step, request.name)]
     if job.runs_plugin:
         return
-    spec = job.typed_spec
+    spec = job.spec
     _load_task(job, spec)
     # A figure that draws the intervals of a fit needs R too.
     if job.is_fit or getattr(spec, "main_fit", None):

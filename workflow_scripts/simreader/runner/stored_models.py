@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from simreader.core import RESULTS, SimreaderError
-from simreader.core.model_specs import RECORD, Import, RateCandidate, Training
+from simreader.core.model_specs import RECORD, ImportSpec, RateTrialSpec, TrainingSpec
 from simreader.models.record import ModelRecord, stored_settings
 
 _SETTINGS_SHOWN = "type layers size dropout learning_rate bptt batch_size epochs".split()
@@ -16,7 +16,10 @@ _SETTINGS_SHOWN = "type layers size dropout learning_rate bptt batch_size epochs
 
 def model_stores() -> list[Path]:
     """Return the folders that hold a folder for each model."""
-    return [RESULTS / spec_class.results_folder for spec_class in (Training, RateCandidate, Import)]
+    return [
+        RESULTS / spec_class.results_folder
+        for spec_class in (TrainingSpec, RateTrialSpec, ImportSpec)
+    ]
 
 
 def has_stored_name(folder: Path) -> bool:

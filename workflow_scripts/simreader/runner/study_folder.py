@@ -80,7 +80,7 @@ def remove_leftovers(plan: Plan, needed: Iterable[str] = ()) -> None:
     folder = RESULTS / plan.study
     removed = []
     for path in _without(leftovers(plan), needed):
-        if keeping.is_ours(path):
+        if keeping.is_as_made(path):
             removed.append(path.name)
         keeping.clear(path)
     if removed:

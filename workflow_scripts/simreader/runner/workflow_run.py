@@ -113,7 +113,7 @@ class WorkflowRun:
     def model_folders(self, *groups: str) -> list[str]:
         """Return the folders of these groups' models, or of all the study's models."""
         (summary,) = self.plan.of_step("summary")
-        models: Sequence[ModelEntry] = summary.typed_spec.models
+        models: Sequence[ModelEntry] = summary.spec.models
         known = sorted({model.group for model in models})
         if unknown := [group for group in groups if group not in known]:
             raise SimreaderError(

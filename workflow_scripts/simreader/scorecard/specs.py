@@ -4,7 +4,7 @@ from simreader.core.specs import PlainlyNamedSpec, TableSpec
 
 
 class Scorecard(PlainlyNamedSpec):
-    stage, task = "scorecard", "simreader.scorecard.table:write_scorecard"
+    step, task = "scorecard", "simreader.scorecard.table:write_scorecard"
 
     claims: tuple[TableSpec, ...]
     evidence: tuple[str, ...]  # all the tables that a claim can name

@@ -13,9 +13,9 @@ from simreader.core import SimreaderError
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.architectures.recurrent import Recurrent
-from simreader.models.huggingface.model import Pretrained
+from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.networks import Network, State
-from simreader.models.ngram import Counted
+from simreader.models.ngram import KneserNey
 from simreader.models.predict import LOG2_E, Prediction, predict
 from simreader.models.store import Model
 from simreader.scoring.words import Sentence, predict_words
@@ -33,7 +33,7 @@ class AdaptiveReader:
     """
 
     def __init__(self, model: Model, rate: float, carry_gradients: bool = False) -> None:
-        if model.memory or isinstance(model.network, Counted):
+        if model.memory or isinstance(model.network, KneserNey):
             raise SimreaderError("An n-gram model, or one with less memory, cannot adapt.")
         self.network = copy.deepcopy(model.network) if rate else model.network
         self._eos = model.vocabulary.eos
@@ -76,7 +76,7 @@ class AdaptiveReader:
         sentence_scores = []
         for start, end in pairwise([0, *sentence_ends]):
             so_far = tokens[: end + 1]
-            if isinstance(network, Pretrained):
+            if isinstance(network, PretrainedNetwork):
                 scores = self._learn_pretrained(network, so_far, start, entropy)
             else:
                 scores, state = self._learn(so_far, start, state, entropy)
@@ -117,7 +117,7 @@ class AdaptiveReader:
         return scores, state
 
     def _learn_pretrained(
-        self, network: Pretrained, tokens: Tensor, start: int, entropy: bool
+        self, network: PretrainedNetwork, tokens: Tensor, start: int, entropy: bool
     ) -> Tensor:
         """Do as `_learn` does, with as much of the context as the model's window holds."""
         context_start = min(start, max(0, len(tokens) - network.window))
@@ -140,7 +140,7 @@ class AdaptiveReader:
                 parameter.detach().sub_(parameter.grad, alpha=self._rate)
 
 
-def read_sentences(
+def predict_in_order(
     model: Model, sentences: Sequence[Sentence], entropy: bool, rate: float, carry_gradients: bool
 ) -> list[Prediction]:
     """Score sentences in order while adapting from the trained weights. At rate 0, any model can.

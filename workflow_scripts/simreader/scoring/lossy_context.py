@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from simreader.core.model_specs import Memory
+from simreader.core.model_specs import MemoryLimit
 from simreader.corpora.streams import Stream
 from simreader.models.predict import Prediction, predict
 from simreader.models.store import Model
@@ -55,7 +55,7 @@ def predict_lossy(
 
 
 def _terms_by_word(
-    memory: Memory, sentence: Sequence[Stream], sentence_index: int
+    memory: MemoryLimit, sentence: Sequence[Stream], sentence_index: int
 ) -> Iterator[list[tuple[Tokens, _Term]]]:
     """Yield the terms of each word and then of `<eos>`, each with the text that it needs read."""
     words: list[Tokens] = [tuple(word.tolist()) for word in sentence]
@@ -92,7 +92,9 @@ def _add_terms(
             scores[sentence][:, start : start + length] += weight * word_scores
 
 
-def possible_contexts(memory: Memory, words: Sequence[Tokens], seed: int) -> dict[Tokens, float]:
+def possible_contexts(
+    memory: MemoryLimit, words: Sequence[Tokens], seed: int
+) -> dict[Tokens, float]:
     """Return what can be left of these words, each with its probability.
 
     All possibilities are listed if they are few, and otherwise some are drawn.

@@ -10,7 +10,7 @@ from simreader.core import suggestion
 from simreader.core.contrast_expression import condition_weights
 from simreader.core.tables import TEXT_COLUMNS
 from simreader.stats.formula import Formula
-from simreader.stats.specs import Coding, Fit
+from simreader.stats.specs import Coding, FitSpec
 
 
 def label(value: object) -> str:
@@ -30,7 +30,7 @@ def read_references(cell: object) -> dict[str, str]:
     return {column: level for column, equals, level in pairs if equals}
 
 
-def coded(spec: Fit, formula: str, column: pd.Series) -> pd.Series:
+def coded(spec: FitSpec, formula: str, column: pd.Series) -> pd.Series:
     """Labels as a factor whose first level is the reference. Raises ValueError with a reason."""
     name, levels = str(column.name), list(column.dropna().unique())
     reference, order = dict(spec.reference).get(name), dict(spec.levels).get(name, ())
@@ -64,7 +64,7 @@ def coded(spec: Fit, formula: str, column: pd.Series) -> pd.Series:
     return pd.Series(pd.Categorical(column, levels), column.index)
 
 
-def contrast_matrices(spec: Fit, formula: str, data: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def contrast_matrices(spec: FitSpec, formula: str, data: pd.DataFrame) -> dict[str, pd.DataFrame]:
     """For each factor with a `coding`: a row for each level, and a column for each coefficient."""
     matrices, rows = {}, data.dropna()
     for coding in (each for each in spec.coding if each.scheme != "treatment"):

@@ -15,14 +15,14 @@ from simreader.stats.lme4 import TERM_COLUMNS, Fitted, fixed_columns
 from simreader.stats.optima import optimum_key, write_optima
 from simreader.stats.script import r_script
 from simreader.stats.seeds import pool_seeds
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 _MOST_MEANS = 8  # that a sentence and a small figure can hold
 
 log = logging.getLogger(__name__)
 
 
-def fit_table(spec: Fit) -> None:
+def fit_table(spec: FitSpec) -> None:
     data, notes = read_noted_table(spec.data, spec.labels)
     notes, made, factors = notes or list(spec.notes), list[tuple[Group, Fitted]](), list[str]()
     if lacking := [each for each in named_columns(spec, data) if each not in data]:
@@ -61,13 +61,13 @@ def fit_table(spec: Fit) -> None:
     write_optima(spec.optima, optima)
 
 
-def pooled_estimates(spec: Fit, data: pd.DataFrame) -> pd.DataFrame:
+def pooled_estimates(spec: FitSpec, data: pd.DataFrame) -> pd.DataFrame:
     """Return the main table of a fit by `label` and `model`, without writing anything."""
     groups = groups_of(spec, data)
     return pool_seeds(pd.concat(_coefficients(spec, g, fit_group(spec, g)) for g in groups))
 
 
-def _coefficients(spec: Fit, group: Group, fitted: Fitted) -> pd.DataFrame:
+def _coefficients(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:
     table = describe(fitted, group.formula, spec.reml, group.levels)
     if spec.chance and fitted.engine == "binom.test":
         table["chance"] = group.rows[spec.chance].mean()
@@ -97,7 +97,7 @@ def _factors_to_tell_apart(groups: Sequence[Group]) -> list[str]:
     return chosen
 
 
-def _means(spec: Fit, made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
+def _means(spec: FitSpec, made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
     tables = [
         describe(replace(fitted, terms=fitted.means), group.formula, spec.reml, group.levels)
         for group, fitted in made
@@ -106,7 +106,7 @@ def _means(spec: Fit, made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
     return pd.concat(tables) if tables else pd.DataFrame(columns=TERM_COLUMNS)
 
 
-def _contrasts(spec: Fit, group: Group, fitted: Fitted) -> pd.DataFrame:
+def _contrasts(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:
     if (found := fitted.contrasts) is None:
         found = pd.DataFrame({"fault": [fitted.message or "there is no model to take them from"]})
     found = found.reindex(columns=["of", "at", *TERM_COLUMNS, "adjust", "tests", "fault"])

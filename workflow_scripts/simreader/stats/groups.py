@@ -12,7 +12,7 @@ from simreader.stats.coding import coded, contrast_matrices, describe_references
 from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
 from simreader.stats.lme4 import FitOptions, Fitted, fit_model, fit_share, fixed_columns
 from simreader.stats.optima import Optimum
-from simreader.stats.specs import BY_RESPONSE, FAMILIES, Fit
+from simreader.stats.specs import BY_RESPONSE, FAMILIES, FitSpec
 
 # Text in which brackets pair up, three deep at most
 _BALANCED = r"(?:[^()|]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))+"
@@ -36,12 +36,12 @@ class Group(Frozen):
         return bool(self.rows[self.formula.response_columns].dropna().isin([0, 1]).all(axis=None))
 
 
-def is_share(spec: Fit, group: Group) -> bool:
+def is_share(spec: FitSpec, group: Group) -> bool:
     """Whether it is no model, but an exact test of a share of 1s against chance."""
     return bool(spec.chance and group.is_binary and group.formula.is_plain_mean)
 
 
-def family_of(spec: Fit, group: Group) -> tuple[str, str] | None:
+def family_of(spec: FitSpec, group: Group) -> tuple[str, str] | None:
     """With its link. None for a linear model."""
     family = spec.family
     if family == BY_RESPONSE:
@@ -58,12 +58,12 @@ def for_response(formula: str, rows: pd.DataFrame) -> str:
     return formula.removeprefix("log_") if is_lacking and len(rows) else formula
 
 
-def named_columns(spec: Fit, data: pd.DataFrame) -> list[str]:
+def named_columns(spec: FitSpec, data: pd.DataFrame) -> list[str]:
     formula = spec.formula_for(data.columns)
     return [*spec.by, *dict(spec.where), *columns_of_formula(formula)]
 
 
-def groups_of(spec: Fit, data: pd.DataFrame) -> Iterator[Group]:
+def groups_of(spec: FitSpec, data: pd.DataFrame) -> Iterator[Group]:
     formula, named = spec.formula_for(data.columns), named_columns(spec, data)
     data = selected(data, spec.where)
     by = [*spec.by, *(c for c in spec.unpooled if c not in named and data[c].nunique() > 1)]
@@ -74,7 +74,7 @@ def groups_of(spec: Fit, data: pd.DataFrame) -> Iterator[Group]:
         yield Group(levels=dict(zip(by, levels, strict=False)), rows=rows, formula=Formula(used))
 
 
-def without_correlations(spec: Fit, formula: str, rows: pd.DataFrame) -> str:
+def without_correlations(spec: FitSpec, formula: str, rows: pd.DataFrame) -> str:
     """Rewrite `(condition || reader)` as `diag(condition | reader)`.
 
     lme4's `||` only splits a term at its plus signs, so it leaves the correlations between the
@@ -99,7 +99,7 @@ def selected(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) -> 
 
 
 def fit_group(
-    spec: Fit, group: Group, cell: Sequence[str] | None = None, optimum: Optimum | None = None
+    spec: FitSpec, group: Group, cell: Sequence[str] | None = None, optimum: Optimum | None = None
 ) -> Fitted:
     """Fit one group's rows, or restore their fit from its saved `optimum`.
 

@@ -9,7 +9,7 @@ from simreader.core import Frozen
 from simreader.stats.groups import Group, determines, family_of, fit_group, groups_of, named_columns
 from simreader.stats.lme4 import fixed_columns
 from simreader.stats.optima import Optima, optimum_key
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 INTERVAL = ["estimate", "ci_low", "ci_high"]
 
@@ -25,9 +25,9 @@ def intervals(
     rows: pd.DataFrame,
     cell: Sequence[str],
     response: str,
-    main: Fit | None,
+    main: FitSpec | None,
     optima: Optima,
-    spare: Fit,
+    spare: FitSpec,
 ) -> Intervals:
     """From the main fit if it tells these cells apart. If it pools any, from the spare one.
 

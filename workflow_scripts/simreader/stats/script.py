@@ -16,14 +16,14 @@ from simreader.stats.formula import Formula
 from simreader.stats.groups import Group, selected
 from simreader.stats.lme4 import SCRIPT_PARTS, Fitted
 from simreader.stats.readers import identifying_columns, neutral_labels
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 type Fits = Sequence[tuple[Group, Fitted]]
 
 _METHODS = {"pairwise": "pairwise", "consecutive": "consec", "reference": "trt.vs.ctrl"}
 
 
-def columns_needed(spec: Fit, formulas: Iterable[str]) -> list[str]:
+def columns_needed(spec: FitSpec, formulas: Iterable[str]) -> list[str]:
     """Return the columns that the script of a fit with these formulas may read."""
     needed = [*spec.by, *spec.unpooled, *dict(spec.where)]
     for formula in formulas:
@@ -63,7 +63,7 @@ class _Values:
         return ", ".join(f"{column}: {level}" for column, level in shown.items()) or "all rows"
 
 
-def r_script(spec: Fit, file: str, data: pd.DataFrame, made: Fits, notes: Iterable[str]) -> str:
+def r_script(spec: FitSpec, file: str, data: pd.DataFrame, made: Fits, notes: Iterable[str]) -> str:
     """Return the script that makes these fits from `file`, which holds `data`."""
     needed = columns_needed(spec, (group.formula.text for group, _ in made if group.formula.text))
     columns = [name for name in needed if name in data]
@@ -87,7 +87,7 @@ def r_script(spec: Fit, file: str, data: pd.DataFrame, made: Fits, notes: Iterab
     return "\n".join([*lines, "print(results, digits = 7)\n"])
 
 
-def _parts(spec: Fit, made: Fits) -> Iterator[Path]:
+def _parts(spec: FitSpec, made: Fits) -> Iterator[Path]:
     """Yield the files of the R functions that the script calls."""
     yield SCRIPT_PARTS / "start.R"
     yield SCRIPT_PARTS / "controls.R"
@@ -118,7 +118,7 @@ def _pooling(made: Fits, values: _Values) -> Iterator[str]:
     yield "print(by_model, digits = 7)"
 
 
-def _fit(spec: Fit, group: Group, fitted: Fitted, values: _Values) -> Iterator[str]:
+def _fit(spec: FitSpec, group: Group, fitted: Fitted, values: _Values) -> Iterator[str]:
     name = values.name(group.levels)
     yield f"\n{_comment(name)}"
     if fitted.terms.empty:
@@ -150,7 +150,7 @@ def _fit(spec: Fit, group: Group, fitted: Fitted, values: _Values) -> Iterator[s
         yield f"results[[{title}]] <- contrasts_of(model, {arguments})"
 
 
-def _model(spec: Fit, fitted: Fitted) -> Iterator[str]:
+def _model(spec: FitSpec, fitted: Fitted) -> Iterator[str]:
     family = '{}("{}")'.format(*fitted.options.family_in_r)
     if fitted.engine == "lm":
         yield "model <- lm(formula, rows)"
@@ -167,7 +167,7 @@ def _model(spec: Fit, fitted: Fitted) -> Iterator[str]:
         yield f"model <- lmer(formula, rows, REML = {str(spec.reml).upper()}, control = {control})"
 
 
-def _references(spec: Fit, group: Group, values: _Values) -> Iterator[str]:
+def _references(spec: FitSpec, group: Group, values: _Values) -> Iterator[str]:
     """Yield the lines that put factors' levels in the order that the study asks for."""
 
     def in_data(column: str, wanted: Iterable[str]) -> str:

@@ -31,8 +31,8 @@ class Coding(Frozen):
     differences: tuple[tuple[str, str], ...] = ()  # each one's name, and a sum of levels
 
 
-class Fit(PlainlyNamedSpec):
-    stage, task = "fit", "simreader.stats.fits:fit_table"
+class FitSpec(PlainlyNamedSpec):
+    step, task = "fit", "simreader.stats.fits:fit_table"
 
     data: str
     formula: str | None = None  # None where `default` makes it

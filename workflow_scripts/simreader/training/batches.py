@@ -57,7 +57,7 @@ class Epoch:
             rows = self._grids[phase][start : start + self._bptt + 1].long()
             yield Window(inputs=rows[:-1], targets=rows[1:], starts_phase=start == 0)
 
-    def stops(self, count: int) -> dict[int, SnapshotPoint]:
+    def snapshot_points(self, count: int) -> dict[int, SnapshotPoint]:
         """Return the ends of `count` even stretches and of each phase, by the windows done."""
         stretch_ends = {math.ceil(len(self) * number / count) for number in range(1, count + 1)}
         points = {}

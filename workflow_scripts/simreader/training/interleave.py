@@ -12,7 +12,7 @@ from simreader.core import SimreaderError
 _STEPS_IN_A_TURN = 4
 
 
-class Lane:
+class ExecutionStream:
     """One model's own random state, and on a GPU its own CUDA stream, which runs beside others."""
 
     def __init__(self, device: torch.device) -> None:
@@ -42,7 +42,7 @@ def interleave(runs: Iterable[Iterator[None]], device: torch.device) -> None:
 
     One that is refused or stopped lets the others go on, and its error is raised at the end.
     """
-    waiting = deque((Lane(device), run) for run in runs)
+    waiting = deque((ExecutionStream(device), run) for run in runs)
     errors = []
     while waiting:
         stream, run = waiting.popleft()

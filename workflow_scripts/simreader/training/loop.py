@@ -10,7 +10,7 @@ import torch
 from tqdm import tqdm
 
 from simreader.core import SimreaderError, write_bytes
-from simreader.core.model_specs import Training
+from simreader.core.model_specs import TrainingSpec
 from simreader.models.networks import Network
 from simreader.models.snapshots import Snapshot, save_snapshot
 from simreader.models.store import copy_weights, set_weights
@@ -25,7 +25,7 @@ from simreader.training.checkpoint import (
 from simreader.training.optimisers.base import build_optimiser
 from simreader.training.progress import Progress
 from simreader.training.status import reporting_status
-from simreader.training.step_options import Form
+from simreader.training.step_options import StepOptions
 
 # Reading the loss makes a GPU wait, so it is done only this often.
 _STEPS_BETWEEN_LOSS_CHECKS = 50
@@ -38,11 +38,11 @@ class Trainer:
 
     def __init__(
         self,
-        spec: Training,
+        spec: TrainingSpec,
         network: Network,
         epoch: Epoch,
         rate: float,
-        usable_options: Sequence[Form] = (Form(),),
+        usable_options: Sequence[StepOptions] = (StepOptions(),),
     ) -> None:
         """Set up training with the first of the options, or the checkpoint's if they are usable."""
         self._spec = spec
@@ -52,7 +52,7 @@ class Trainer:
         self._best_weights: dict[str, torch.Tensor] = {}
         self._state = network.initial_state(spec.schedule.batch_size)
         self._total_steps = spec.schedule.epochs * len(epoch)
-        self._snapshot_points = epoch.stops(spec.snapshots) if spec.snapshots else {}
+        self._snapshot_points = epoch.snapshot_points(spec.snapshots) if spec.snapshots else {}
 
         checkpoint = latest_checkpoint(spec.folder)
         last_used = checkpoint.progress.last_step_options if checkpoint else None

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from simreader.core import SimreaderError, read_json, write_json
-from simreader.core.model_specs import RateChoice
+from simreader.core.model_specs import RateSearchSpec
 from simreader.models.record import ModelRecord
 
 _SEARCH_FILE = "search.json"
 
 
-def pick_rate(spec: RateChoice) -> None:
+def pick_rate(spec: RateSearchSpec) -> None:
     """Write down each trial's rate and validation perplexity, and the rate of the best one."""
     trials = []
     perplexity_by_rate = {}

@@ -13,12 +13,12 @@ import torch
 from simreader.core import RESULTS, SimreaderError, read_json, write_json
 from simreader.core.files import is_whole
 from simreader.core.hashing import digest, slug
-from simreader.core.model_specs import Training
-from simreader.core.specs import Compute, code_files
+from simreader.core.model_specs import TrainingSpec
+from simreader.core.specs import ComputeSpec, code_files
 from simreader.models.device import choose_device, device_name
 from simreader.training import step_options
-from simreader.training.step_options import Form
-from simreader.training.verify_step import Case, Proof, verify_step
+from simreader.training.step_options import StepOptions
+from simreader.training.verify_step import StepCase, Verification, verify_step
 
 CACHE_FOLDER = RESULTS / ".forms"
 TIMEOUT_SECONDS = 600.0  # for the verification of one set of options
@@ -26,20 +26,22 @@ TIMEOUT_SECONDS = 600.0  # for the verification of one set of options
 log = logging.getLogger(__name__)
 
 
-def case_of(spec: Training, vocabulary_size: int) -> Case:
+def step_case(spec: TrainingSpec, vocabulary_size: int) -> StepCase:
     """Return what of a model's settings bears on its step, so that like models share a choice."""
     schedule = replace(
         spec.schedule, learning_rate=None, epochs=1, patience=1, decay=1, keep="best"
     )
-    return Case(shape=spec.shape, schedule=schedule, words=vocabulary_size)
+    return StepCase(shape=spec.shape, schedule=schedule, words=vocabulary_size)
 
 
-def usable_step_options(case: Case, compute: Compute, device: torch.device) -> list[Form]:
+def usable_step_options(
+    case: StepCase, compute: ComputeSpec, device: torch.device
+) -> list[StepOptions]:
     """Return the options with which the step is right on this device, with the best first.
 
     Call this before the job takes its card, which may admit only one process.
     """
-    allowed = step_options.allowed_forms(device, case.shape, case.schedule, compute)
+    allowed = step_options.allowed_step_options(device, case.shape, case.schedule, compute)
     if device.type == "cpu" and len(allowed) == 1:
         return allowed
     cache_path = _cache_path(case, allowed, device)
@@ -54,7 +56,7 @@ def usable_step_options(case: Case, compute: Compute, device: torch.device) -> l
                 result.fault,
                 cache_path,
             )
-    if usable := ranked(results):
+    if usable := rank_step_options(results):
         if not results[usable[0]].repeats:
             log.warning("On %s, two runs of one model differ in their last bits.", card)
         return usable
@@ -71,7 +73,7 @@ def usable_step_options(case: Case, compute: Compute, device: torch.device) -> l
     return [simplest]
 
 
-def ranked(results: dict[Form, Proof]) -> list[Form]:
+def rank_step_options(results: dict[StepOptions, Verification]) -> list[StepOptions]:
     """Return the options that passed: first those that repeat exactly, and then by their speed."""
     passed = [options for options, result in results.items() if not result.fault]
     return sorted(
@@ -79,7 +81,7 @@ def ranked(results: dict[Form, Proof]) -> list[Form]:
     )
 
 
-def _cache_path(case: Case, allowed: list[Form], device: torch.device) -> Path:
+def _cache_path(case: StepCase, allowed: list[StepOptions], device: torch.device) -> Path:
     """Return the file for these results, whose name changes with the card, torch and our code."""
     package = Path(__file__).parents[1]
     sources = sorted([*package.glob("models/**/*.py"), *package.glob("training/**/*.py")])
@@ -90,11 +92,11 @@ def _cache_path(case: Case, allowed: list[Form], device: torch.device) -> Path:
 
 
 def _verify_or_recall(
-    case: Case, allowed: list[Form], device: torch.device, cache_path: Path
-) -> dict[Form, Proof]:
+    case: StepCase, allowed: list[StepOptions], device: torch.device, cache_path: Path
+) -> dict[StepOptions, Verification]:
     if not is_whole(cache_path):
         tasks = [(case, options) for options in allowed]
-        results = dict(zip(allowed, prove_apart(tasks, device), strict=True))
+        results = dict(zip(allowed, verify_in_subprocess(tasks, device), strict=True))
         if all(result.fault for result in results.values()):
             return results  # the card may only be full, so nothing is kept
         # Another job may have been quicker, and then all are to take its results.
@@ -102,10 +104,12 @@ def _verify_or_recall(
             content = {options.name: asdict(result) for options, result in results.items()}
             write_json(cache_path, content)
     cached = read_json(cache_path)
-    return {options: Proof(**cached[options.name]) for options in allowed}
+    return {options: Verification(**cached[options.name]) for options in allowed}
 
 
-def prove_apart(tasks: Sequence[tuple[Case, Form]], device: torch.device) -> Iterator[Proof]:
+def verify_in_subprocess(
+    tasks: Sequence[tuple[StepCase, StepOptions]], device: torch.device
+) -> Iterator[Verification]:
     """Verify each task in another process, and yield the results in order.
 
     The process is replaced after a fault, since one of CUDA's lasts as long as its process.
@@ -133,18 +137,21 @@ def prove_apart(tasks: Sequence[tuple[Case, Form]], device: torch.device) -> Ite
             receiver.close()
 
 
-def _receive_result(receiver: Connection, worker: BaseProcess) -> Proof:
+def _receive_result(receiver: Connection, worker: BaseProcess) -> Verification:
     try:
         if not receiver.poll(TIMEOUT_SECONDS):
-            return Proof(fault="it hung")
+            return Verification(fault="it hung")
         return receiver.recv()
     except EOFError:
         worker.join()
-        return Proof(fault=f"it crashed with status {worker.exitcode}")
+        return Verification(fault=f"it crashed with status {worker.exitcode}")
 
 
 def _verify_until_fault(
-    tasks: Sequence[tuple[Case, Form]], device_type: str, threads: int, sender: Connection
+    tasks: Sequence[tuple[StepCase, StepOptions]],
+    device_type: str,
+    threads: int,
+    sender: Connection,
 ) -> None:
     """Do the worker's part: verify the tasks and send each result."""
     torch.set_num_threads(threads)
@@ -153,7 +160,7 @@ def _verify_until_fault(
             result = verify_step(case, options, choose_device(device_type))
         except Exception as error:
             on_one_line = " ".join(str(error).split())
-            result = Proof(fault=f"{type(error).__name__}: {on_one_line[:300]}")
+            result = Verification(fault=f"{type(error).__name__}: {on_one_line[:300]}")
         sender.send(result)
         if result.fault:
             return

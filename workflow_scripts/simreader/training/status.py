@@ -8,7 +8,7 @@ from simreader.core import Frozen
 from simreader.training.progress import Progress
 
 
-class Reading(Frozen):
+class TrainingStatus(Frozen):
     """What the live view and `simreader status` show of a model in training."""
 
     epoch: int
@@ -19,10 +19,10 @@ class Reading(Frozen):
 
 
 # For each model that this process is training, a function that returns its status
-_status_sources: list[Callable[[], Reading]] = []
+_status_sources: list[Callable[[], TrainingStatus]] = []
 
 
-def reading() -> Reading | None:
+def current_status() -> TrainingStatus | None:
     """Return the status of the first model that this process is training, if there is one."""
     # The training thread may empty the list at any moment, so it is looked at only once.
     get_status = next(iter(_status_sources), None)
@@ -38,13 +38,13 @@ def reporting_status(
     # The steps that a checkpoint brought along took none of this process's time.
     steps_at_start = steps_done()
 
-    def get_status() -> Reading:
+    def get_status() -> TrainingStatus:
         steps = min(steps_done(), total_steps)
         seconds_left = None
         if steps > steps_at_start:
             seconds_a_step = (time.monotonic() - start_time) / (steps - steps_at_start)
             seconds_left = seconds_a_step * (total_steps - steps)
-        return Reading(
+        return TrainingStatus(
             epoch=min(progress.epoch, epochs),
             epochs=epochs,
             share=steps / total_steps,

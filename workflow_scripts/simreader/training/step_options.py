@@ -7,14 +7,14 @@ import torch
 
 from simreader.core import Frozen
 from simreader.core.model_specs import NetworkSpec, Schedule
-from simreader.core.specs import Compute
+from simreader.core.specs import ComputeSpec
 from simreader.models.device import has_bfloat16
 from simreader.models.networks import Network
 from simreader.training.kernels.gpu_output_layer import GpuOutputLayer
-from simreader.training.kernels.output_layer import OutputKernel, OutputLayer, ThinOutputLayer
+from simreader.training.kernels.output_layer import CpuOutputLayer, OutputKernel, ThinOutputLayer
 
 
-class Form(Frozen):
+class StepOptions(Frozen):
     """One way to compute the training step, which messages to users call a form of the step."""
 
     mixed_precision: bool = False
@@ -37,14 +37,14 @@ class Form(Frozen):
             return ThinOutputLayer(network.output)
         dtype = torch.bfloat16 if self.mixed_precision else torch.float32
         if network.device.type == "cpu":
-            return OutputLayer(network.output, rows, dtype)
+            return CpuOutputLayer(network.output, rows, dtype)
         return GpuOutputLayer(network.output, dtype, fused_loss=self.fused_loss)
 
 
 def any_mixed_precision(names: Iterable[str]) -> bool:
     """Say whether any of the options with these stored names has mixed precision."""
     mixed_names = {
-        Form(mixed_precision=True, fused_loss=fused_loss, cuda_graphs=cuda_graphs).name
+        StepOptions(mixed_precision=True, fused_loss=fused_loss, cuda_graphs=cuda_graphs).name
         for fused_loss, cuda_graphs in product([False, True], repeat=2)
     }
     return not mixed_names.isdisjoint(names)
@@ -55,12 +55,12 @@ def uses_sparse_update(shape: NetworkSpec, schedule: Schedule) -> bool:
     return schedule.optimiser == "sgd" and not shape.tied
 
 
-def allowed_forms(
-    device: torch.device, shape: NetworkSpec, schedule: Schedule, compute: Compute
-) -> list[Form]:
+def allowed_step_options(
+    device: torch.device, shape: NetworkSpec, schedule: Schedule, compute: ComputeSpec
+) -> list[StepOptions]:
     """Return the options that the device and the study's settings leave, the simplest first."""
     if device.type == "cpu":
-        return [Form(mixed_precision=bool(compute.mixed_precision) and has_bfloat16(device))]
+        return [StepOptions(mixed_precision=bool(compute.mixed_precision) and has_bfloat16(device))]
     precision_choices = _choices(compute.mixed_precision)
     if compute.mixed_precision is None and not has_bfloat16(device):
         precision_choices = [False]
@@ -71,7 +71,9 @@ def allowed_forms(
     for mixed in precision_choices:
         loss_choices = _choices(compute.fused_loss) if mixed else [False]
         for fused, graphed in product(loss_choices, graph_choices):
-            allowed.append(Form(mixed_precision=mixed, fused_loss=fused, cuda_graphs=graphed))
+            allowed.append(
+                StepOptions(mixed_precision=mixed, fused_loss=fused, cuda_graphs=graphed)
+            )
     return allowed
 
 

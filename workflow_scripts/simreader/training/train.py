@@ -10,7 +10,7 @@ import torch
 
 from simreader.core import keeping, migration, read_json, sha256, write_json
 from simreader.core.files import is_whole
-from simreader.core.model_specs import WEIGHTS, Pack, Schedule, Tokeniser, Training
+from simreader.core.model_specs import WEIGHTS, PackSpec, Schedule, Tokeniser, TrainingSpec
 from simreader.corpora.streams import Stream, as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.device import choose_device, device_name
@@ -24,15 +24,15 @@ from simreader.training.interleave import interleave
 from simreader.training.loop import Trainer, deferred_signals
 from simreader.training.progress import Progress
 from simreader.training.rate_search import picked_rate
-from simreader.training.select_step import case_of, usable_step_options
+from simreader.training.select_step import step_case, usable_step_options
 from simreader.training.stages import init_from_model
-from simreader.training.step_options import Form, any_mixed_precision
-from simreader.training.verify_step import Case
+from simreader.training.step_options import StepOptions, any_mixed_precision
+from simreader.training.verify_step import StepCase
 
 log = logging.getLogger(__name__)
 
 
-def train_model(spec: Training) -> None:
+def train_model(spec: TrainingSpec) -> None:
     """Train and store one model.
 
     A model that diverges is stored as such, and its job succeeds, so that the rest go on.
@@ -40,13 +40,13 @@ def train_model(spec: Training) -> None:
     _train_unfinished([spec])
 
 
-def train_pack(pack: Pack) -> None:
+def train_pack(pack: PackSpec) -> None:
     """Train several models in turns in this process, and store each in its own folder."""
     _train_unfinished(pack.members)
     write_json(pack.outputs[0], {"models": [spec.folder.name for spec in pack.members]})
 
 
-def _train_unfinished(specs: Sequence[Training]) -> None:
+def _train_unfinished(specs: Sequence[TrainingSpec]) -> None:
     unfinished = [spec for spec in specs if not _is_finished(spec)]
     if unfinished:
         _train_in_turns(unfinished)
@@ -54,7 +54,7 @@ def _train_unfinished(specs: Sequence[Training]) -> None:
         remove_checkpoints(spec.folder)
 
 
-def _is_finished(spec: Training) -> bool:
+def _is_finished(spec: TrainingSpec) -> bool:
     """Say whether the model is whole. If it is not, what there is of it is set aside."""
     migration.restore_spares(spec.folder)
     if all(is_whole(path) for path in spec.outputs):
@@ -65,11 +65,11 @@ def _is_finished(spec: Training) -> bool:
     return False
 
 
-def _train_in_turns(specs: Sequence[Training]) -> None:
+def _train_in_turns(specs: Sequence[TrainingSpec]) -> None:
     compute = specs[0].compute
     device = choose_device(compute.device)
-    cases = [case_of(spec, len(Vocabulary.load(Path(spec.corpus)))) for spec in specs]
-    options_by_case: dict[Case, list[Form]] = {}
+    cases = [step_case(spec, len(Vocabulary.load(Path(spec.corpus)))) for spec in specs]
+    options_by_case: dict[StepCase, list[StepOptions]] = {}
     for case in cases:
         if case not in options_by_case:
             options_by_case[case] = usable_step_options(case, compute, device)
@@ -82,9 +82,9 @@ def _train_in_turns(specs: Sequence[Training]) -> None:
 
 
 def _train(
-    spec: Training,
+    spec: TrainingSpec,
     device: torch.device,
-    usable_options: Sequence[Form],
+    usable_options: Sequence[StepOptions],
     stop_signals: Sequence[Signals],
 ) -> Iterator[None]:
     """Build, train, evaluate and store one model. This yields after each training step."""

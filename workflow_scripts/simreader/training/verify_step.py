@@ -15,9 +15,9 @@ from simreader.models.networks import Network, State, build_network
 from simreader.models.predict import LOG2_E
 from simreader.training.batches import Window
 from simreader.training.checkpoint import get_random_states, set_random_states
-from simreader.training.interleave import Lane, interleave
+from simreader.training.interleave import ExecutionStream, interleave
 from simreader.training.optimisers.base import Optimiser, build_optimiser
-from simreader.training.step_options import Form, uses_sparse_update
+from simreader.training.step_options import StepOptions, uses_sparse_update
 
 # How far a step may miss the plain one, as a share of that step
 _FLOAT32_TOLERANCE = 0.002
@@ -27,7 +27,7 @@ _STEPS = 6  # of which a graph replays the last ones
 _SECONDS_OF_TIMING = 0.3
 
 
-class Case(Frozen):
+class StepCase(Frozen):
     """All that decides which step options are best on a device."""
 
     shape: NetworkSpec
@@ -35,7 +35,7 @@ class Case(Frozen):
     words: int  # in the vocabulary
 
 
-class Proof(Frozen):
+class Verification(Frozen):
     """The result of verifying the step with one set of options."""
 
     fault: str = ""  # why they must not be used
@@ -44,18 +44,20 @@ class Proof(Frozen):
     seconds: float = 0.0  # a step
 
 
-def verify_step(case: Case, options: Form, device: torch.device) -> Proof:
+def verify_step(case: StepCase, options: StepOptions, device: torch.device) -> Verification:
     """Compare the step with the textbook one, time it, and see whether it repeats exactly."""
     tolerance = _MIXED_PRECISION_TOLERANCE if options.mixed_precision else _FLOAT32_TOLERANCE
-    with Lane(device).entered():
+    with ExecutionStream(device).entered():
         error = _largest_error(case, options, device)
         if error > tolerance:
-            return Proof(fault=f"it misses the plain step by {error:.1%}")
+            return Verification(fault=f"it misses the plain step by {error:.1%}")
         seconds = step_seconds(case, options, device)
-    return Proof(error=error, repeats=_repeats_exactly(case, options, device), seconds=seconds)
+    return Verification(
+        error=error, repeats=_repeats_exactly(case, options, device), seconds=seconds
+    )
 
 
-def step_seconds(case: Case, options: Form, device: torch.device) -> float:
+def step_seconds(case: StepCase, options: StepOptions, device: torch.device) -> float:
     """Return how long one step takes. Call this on a stream from `interleave.py`."""
     network, state, windows = _random_start(case, device, seed=1)
     optimiser = build_optimiser(network, case.schedule, options)
@@ -74,7 +76,7 @@ def step_seconds(case: Case, options: Form, device: torch.device) -> float:
 
 
 def _random_start(
-    case: Case, device: torch.device, seed: int
+    case: StepCase, device: torch.device, seed: int
 ) -> tuple[Network, State, list[Window]]:
     """Return a new network, its first state, and windows of random text."""
     torch.manual_seed(seed)
@@ -87,7 +89,7 @@ def _random_start(
     return network, network.initial_state(case.schedule.batch_size), windows
 
 
-def _largest_error(case: Case, options: Form, device: torch.device) -> float:
+def _largest_error(case: StepCase, options: StepOptions, device: torch.device) -> float:
     """Return the worst relative error in the surprisals or in any part's movement, over some steps.
 
     Each step starts from the same weights as the plain one, so that errors do not add up.
@@ -143,7 +145,7 @@ def _plain_step(network: Network, window: Window, state: State, rate: float, cli
     return nats.detach() * LOG2_E
 
 
-def _repeats_exactly(case: Case, options: Form, device: torch.device) -> bool:
+def _repeats_exactly(case: StepCase, options: StepOptions, device: torch.device) -> bool:
     """Say whether a model ends the same alone as it does when resumed and beside another."""
 
     def train(seed: int, resume_halfway: bool, final_weights: list[Tensor]) -> Iterator[None]:
@@ -164,7 +166,7 @@ def _repeats_exactly(case: Case, options: Form, device: torch.device) -> bool:
     return all(torch.equal(first, second) for first, second in zip(alone, resumed, strict=True))
 
 
-def _as_if_resumed(optimiser: Optimiser, options: Form, device: torch.device) -> Optimiser:
+def _as_if_resumed(optimiser: Optimiser, options: StepOptions, device: torch.device) -> Optimiser:
     """Return a new optimiser that has only what a checkpoint holds of this one."""
     random_states = get_random_states(device)
     torch.manual_seed(0)

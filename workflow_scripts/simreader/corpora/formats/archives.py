@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 from simreader.core import Frozen, SimreaderError
-from simreader.core.files import UTF8, is_clutter, undecodable
+from simreader.core.files import UTF8, encoding_error, is_clutter
 from simreader.core.limits import (
     ARCHIVE_ALLOWANCE,
     ARCHIVE_EXPANSION,
@@ -69,7 +69,7 @@ class Member(Frozen):
     def lines(self) -> Iterator[str]:
         """Read the stream as text, and yield each line with its line break."""
         if "\0" in self.start:
-            raise undecodable(self.name, self.encoding)
+            raise encoding_error(self.name, self.encoding)
         text = io.TextIOWrapper(self.stream, encoding=self.encoding)
         number = 0
         while line := text.readline(LINE_CHARACTERS):
@@ -81,7 +81,7 @@ class Member(Frozen):
             yield line
 
 
-def members(path: Path, encoding: str = UTF8) -> Iterator[Member]:
+def unpack_members(path: Path, encoding: str = UTF8) -> Iterator[Member]:
     """Yield the file itself, or else each file that it holds. Read each before taking the next."""
     with path.open("rb") as file:
         for member in _unpack(str(path), file, depth=0, allowance=_Allowance(path)):

@@ -19,7 +19,7 @@ _STARTS_OF_MARKUP = ("{\\rtf", "<?xml", "<!doctype", "<html", '{"', '[{"')
 
 
 class Cleaning(Enum):
-    """When a source in some format is cleaned, which `detect.cleaning_of` enters in its hash."""
+    """When a source in some format is cleaned, which `detect.cleaning_level` enters in its hash."""
 
     NEVER = auto()
     ALWAYS = auto()

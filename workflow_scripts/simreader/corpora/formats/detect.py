@@ -4,7 +4,7 @@ from pathlib import Path
 
 from simreader.core import SimreaderError
 from simreader.core.specs import InputFile
-from simreader.corpora.formats.archives import UNPACKING_ERRORS, members
+from simreader.corpora.formats.archives import UNPACKING_ERRORS, unpack_members
 from simreader.corpora.formats.catalogue import FORMATS, Cleaning, choose_format
 from simreader.corpora.formats.documents import PDF_SIGNATURE
 from simreader.corpora.formats.passages import HTML_ENTITY
@@ -14,7 +14,7 @@ UNCLEANED = 1
 CLEANED = 2
 
 
-def cleaning_of(source: InputFile) -> int:
+def cleaning_level(source: InputFile) -> int:
     """Return 2 if a source has headings, entities, columns or numbers to remove, and otherwise 1.
 
     The number enters the text's hash, so a change to those rules retrains only their own models.
@@ -44,7 +44,7 @@ def _is_document(path: Path) -> bool:
 
 
 def _first_member_needs_cleaning(source: InputFile) -> bool:
-    member = next(members(Path(source.path), source.encoding), None)
+    member = next(unpack_members(Path(source.path), source.encoding), None)
     if member is None:
         return False
     cleaning = choose_format(member, source.format, is_cleaned=True).cleaning

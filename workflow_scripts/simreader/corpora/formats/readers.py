@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from simreader.core import SimreaderError
-from simreader.core.files import undecodable
+from simreader.core.files import encoding_error
 from simreader.core.specs import InputFile
-from simreader.corpora.formats.archives import UNPACKING_ERRORS, Member, members
+from simreader.corpora.formats.archives import UNPACKING_ERRORS, Member, unpack_members
 from simreader.corpora.formats.catalogue import DATASET_FORMATS, choose_format
 from simreader.corpora.formats.detect import CLEANED
 from simreader.corpora.formats.passages import Passage, unescape_passages
@@ -29,7 +29,7 @@ def read_passages(source: InputFile) -> Iterator[Passage]:
 
 
 def _generate_passages(name: str) -> Iterator[Passage]:
-    if story_grammar.is_text(name):
+    if story_grammar.generates_text(name):
         sentences = story_grammar.generate_text(name)
     else:
         sentences = bilingual_grammar.generate_text(name)
@@ -40,11 +40,11 @@ def _generate_passages(name: str) -> Iterator[Passage]:
 def _read_file(source: InputFile) -> Iterator[Passage]:
     current_name = source.path
     try:
-        for member in members(Path(source.path), source.encoding):
+        for member in unpack_members(Path(source.path), source.encoding):
             current_name = member.name
             yield from _read_member(member, source)
     except UnicodeError as error:
-        raise undecodable(current_name, source.encoding) from error
+        raise encoding_error(current_name, source.encoding) from error
     except UNPACKING_ERRORS as error:
         raise SimreaderError(f"{current_name} cannot be read: {error}") from error
 

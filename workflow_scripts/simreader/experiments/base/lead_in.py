@@ -11,9 +11,9 @@ from simreader.corpora.formats.readers import read_passages
 from simreader.corpora.streams import Stream, as_sentences, load_streams
 from simreader.corpora.tokenise import detokenise
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.experiments.base.specs import LeadIn
+from simreader.experiments.base.specs import LeadInSpec
 from simreader.materials.align import align
-from simreader.models.huggingface.model import Pretrained
+from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.networks import Network
 from simreader.models.predict import perplexity, predict
 from simreader.models.store import Model
@@ -21,9 +21,9 @@ from simreader.models.store import Model
 _JUDGING_SENTENCES = 50  # on which the stretches of a text are compared
 
 
-def read_lead_in(model: Model, lead_in: LeadIn) -> None:
+def read_lead_in(model: Model, lead_in: LeadInSpec) -> None:
     """From now on, let the model read every sentence as if it came right after the lead-in."""
-    if not isinstance(model.network, Network | Pretrained):
+    if not isinstance(model.network, Network | PretrainedNetwork):
         return  # an n-gram model keeps nothing from one sentence to the next
     if lead_in.file:
         sentences = [text for passage in read_passages(lead_in.file) for text in passage.sentences]
@@ -38,7 +38,7 @@ def read_lead_in(model: Model, lead_in: LeadIn) -> None:
     model.network.start_after(_best_stretch(in_its_language, lead_in))
 
 
-def _best_stretch(model: Model, lead_in: LeadIn) -> Stream:
+def _best_stretch(model: Model, lead_in: LeadInSpec) -> Stream:
     """Return the stretch after which the model predicts other sentences of the same text best.
 
     The experiment's items play no part in the choice.
@@ -60,7 +60,7 @@ def _best_stretch(model: Model, lead_in: LeadIn) -> Stream:
     others = [align(model, text.split()).encode(model.vocabulary) for text in sentences[-judging:]]
 
     def perplexity_after(stretch: Stream) -> float:
-        assert isinstance(model.network, Network | Pretrained)
+        assert isinstance(model.network, Network | PretrainedNetwork)
         model.network.start_after(stretch)
         predictions = predict(model.network, others, model.vocabulary.eos)
         return perplexity([prediction.surprisal for prediction in predictions])
@@ -70,7 +70,7 @@ def _best_stretch(model: Model, lead_in: LeadIn) -> Stream:
 
 def _joined(model: Model, sentences: Sequence[str]) -> Stream:
     """Return the tokens of sentences in a row, as the model met sentences in training."""
-    if isinstance(model.network, Pretrained):
+    if isinstance(model.network, PretrainedNetwork):
         text = " ".join(sentences) + "\n"  # so that an item opens a line, with no space before it
         return np.array(model.network.tokenizer.encode(text, add_special_tokens=False), np.int32)
     encoded = (align(model, text.split()).encode(model.vocabulary) for text in sentences)

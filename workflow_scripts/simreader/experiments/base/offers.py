@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from simreader.core import Frozen
 from simreader.core.model_specs import ModelEntry
-from simreader.core.specs import Norms
+from simreader.core.specs import FrequencySource
 
 
 class Offer(Frozen):
@@ -23,7 +23,7 @@ class TimesFit(Offer):
 
     coefficients: str  # the table of each model's fit, without adaptive terms
     scales: str  # the table of the means and standard deviations that z-scored its predictors
-    norms: Norms | None  # where its frequencies come from, if the study says
+    norms: FrequencySource | None  # where its frequencies come from, if the study says
 
 
 class ItemEffects(Offer):

@@ -10,7 +10,7 @@ from typing import Any, Self
 from simreader.config.load import Key
 from simreader.config.schema import Table
 from simreader.core import Frozen, SimreaderError
-from simreader.core.model_specs import Forgetful
+from simreader.core.model_specs import LossyContextSpec
 from simreader.core.source_code import code_matching
 from simreader.core.specs import TableSpec
 from simreader.experiments.base import schema, specs
@@ -22,10 +22,10 @@ from simreader.figures.labels import labels_of, look_of
 from simreader.figures.specs import Figure, Layout
 from simreader.materials.audit_specs import Audit, AuditedCorpus, AuditedItems
 from simreader.planning.builder import PlanBuilder, PlannedModel
-from simreader.planning.cost import JobCost, scoring
+from simreader.planning.cost import JobCost, scoring_cost
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import Formula, LaggedTerm, columns_of_formula
-from simreader.stats.specs import Coding, ContrastsSpec, Fit
+from simreader.stats.specs import Coding, ContrastsSpec, FitSpec
 
 
 class ExperimentPlanner(Frozen):
@@ -33,11 +33,7 @@ class ExperimentPlanner(Frozen):
     name: str
     kind: Kind
     listed: list[PlannedModel]  # as its groups give them, so that one can be there twice
-
-    @property
-    def offers(self) -> dict[str, Offer]:  # BRIDGE
-        """Return what the study's earlier experiments have offered, by their names."""
-        return vars(self.builder).setdefault("offers", {})
+    offers: dict[str, Offer]  # what the study's earlier experiments have offered, by their names
 
     @cached_property
     def models(self) -> list[PlannedModel]:
@@ -97,17 +93,17 @@ class ExperimentPlanner(Frozen):
         return planner
 
     @cached_property
-    def lead_in(self) -> specs.LeadIn | None:
+    def lead_in(self) -> specs.LeadInSpec | None:
         """What the experiment's models read before each item."""
         asked, key = self.experiment.lead_in, self.key("lead_in")
         if asked is None:
             return None
-        if any(isinstance(model.spec, Forgetful) for model in self.models):
+        if any(isinstance(model.spec, LossyContextSpec) for model in self.models):
             raise self.error("lead_in", "a model with less memory would forget it")
         if asked.path:
-            return specs.LeadIn(file=self.builder.find_one(key, asked.path, "text")[0])
+            return specs.LeadInSpec(file=self.builder.find_single_file(key, asked.path, "text")[0])
         text = self.builder.text(key, str(asked.text))
-        return specs.LeadIn(
+        return specs.LeadInSpec(
             text=str(text.folder),
             language=text.language,
             sentences=asked.sentences,
@@ -146,7 +142,7 @@ class ExperimentPlanner(Frozen):
         fields["lead_in"] = self.lead_in
         for models in jobs.values():
             weights = max(model.parameters for model in models)
-            cost = scoring(weights, sentences * sum(m.passes for m in models), spec.adapts)
+            cost = scoring_cost(weights, sentences * sum(m.passes for m in models), spec.adapts)
             own = {"models": tuple(sorted(model.entry.folder for model in models))}
             tables += self._add(spec, "scores", "measure:measure", cost, **fields | own).outputs
         return tuple(map(str, tables))
@@ -171,7 +167,7 @@ class ExperimentPlanner(Frozen):
         spec: type[Figure] = Figure,
         *,
         module: str = "",
-        main_fit: Fit | None = None,
+        main_fit: FitSpec | None = None,
         **fields: Any,
     ) -> None:
         """Plan a job for `draw` in the kind's `figure.py`, its `figure_<part>.py`, or `module`.
@@ -218,9 +214,9 @@ class ExperimentPlanner(Frozen):
         job = spec(notes=self.builder.notes_of(*fields.values()), **fields)
         return self.builder.add(job, cost, f"{self.kind.package}.{task}")
 
-    def default_fit(self, effects: Effects, **fields: Any) -> Fit:
+    def default_fit(self, effects: Effects, **fields: Any) -> FitSpec:
         """Return the main fit of a table of effects, before the study has changed it."""
-        fit = Fit(
+        fit = FitSpec(
             study=effects.study,
             name=f"{effects.name}.fit",
             notes=effects.notes,
@@ -232,11 +228,11 @@ class ExperimentPlanner(Frozen):
 
     def add_fits(
         self,
-        main: Fit,
-        others: Mapping[str, Fit] | None = None,
+        main: FitSpec,
+        others: Mapping[str, FitSpec] | None = None,
         cost: JobCost | None = None,
-        moved: Callable[[Fit], Fit] = lambda fit: fit,
-    ) -> dict[str, Fit]:
+        moved: Callable[[FitSpec], FitSpec] = lambda fit: fit,
+    ) -> dict[str, FitSpec]:
         """Plan the experiment's own fits as the study changes them, and any further ones.
 
         `moved` can give a fit other data.
@@ -255,7 +251,7 @@ class ExperimentPlanner(Frozen):
         }
         return {n: self.add_fit(self._by_type(moved(fit)), cost) for n, fit in named.items()}
 
-    def _by_type(self, fit: Fit) -> Fit:
+    def _by_type(self, fit: FitSpec) -> FitSpec:
         """Fit networks, n-grams and pretrained models apart, unless the formula compares them.
 
         It does so if it names a column, such as `architecture`, in which one type has one value.
@@ -276,7 +272,7 @@ class ExperimentPlanner(Frozen):
                 return fit
         return replace(fit, unpooled=(*fit.unpooled, "model_type"))
 
-    def add_fit(self, fit: Fit, cost: JobCost | None = None) -> Fit:
+    def add_fit(self, fit: FitSpec, cost: JobCost | None = None) -> FitSpec:
         self.builder.add(fit, cost or JobCost(seconds=60))
         if fit.residuals:
             entries = [model.entry for model in self.models]
@@ -322,7 +318,7 @@ class ExperimentPlanner(Frozen):
         self.builder.add(audit)
 
 
-def changed_fit(default: Fit, asked: schema.Fit) -> Fit:
+def changed_fit(default: FitSpec, asked: schema.Fit) -> FitSpec:
     """A default fit with what the study says about it."""
     named = set(Formula(asked.formula).columns) if asked.formula else set()
     if default.formula is None and not default.pools_seeds:  # as for a contrast

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from simreader.config.fields import (
+    CaseInsensitive,
     Column,
     Count,
-    Folded,
     Language,
     Level,
     Listed,
@@ -30,7 +30,7 @@ from simreader.stats.specs import FAMILIES
 
 Rate = Annotated[float, Field(ge=0)]
 _UNKNOWN = "What to do with an item that has an unknown word up to its last measured one."
-Unknown = Annotated[Literal["drop", "keep"], Folded, Field(description=_UNKNOWN)]
+Unknown = Annotated[Literal["drop", "keep"], CaseInsensitive, Field(description=_UNKNOWN)]
 
 
 def valid_formula(formula: str) -> str:
@@ -44,8 +44,8 @@ def valid_term(term: str) -> str:
     return term
 
 
-Measure = Annotated[Literal[*MEASURES], Folded]  # type: ignore[valid-type]
-MEASURE = doc("surprisal", "The [measure of each word](method.md#measures).")
+Measure = Annotated[Literal[*MEASURES], CaseInsensitive]  # type: ignore[valid-type]
+MEASURE = doc("surprisal", "The [measure of each word](scoring.md#measures).")
 
 
 class Stimuli(Table):
@@ -59,10 +59,10 @@ class Contrasts(Section):
 
     of: Listed[str] = doc(..., "The factor, or several whose combinations are compared.")
     by: Listed[str] | None = doc(None, "Compare them at each level of these factors.")
-    method: Annotated[Literal["pairwise", "consecutive", "reference"], Folded] = doc(
+    method: Annotated[Literal["pairwise", "consecutive", "reference"], CaseInsensitive] = doc(
         "pairwise", "All pairs, each level and the one before, or each level and the first."
     )
-    adjust: Annotated[Literal["holm", "bonferroni", "tukey", "fdr", "none"], Folded] = doc(
+    adjust: Annotated[Literal["holm", "bonferroni", "tukey", "fdr", "none"], CaseInsensitive] = doc(
         "holm", "The [adjustment for multiple tests](statistics.md#contrasts)."
     )
 
@@ -74,7 +74,7 @@ def _valid_weights(contrasts: dict[str, str]) -> dict[str, str]:
     return contrasts
 
 
-_Scheme = Annotated[Literal["treatment", "sum", "helmert", "successive"], Folded]
+_Scheme = Annotated[Literal["treatment", "sum", "helmert", "successive"], CaseInsensitive]
 _Weights = Annotated[dict[Name, str], Field(min_length=1), AfterValidator(_valid_weights)]
 
 
@@ -82,13 +82,13 @@ class Fit(Section):
     """A mixed model, fitted by lme4 with lmerTest's p-values."""
 
     formula: Annotated[str, AfterValidator(valid_formula)] | None = doc(
-        None, "An lme4 formula. See [the default](method.md#fits)."
+        None, "An lme4 formula. See [the default](experiments.md)."
     )
     by: Listed[str] | None = doc(
         None,
         "Fit each combination of these columns apart. By default a contrast with a "
         "formula is fitted as a whole. The other experiments are fitted model by model, and "
-        "[pooled over seeds](method.md#pooling-over-seeds) unless this names `model`.",
+        "[pooled over seeds](fits.md#pooling-over-seeds) unless this names `model`.",
     )
     where: dict[str, Listed[Level]] = doc({}, "Fit only the rows with these values.")
     reference: dict[str, Level] = doc(
@@ -97,21 +97,22 @@ class Fit(Section):
     reml: bool | None = doc(
         None, "`false` fits by maximum likelihood, which reading times do by default."
     )
-    engine: Annotated[Literal["auto", "lme4", "crossproducts"], Folded] = doc(
+    engine: Annotated[Literal["auto", "lme4", "crossproducts"], CaseInsensitive] = doc(
         "auto",
-        "What [finds the optimum](method.md#fits). `auto` takes cross-products from 5,000 rows on.",
+        "What [finds the optimum](fits.md#large-fits). "
+        "`auto` takes cross-products from 5,000 rows on.",
     )
     test: Listed[Annotated[str, AfterValidator(valid_term)]] | None = doc(
         None, "Fixed effects to test by likelihood ratio, by leaving each out in turn."
     )
-    family: Annotated[Literal[*FAMILIES], Folded] | None = doc(  # type: ignore[valid-type]
+    family: Annotated[Literal[*FAMILIES], CaseInsensitive] | None = doc(  # type: ignore[valid-type]
         None,
         "The [distribution of the response](statistics.md#families). By default `gaussian`, but "
         "`binomial` for 0s and 1s in reading times and suites.",
     )
-    link: Annotated[Literal["identity", "log", "logit", "probit", "inverse"], Folded] | None = doc(
-        None, "By default the family's usual one, as in R."
-    )
+    link: (
+        Annotated[Literal["identity", "log", "logit", "probit", "inverse"], CaseInsensitive] | None
+    ) = doc(None, "By default the family's usual one, as in R.")
     coding: dict[str, _Scheme | _Weights] = doc(
         {}, "Each factor's [coding](statistics.md#coding), or named differences of your own."
     )
@@ -152,7 +153,7 @@ class Planted(Section):
 
 
 class LeadIn(Section):
-    """Text that is [read before each item](method.md#a-lead-in). A plain string is `path`."""
+    """Text that is [read before each item](scoring.md#a-lead-in). A plain string is `path`."""
 
     path: str | None = doc(None, "A plain-text file, such as the instructions that people got.")
     text: str | None = doc(None, "In its place, one of the study's `texts`.")
@@ -182,7 +183,7 @@ class BaseExperiment(Section):
     title: str | None = doc(None, "For the figure. By default, the name.")
     language: Language | None = doc(
         None,
-        "The language of its materials, for the [competence check](method.md#the-competence-check)"
+        "The language of its materials, for the [competence check](competence.md)"
         ". By default that of its `stimuli`, or else every language that a model was trained on.",
     )
     lead_in: Annotated[LeadIn, expand("path")] | None = doc(
@@ -235,7 +236,7 @@ class Exclusions(Section):
     """Which of people's times are left out. Each reason is counted in the report."""
 
     impossible: bool = doc(
-        True, "Times that [no reading can have taken](../how-to/materials.md#impossible-times)."
+        True, "Times that [no reading can have taken](../how-to/reading-times.md#impossible-times)."
     )
     shorter_than: Positive | None = doc(None, "In milliseconds. It replaces that lower limit.")
     longer_than: Positive | None = doc(None, "In milliseconds. It replaces that upper limit.")

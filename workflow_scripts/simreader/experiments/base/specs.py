@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from simreader.core import Frozen
 from simreader.core.model_specs import ModelEntry
-from simreader.core.specs import Compute, HashedSpec, InputFile, PlainlyNamedSpec, Spec
+from simreader.core.specs import ComputeSpec, HashedSpec, InputFile, PlainlyNamedSpec, Spec
 
 # The columns that describe a model in every experiment's table.
 MODEL_COLUMNS = (
@@ -31,7 +31,7 @@ class KindSpec(Spec):
     measure: str = field(default="surprisal", kw_only=True)  # the one that its effect is made of
 
 
-class LeadIn(Frozen):
+class LeadInSpec(Frozen):
     """What a model reads before each item. It has either a `file` or a prepared `text`."""
 
     file: InputFile | None = None
@@ -44,23 +44,23 @@ class LeadIn(Frozen):
 class Scores(HashedSpec, KindSpec):
     """A job that runs models and keeps what they measured in one table."""
 
-    stage = rule = "score"  # with the rule `adapt`, it gets a GPU
+    step = rule = "score"  # with the rule `adapt`, it gets a GPU
     results_folder, file_names = "scores", ("scores.tsv",)
     driver = "simreader.experiments.measuring:store_scores"
     adapts: ClassVar[bool] = False  # for the estimate of its cost
 
     models: tuple[str, ...]  # their folders
-    compute: Compute = field(compare=False)
+    compute: ComputeSpec = field(compare=False)
     notes: tuple[str, ...] = field(compare=False)
     columns: tuple[str, ...] = field(compare=False)  # `model` is filled in
     language: str | None = field(default=None, kw_only=True)  # of what they read, if they must know
-    lead_in: LeadIn | None = field(default=None, kw_only=True)
+    lead_in: LeadInSpec | None = field(default=None, kw_only=True)
 
 
 class Effects(PlainlyNamedSpec, KindSpec):
     """A job that gathers an experiment's scores into the table that is fitted and drawn."""
 
-    stage, module = "effects", "effects"
+    step, module = "effects", "effects"
     tables: ClassVar[tuple[str, ...]] = ("effects", "dropped")
     labels: ClassVar[tuple[str, ...]] = ()  # columns of its own that hold text, such as `1`
 

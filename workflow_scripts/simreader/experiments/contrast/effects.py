@@ -19,7 +19,7 @@ from simreader.experiments.effect_tables import (
     write_effects,
 )
 from simreader.materials import stimuli as item_tables
-from simreader.materials.datasets import is_at_hand
+from simreader.materials.datasets import is_available
 
 from .specs import (
     SNAPSHOT_COLUMNS,
@@ -72,7 +72,7 @@ def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> tuple[pd.DataFrame,
 def _with_own(rows: pd.DataFrame, stimuli: StimulusSet, prefix: str) -> pd.DataFrame:
     """Rows for items in conditions, with the user's columns for them."""
     table = item_tables.read_items(stimuli.stimuli)
-    own = beside_ours(table.own_columns([*item_tables.COLUMNS, "context"]), [*rows, "effect"])[0]
+    own = beside_ours(table.extra_columns([*item_tables.COLUMNS, "context"]), [*rows, "effect"])[0]
     places = {"item": prefix + table.cells["item"], "condition": table.cells["condition"]}
     return rows.merge(own.assign(**places), "left", list(places))
 
@@ -150,13 +150,13 @@ def gather(spec: ContrastEffects) -> None:
 
 def columns(spec: ContrastEffects) -> Levels | None:
     if any(
-        each.stimuli.file.format == "auto" and not is_at_hand(each.stimuli) for each in spec.sets
+        each.stimuli.file.format == "auto" and not is_available(each.stimuli) for each in spec.sets
     ):
         return None  # a published table can have any columns
     found: Levels = dict.fromkeys(effect_columns(spec))
     if "language" in found:
         found["language"] = {stimuli.language for stimuli in spec.sets}
-    for stimuli in (each for each in spec.sets if is_at_hand(each.stimuli)):
+    for stimuli in (each for each in spec.sets if is_available(each.stimuli)):
         found |= dict.fromkeys(read_set(spec, stimuli)[0])
         if spec.by_condition:
             found = dict.fromkeys(item_tables.read_items(stimuli.stimuli).cells) | found

@@ -12,7 +12,7 @@ from simreader.experiments.base.competence.baselines import ngram_model
 from simreader.experiments.base.item_words import pack_words
 from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
 from simreader.materials.stimuli import parse_marks, read_items
-from simreader.models.snapshots import replay
+from simreader.models.snapshots import replay_snapshots
 from simreader.scoring.measures import needs_entropy
 
 from .specs import BASELINE_ORDERS, BaselineScores, ContrastScores, frequency_columns
@@ -20,7 +20,7 @@ from .specs import BASELINE_ORDERS, BaselineScores, ContrastScores, frequency_co
 
 def measure(spec: ContrastScores, model: Model) -> Rows:
     items = read_items(spec.stimuli).cells
-    for moment in map(vars, replay(model)) if spec.snapshots else [{}]:
+    for moment in map(vars, replay_snapshots(model)) if spec.snapshots else [{}]:
         yield from (row | moment for row in _regions(spec, model, items))
 
 

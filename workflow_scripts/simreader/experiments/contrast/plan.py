@@ -7,9 +7,9 @@ from simreader.core.contrast_expression import condition_weights
 from simreader.experiments import Effects, ExperimentPlanner, TableSpec
 from simreader.experiments.base.competence.plan import by_corpus
 from simreader.experiments.base.offers import ItemEffects
-from simreader.planning.cost import counting
+from simreader.planning.cost import ngram_cost
 from simreader.stats.formula import Formula
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 from .milliseconds.plan import plan_milliseconds
 from .people.plan import plan_people
@@ -35,7 +35,7 @@ def _explains_measure(formula: str | None, contrast: Contrast) -> bool:
 
 def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
     def add_figure(
-        effects: Effects, part: str = "", title: str = "", main_fit: Fit | None = None
+        effects: Effects, part: str = "", title: str = "", main_fit: FitSpec | None = None
     ) -> None:
         planner.add_figure(
             effects,
@@ -58,7 +58,7 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
         others["frequencies"] = replace(main, covariates=frequency_parts(*each))
         add_figure(effects, "frequency", " and word frequency")
 
-    def moved(fit: Fit) -> Fit:
+    def moved(fit: FitSpec) -> FitSpec:
         is_by_condition = _explains_measure(fit.formula, contrast)
         return replace(fit, data=str(effects.table("conditions"))) if is_by_condition else fit
 
@@ -142,7 +142,7 @@ def _add_baselines(
             measures=measures,
             version=planner.kind.versions.scores,
         )
-        cost = replace(counting(max(BASELINE_ORDERS), first.tokens), disk_mb=1)
+        cost = replace(ngram_cost(max(BASELINE_ORDERS), first.tokens), disk_mb=1)
         builder.add(spec, cost, f"{__package__}.measure:measure_baselines")
         tables[first.entry.corpus] = str(spec.outputs[0])
     return tuple(tables.items())

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from simreader.core.model_specs import ModelEntry
 from simreader.experiments import ExperimentPlanner
-from simreader.stats.specs import Coding, Fit
+from simreader.stats.specs import Coding, FitSpec
 
 CORPORA = "corpora"  # the fit's name
 
 
 def add_corpus_differences(
-    planner: ExperimentPlanner, main: Fit, models: Sequence[ModelEntry]
+    planner: ExperimentPlanner, main: FitSpec, models: Sequence[ModelEntry]
 ) -> None:
     """Plan the fit `corpora`, if some of the models differ in nothing but their corpus and seed."""
     compared = _comparable(models)

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from simreader.config.fields import (
+    CaseInsensitive,
     Column,
-    Folded,
     Language,
     Level,
     Listed,
@@ -86,7 +86,7 @@ class People(TimesTable):
 
     language: Language | None = doc(None, "The language that they read.")
     region: Level | None = doc(None, "The one of several `regions` that these times are of.")
-    per: Annotated[Literal["trial", "region", "word"], Folded] = doc(
+    per: Annotated[Literal["trial", "region", "word"], CaseInsensitive] = doc(
         "trial",
         "What a time is of. `region` goes by the column `region`. `word` goes by `position`, and "
         "adds up the words of each of the contrast's regions.",
@@ -137,7 +137,7 @@ class Contrast(BaseExperiment):
     frequency: bool = doc(
         False,
         "Also fit and draw the effect against the measured words' "
-        "[training frequency](method.md#frequency).",
+        "[training frequency](experiments.md#frequency).",
     )
     snapshots: bool = doc(
         False, "Also draw the effect against exposure, for models with `snapshots`."
@@ -145,7 +145,7 @@ class Contrast(BaseExperiment):
     people: Listed[Annotated[People, expand("path")]] | None = doc(
         None, "Human reading times for the same contrast, to set beside the models."
     )
-    people_fit: Fit = doc(Fit(), "[Their fit](method.md#people).")
+    people_fit: Fit = doc(Fit(), "[Their fit](experiments.md#people).")
     milliseconds: Annotated[Milliseconds, expand("times")] | None = doc(
         None, "Also give the effect [in milliseconds](statistics.md#surprisal-in-milliseconds)."
     )

@@ -10,7 +10,7 @@ from simreader.experiments.effect_tables import (
     read_scores,
     write_effects,
 )
-from simreader.materials.datasets import is_at_hand, read_materials
+from simreader.materials.datasets import is_available, read_materials
 
 from .plan import PrimingEffects
 from .pools import read_pools
@@ -81,9 +81,9 @@ def _with_differences(spec: PrimingEffects, items: pd.DataFrame) -> pd.DataFrame
 
 
 def columns(spec: PrimingEffects) -> Levels:
-    if is_at_hand(spec.stimuli):
+    if is_available(spec.stimuli):
         read_pools(spec.stimuli, spec.structures)
-    if spec.targets and is_at_hand(spec.targets):
+    if spec.targets and is_available(spec.targets):
         read_pools(spec.targets, spec.structures, ["test"])
     return dict.fromkeys([*PRIMING_COLUMNS, *spec.measures, "item"]) | {
         "prime": set(spec.structures)

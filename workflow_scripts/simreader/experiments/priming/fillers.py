@@ -8,7 +8,7 @@ import numpy as np
 from simreader.core import SimreaderError
 from simreader.corpora import UNK
 from simreader.corpora.sampling import random_passages
-from simreader.corpora.streams import as_sentences, load_streams, select
+from simreader.corpora.streams import as_sentences, load_streams, select_sentences
 from simreader.corpora.tokenise import detokenise
 from simreader.corpora.vocabulary import Vocabulary
 
@@ -29,7 +29,7 @@ def prepared_fillers(spec: PrimingScores) -> Draw:
         )
 
     def draw(random: np.random.RandomState) -> list[str]:
-        chosen = as_sentences(select(stream, random.permutation(count)[:wanted]))
+        chosen = as_sentences(select_sentences(stream, random.permutation(count)[:wanted]))
         return [" ".join(words[token] for token in sentence) for sentence in chosen]
 
     return draw

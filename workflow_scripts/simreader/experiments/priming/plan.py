@@ -6,7 +6,7 @@ from typing import Any
 from simreader.core.specs import InputFile
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores, TableSpec
 from simreader.stats.formula import Formula
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 from .schema import Priming
 
@@ -81,11 +81,11 @@ def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
 
 def _add_fits(
     planner: ExperimentPlanner, experiment: Priming, effects: PrimingEffects
-) -> dict[str, Fit]:
+) -> dict[str, FitSpec]:
     rates = tuple(f"{rate:.10g}" for rate in sorted(experiment.rates) if rate)
     primed = ("shared syntax", "target syntax") if effects.targets else ("shared syntax",)
 
-    def default(formula: str, table: str, by: tuple[str, ...], tests: tuple[str, ...]) -> Fit:
+    def default(formula: str, table: str, by: tuple[str, ...], tests: tuple[str, ...]) -> FitSpec:
         return planner.default_fit(
             effects,
             data=str(effects.table(table)),
@@ -95,7 +95,7 @@ def _add_fits(
             pools_seeds=True,
         )
 
-    def moved(fit: Fit) -> Fit:
+    def moved(fit: FitSpec) -> FitSpec:
         """Give a formula of the study's the tests' means, unless it names `item`."""
         if fit.formula and "item" not in [*Formula(fit.formula).columns, *fit.by]:
             return replace(fit, data=str(effects.table("effects")))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.core.prose import counted
-from simreader.core.specs import Norms
+from simreader.core.specs import FrequencySource
 from simreader.core.tables import read_noted_table
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import (
@@ -20,7 +20,7 @@ from simreader.experiments.effect_tables import (
     model_rows,
     write_effects,
 )
-from simreader.materials.datasets import is_at_hand
+from simreader.materials.datasets import is_available
 from simreader.materials.frequencies import find_language, log_frequencies
 from simreader.materials.reading_times.trimming import check_trimming
 
@@ -62,7 +62,9 @@ def _with_language(spec: ReadingEffects, words: pd.DataFrame) -> ReadingEffects:
         return spec
     place = f"{spec.name}, {spec.materials.text.file.path}"
     language = find_language(words["word"], place, spec.regression.languages)
-    return replace(spec, regression=replace(spec.regression, norms=Norms(wordfreq=language)))
+    return replace(
+        spec, regression=replace(spec.regression, norms=FrequencySource(wordfreq=language))
+    )
 
 
 def _read(spec: ReadingEffects) -> tuple[ReadingEffects, pd.DataFrame, pd.DataFrame, str, Dropped]:
@@ -176,13 +178,13 @@ def _columns(spec: ReadingEffects, times: pd.DataFrame) -> list[str]:
 
 
 def columns(spec: ReadingEffects) -> Levels | None:
-    if not (is_at_hand(spec.materials.text) and is_at_hand(spec.materials.times)):
+    if not (is_available(spec.materials.text) and is_available(spec.materials.times)):
         return None
     spec, _, times, _, _ = _read(spec)
     if (
         (norms := spec.regression.norms)
         and not norms.text
-        and is_at_hand(norms.table or spec.materials.text)
+        and is_available(norms.table or spec.materials.text)
     ):
         log_frequencies(norms, [["a"]])
     found: Levels = dict.fromkeys(_columns(spec, times))

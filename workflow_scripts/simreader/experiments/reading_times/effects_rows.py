@@ -11,7 +11,7 @@ from simreader.materials.reading_times.trimming import (
     LONGEST_FIXATION,
     LONGEST_STRETCH,
     LONGEST_WORD,
-    counted_reasons,
+    count_reasons,
     reasons_to_leave_out,
 )
 from simreader.stats.formula import LaggedTerm
@@ -88,7 +88,7 @@ def regression_rows(
         rows = units.merge(own, on=key, validate="1:m")
         longest = _longest_time(materials, name, unit)
         reasons = _reasons(how, rows, materials.groups, binary=binary, longest=longest)
-        counts = counted_reasons(reasons, f"times of {name}" if name else "times")
+        counts = count_reasons(reasons, f"times of {name}" if name else "times")
         dropped += [Omission(what=count, why=why) for count, why in counts]
         rows = rows[reasons == ""].drop(columns=["edge", "unreadable", SKIPPED], errors="ignore")
         rows = _means(how, rows, [*ITEM, unit, *materials.apart]) if how.means else rows

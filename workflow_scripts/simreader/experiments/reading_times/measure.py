@@ -11,8 +11,8 @@ from simreader.experiments.base.rate_choice.measure import chosen_rate
 from simreader.experiments.base.rate_choice.plan import RATE
 from simreader.experiments.measuring import Model
 from simreader.materials.align import align_passage
-from simreader.models.snapshots import replay
-from simreader.scoring.adaptation import read_sentences
+from simreader.models.snapshots import replay_snapshots
+from simreader.scoring.adaptation import predict_in_order
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
 
@@ -39,7 +39,7 @@ def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
     def read(starts: tuple[int, ...], adaptation: Adaptation) -> pd.DataFrame:
         units = [aligned[start] for start in starts]
         how = needs_entropy(spec.measures), adaptation.rate, adaptation.carry_gradients
-        predictions = read_sentences(model, units, *how)
+        predictions = predict_in_order(model, units, *how)
         table = word_table(model.vocabulary, units, predictions)
         table["tokens"] = [len(word) for each in units for word in each.tokens]
         closing = {
@@ -60,7 +60,7 @@ def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
     if spec.snapshots:
         return pd.concat(
             plain().assign(read=each.tokens, epoch=each.epoch, phase=each.phase)
-            for each in replay(model)
+            for each in replay_snapshots(model)
         )
     tables = [plain()]
     if not (adaptation := spec.adaptation):

@@ -17,7 +17,7 @@ _TEXT = ("item", "sentence", "condition", "story", "genre")
 def text_columns(sheet: TableSpec) -> pd.DataFrame:
     """The user's own columns, by the number of the sentence."""
     table = read_materials(sheet, _TEXT[:2], _TEXT[2:])
-    return table.own_columns(_TEXT).set_axis(range(1, len(table.cells) + 1))
+    return table.extra_columns(_TEXT).set_axis(range(1, len(table.cells) + 1))
 
 
 def read_words(sheet: TableSpec, from_times: bool = False) -> pd.DataFrame:

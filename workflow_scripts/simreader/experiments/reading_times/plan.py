@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from simreader.core.prose import listed
-from simreader.core.specs import Norms
+from simreader.core.specs import FrequencySource
 from simreader.experiments import MODEL_COLUMNS, ExperimentPlanner
 from simreader.experiments.base.offers import TimesFit
 from simreader.experiments.base.rate_choice.plan import add_adapted_scores
 from simreader.figures.units import measure_name
 from simreader.planning.cost import JobCost
 from simreader.stats.formula import columns_of_formula, columns_of_terms
-from simreader.stats.specs import BY_RESPONSE, Fit
+from simreader.stats.specs import BY_RESPONSE, FitSpec
 
 from .comparison.plan import add_comparison
 from .schema import ReadingTimes
@@ -35,7 +35,7 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
     effects, cost = _add_effects(planner, experiment)
     regression = effects.regression
 
-    def default(measures: list[str]) -> Fit:
+    def default(measures: list[str]) -> FitSpec:
         scored = regression.lagged(*measures)
         fixed = f"{regression.response} ~ {' + '.join([*regression.baseline, *scored])}"
         by_reader = "(1 | reader)"
@@ -90,7 +90,7 @@ def plan_reading_times(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
 
 
 def _add_smooth(
-    planner: ExperimentPlanner, effects: ReadingEffects, main: Fit, cost: JobCost
+    planner: ExperimentPlanner, effects: ReadingEffects, main: FitSpec, cost: JobCost
 ) -> None:
     by = tuple(column for column in main.by if column not in MODEL_COLUMNS)
     smooth = Smooth(
@@ -124,12 +124,12 @@ def _materials(planner: ExperimentPlanner, experiment: ReadingTimes) -> Material
     )
 
 
-def _norms(planner: ExperimentPlanner, experiment: ReadingTimes) -> Norms | None:
+def _norms(planner: ExperimentPlanner, experiment: ReadingTimes) -> FrequencySource | None:
     asked = experiment.frequency
     if asked is None or not asked.is_named:
         return None
     text = asked.text and str(planner.builder.text(planner.key("frequency"), asked.text).folder)
-    return Norms(
+    return FrequencySource(
         text=text,
         wordfreq=asked.wordfreq,
         table=planner.table(asked, "norms", "frequency") if asked.path else None,

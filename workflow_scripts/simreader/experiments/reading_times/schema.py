@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from simreader.config.fields import (
+    CaseInsensitive,
     Column,
-    Folded,
     Language,
     Listed,
     Name,
@@ -119,7 +119,7 @@ class ReadingTimes(AtOneRate):
     )
     measures: dict[Name, str] | Listed[str] | None = doc(
         None,
-        "In its place, [several](../how-to/materials.md#several-measures-and-groups): their "
+        "In its place, [several](../how-to/reading-times.md#fit-several-measures-or-groups): their "
         "columns, or a name of yours for each column.",
     )
     groups: Listed[Column] | None = doc(
@@ -134,21 +134,21 @@ class ReadingTimes(AtOneRate):
         "Add adaptation, with its predictors and perplexities. By default, only if the experiment "
         "has one of its settings, such as `rate`, or a formula names `adaptive`.",
     )
-    context: Annotated[Literal["sentence", "passage"], Folded] = doc(
+    context: Annotated[Literal["sentence", "passage"], CaseInsensitive] = doc(
         "passage",
         "With `passage`, each sentence is read after the earlier ones of its item. With "
         "`sentence`, it is read alone.",
     )
-    order: Annotated[Literal["text", "reader"], Folded] = doc(
+    order: Annotated[Literal["text", "reader"], CaseInsensitive] = doc(
         "text",
         "Adapt through each story, or through each reader's own order of `trial`s.",
     )
-    average: Annotated[Literal["tokens", "sentences"], Folded] = doc(
+    average: Annotated[Literal["tokens", "sentences"], CaseInsensitive] = doc(
         "tokens",
         "What perplexity weights alike. neural-complexity 1.x takes sentences.",
     )
     predictors: Listed[Measure] = doc(
-        ["surprisal"], "The [measures of each word](method.md#measures) in the default fits."
+        ["surprisal"], "The [measures of each word](scoring.md#measures) in the default fits."
     )
     spillover: int | None = Field(
         None,
@@ -160,11 +160,12 @@ class ReadingTimes(AtOneRate):
     frequency: Annotated[Frequency | None, expand("text"), BeforeValidator(_switch)] = doc(
         Frequency(),
         "The source of log frequency, which is the same for every model, or `false`. By default, "
-        "wordfreq in [the text's language](../how-to/materials.md#frequencies).",
+        "wordfreq in "
+        "[the text's language](../how-to/reading-times.md#choose-the-word-frequencies).",
     )
     log_times: bool = doc(False, "Fit `log_rt`, the times' natural logarithm.")
     random_slopes: bool = doc(True, "Give each reader a slope for each of the models' measures.")
-    rows: Annotated[Literal["all", "development", "test"], Folded] = doc(
+    rows: Annotated[Literal["all", "development", "test"], CaseInsensitive] = doc(
         "all", "Van Schijndel and Linzen's third or two thirds of the rows."
     )
     exclude: TimeExclusions = doc(TimeExclusions(), "Which times are left out.")

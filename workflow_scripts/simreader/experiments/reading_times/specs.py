@@ -1,7 +1,7 @@
 """What the jobs of a reading-time experiment are told."""
 
 from simreader.core import Frozen
-from simreader.core.specs import Norms, PlainlyNamedSpec, TableSpec, Trimming
+from simreader.core.specs import FrequencySource, PlainlyNamedSpec, TableSpec, Trimming
 from simreader.experiments import Adaptation, Effects, Figure, Scores
 from simreader.stats.formula import LaggedTerm
 
@@ -46,7 +46,7 @@ class Regression(Frozen):
     """Which rows and columns a reading-time regression gets."""
 
     spillover: int
-    norms: Norms | None
+    norms: FrequencySource | None
     log_times: bool
     rows: str
     keep_edges: bool
@@ -113,7 +113,7 @@ class ReadingFigure(Figure):
 class FitRows(PlainlyNamedSpec):
     """A job on the rows of the main fit."""
 
-    stage = "fit"
+    step = "fit"
 
     data: str
     formula: str  # the main fit's

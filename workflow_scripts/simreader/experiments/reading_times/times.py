@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simreader.core import SimreaderError
-from simreader.materials.reading_times.eye_measures import eye_measure, skipped_at_first
+from simreader.materials.reading_times.eye_measures import eye_measure, skipped_in_first_pass
 from simreader.materials.stimuli import bare_letters
-from simreader.materials.tables.sheets import one_spelling
+from simreader.materials.tables.sheets import unify_spellings
 from simreader.materials.tables.user_table import UserTable
 
 from .specs import Materials
@@ -24,7 +24,7 @@ def read_times(materials: Materials, words: pd.DataFrame) -> tuple[pd.DataFrame,
     cells, column = table.cells, unit_column(table, materials.times)
     table.require(*materials.groups)
     for name in materials.groups:
-        one_spelling(table, name, merge=True)
+        unify_spellings(table, name, merge=True)
     if not (has_conditions := bool((words["condition"] != "").any())) or "condition" in cells:
         condition = cells["condition"].str.casefold() if has_conditions else ""
     else:
@@ -59,7 +59,7 @@ def read_times(materials: Materials, words: pd.DataFrame) -> tuple[pd.DataFrame,
     used += ["sentence"] * materials.from_times + ["region"] * bool(
         materials.times.arrangement.wide
     )
-    own = table.own_columns(used)
+    own = table.extra_columns(used)
     ours = {*times, SKIPPED, *["measure"] * bool(materials.measures)}
     times = times.join(own.rename(columns=lambda name: f"own_{name}" if name in ours else name))
 
@@ -80,7 +80,7 @@ def _measures(materials: Materials, table: UserTable) -> Iterator[dict[str, obje
     for name, column in (columns or {"": "rt"}).items():
         table.refuse((values := table.numbers(column)) < 0, f"the time {{{column}}} is negative.")
         measure = eye_measure(materials.times, name, column)
-        skipped = skipped_at_first(table, materials.times, measure, columns.get("skip"))
+        skipped = skipped_in_first_pass(table, materials.times, measure, columns.get("skip"))
         if name:
             yield {"rt": values, "measure": name, SKIPPED: skipped}
         else:

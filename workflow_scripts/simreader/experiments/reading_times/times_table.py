@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from simreader.core import SimreaderError, suggestion
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.experiments import TableSpec
 from simreader.materials.datasets import read_materials
 from simreader.materials.reading_times.eye_measures import EYE_MEASURES

@@ -8,10 +8,10 @@ import numpy as np
 import torch
 
 from simreader.core import SimreaderError
-from simreader.corpora.streams import as_sentences, load_streams, select
+from simreader.corpora.streams import as_sentences, load_streams, select_sentences
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.experiments.measuring import Model, Rows, align
-from simreader.models.batching import batches, padded
+from simreader.models.batching import batch_by_length, pad_sentences
 from simreader.models.networks import Network
 
 from .distance import States, measure_distance
@@ -32,7 +32,7 @@ def _test_part(folder: Path, most: int) -> list[list[str]]:
     stream, words = load_streams(folder)["test"], Vocabulary.load(folder).words
     if (count := int((stream == 0).sum())) < _FEWEST_SENTENCES:
         raise SimreaderError(f"{folder} has {count} test sentences, too few to measure.")
-    chosen = select(stream, np.random.RandomState(1).permutation(count)[:most])
+    chosen = select_sentences(stream, np.random.RandomState(1).permutation(count)[:most])
     return [[words[token] for token in sentence] for sentence in as_sentences(chosen)]
 
 
@@ -43,8 +43,8 @@ def hidden_states(model: Model, sentences: Sequence[list[str]]) -> States:
     assert isinstance(network, Network), "planning refuses a Hugging Face model"
     encoded = [align(model, words, pretokenized=True).encode(vocabulary) for words in sentences]
     found: dict[int, np.ndarray] = {}
-    for batch in batches(encoded, _TOKENS_IN_A_BATCH):
-        tokens = torch.from_numpy(padded(encoded, batch, vocabulary.eos)).to(network.device)
+    for batch in batch_by_length(encoded, _TOKENS_IN_A_BATCH):
+        tokens = torch.from_numpy(pad_sentences(encoded, batch, vocabulary.eos)).to(network.device)
         hidden = network.read(network.embedding(tokens.T)).cpu().numpy()
         found |= {each: hidden[1 : len(encoded[each]) + 1, n] for n, each in enumerate(batch)}
     numbers = np.concatenate(encoded)

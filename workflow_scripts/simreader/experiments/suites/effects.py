@@ -6,7 +6,7 @@ import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels, TableSpec
 from simreader.experiments.effect_tables import drop_unknown, model_rows, read_scores, write_effects
-from simreader.materials.datasets import is_at_hand
+from simreader.materials.datasets import is_available
 
 from .plan import TIE, SuiteEffects
 from .predictions import chance
@@ -60,6 +60,6 @@ def _coverage(answers: pd.DataFrame, readable: pd.DataFrame) -> pd.DataFrame:
 
 def columns(spec: SuiteEffects) -> Levels:
     read_suites(
-        [file for file in spec.suites if is_at_hand(TableSpec(file))], None, spec.first_line
+        [file for file in spec.suites if is_available(TableSpec(file))], None, spec.first_line
     )
     return dict.fromkeys(SUITE_COLUMNS)

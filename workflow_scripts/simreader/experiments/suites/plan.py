@@ -5,7 +5,7 @@ from typing import Any
 
 from simreader.core.specs import InputFile
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores
-from simreader.stats.specs import BY_RESPONSE, Fit
+from simreader.stats.specs import BY_RESPONSE, FitSpec
 
 from .schema import Suites
 
@@ -32,14 +32,16 @@ class SuiteEffects(Effects):
 class SuiteFigure(Figure):
     """The figure of accuracies, which always come from the default fit."""
 
-    default_fit: Fit
+    default_fit: FitSpec
     fitted: str | None  # that fit's table, unless the study makes another in its place
 
 
 def plan_suites(planner: ExperimentPlanner, experiment: Suites) -> None:
     planner = planner.among_readers_of("models", None)
     keys = {name: planner.key("suites", index) for index, name in enumerate(experiment.suites)}
-    files = sum((planner.builder.find(key, name, "suites").files for name, key in keys.items()), ())
+    files = sum(
+        (planner.builder.find_source(key, name, "suites").files for name, key in keys.items()), ()
+    )
     names = tuple(Path(file.path).name for file in files)
     both: dict[str, Any] = experiment.model_dump(include={"measure", "first_line"}) | {
         "suites": files

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from simreader.config.fields import Count, Folded, Listed, doc
+from simreader.config.fields import CaseInsensitive, Count, Listed, doc
 from simreader.experiments import BaseExperiment
 from simreader.experiments.base.schema import MEASURE, Measure, Unknown
 
@@ -12,7 +12,7 @@ class Suites(BaseExperiment):
 
     suites: Listed[str] = doc(..., "Names in the registry, or files, folders or archives.")
     measure: Measure = MEASURE
-    first_line: Annotated[Literal["grammatical", "ungrammatical"], Folded] | None = doc(
+    first_line: Annotated[Literal["grammatical", "ungrammatical"], CaseInsensitive] | None = doc(
         None, "Which sentence comes first in a file of pairs as plain lines."
     )
     items: Count | None = doc(None, "Take only each suite's first items.")

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from simreader.core import Frozen, SimreaderError
-from simreader.core.files import undecodable
+from simreader.core.files import encoding_error
 from simreader.core.limits import check_sentence_length
 from simreader.core.specs import InputFile
-from simreader.corpora.formats.archives import members
+from simreader.corpora.formats.archives import unpack_members
 from simreader.experiments import TableSpec
 from simreader.materials.tables.sheets import read_sheet
 
@@ -36,7 +36,7 @@ def read_suites(
 ) -> list[Suite]:
     """Every suite in these files and archives, each cut to its first `items` items."""
     suites: dict[str, Suite] = {}
-    for member in (member for file in files for member in members(Path(file.path))):
+    for member in (member for file in files for member in unpack_members(Path(file.path))):
         try:
             for suite in _parse(member.name, member.stream.read().decode("utf-8-sig"), first_line):
                 _check(member.name, suite)
@@ -45,7 +45,7 @@ def read_suites(
                 first = dict(list(suite.items.items())[:items])
                 suites[suite.name] = replace(suite, items=first)
         except UnicodeDecodeError as error:
-            raise undecodable(member.name) from error
+            raise encoding_error(member.name) from error
         except KeyError as error:
             raise SimreaderError(
                 f"{member.name}: {error} is missing. Is it SyntaxGym's or BLiMP's?"

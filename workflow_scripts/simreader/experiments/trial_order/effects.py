@@ -16,7 +16,7 @@ from simreader.experiments.effect_tables import (
     read_scores,
     write_effects,
 )
-from simreader.materials.datasets import is_at_hand
+from simreader.materials.datasets import is_available
 
 from .lists import OWN, confounded_lists, read_lists
 from .plan import TrialOrderEffects
@@ -75,7 +75,7 @@ def _penalties(effects: pd.DataFrame, measure: str, ambiguous: str, other: str) 
 
 
 def columns(spec: TrialOrderEffects) -> Levels:
-    own = _read(spec)[1] if is_at_hand(spec.lists.stimuli) else ()
+    own = _read(spec)[1] if is_available(spec.lists.stimuli) else ()
     return dict.fromkeys([*TRIAL_COLUMNS, *spec.measures, *own]) | {
         "condition": set(spec.lists.conditions)
     }

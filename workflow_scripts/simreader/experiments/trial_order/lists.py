@@ -31,7 +31,7 @@ def read_lists(spec: Lists) -> pd.DataFrame:
             raise table.error(
                 row, f"the sentence ends before a region of {spec.region} words does."
             )
-    own = table.own_columns([*COLUMNS, "list", "trial"])
+    own = table.extra_columns([*COLUMNS, "list", "trial"])
     cells[[f"{OWN}{name}" for name in own]] = own
     trials = _given(table) if "list" in cells else _built(table, spec)
     by_list = trials.assign(critical=trials["condition"] != FILLER).groupby("list", sort=False)

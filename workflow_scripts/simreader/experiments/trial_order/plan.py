@@ -3,7 +3,7 @@
 from simreader.core import Frozen
 from simreader.experiments import Adaptation, Effects, ExperimentPlanner, Scores, TableSpec
 from simreader.experiments.base.rate_choice.plan import add_adapted_scores
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 from .schema import TrialOrder
 
@@ -59,7 +59,7 @@ def plan_trial_order(planner: ExperimentPlanner, experiment: TrialOrder) -> None
         measure=experiment.measure,
     )
 
-    def default(fixed: str) -> Fit:
+    def default(fixed: str) -> FitSpec:
         formula = f"residual ~ {fixed} + (ambiguity * log_order || item) + (1 | list)"
         return planner.default_fit(
             effects, formula=formula, by=("label", "model"), pools_seeds=True

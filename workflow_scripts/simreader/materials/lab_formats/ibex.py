@@ -13,7 +13,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from simreader.core import Frozen, SimreaderError
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 
 type Record = dict[str, str]
 type Trial = tuple[str, str]  # a submission, and Ibex's own number for the item

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.core.specs import TableSpec
 from simreader.materials.tables.user_table import UserTable
 
@@ -33,7 +33,7 @@ def eye_measure(sheet: TableSpec, *names: str) -> str | None:
     return None
 
 
-def skipped_at_first(
+def skipped_in_first_pass(
     table: UserTable, sheet: TableSpec, measure: str | None, skip_column: str | None = None
 ) -> pd.Series:
     """Mark the rows whose first-pass measure is of a word that had no first pass.

@@ -57,7 +57,7 @@ def reasons_to_leave_out(
     return pd.Series(pd.Categorical(reasons, [_KEPT, *masks, outlier_reason]), rows.index)
 
 
-def counted_reasons(reasons: pd.Series, what: str) -> list[tuple[str, str]]:
+def count_reasons(reasons: pd.Series, what: str) -> list[tuple[str, str]]:
     """Return each reason that applied, after a count such as `3 of 120 times`."""
     counts = reasons.value_counts(sort=False).drop(_KEPT)
     return [

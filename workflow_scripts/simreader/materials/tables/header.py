@@ -4,7 +4,7 @@ from itertools import islice
 from pathlib import Path
 
 from simreader.core import Frozen, SimreaderError, read_text
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.core.specs import InputFile
 from simreader.materials.lab_formats.catalogue import LAB_FORMATS, LabFormat
 from simreader.materials.tables.delimited import rows_by_each_separator

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.core.specs import Arrangement
 from simreader.materials.tables.user_table import MISSING, UserTable, without_decimal_zero
 

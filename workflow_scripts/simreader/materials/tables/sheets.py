@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.core.specs import InputFile, TableSpec
 from simreader.materials.tables.header import RawTable, find_table
 from simreader.materials.tables.reshape import columns_made, columns_read, reshape
@@ -33,7 +33,7 @@ def read_sheet(
     table = reshape(table, sheet.arrangement)
     _undo_habits_of_programs(table.cells)
     for column in table.cells.columns.intersection(_LABEL_COLUMNS):
-        one_spelling(table, column, merge=column == "condition")
+        unify_spellings(table, column, merge=column == "condition")
     _mark_responses(table.cells)
     for column in required:
         table.refuse(table.cells[column] == "", f"`{column}` is empty.")
@@ -163,7 +163,7 @@ def _undo_habits_of_programs(cells: pd.DataFrame) -> None:
         cells[column] = text
 
 
-def one_spelling(table: UserTable, column: str, merge: bool) -> None:
+def unify_spellings(table: UserTable, column: str, merge: bool) -> None:
     """Merge, or else refuse, the labels in a column that differ only by case, width or a stop.
 
     Two such conditions are one. Two such readers may be two people.

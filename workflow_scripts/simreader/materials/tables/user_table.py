@@ -59,7 +59,7 @@ class UserTable(Frozen):
             return self.numbers(column)
         return self.cells[column].replace(["", "#NULL!"], None)
 
-    def own_columns(self, known: Iterable[str]) -> pd.DataFrame:
+    def extra_columns(self, known: Iterable[str]) -> pd.DataFrame:
         """Return the columns that the user has beside the known ones, each as numbers or text."""
         names = self.cells.columns.difference(list(known), sort=False)
         return pd.DataFrame({name: self.values(name) for name in names}, index=self.cells.index)

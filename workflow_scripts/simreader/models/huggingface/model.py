@@ -12,11 +12,11 @@ from torch import Tensor, nn
 
 from simreader.core import SimreaderError
 from simreader.core.files import writing_folder
-from simreader.core.model_specs import HuggingFace
+from simreader.core.model_specs import HuggingFaceSpec
 from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.models.batching import batches, padded
+from simreader.models.batching import batch_by_length, pad_sentences
 from simreader.models.huggingface.align import ends_unspaced, subwords_of
 from simreader.models.huggingface.load import (
     boundary_tokens,
@@ -31,7 +31,7 @@ _TOKENS_IN_A_BATCH = 1024
 _SPACE_MARKS = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a leading space
 
 
-class Pretrained(nn.Module):
+class PretrainedNetwork(nn.Module):
     """A Hugging Face network with its tokenizer.
 
     These models put a word's leading space in its first token, so plain sums charge the next word
@@ -98,8 +98,8 @@ class Pretrained(nn.Module):
 
     def predict(self, sentences: Sequence[Stream], entropy: bool) -> Iterator[tuple[int, Tensor]]:
         """Yield each sentence's index, with its surprisal and entropy as two rows, in any order."""
-        for batch in batches(sentences, _TOKENS_IN_A_BATCH):
-            tokens = torch.from_numpy(padded(sentences, batch, self._end_id)).to(self.device)
+        for batch in batch_by_length(sentences, _TOKENS_IN_A_BATCH):
+            tokens = torch.from_numpy(pad_sentences(sentences, batch, self._end_id)).to(self.device)
             _, scores = self.score_tokens(tokens, entropy)
             for row, index in enumerate(batch):
                 yield index, scores[:, row, : len(sentences[index]) + 1]
@@ -200,11 +200,11 @@ def _unique_token_names(tokenizer: Any, output_size: int, end_id: int) -> list[s
     return unique_names
 
 
-def fetch_model(spec: HuggingFace) -> None:
+def fetch_model(spec: HuggingFaceSpec) -> None:
     """Keep a copy with the results, for machines without internet and against later changes."""
     if copy_from_mirror(spec.folder):
         return
-    pretrained = Pretrained(
+    pretrained = PretrainedNetwork(
         spec.source,
         space_correction=spec.space_correction,
         revision=spec.revision,

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 from simreader.core import SimreaderError, keeping, read_json, read_text, sha256
-from simreader.core.model_specs import MODEL_FILES, RECORD, Import, NetworkSpec, Tokeniser
+from simreader.core.model_specs import MODEL_FILES, RECORD, ImportSpec, NetworkSpec, Tokeniser
 from simreader.corpora import EOS, UNK
 from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
@@ -29,7 +29,7 @@ _ARCHITECTURE_BY_GATES = {4: "lstm", 3: "gru", 1: "srn"}
 log = logging.getLogger(__name__)
 
 
-def run_import(spec: Import) -> None:
+def run_import(spec: ImportSpec) -> None:
     """Convert a model that a study names, and store it with the results."""
     _convert(
         weights_path=Path(spec.weights.path),

@@ -6,7 +6,7 @@ from enum import Enum
 from simreader.planning.plan import Job
 from simreader.runner.heartbeat import read_heartbeats, subject_of_job
 from simreader.runner.progress.failures import Failure
-from simreader.training.status import Reading
+from simreader.training.status import TrainingStatus
 
 CUSTOM_STEP = "custom"  # stands for the step of a user's own rule
 
@@ -27,7 +27,7 @@ class RunState:
     def __init__(self, study: str) -> None:
         self.study = study
         self.jobs_by_step: dict[str, Counter[JobState]] = defaultdict(Counter)
-        self.training: dict[str, Reading] = {}  # by the name of the model's folder
+        self.training: dict[str, TrainingStatus] = {}  # by the name of the model's folder
         self.failures: list[Failure] = []
         self._heartbeats = read_heartbeats()
         self.living_heartbeats = {

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from simreader.core import Frozen
 from simreader.runner.progress.state import CUSTOM_STEP, JobState, RunState
-from simreader.training.status import Reading
+from simreader.training.status import TrainingStatus
 
 # Each heading has a row, in this order, for the jobs of its steps.
 _STEPS_BY_HEADING = {
@@ -114,7 +114,7 @@ def _row_of_jobs(heading: str, jobs: Counter[JobState], width: int) -> Text:
     return row
 
 
-def _training_table(training: dict[str, Reading], width: int) -> list[Text]:
+def _training_table(training: dict[str, TrainingStatus], width: int) -> list[Text]:
     """Return a line for each model. Those nearest their end come first, since not all may fit."""
     if not training:
         return []
@@ -142,7 +142,7 @@ def _elided(name: str, width: int) -> str:
     return f"{start}…{end}"
 
 
-def _training_numbers(status: Reading) -> str:
+def _training_numbers(status: TrainingStatus) -> str:
     epoch = f"{status.epoch}/{status.epochs}"
     perplexity = "-" if status.perplexity is None else f"{status.perplexity:.4g}"
     time_left = "-" if status.seconds_left is None else format_duration(status.seconds_left)

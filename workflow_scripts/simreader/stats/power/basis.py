@@ -10,14 +10,14 @@ from simreader.stats.formula import Formula
 from simreader.stats.groups import selected
 from simreader.stats.optima import optimum_key, read_optima
 from simreader.stats.power.population import Population, population_of
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 UNITS = ("seed", "model", "item")
 _FEW = 10  # degrees of freedom, on which an SD's 95% interval spans a factor of 2.5
 _NOTHING = 1e-3  # of the residual SD
 
 
-def read_basis(spec: Fit, group: Mapping[str, str], term: str) -> tuple[Population, list[str]]:
+def read_basis(spec: FitSpec, group: Mapping[str, str], term: str) -> tuple[Population, list[str]]:
     """The population, and the warnings that any answer from it must carry."""
     data, notes = read_noted_table(spec.data, spec.labels)
     for column in (each for each in (*UNITS[::-1], "label") if each not in data):
@@ -58,7 +58,7 @@ def read_basis(spec: Fit, group: Mapping[str, str], term: str) -> tuple[Populati
 
 
 def _stored_group(
-    spec: Fit, wanted: Mapping[str, str]
+    spec: FitSpec, wanted: Mapping[str, str]
 ) -> tuple[pd.DataFrame, dict[str, list[str]]]:
     """One group's rows of the table of fits, and the levels that pick its data."""
     table = read_table(spec.table_of_single_fits, as_text=True)
@@ -80,7 +80,7 @@ def _stored_group(
     return table.loc[chosen.index], {column: [chosen[column].iloc[0]] for column in chosen}
 
 
-def _factor(spec: Fit, column: pd.Series) -> pd.Series:
+def _factor(spec: FitSpec, column: pd.Series) -> pd.Series:
     """Levels in the study's order, so that the terms mean what they do in its table."""
     reference = dict(spec.reference).get(str(column.name))
     levels = column.dropna().drop_duplicates()

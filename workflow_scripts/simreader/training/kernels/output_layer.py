@@ -76,7 +76,7 @@ class _Powers(NamedTuple):
     times_weight: Tensor  # the product of all tiles with the layer's weight
 
 
-class OutputLayer(DenseGradient):
+class CpuOutputLayer(DenseGradient):
     """The output kernel for a CPU. Products are in `dtype`, and sums of them are in float32."""
 
     def __init__(self, layer: nn.Linear, rows: int, dtype: torch.dtype = torch.float32) -> None:

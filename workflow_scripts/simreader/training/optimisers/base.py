@@ -9,7 +9,7 @@ from simreader.models.networks import Network, State
 from simreader.training.batches import Window
 from simreader.training.kernels.sgd_step import body_precision
 from simreader.training.optimisers import OPTIMISERS
-from simreader.training.step_options import Form
+from simreader.training.step_options import StepOptions
 
 
 class Optimiser:
@@ -19,7 +19,7 @@ class Optimiser:
     """
 
     def __init__(
-        self, network: Network, schedule: Schedule, step_options: Form, total_steps: int
+        self, network: Network, schedule: Schedule, step_options: StepOptions, total_steps: int
     ) -> None:
         self.network = network
         self.schedule = schedule
@@ -60,7 +60,7 @@ class Optimiser:
 
 
 def build_optimiser(
-    network: Network, schedule: Schedule, step_options: Form, total_steps: int = 1
+    network: Network, schedule: Schedule, step_options: StepOptions, total_steps: int = 1
 ) -> Optimiser:
     """Build the optimiser that the schedule names, for a training run of this many steps."""
     row = OPTIMISERS[schedule.optimiser]

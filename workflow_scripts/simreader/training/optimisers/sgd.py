@@ -8,14 +8,14 @@ from simreader.training.batches import Window
 from simreader.training.kernels.cuda_graphs import GraphedStep
 from simreader.training.kernels.sgd_step import SgdStep
 from simreader.training.optimisers.base import Optimiser
-from simreader.training.step_options import Form, uses_sparse_update
+from simreader.training.step_options import StepOptions, uses_sparse_update
 
 
 class Sgd(Optimiser):
     """SGD without momentum. Only tied weights take the base class's slower step."""
 
     def __init__(
-        self, network: Network, schedule: Schedule, step_options: Form, total_steps: int
+        self, network: Network, schedule: Schedule, step_options: StepOptions, total_steps: int
     ) -> None:
         super().__init__(network, schedule, step_options, total_steps)
         self._fused_step: SgdStep | GraphedStep | None = None

@@ -7,7 +7,7 @@ import numpy as np
 
 from simreader.corpora.streams import load_streams
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
-from simreader.models.ngram import Counted, count
+from simreader.models.ngram import KneserNey, count_tables
 from simreader.models.store import Model
 
 
@@ -19,9 +19,9 @@ def ngram_model(corpora: Sequence[str], order: int, language: str | None) -> Mod
         numbers = vocabulary.encode(Vocabulary.load(folder).words)
         parts = sorted(load_streams(folder).items())
         streams += [numbers[stream] for name, stream in parts if name.startswith("train.")]
-    tables = count(np.concatenate(streams), order, len(vocabulary))
+    tables = count_tables(np.concatenate(streams), order, len(vocabulary))
     return Model(
-        network=Counted(tables, len(vocabulary)),
+        network=KneserNey(tables, len(vocabulary)),
         vocabulary=Vocabulary.for_reading(last, language),
         tokeniser=stored_tokeniser(last),
     )

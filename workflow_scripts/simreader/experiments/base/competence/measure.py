@@ -8,7 +8,7 @@ import numpy as np
 from simreader.corpora.streams import Stream, as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.experiments.measuring import Model, Rows, align
-from simreader.models.ngram import Counted
+from simreader.models.ngram import KneserNey
 from simreader.models.predict import perplexity, predict
 
 from .baselines import ngram_model
@@ -45,7 +45,7 @@ def _held_out(spec: CompetenceScores) -> tuple[list[Stream], dict[str, float]]:
     perplexities = {}
     for name, order in BASELINES.items():
         baseline = ngram_model(spec.corpora, order, spec.language)
-        assert isinstance(baseline.network, Counted)
+        assert isinstance(baseline.network, KneserNey)
         sentences = sentences or [
             align(baseline, words, pretokenized=True).encode(baseline.vocabulary)
             for words in sample

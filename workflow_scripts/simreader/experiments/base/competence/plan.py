@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from simreader.experiments.base.specs import LeadIn, Scores
+from simreader.experiments.base.specs import LeadInSpec, Scores
 from simreader.planning import cost as costs
 from simreader.planning.builder import PlanBuilder, PlannedModel
 
@@ -35,7 +35,7 @@ def add_competence_scores(
     builder: PlanBuilder,
     models: Sequence[PlannedModel],
     languages: Sequence[str | None],
-    lead_in: LeadIn | None,
+    lead_in: LeadInSpec | None,
 ) -> tuple[str, ...]:
     """Plan the check for these models, and return its tables. None stands for all languages."""
     tables = []
@@ -57,7 +57,11 @@ def add_competence_scores(
                 version=_VERSION,
             )
             weights = max(model.parameters for model in networks)
-            reading = costs.scoring(weights, HELD_OUT_SENTENCES * len(networks), adapting=False)
-            cost = costs.together([reading, costs.counting(max(BASELINES.values()), first.tokens)])
+            reading = costs.scoring_cost(
+                weights, HELD_OUT_SENTENCES * len(networks), adapting=False
+            )
+            cost = costs.combined_cost(
+                [reading, costs.ngram_cost(max(BASELINES.values()), first.tokens)]
+            )
             tables.append(str(builder.add(spec, replace(cost, disk_mb=1)).outputs[0]))
     return tuple(tables)

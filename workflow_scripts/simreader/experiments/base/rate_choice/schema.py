@@ -15,7 +15,7 @@ class AtOneRate(Adaptive):
     rate: Listed[Rate] = doc(
         RATES,
         "The learning rate of adaptation. From a list, "
-        "[the best is chosen](method.md#choosing-the-rate) for each model.",
+        "[the best is chosen](scoring.md#choosing-the-rate) for each model.",
     )
     rate_text: Annotated[dict[str, str], expand("*")] = doc(
         {},

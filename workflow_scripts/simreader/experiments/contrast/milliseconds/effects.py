@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
-from simreader.core.specs import Norms
+from simreader.core.specs import FrequencySource
 from simreader.core.tables import read_noted_table
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import dropped_item, dropped_model, write_effects
 from simreader.figures.units import response_unit
-from simreader.materials.datasets import is_at_hand
+from simreader.materials.datasets import is_available
 from simreader.materials.frequencies import log_frequencies
 from simreader.materials.stimuli import parse_marks, read_items
 from simreader.stats.formula import LaggedTerm, columns_of_terms
@@ -31,7 +31,7 @@ def gather(spec: MillisecondEffects) -> None:
     words = read_noted_table(spec.words)[0]
     # The reading-time experiment may have found its language only as it read its text.
     languages = scales["language"].dropna()
-    norms = Norms(wordfreq=languages.iloc[0]) if len(languages) else spec.norms
+    norms = FrequencySource(wordfreq=languages.iloc[0]) if len(languages) else spec.norms
     pieces, shown, regions = _layout(spec, norms)
     weights, tables, dropped = dict(spec.contrast.weights), [], []
     for (label, model), rows in kept.groupby(["label", "model"], sort=False):
@@ -62,7 +62,7 @@ def gather(spec: MillisecondEffects) -> None:
 
 
 def _layout(
-    spec: MillisecondEffects, norms: Norms | None
+    spec: MillisecondEffects, norms: FrequencySource | None
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
     """Where each scored piece stands, the words as readers see them, and those of each region.
 
@@ -147,6 +147,6 @@ def _require(spec: MillisecondEffects, known: Iterable[str]) -> None:
 def columns(spec: MillisecondEffects) -> Levels | None:
     if (found := contrast_effects.columns(spec.contrast)) is not None:
         _require(spec, found)
-    for sheet in filter(is_at_hand, spec.observed):
+    for sheet in filter(is_available, spec.observed):
         read_observed(spec, sheet)
     return found

@@ -1,10 +1,10 @@
 """Plans the conversion of a contrast's effect into milliseconds, and its figures."""
 
-from simreader.core.specs import Norms
+from simreader.core.specs import FrequencySource
 from simreader.experiments import Effects, ExperimentPlanner, TableSpec
 from simreader.experiments.base.offers import TimesFit
 from simreader.figures.specs import Layout
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 from ..schema import Contrast, Milliseconds
 from ..specs import ContrastEffects, ContrastFigure
@@ -20,7 +20,7 @@ class MillisecondEffects(Effects):
     kept: str
     fit: str  # the reading-time experiment's
     scales: str
-    norms: Norms | None
+    norms: FrequencySource | None
     by: tuple[str, ...]
     observed: tuple[TableSpec, ...]
     people: str | None  # the table of their trials
@@ -37,7 +37,7 @@ def plan_milliseconds(
     contrast: Contrast,
     asked: Milliseconds,
     effects: ContrastEffects,
-    people_fit: Fit | None,
+    people_fit: FitSpec | None,
 ) -> None:
     """Plan the effect that a reading-time experiment's fit predicts for the contrast's items."""
     times_fit = planner.take_offer(TimesFit, asked.times, "milliseconds", "times")

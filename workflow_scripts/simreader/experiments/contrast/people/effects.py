@@ -6,12 +6,12 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import Dropped, Omission, beside_ours, write_effects
-from simreader.materials.datasets import is_at_hand, read_materials
-from simreader.materials.reading_times.eye_measures import eye_measure, skipped_at_first
+from simreader.materials.datasets import is_available, read_materials
+from simreader.materials.reading_times.eye_measures import eye_measure, skipped_in_first_pass
 from simreader.materials.reading_times.trimming import (
     LONGEST_STRETCH,
     check_trimming,
-    counted_reasons,
+    count_reasons,
     reasons_to_leave_out,
 )
 
@@ -41,7 +41,7 @@ def gather(spec: PeopleEffects) -> None:
         tables.append(kept.assign(log_rt=np.log(kept["rt"])))
         who = " in ".join(filter(None, [group.label, group.language]))
         what = "times" if group.stimuli else "trials"
-        counts = counted_reasons(reasons, f"{what} of {who}")
+        counts = count_reasons(reasons, f"{what} of {who}")
         dropped += [*renamed, *(Omission(what=count, why=why) for count, why in counts)]
     write_effects(spec, {"effects": pd.concat(tables)}, exclusions=dropped)
 
@@ -73,12 +73,12 @@ def read_trials(group: Readers, weights: dict[str, float]) -> tuple[pd.DataFrame
         {"people": group.label, "language": group.language, **cells[_COLUMNS[:3]], "rt": times}
     ).join(condition_codes(weights), on="condition")
     measure = eye_measure(group.times, "rt")
-    trials[SKIPPED] = skipped_at_first(table, group.times, measure) & (times > 0)
+    trials[SKIPPED] = skipped_in_first_pass(table, group.times, measure) & (times > 0)
     trials = trials.assign(region=group.region) if group.region else trials
     if group.stimuli:
         trials = in_regions(group, table, trials)
     used = [*_COLUMNS, *unit, *["region"] * bool(group.times.arrangement.wide)]
-    own, renamed = beside_ours(table.own_columns(used), [*trials, "log_rt"])
+    own, renamed = beside_ours(table.extra_columns(used), [*trials, "log_rt"])
     check_trimming(trials := trials.join(own), group.trimming, table.name)
     return trials, renamed
 
@@ -96,7 +96,7 @@ def condition_codes(weights: dict[str, float]) -> pd.DataFrame:
 
 
 def columns(spec: PeopleEffects) -> Levels | None:
-    if not all(is_at_hand(each) for g in spec.groups for each in (g.times, g.stimuli or g.times)):
+    if not all(is_available(each) for g in spec.groups for each in (g.times, g.stimuli or g.times)):
         return None
     trials = (read_trials(group, dict(spec.weights))[0] for group in spec.groups)
     return dict.fromkeys(["log_rt", *(name for each in trials for name in each if name != SKIPPED)])

@@ -7,7 +7,7 @@ from simreader.core.specs import Trimming
 from simreader.experiments import Effects, ExperimentPlanner, TableSpec
 from simreader.experiments.base.planner import changed_fit
 from simreader.stats.formula import Formula
-from simreader.stats.specs import Fit
+from simreader.stats.specs import FitSpec
 
 from ..schema import Contrast
 from ..specs import ContrastEffects, ContrastFigure
@@ -37,8 +37,8 @@ class PeopleFigure(ContrastFigure):
 
 
 def plan_people(
-    planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects, main_fit: Fit
-) -> Fit:
+    planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects, main_fit: FitSpec
+) -> FitSpec:
     """Plan the table of people's trials, its fit and its figure, and return the fit."""
     groups = _groups_of_readers(planner, contrast, effects)
     trials = replace(planner, listed=[]).add_effects(

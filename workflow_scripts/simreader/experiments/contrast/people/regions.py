@@ -3,7 +3,7 @@
 import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
-from simreader.core.formula import column_name
+from simreader.core.columns import column_name
 from simreader.materials.stimuli import bare_letters, parse_marks, read_items
 from simreader.materials.tables.user_table import UserTable
 

@@ -8,7 +8,7 @@ from simreader.figures.units import in_print
 from simreader.planning.builder import PlannedModel
 from simreader.planning.cost import JobCost
 from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
-from simreader.stats.specs import BY_RESPONSE, Fit
+from simreader.stats.specs import BY_RESPONSE, FitSpec
 
 from ..schema import Compare, ReadingTimes
 from ..specs import SCORE_COLUMNS, ComparisonFigure, ReadingEffects, ReadingScores, adaptive_name
@@ -19,7 +19,7 @@ def add_comparison(
     planner: ExperimentPlanner,
     experiment: ReadingTimes,
     effects: ReadingEffects,
-    main: Fit,
+    main: FitSpec,
     cost: JobCost,
 ) -> None:
     asked, regression = experiment.compare or Compare(), effects.regression
@@ -138,7 +138,7 @@ def _add_exposure(
 def _beside(planner: ExperimentPlanner, name: str) -> tuple[str, str]:
     experiments = planner.builder.study.experiments
     planner.builder.file.require(planner.key("compare", "beside"), name, experiments, "experiment")
-    found = [s for s in planner.builder.named if s.name == f"{name}.exposure"]
+    found = [s for s in planner.builder.plainly_named_specs if s.name == f"{name}.exposure"]
     if not found or experiments[name].follows:
         raise planner.error(
             "compare", f"'{name}' needs `snapshots` in its `compare`, and no `beside`"

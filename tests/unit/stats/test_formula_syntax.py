@@ -2,12 +2,12 @@
 
 import pytest
 
-from simreader.core.formula import formula_columns
+from simreader.stats.formula import Formula
 
 
 def test_a_formulas_columns():
     formula = "log(rt) ~ -1 + a * poly(b.c, 2) + I(d^2) + (0 + a || item) + (1 | x/y)"
-    assert formula_columns(formula) == ["rt", "a", "b.c", "d", "item", "x", "y"]
+    assert Formula(formula).columns == ["rt", "a", "b.c", "d", "item", "x", "y"]
 
 
 @pytest.mark.parametrize(
@@ -16,4 +16,4 @@ def test_a_formulas_columns():
 )  # fmt: skip
 def test_a_formula_cannot_hold_other_r_code(formula):
     with pytest.raises(ValueError, match="formula"):
-        formula_columns(formula)
+        assert Formula(formula).columns

@@ -7,10 +7,3 @@ import unicodedata
 def column_name(header: str) -> str:
     """Return a header as formulas know it: `Word Length` is `word_length`."""
     return re.sub(r"\W+", "_", unicodedata.normalize("NFC", header).casefold()).strip("_")
-
-
-def formula_columns(formula: str) -> list[str]:  # BRIDGE
-    """Return the columns that a formula names."""
-    from simreader.stats.formula import Formula
-
-    return Formula(formula).columns
