@@ -37,6 +37,16 @@ class Finding(Frozen):
     is_control: bool = False  # such as word length, which gets no sentence and no adjustment
     premise: "Premise | None" = None
     of_people: bool = False  # its rows are of people's times alone, and of no model
+    # Such as `ms` for `ms for one standard deviation`. With "", later estimates have no unit.
+    short_unit: str | None = None
+    # `unclear` usually denies something, as "did not clearly differ" does. The report then says
+    # "in any of the 4 cases", since "in all 4" would leave open that it did differ in some.
+    unclear_is_negated: bool = True
+
+    @property
+    def unit_when_repeated(self) -> str:
+        """Return the unit of every estimate after the first, which is `unit` unless shortened."""
+        return self.unit if self.short_unit is None else self.short_unit
 
 
 class Results(Frozen):
