@@ -40,8 +40,8 @@ def sizes(study):
     corpus_of = {job.folder: job.spec.corpus for job in plan.of_step("train", "import")}
     counts = {}
     for model in plan.of_step("summary")[0].spec.models:
-        languages = read_json(Path(corpus_of[model["folder"]], "corpus.json"))["languages"]
-        counts[model["corpus"]] = sum(part["sentences"] for part in languages.values())
+        languages = read_json(Path(corpus_of[model.folder], "corpus.json"))["languages"]
+        counts[model.corpus] = sum(part["sentences"] for part in languages.values())
     return counts
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import pytest
 
-from simreader.core.files import sha256
+from simreader.core import sha256
 from simreader.core.tables import read_table
 from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.predict import perplexity, predict
-from simreader.models.record import read_record
+from simreader.models.record import ModelRecord
 from simreader.models.store import load_model
 from simreader.training import loop
 from support.helpers import plan_of, run_study, tiny_study
@@ -63,7 +63,7 @@ def test_the_draws_are_one_corpus_in_the_results():
     study = resampled()
     study["models"]["old"] = {"folder": plan.of_step("train")[2].folder}
     entries = plan_of(study).of_step("summary")[0].spec.models
-    assert (entries[-1]["group"], entries[-1]["corpus"]) == ("old", "both")
+    assert (entries[-1].group, entries[-1].corpus) == ("old", "both")
 
 
 def test_stages_and_searches_read_the_draw_of_their_seed():
@@ -108,7 +108,7 @@ def test_a_run_that_keeps_the_last_weights_resumes_to_the_same(monkeypatch, capl
     study["corpora"]["both"]["resample"] = True
     study["models"]["grid"]["seed"] = 2
     folder = Path(run_study(study, "text", "corpus", "train").of_step("train")[0].folder)
-    assert read_record(folder)["best_epoch"] < 38
+    assert ModelRecord.load(folder).best_epoch < 38
     unbroken = sha256(folder.rename("unbroken") / "weights.safetensors")
     save = loop.save_checkpoint
 

@@ -11,7 +11,7 @@ from simreader.core.errors import SimreaderError
 from simreader.corpora.streams import as_sentences, load_streams
 from simreader.corpora.subwords import learn_pieces, split_token
 from simreader.materials.align import align
-from simreader.models.record import read_record
+from simreader.models.record import ModelRecord
 from support.helpers import plan_of, run_study, tiny_study
 
 
@@ -66,7 +66,7 @@ def test_a_stage_can_start_from_a_stored_model(tiny_model):
 def test_a_stage_after_a_diverged_one_is_marked_too():
     study = staged()
     study["architectures"]["lstm"]["learning_rate"] = 1e6
-    statuses = [read_record(folder)["status"] for folder in folders(run_study(study))]
+    statuses = [ModelRecord.load(folder).status for folder in folders(run_study(study))]
     assert statuses == ["diverged"] * 3
 
 
@@ -135,7 +135,7 @@ def test_results_keep_a_stage_apart_from_models_of_the_same_corpus_alone():
     study = staged()
     study["models"]["native"] = {"corpus": "en", "architecture": "still", "size": 8, "seed": 2}
     models = plan_of(study).of_step("summary")[0].spec.models
-    assert {model["group"]: model["corpus"] for model in models} == {
+    assert {model.group: model.corpus for model in models} == {
         "child": "nl",
         "native": "en",
         "pupil": "nl + en",

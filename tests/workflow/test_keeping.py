@@ -169,8 +169,8 @@ def test_prune_leaves_the_users_own_folders_alone(models):
 
 
 def test_a_twin_finds_its_weights_when_the_models_move_to_another_disk(models):
-    shutil.copytree(models[0], "theirs")
-    twins = study(models=study()["models"] | {"base": {"folder": "theirs"}})
+    shutil.copytree(models[0], "stored")
+    twins = study(models=study()["models"] | {"base": {"folder": "stored"}})
     run_study(twins, "import")
     Path("far/away").mkdir(parents=True)
     Path("results/models").symlink_to(Path("results/models").rename("far/away/models").resolve())

@@ -1,5 +1,6 @@
 """Reading a study file: its defaults, its YAML, and errors that name the line and the key."""
 
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -38,15 +39,16 @@ def test_the_defaults_are_the_papers():
     specs = {job.spec.shape.type: job.spec for job in plan().of_step("train")}
     shared = {"batch_size": 64, "epochs": 10, "clip": 0.25, "patience": 3, "decay": 4}
     shared |= {"optimiser": "sgd", "options": (), "keep": "best"}
-    for kind, bptt, layers, rate in [
+    for architecture, bptt, layers, rate in [
         ("srn", 3, 1, 2),
         ("lstm", 35, 2, 20),
         ("transformer", 35, 8, 2),
     ]:
-        assert specs[kind]["schedule"] == {"bptt": bptt, "learning_rate": rate, **shared}
-        assert specs[kind]["shape"]["layers"] == layers
-        assert specs[kind]["shape"]["dropout"] == 0.2
-    assert specs["transformer"]["shape"]["heads"] == 8
+        spec = specs[architecture]
+        assert asdict(spec.schedule) == {"bptt": bptt, "learning_rate": rate, **shared}
+        assert spec.shape.layers == layers
+        assert spec.shape.dropout == 0.2
+    assert specs["transformer"].shape.heads == 8
 
 
 def test_it_is_yaml_1_2():

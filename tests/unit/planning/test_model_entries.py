@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from simreader.core import SimreaderError, sha256
-from simreader.core.model_archive import as_model_folder
+from simreader.core.model_archive import as_model_folder, pack
 from simreader.core.model_specs import MODEL_FILES
 from support.helpers import ROOT, plan_of, run_study, tiny_study
 
@@ -23,7 +23,7 @@ def study_of(**groups):
 def entries_of(study):
     """Return the one model of each group, by the group's name."""
     models = plan_of(study).of_step("summary")[0].spec.models
-    return {model["group"]: model for model in models}
+    return {model.group: model for model in models}
 
 
 def test_planning_an_archive_writes_nothing():
@@ -48,6 +48,15 @@ def test_a_damaged_archive_is_refused_before_any_job():
         plan_of(study_of(one={"archive": "model.zip"}))
 
 
+@pytest.mark.parametrize("group", [{"folder": "model"}, {"archive": "model.zip"}])
+def test_a_record_that_describes_no_model_is_refused_before_any_job(group):
+    shutil.copytree(FORMAT_1 / "model", "model")
+    Path("model/model.json").write_text('{"format": 1, "status": "trained"}')
+    pack(Path("model"), card="", path=Path("model.zip"))
+    with pytest.raises(SimreaderError, match=r"model\.json is damaged"):
+        plan_of(study_of(one=group))
+
+
 def test_folders_are_labelled_after_what_they_are_made_from():
     study = study_of(
         first=NETWORK,
@@ -62,7 +71,7 @@ def test_folders_are_labelled_after_what_they_are_made_from():
         "counted": "2-gram-(en50-nl50|nl50-en50)-seed1",
         "short": "2-gram-(en50-nl50|nl50-en50)-seed1-last-word-decay-0-5",
     }.items():
-        assert re.fullmatch(f"results/models/{label}-[0-9a-f]{{8}}", entries[group]["folder"])
+        assert re.fullmatch(f"results/models/{label}-[0-9a-f]{{8}}", entries[group].folder)
 
 
 def test_only_networks_that_simreader_trained_stand_for_others_like_them():
@@ -79,7 +88,7 @@ def test_only_networks_that_simreader_trained_stand_for_others_like_them():
         },
         imported_short={"like": "imported", "memory": 1},
     )
-    trained = {group for group, entry in entries_of(study).items() if entry["is_trained_network"]}
+    trained = {group for group, entry in entries_of(study).items() if entry.is_trained_network}
     assert trained == {"trained", "trained_short", "exported"}
 
 
@@ -90,7 +99,7 @@ def test_an_entry_lists_the_corpora_of_its_stages_if_the_study_defines_them_all(
         exported={"archive": str(ARCHIVE)},
         after_exported=NETWORK | {"after": "exported"},
     )
-    stages = {group: entry["stage_corpora"] for group, entry in entries_of(study).items()}
+    stages = {group: entry.stage_corpora for group, entry in entries_of(study).items()}
     assert stages == {
         "first": ("both",),
         "second": ("both", "both"),

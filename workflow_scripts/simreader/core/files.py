@@ -9,6 +9,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,8 @@ _CHECKSUM_CACHE = RESULTS / ".checksums"
 _SMALLEST_CACHED_FILE = 2**20  # bytes
 _CLUTTER_NAMES = ("__macosx", "thumbs.db", "desktop.ini")
 _CLUTTER_PREFIXES = (".", "~$")
+
+_may_cache_checksums = ContextVar("may_cache_checksums", default=True)
 
 
 @contextmanager
@@ -204,7 +207,18 @@ def checksum(path: Path) -> str:
         if len(cached) == SHA256_LENGTH:
             return cached
     computed = sha256(path)
-    # A study whose results are read-only can still be planned.
-    with suppress(OSError):
-        write_bytes(cache_file, computed.encode())
+    if _may_cache_checksums.get():
+        # A study whose results are read-only can still be planned.
+        with suppress(OSError):
+            write_bytes(cache_file, computed.encode())
     return computed
+
+
+@contextmanager
+def read_only_checksum_cache() -> Iterator[None]:
+    """Have `checksum` use its cache but add nothing to it, for a command that must not write."""
+    earlier_setting = _may_cache_checksums.set(False)
+    try:
+        yield
+    finally:
+        _may_cache_checksums.reset(earlier_setting)

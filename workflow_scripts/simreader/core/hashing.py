@@ -1,4 +1,4 @@
-"""The hashes that decide what reruns."""
+"""The hashes that name stored results and decide what reruns."""
 
 import dataclasses
 import hashlib
@@ -6,40 +6,61 @@ import json
 import re
 from typing import Any
 
-# Raise a step's version when a change to the code alters its output, and the later steps follow.
-# Scores, effects and figures have theirs in their kind of experiment.
+# Raise a step's version when a change to the code alters its output. All later steps then rerun
+# too. An experiment's scores, effects and figures have their versions in its kind's `Versions`.
 METHOD_VERSIONS = {
-    "download": 1, "text": 1, "corpus": 1, "train": 1, "pick": 1, "import": 1, "summary": 3,
-    "pack": 1, "audit": 2, "fit": 5, "scorecard": 3, "report": 1,
-}  # fmt: skip
+    "download": 1,
+    "text": 1,
+    "corpus": 1,
+    "train": 1,
+    "pick": 1,
+    "import": 1,
+    "summary": 3,
+    "pack": 1,
+    "audit": 2,
+    "fit": 5,
+    "scorecard": 3,
+    "report": 1,
+}
+
+_LONGEST_SLUG = 80  # characters
 
 
-def hashed_fields(value: Any) -> Any:
-    """What of a value determines a result.
+def hashed_fields(settings: Any) -> Any:
+    """Return the part of some settings that determines a result, as data that JSON can hold.
 
-    A dataclass field is left out if it is declared with `compare=False` (where a file lies, say),
-    or if it has its default. So a new field whose default gives the old behaviour keeps every hash.
+    A dataclass's field is left out if it is declared with `compare=False`, as a file's path is, or
+    if it has its default. So a new field whose default gives the old behaviour changes no hash.
     """
-    if dataclasses.is_dataclass(value):
-        return {
-            field.name: hashed_fields(getattr(value, field.name))
-            for field in dataclasses.fields(value)
-            if field.compare and getattr(value, field.name) != field.default
-        }
-    if isinstance(value, dict):
-        return {key: hashed_fields(each) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [hashed_fields(each) for each in value]
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    return value
+    if dataclasses.is_dataclass(settings):
+        return _hashed_fields_of_dataclass(settings)
+    if isinstance(settings, dict):
+        return {name: hashed_fields(setting) for name, setting in settings.items()}
+    if isinstance(settings, list | tuple):
+        return [hashed_fields(setting) for setting in settings]
+    # A study that says 20.0 must share its results with one that says 20.
+    if isinstance(settings, float) and settings.is_integer():
+        return int(settings)
+    return settings
 
 
-def digest(value: Any, length: int = 8) -> str:
-    text = json.dumps(hashed_fields(value), sort_keys=True, separators=(",", ":"))
+def _hashed_fields_of_dataclass(settings: Any) -> dict[str, Any]:
+    hashed = {}
+    for field in dataclasses.fields(settings):
+        setting = getattr(settings, field.name)
+        if field.compare and setting != field.default:
+            hashed[field.name] = hashed_fields(setting)
+    return hashed
+
+
+def digest(settings: Any, length: int = 8) -> str:
+    """Return a hash of the settings' `hashed_fields`, in `length` hexadecimal digits."""
+    text = json.dumps(hashed_fields(settings), sort_keys=True, separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:length]
 
 
 def slug(*parts: object) -> str:
-    """A label that is safe in a path and in a Snakemake wildcard."""
-    return re.sub(r"[^a-z0-9]+", "-", "-".join(map(str, parts)).lower()).strip("-")[:80]
+    """Join the parts into a label that is safe in a path and in a Snakemake wildcard."""
+    label = "-".join(str(part) for part in parts).lower()
+    safe_label = re.sub(r"[^a-z0-9]+", "-", label).strip("-")
+    return safe_label[:_LONGEST_SLUG]

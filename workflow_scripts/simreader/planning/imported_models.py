@@ -4,10 +4,9 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from simreader.config.model_groups import ExportedModel, ImportedModel, PretrainedModel, StoredModel
-from simreader.core import SimreaderError, read_json
+from simreader.core import SimreaderError
 from simreader.core.files import checksum
 from simreader.core.model_archive import archived_files, archived_record
 from simreader.core.model_specs import (
@@ -18,11 +17,11 @@ from simreader.core.model_specs import (
     CopiedModelSpec,
     HuggingFaceSpec,
     ImportSpec,
-    MemoryLimit,
     ModelEntry,
     RemoteFile,
 )
 from simreader.core.specs import DOWNLOADS, HashedSpec, InputFile
+from simreader.models.record import ModelRecord
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.cost import IMPORTED_PARAMETERS, JobCost, download_cost, scoring_cost
 from simreader.planning.naming import StoredModelNamer
@@ -47,8 +46,8 @@ def plan_stored(
         for file_name in MODEL_FILES
     }
     record_path = files[RECORD].path
-    record = read_json(Path(record_path))
-    builder.notes[record_path] = tuple(record.get("notes", ()))
+    record = ModelRecord.load(Path(record_path).parent)
+    builder.notes[record_path] = record.notes
     spec = builder.add(CopiedModelSpec(files=tuple(files.values())))
     return _model_with_record(spec, name, record, namer)
 
@@ -59,10 +58,20 @@ def plan_archived(
     """Plan the unpacking of an exported model, whose description is read from within the zip."""
     archive = _fetch_archive(group) if group.is_remote else _find_archive(builder, name, group)
     files = archived_files(Path(archive.path))
-    record = archived_record(Path(archive.path))
-    builder.notes[archive.path] = tuple(record.get("notes", ()))
+    record = _record_in_archive(Path(archive.path))
+    builder.notes[archive.path] = record.notes
     spec = builder.add(ArchivedModelSpec(files=files, archive=archive))
     return _model_with_record(spec, name, record, namer)
+
+
+def _record_in_archive(archive: Path) -> ModelRecord:
+    content = archived_record(archive)
+    try:
+        return ModelRecord.from_json(content)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise SimreaderError(
+            f"{archive / RECORD} is damaged, or is not a file of simreader's."
+        ) from error
 
 
 def _find_archive(builder: PlanBuilder, name: str, group: ExportedModel) -> InputFile:
@@ -93,23 +102,18 @@ def _fetch_archive(group: ExportedModel) -> InputFile:
 
 
 def _model_with_record(
-    spec: HashedSpec, name: str, record: dict[str, Any], namer: StoredModelNamer
+    spec: HashedSpec, name: str, record: ModelRecord, namer: StoredModelNamer
 ) -> PlannedModel:
     """Describe a model from the record that simreader wrote when it made or imported it."""
-    entry = _entry_named_after_group(spec, name)
-    # A model that came from another tool has no corpus in its record.
-    if "corpus" in record:
-        entry = namer.named(entry, record)
-    has_less_memory = "memory" in record
-    if has_less_memory:
-        entry = entry.with_memory(MemoryLimit(**record["memory"]))
-    is_ngram = record.get("shape", {}).get("type") == "ngram"
+    entry = namer.named(_entry_named_after_group(spec, name), record)
+    if record.memory is not None:
+        entry = entry.with_memory(record.memory)
     return PlannedModel(
         entry=entry,
         spec=spec,
         languages=None,
         parameters=IMPORTED_PARAMETERS,
-        is_network=not has_less_memory and not is_ngram,
+        is_network=record.memory is None and not record.is_ngram,
     )
 
 
@@ -185,8 +189,10 @@ def plan_pretrained(builder: PlanBuilder, name: str, group: PretrainedModel) -> 
 
 def _estimate_parameters(spec: HuggingFaceSpec) -> int:
     """Read a model's size from its record once it is fetched, and until then make a guess."""
-    with suppress(OSError, SimreaderError, KeyError):
-        return int(read_json(spec.folder / RECORD)["huggingface"]["parameters"])
+    with suppress(OSError, SimreaderError):
+        origin = ModelRecord.load(spec.folder).huggingface
+        if origin is not None and origin.parameters is not None:
+            return origin.parameters
     if spec.files:
         # A weight seldom takes less than two bytes.
         return sum(Path(file.path).stat().st_size for file in spec.files) // 2

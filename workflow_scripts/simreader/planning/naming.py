@@ -12,6 +12,7 @@ from simreader.config.model_groups import TrainedModels
 from simreader.config.schema import Study
 from simreader.core.hashing import METHOD_VERSIONS, digest
 from simreader.core.model_specs import CorpusSpec, ModelEntry, NetworkSpec, Schedule, mixture_label
+from simreader.models.record import ModelRecord
 from simreader.planning.architectures import architectures_of, schedule_of, shape_of
 
 _ANY_SIZE = 0  # An architecture's name does not depend on the size.
@@ -31,18 +32,19 @@ class StoredModelNamer:
                 shape = shape_of(architectures[name], _ANY_SIZE)
                 self._settings_by_name[name] = (shape, schedule_of(architectures[name]))
 
-    def named(self, entry: ModelEntry, record: dict[str, Any]) -> ModelEntry:
+    def named(self, entry: ModelEntry, record: ModelRecord) -> ModelEntry:
         """Return the entry with the corpus, architecture and seed that the model's record gives."""
-        corpus_name = self._corpus_name(record["corpus"]["settings"])
+        # A model that came from another tool has neither, and goes by its group's name.
+        if record.corpus is None or record.seed is None:
+            return entry
+        corpus_name = self._corpus_name(record.corpus.settings)
         stage_corpora = (corpus_name,) if corpus_name in self._corpora else ()
-        entry = replace(entry, corpus=corpus_name, stage_corpora=stage_corpora, seed=record["seed"])
-        if record["shape"]["type"] == "ngram":
-            model_type = f"{record['shape']['size']}-gram"
+        entry = replace(entry, corpus=corpus_name, stage_corpora=stage_corpora, seed=record.seed)
+        if record.is_ngram:
+            model_type = f"{record.shape.size}-gram"
             return replace(entry, architecture=model_type, model_type=model_type)
-        if record.get("after"):
-            entry = replace(
-                entry, corpus=f"{corpus_name} after {record['after']}", stage_corpora=()
-            )
+        if record.after:
+            entry = replace(entry, corpus=f"{corpus_name} after {record.after}", stage_corpora=())
         architecture_name = self._architecture_name(record, entry.group)
         return replace(entry, architecture=architecture_name, is_trained_network=True)
 
@@ -57,9 +59,10 @@ class StoredModelNamer:
         mixture = mixture_label((part["language"], part["share"]) for part in settings["parts"])
         return f"{mixture}-{key}"
 
-    def _architecture_name(self, record: dict[str, Any], group_name: str) -> str:
+    def _architecture_name(self, record: ModelRecord, group_name: str) -> str:
         """Return the name that this shape and schedule already have, or else give them one."""
-        shape = replace(NetworkSpec(**record["shape"]), size=_ANY_SIZE)
+        assert isinstance(record.shape, NetworkSpec)
+        shape = replace(record.shape, size=_ANY_SIZE)
         settings = (shape, self._recorded_schedule(record))
         for name, known_settings in self._settings_by_name.items():
             if known_settings == settings:
@@ -69,15 +72,14 @@ class StoredModelNamer:
         self._settings_by_name[name] = settings
         return name
 
-    def _recorded_schedule(self, record: dict[str, Any]) -> Schedule:
-        # JSON has turned the pairs of options into lists.
-        options = tuple(tuple(pair) for pair in record["schedule"].get("options", ()))
-        schedule = Schedule(**(record["schedule"] | {"options": options}))
-        is_ordered = record["corpus"]["settings"]["presentation"] != "shuffled"
+    def _recorded_schedule(self, record: ModelRecord) -> Schedule:
+        """Return a trained network's schedule as the study's architecture would give it."""
+        assert record.schedule is not None and record.corpus is not None
+        is_ordered = record.corpus.presentation != "shuffled"
         if is_ordered and not self._study_sets_keep:
             # That the last weights were kept then follows from the corpus, not the architecture.
-            return replace(schedule, keep="best")
-        return schedule
+            return replace(record.schedule, keep="best")
+        return record.schedule
 
 
 def _trained_architectures(study: Study) -> list[str]:

@@ -8,7 +8,7 @@ from itertools import batched
 from simreader.core.model_specs import NetworkSpec, PackSpec, Schedule, TrainingSpec
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.cost import combined_cost
-from simreader.planning.plan import Job
+from simreader.planning.plan import Job, job_id
 
 _LARGEST_PACKED_SIZE = 256
 
@@ -47,20 +47,20 @@ def _add_pack(builder: PlanBuilder, members: tuple[TrainingSpec, ...]) -> None:
 
 
 def _job_of(builder: PlanBuilder, spec: TrainingSpec | PackSpec) -> Job:
-    return builder.jobs[f"{spec.step} {spec.folder.name}"]
+    return builder.jobs[job_id(spec.step, spec.folder.name)]
 
 
 def _in_order_of_needs(jobs: dict[str, Job]) -> dict[str, Job]:
     """Put each job after those that it needs, and otherwise keep their order."""
     ordered: dict[str, Job] = {}
 
-    def place(job_id: str) -> None:
-        if job_id in ordered:
+    def place(job: Job) -> None:
+        if job.id in ordered:
             return
-        for needed_id in jobs[job_id].needs:
-            place(needed_id)
-        ordered[job_id] = jobs[job_id]
+        for needed_id in job.needs:
+            place(jobs[needed_id])
+        ordered[job.id] = job
 
-    for job_id in jobs:
-        place(job_id)
+    for job in jobs.values():
+        place(job)
     return ordered

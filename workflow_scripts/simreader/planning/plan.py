@@ -5,7 +5,7 @@ Each of these words has one meaning in the plan, the runner and the rules:
 job
     The work of one `simreader step` command, such as training one model.
 spec
-    A job's settings, as an instance of its *spec class*, such as `Training`.
+    A job's settings, as an instance of its *spec class*, such as `TrainingSpec`.
 step
     The sort of work that a job does, such as `train`, `score` or `fit`. With the job's name, it
     makes the job's id.

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from simreader.core import files
+from simreader.core.files import read_only_checksum_cache
 from simreader.core.prose import counted
 from simreader.planning.plan import LOGS, Job, Plan
 from simreader.runner.freshness import Freshness
@@ -25,9 +25,12 @@ _DIED = "It stopped without a message, as when it is killed or its machine goes 
 
 def show_status(study: Path, keeps_watching: bool = False) -> None:
     """Print how far a study has come. If it `keeps_watching`, redraw that until the run ends."""
-    # `checksum` would leave notes in results/, and nothing else here writes.
-    files.write_bytes = lambda path, content: None
-    plan = plan_study(study)
+    # Looking must change nothing in results/, where the cache of checksums lies.
+    with read_only_checksum_cache():
+        _show_status_of(plan_study(study), keeps_watching)
+
+
+def _show_status_of(plan: Plan, keeps_watching: bool) -> None:
     status = _look_at(plan)
     logging.disable()  # Each further look would repeat the warnings of the first.
     screen = Screen(sys.stdout)
