@@ -1,4 +1,4 @@
-"""What adapting to one structure does to sentences that share its words or its syntax."""
+"""A priming experiment asks what adapting to one structure does to related sentences."""
 
 from simreader.experiments import DATA_TABLE, Kind, TableInfo, Versions
 

@@ -5,6 +5,7 @@ import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.effect_tables import (
+    Omission,
     column_warning,
     model_rows,
     read_scores,
@@ -12,16 +13,26 @@ from simreader.experiments.effect_tables import (
 )
 from simreader.materials.datasets import is_available, read_materials
 
+from .design import CONTROL_FOR
 from .plan import PrimingEffects
-from .pools import read_pools
+from .pools import POOL_COLUMNS, TEST_POOL, read_pools
 
 PRIMING_COLUMNS = (
-    *MODEL_COLUMNS, "prime", "sample", "rate", "test", "surprisal", "perplexity", "change",
-    "priming", "while_adapting",
-)  # fmt: skip
-_OURS = ("item", "condition", "sentence", "pool")
-_CONTROLLED = {"neither": "shared syntax", "target neither": "target syntax"}
-_TEST = ["model", "prime", "sample", "rate", "test"]
+    *MODEL_COLUMNS,
+    "prime",
+    "sample",
+    "rate",
+    "test",
+    "surprisal",
+    "perplexity",
+    "change",
+    "priming",
+    "while_adapting",
+)
+# These columns identify one test of one adapted model.
+_TEST_KEY = ["model", "prime", "sample", "rate", "test"]
+# These identify one sentence of a test, which is read once at each rate.
+_SENTENCE_KEY = ["model", "prime", "sample", "test", "item"]
 
 
 def gather(spec: PrimingEffects) -> None:
@@ -31,60 +42,99 @@ def gather(spec: PrimingEffects) -> None:
     `priming` is how much lower it is in new sentences after primes of their own structure than
     after the same primes in the other, which takes out what words and fillers taught.
     """
-    items = _with_differences(spec, _per_unit(spec, read_scores(spec.scores, spec.labels)))
-    values = ["surprisal", *spec.measures, "change", "priming", "while_adapting"]
-    tests = items.groupby(_TEST, sort=False)[values].mean(skipna=False).reset_index()
-    with np.errstate(over="ignore"):
-        tests["perplexity"] = np.exp2(tests["surprisal"])
-    # One structure's primes may simply teach more than the other's, which cancels in their mean.
-    primed = items[items["test"].isin(_CONTROLLED.values()) & (items["rate"] > 0)]
-    by_item = primed.groupby(["model", "sample", "rate", "test", "item"], sort=False)
+    scores = read_scores(spec.scores, spec.labels)
+    sentences = _divide_by_mean_length(spec, scores)
+    sentences = sentences.assign(
+        change=_change_from_rate_zero(spec, sentences),
+        priming=_priming_against_control(spec, sentences),
+    )
     models = model_rows(spec)
+    test_means = models.merge(_means_by_test(spec, sentences), on="model")
     tables = {
-        "effects": models.merge(tests, on="model")[[*PRIMING_COLUMNS, *spec.measures]],
-        "items": models.merge(items.drop(columns="while_adapting"), on="model"),
-        "priming": models.merge(by_item["priming"].mean(skipna=False).reset_index(), on="model"),
+        "effects": test_means[[*PRIMING_COLUMNS, *spec.measures]],
+        "items": models.merge(sentences.drop(columns="while_adapting"), on="model"),
+        "priming": models.merge(_priming_by_item(sentences), on="model"),
     }
-    sheets = (read_materials(each, _OURS).cells for each in (spec.stimuli, spec.targets) if each)
-    why = "it is in no table, since a priming experiment reads only our own columns"
-    unused = [column_warning(name, why) for sheet in sheets for name in sheet if name not in _OURS]
-    write_effects(spec, tables, (), unused)
+    write_effects(spec, tables, exclusions=_unused_column_warnings(spec))
 
 
-def _per_unit(spec: PrimingEffects, scores: pd.DataFrame) -> pd.DataFrame:
+def columns(spec: PrimingEffects) -> Levels:
+    """Check the tables of items that are on disk, and return the columns that a fit can name."""
+    if is_available(spec.stimuli):
+        read_pools(spec.stimuli, spec.structures)
+    if spec.targets and is_available(spec.targets):
+        read_pools(spec.targets, spec.structures, names=[TEST_POOL])
+    levels: Levels = dict.fromkeys([*PRIMING_COLUMNS, *spec.measures, "item"])
+    levels["prime"] = set(spec.structures)
+    return levels
+
+
+def _divide_by_mean_length(spec: PrimingEffects, scores: pd.DataFrame) -> pd.DataFrame:
     """Divide each sentence's sums by the mean length of its test's sentences.
 
     The plain mean over a test's sentences is then its mean for a token, or for a word.
     """
-    lengths = scores.groupby(_TEST, sort=False)[["tokens", "word_count"]].transform("mean")
-    scores = scores.astype({"while_adapting": float}).drop(columns=["tokens", "word_count"])
+    length_columns = ["tokens", "word_count"]
+    mean_lengths = scores.groupby(_TEST_KEY, sort=False)[length_columns].transform("mean")
+    sentences = scores.astype({"while_adapting": float}).drop(columns=length_columns)
     for measure in ("surprisal", *spec.measures):
-        unit = "tokens" if measure == "surprisal" else "word_count"
-        scores[measure] = scores[measure].astype(float) / lengths[unit].astype(float)
-    return scores
+        mean_length = mean_lengths["tokens" if measure == "surprisal" else "word_count"]
+        sentences[measure] = sentences[measure].astype(float) / mean_length.astype(float)
+    return sentences
 
 
-def _with_differences(spec: PrimingEffects, items: pd.DataFrame) -> pd.DataFrame:
-    sentence = ["model", "prime", "sample", "test", "item"]
-    fixed = items[items["rate"] == 0].set_index(sentence)[spec.measure].rename("other")
-    change = items[spec.measure] - items.join(fixed, on=sentence)["other"]
-    # What is `neither` after one prime is `shared syntax` after the other.
+def _change_from_rate_zero(spec: PrimingEffects, sentences: pd.DataFrame) -> pd.Series:
+    """Return each sentence's measure, less its value for the model that did not adapt."""
+    at_rate_zero = sentences[sentences["rate"] == 0]
+    unadapted = at_rate_zero.set_index(_SENTENCE_KEY)[spec.measure].rename("unadapted")
+    joined = sentences.join(unadapted, on=_SENTENCE_KEY)
+    return sentences[spec.measure] - joined["unadapted"]
+
+
+def _priming_against_control(spec: PrimingEffects, sentences: pd.DataFrame) -> pd.Series:
+    """Return each primed sentence's measure after the other structure's primes, less its own.
+
+    A sentence of any other test has no control, and gets NaN.
+    """
     first, second = spec.structures
-    control = items[items["test"].isin(_CONTROLLED)]
-    control = control.assign(
-        prime=control["prime"].map({first: second, second: first}),
-        test=control["test"].map(_CONTROLLED),
+    controls = sentences[sentences["test"].isin(CONTROL_FOR)]
+    # Each control is filed under the prime and the test of the row that it is the control for.
+    controls = controls.assign(
+        prime=controls["prime"].map({first: second, second: first}),
+        test=controls["test"].map(CONTROL_FOR),
     )
-    unprimed = control.set_index([*sentence, "rate"])[spec.measure].rename("other")
-    priming = items.join(unprimed, on=[*sentence, "rate"])["other"] - items[spec.measure]
-    return items.assign(change=change, priming=priming)
+    key = [*_SENTENCE_KEY, "rate"]
+    unprimed = controls.set_index(key)[spec.measure].rename("unprimed")
+    joined = sentences.join(unprimed, on=key)
+    return joined["unprimed"] - sentences[spec.measure]
 
 
-def columns(spec: PrimingEffects) -> Levels:
-    if is_available(spec.stimuli):
-        read_pools(spec.stimuli, spec.structures)
-    if spec.targets and is_available(spec.targets):
-        read_pools(spec.targets, spec.structures, ["test"])
-    return dict.fromkeys([*PRIMING_COLUMNS, *spec.measures, "item"]) | {
-        "prime": set(spec.structures)
-    }
+def _means_by_test(spec: PrimingEffects, sentences: pd.DataFrame) -> pd.DataFrame:
+    averaged = ["surprisal", *spec.measures, "change", "priming", "while_adapting"]
+    means = sentences.groupby(_TEST_KEY, sort=False)[averaged].mean(skipna=False).reset_index()
+    # Where adaptation diverged, the perplexity can be too large for a float.
+    with np.errstate(over="ignore"):
+        means["perplexity"] = np.exp2(means["surprisal"])
+    return means
+
+
+def _priming_by_item(sentences: pd.DataFrame) -> pd.DataFrame:
+    """Return each item's mean priming over the two structures.
+
+    One structure's primes may simply teach more than the other's, which cancels in this mean.
+    """
+    is_primed = sentences["test"].isin(CONTROL_FOR.values()) & (sentences["rate"] > 0)
+    by_item = sentences[is_primed].groupby(["model", "sample", "rate", "test", "item"], sort=False)
+    return by_item["priming"].mean(skipna=False).reset_index()
+
+
+def _unused_column_warnings(spec: PrimingEffects) -> list[Omission]:
+    why = "it is in no table, since a priming experiment reads only our own columns"
+    warnings = []
+    for table in (spec.stimuli, spec.targets):
+        if table is None:
+            continue
+        for column in read_materials(table, POOL_COLUMNS).cells:
+            if column not in POOL_COLUMNS:
+                warnings.append(column_warning(column, why))
+    return warnings

@@ -1,79 +1,125 @@
 """A priming experiment's figure: what adapting does, against the learning rate."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from matplotlib.markers import CARETUP
 
-from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 from simreader.figures.units import measure_name, unit_of
 
+from .design import TESTS_IN_PRIMES_LANGUAGE
+from .fit_intervals import add_fit_intervals
 from .plan import PrimingFigure
 
+# Adaptation counts as having diverged if it raises surprisal by more than this many bits.
+DIVERGENCE_BITS = 3.0
+
+_POINT_KEY = ["label", "prime", "test", "rate"]
 _CAPTION = (
-    "{} after adapting to primes of one structure. {} over samples and seeds. Bars are for the "
-    "change from rate 0, and are {}. Shared words: the primes in the other structure. Shared "
-    "syntax: new sentences in the primed one. Neither: new sentences in the other. Arrowheads at "
-    "the top mark rates at which adaptation diverged off the scale."
+    "{quantity} after adapting to primes of one structure. {means} over samples and seeds. Bars "
+    "are for the change from rate 0, and are {bars}. Shared words: the primes in the other "
+    "structure. Shared syntax: new sentences in the primed one. Neither: new sentences in the "
+    "other. Arrowheads at the top mark rates at which adaptation diverged off the scale."
 )
-HEADROOM = 3.0  # bits above the worst test without adaptation
-
-
-def with_intervals(
-    spec: PrimingFigure, means: pd.DataFrame, cell: list[str]
-) -> tuple[pd.DataFrame, str]:
-    """Add the fit's estimate and interval to each cell's row. Returns words for the caption too."""
-    fits, columns = read_noted_table(spec.fit, spec.labels)[0], ["estimate", "ci_low", "ci_high"]
-    fits = fits[fits["term"].eq("(Intercept)") & fits["converged"].eq(True)]
-    if not set(cell) <= set(fits) or fits.duplicated(cell).any():
-        words = "left out, since the study's fit has other rows than the figure"
-        return means.assign(**dict.fromkeys(columns, np.nan)), words
-    fits = fits[[*cell, *columns]].astype({"rate": float})
-    return means.astype({"rate": float}).merge(
-        fits, "left", cell
-    ), "95% intervals over items and seeds"
 
 
 def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
-    """Surprisal is shown as perplexity, and any other measure as it is."""
-    effects = effects[~effects["test"].isin(["target syntax", "target neither"])]
-    measure, is_plain = spec.measure, spec.measure != "surprisal"
-    shown = np.positive if is_plain else np.exp2
-    effects[measure] = effects[measure].fillna(np.inf)
-    with np.errstate(over="ignore", invalid="ignore"):
-        columns = {measure: (measure, "mean"), "se": (measure, "sem"), "change": ("change", "mean")}
-        means = style.summarised(effects, ["label", "prime", "test", "rate"], **columns)
-        means = means if is_plain else means.assign(perplexity=shown(means[measure]))
-    means, source = with_intervals(spec, means, ["label", "prime", "test", "rate"])
-    labels, primes, rates = (list(means[name].unique()) for name in ("label", "prime", "rate"))
+    """Draw a panel for each group and primed structure, with a line for each test.
+
+    Surprisal is shown as perplexity, and any other measure as it is.
+    """
+    measure = spec.measure
+    means, bars = add_fit_intervals(spec, _point_means(effects, measure), _POINT_KEY)
+    labels = list(means["label"].unique())
+    primes = list(means["prime"].unique())
+    rates = sorted(means["rate"].unique())
     styles = style.line_styles(means["test"].unique())
     offsets = style.offsets(styles)
-    rates.sort()
-    top = means.loc[means["rate"] == 0, measure].max() + HEADROOM
-    top = means[measure].where(np.isfinite).max() if is_plain else top
+    ceiling = _highest_value_shown(means, measure)
+
     canvas, grid = style.panels(len(labels), len(primes), sharex=True, sharey=True)
     for (label, prime, test), line in means.groupby(["label", "prime", "test"], sort=False):
-        line = line.sort_values("rate")
-        axes, look = grid[labels.index(label), primes.index(prime)], styles[test]
-        places = line["rate"].map(rates.index) + offsets[test] / 2
-        bits, before = line[measure].where(line[measure] <= top), line[measure] - line["change"]
-        ends = (
-            line[["ci_low", "ci_high"]].add(before.where(bits.notna()), axis=0).clip(upper=top + 1)
+        axes = grid[labels.index(label), primes.index(prime)]
+        _draw_line(
+            axes,
+            line.sort_values("rate"),
+            measure=measure,
+            rates=rates,
+            ceiling=ceiling,
+            shift=offsets[test] / 2,
+            line_style=styles[test],
         )
-        points = shown(ends.assign(mean=bits))
-        style.draw_bars(axes, places.to_numpy(float), points, "mean", ls="-", **look)
-        lost, arrow = places[bits.isna()] + offsets[test] / 2, look | {"marker": 6, "ms": 5}
-        axes.plot(lost, [shown(top)] * len(lost), ls="", in_layout=False, **arrow)
         axes.set_title(spec.look.phrases({"label": label, "prime": prime}))
     for axes in grid[-1]:
         axes.set_xticks(range(len(rates)), [f"{rate:g}" for rate in rates], fontsize="small")
         axes.set_xlabel("Learning rate")
     style.add_legend(canvas, styles)
-    if is_plain:
-        name = measure_name(measure).capitalize()
-        canvas.supylabel(f"{name} ({unit_of(measure)} a word)")
-        return canvas, means, _CAPTION.format(name, "Means", source)
-    grid[0, 0].set_yscale("log")
-    grid[0, 0].set_ylim(2 ** (means[measure].min() - 0.3), 2 ** (top + 0.25))
-    style.plain_log_ticks(grid[0, 0].yaxis)
-    canvas.supylabel("Perplexity")
-    return canvas, means, _CAPTION.format("Perplexity", "Geometric means", source)
+
+    if measure == "surprisal":
+        _set_perplexity_axis(grid[0, 0], lowest_bits=means[measure].min(), highest_bits=ceiling)
+        canvas.supylabel("Perplexity")
+        caption = _CAPTION.format(quantity="Perplexity", means="Geometric means", bars=bars)
+    else:
+        quantity = measure_name(measure).capitalize()
+        canvas.supylabel(f"{quantity} ({unit_of(measure)} a word)")
+        caption = _CAPTION.format(quantity=quantity, means="Means", bars=bars)
+    return canvas, means, caption
+
+
+def _point_means(effects: pd.DataFrame, measure: str) -> pd.DataFrame:
+    """Return the mean over samples and seeds for each point of the figure."""
+    rows = effects[effects["test"].isin(TESTS_IN_PRIMES_LANGUAGE)].copy()
+    # A sample whose adaptation diverged has no number, and the mean must not pass over it.
+    rows[measure] = rows[measure].fillna(np.inf)
+    summaries = {measure: (measure, "mean"), "se": (measure, "sem"), "change": ("change", "mean")}
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = style.summarised(rows, _POINT_KEY, **summaries)
+        if measure == "surprisal":
+            means = means.assign(perplexity=np.exp2(means[measure]))
+    return means
+
+
+def _highest_value_shown(means: pd.DataFrame, measure: str) -> float:
+    """Return the value of the measure above which a point is off the scale."""
+    if measure == "surprisal":
+        worst_unadapted = means.loc[means["rate"] == 0, measure].max()
+        return worst_unadapted + DIVERGENCE_BITS
+    return means[measure].where(np.isfinite).max()
+
+
+def _draw_line(
+    axes: Any,
+    line: pd.DataFrame,
+    *,
+    measure: str,
+    rates: list[float],
+    ceiling: float,
+    shift: float,
+    line_style: dict[str, Any],
+) -> None:
+    """Draw one test's points over the rates, with an arrowhead for each that is off the scale."""
+    positions = line["rate"].map(rates.index) + shift
+    on_scale = line[measure].where(line[measure] <= ceiling)
+    # The fit's intervals are of the change from rate 0, so the value at that rate is added.
+    unadapted = (line[measure] - line["change"]).where(on_scale.notna())
+    intervals = line[["ci_low", "ci_high"]].add(unadapted, axis=0).clip(upper=ceiling + 1)
+    points = intervals.assign(mean=on_scale)
+    arrow_height = ceiling
+    if measure == "surprisal":
+        points = np.exp2(points)
+        arrow_height = np.exp2(ceiling)
+    style.draw_bars(axes, positions.to_numpy(float), points, "mean", ls="-", **line_style)
+
+    # The arrowheads all lie at one height, so they are moved twice as far apart as the points.
+    arrow_positions = positions[on_scale.isna()] + shift
+    arrow_heights = np.full(len(arrow_positions), arrow_height)
+    arrow_style = line_style | {"marker": CARETUP, "ms": 5}
+    axes.plot(arrow_positions, arrow_heights, ls="", in_layout=False, **arrow_style)
+
+
+def _set_perplexity_axis(axes: Any, lowest_bits: float, highest_bits: float) -> None:
+    axes.set_yscale("log")
+    axes.set_ylim(2 ** (lowest_bits - 0.3), 2 ** (highest_bits + 0.25))
+    style.plain_log_ticks(axes.yaxis)

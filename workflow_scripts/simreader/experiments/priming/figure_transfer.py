@@ -1,50 +1,61 @@
-"""Priming within the primes' language, and across to another."""
+"""The figure of priming within the primes' language, and across to another."""
 
 import pandas as pd
 
 from simreader.experiments import style
 from simreader.figures.units import measure_name, unit_of
 
-from . import figure
+from .design import SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
+from .figure import DIVERGENCE_BITS
+from .fit_intervals import add_fit_intervals
 from .plan import PrimingFigure
 
+_POINT_KEY = ["label", "test", "rate"]
+_LANGUAGE_OF_TEST = {SHARED_SYNTAX: "the primes' language", TARGET_SYNTAX: "the other language"}
 _CAPTION = (
-    "How much lower the {} of new sentences is after primes of their own structure than after the "
-    "same primes in the other, averaged over the two structures. Points are means over samples and "
-    "seeds, and bars are {}. Rates at which adaptation diverged are left out."
+    "How much lower the {measure} of new sentences is after primes of their own structure than "
+    "after the same primes in the other, averaged over the two structures. Points are means over "
+    "samples and seeds, and bars are {bars}. Rates at which adaptation diverged are left out."
 )
-_LANGUAGES = {"shared syntax": "the primes' language", "target syntax": "the other language"}
 
 
 def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
-    rows = effects[effects["test"].isin(_LANGUAGES) & (effects["rate"] > 0)]
-    cell = ["label", "test", "rate"]
-    before = (
-        effects[effects["rate"] == 0]
-        .groupby(["model", "prime", "sample", "test"])["surprisal"]
-        .first()
-    )
-    rise = rows["surprisal"] - rows.join(before, before.index.names, rsuffix="_0")["surprisal_0"]
-    is_sound = (rise < figure.HEADROOM).groupby([rows[name] for name in cell]).transform("all")
-    by_sample = rows[is_sound].groupby([*cell, "sample"], sort=False)["priming"].mean()
-    means = by_sample.groupby(cell, sort=False).agg(priming="mean", se="sem").reset_index()
+    """Draw priming against the learning rate, with a panel for each language of the tests."""
+    primed = effects[effects["test"].isin(_LANGUAGE_OF_TEST) & (effects["rate"] > 0)]
+    means = _point_means(_without_diverged_points(primed, effects))
     if means.empty:
         return None
-    means, source = figure.with_intervals(spec, means, cell)
-    rates, labels = sorted(rows["rate"].unique()), means["label"].unique()
-    styles = style.line_styles(labels)
+    means, bars = add_fit_intervals(spec, means, _POINT_KEY)
+    rates = sorted(primed["rate"].unique())
+    styles = style.line_styles(means["label"].unique())
     offsets = style.offsets(styles)
-    canvas, grid = style.panels(1, len(_LANGUAGES), height=1.6, sharex=True, sharey=True)
-    for axes, (test, title) in zip(grid[0], _LANGUAGES.items(), strict=True):
+
+    canvas, grid = style.panels(1, len(_LANGUAGE_OF_TEST), height=1.6, sharex=True, sharey=True)
+    for axes, (test, language) in zip(grid[0], _LANGUAGE_OF_TEST.items(), strict=True):
         axes.axhline(0, **style.ZERO)
-        for label, line in (
-            means[means["test"] == test].sort_values("rate").groupby("label", sort=False)
-        ):
-            places = line["rate"].map(rates.index) + offsets[label] / 3
-            style.draw_bars(axes, places.to_numpy(float), line, "priming", ls="-", **styles[label])
+        points = means[means["test"] == test].sort_values("rate")
+        for label, line in points.groupby("label", sort=False):
+            positions = (line["rate"].map(rates.index) + offsets[label] / 3).to_numpy(float)
+            style.draw_bars(axes, positions, line, "priming", ls="-", **styles[label])
         axes.set_xticks(range(len(rates)), [f"{rate:g}" for rate in rates])
-        axes.set(title=f"Tested in {title}", xlabel="Learning rate")
-    unit = "token" if spec.measure == "surprisal" else "word"
-    canvas.supylabel(f"Priming ({unit_of(spec.measure)} a {unit})")
+        axes.set(title=f"Tested in {language}", xlabel="Learning rate")
+    canvas.supylabel(f"Priming ({unit_of(spec.measure)} a {averaged_over(spec.measure)})")
     style.add_legend(canvas, styles, "label")
-    return canvas, means, _CAPTION.format(measure_name(spec.measure), source)
+    return canvas, means, _CAPTION.format(measure=measure_name(spec.measure), bars=bars)
+
+
+def _without_diverged_points(primed: pd.DataFrame, effects: pd.DataFrame) -> pd.DataFrame:
+    """Leave out all the rows of a point if adaptation diverged in any of them."""
+    test_key = ["model", "prime", "sample", "test"]
+    at_rate_zero = effects[effects["rate"] == 0]
+    unadapted = at_rate_zero.groupby(test_key)["surprisal"].first().rename("unadapted")
+    rise = primed["surprisal"] - primed.join(unadapted, on=test_key)["unadapted"]
+    is_stable = rise < DIVERGENCE_BITS
+    by_point = is_stable.groupby([primed[column] for column in _POINT_KEY])
+    return primed[by_point.transform("all")]
+
+
+def _point_means(primed: pd.DataFrame) -> pd.DataFrame:
+    """Return each point's mean priming, with its standard error over samples."""
+    by_sample = primed.groupby([*_POINT_KEY, "sample"], sort=False)["priming"].mean()
+    return by_sample.groupby(_POINT_KEY, sort=False).agg(priming="mean", se="sem").reset_index()

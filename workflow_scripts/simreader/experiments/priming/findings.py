@@ -3,11 +3,18 @@
 import math
 from collections.abc import Iterator
 
+import pandas as pd
+
 from simreader.experiments.base.findings import Finding, Results, coefficients
 from simreader.figures.units import measure_name, unit_of
 
-_TESTS = {"shared syntax": "new sentences", "target syntax": "sentences of the other language"}
-_RATE = (
+from .design import SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
+
+_SENTENCES_OF_TEST = {
+    SHARED_SYNTAX: "new sentences",
+    TARGET_SYNTAX: "sentences of the other language",
+}
+_HOW_THE_RATE_IS_CHOSEN = (
     "Each group is shown at the rate at which it best predicted the primes and fillers while it "
     "adapted to them. The test sentences play no part in that choice, and the table has the other "
     "rates."
@@ -15,21 +22,36 @@ _RATE = (
 
 
 def find(results: Results) -> Iterator[Finding]:
-    rows = results.term("(Intercept)", "fit-priming", "priming")
-    is_default = "priming" not in results.experiment.fits
-    if rows.empty or not is_default or not {"label", "rate", "test"} <= set(rows):
+    """Yield the priming in each language, or plain coefficients if the study changed that fit."""
+    estimates = results.term("(Intercept)", fit="fit-priming", response="priming")
+    is_replaced = "priming" in results.experiment.fits
+    has_usual_columns = {"label", "rate", "test"} <= set(estimates)
+    if estimates.empty or is_replaced or not has_usual_columns:
         yield from coefficients(results)
         return
-    effects = results.table("effects").merge(rows[["label", "rate"]].drop_duplicates())
-    # Where adaptation diverged, a loss is no number, and is worse than any.
-    losses = effects["while_adapting"].fillna(math.inf)
-    losses = losses.groupby([effects["label"], effects["rate"]]).mean()
-    chosen = rows.set_index(["label", "rate"]).index.isin(losses.groupby("label").idxmin())
-    caveats = (_RATE,) if rows["rate"].nunique() > 1 else ()
+
+    at_best_rates = _at_best_rates(estimates, results.table("effects"))
+    caveats = (_HOW_THE_RATE_IS_CHOSEN,) if estimates["rate"].nunique() > 1 else ()
     measure = results.experiment.measure
-    unit = f"{unit_of(measure)} a {'token' if measure == 'surprisal' else 'word'}"
-    for test, tested in _TESTS.items():
-        what = f"primes of the same structure {{}} the {measure_name(measure)} of {tested}".format
-        phrases = what("lowered"), what("raised"), what("did not clearly change")
-        shown = rows[chosen & (rows["test"] == test)]
-        yield Finding(f"Priming of {tested}", unit, shown, *phrases, caveats)
+    for test, sentences in _SENTENCES_OF_TEST.items():
+        quantity = f"the {measure_name(measure)} of {sentences}"
+        yield Finding(
+            title=f"Priming of {sentences}",
+            unit=f"{unit_of(measure)} a {averaged_over(measure)}",
+            short_unit=unit_of(measure),
+            rows=at_best_rates[at_best_rates["test"] == test],
+            above=f"primes of the same structure lowered {quantity}",
+            below=f"primes of the same structure raised {quantity}",
+            unclear=f"primes of the same structure did not clearly change {quantity}",
+            caveats=caveats,
+        )
+
+
+def _at_best_rates(estimates: pd.DataFrame, effects: pd.DataFrame) -> pd.DataFrame:
+    """Keep each group's estimates at the rate at which its loss while adapting was lowest."""
+    fitted = effects.merge(estimates[["label", "rate"]].drop_duplicates())
+    # Where adaptation diverged, a loss is no number, and is worse than any.
+    losses = fitted["while_adapting"].fillna(math.inf)
+    mean_losses = losses.groupby([fitted["label"], fitted["rate"]]).mean()
+    best_rates = mean_losses.groupby("label").idxmin()
+    return estimates[estimates.set_index(["label", "rate"]).index.isin(best_rates)]

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from simreader.core import SimreaderError
+from simreader.core import Frozen, SimreaderError
+from simreader.corpora.streams import Stream
 from simreader.experiments import TableSpec
 from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
 from simreader.models.predict import predict
@@ -17,90 +18,155 @@ from simreader.models.store import load_model
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import Sentence, word_table
 
-from .fillers import prepared_fillers, raw_fillers
+from .design import NEITHER, SHARED_SYNTAX, SHARED_WORDS, TARGET_NEITHER, TARGET_SYNTAX
+from .fillers import FillerSampler, prepared_filler_sampler, raw_filler_sampler
 from .plan import PrimingScores
-from .pools import POOLS, read_pools
+from .pools import POOLS, PRIME_POOL, TEST_POOL, Pools, read_pools
+
+
+class _TestSet(Frozen):
+    """A model reads these sentences once it has adapted."""
+
+    name: str
+    model: Model  # with the vocabulary for the sentences' language, and the trained weights
+    items: pd.Index
+    sentences: list[Sentence]
 
 
 def measure(spec: PrimingScores, model: Model) -> Rows:
     """Yield a row for each test sentence, after each sample of primes at each rate."""
-    language, target_language = spec.language, spec.target_language
-    primed, other = spec.structures
-    pools = _known_items(spec, spec.stimuli, language, POOLS)
-    draw_fillers = raw_fillers(spec) if spec.raw_fillers else prepared_fillers(spec)
+    pools = _read_known_items(spec, spec.stimuli, spec.language, POOLS)
+    draw_fillers = _filler_sampler(spec)
     if spec.targets:
-        targets = _known_items(spec, spec.targets, target_language, ["test"])["test"]
-        abroad = load_model(model.folder, language=target_language)
+        target_pools = _read_known_items(spec, spec.targets, spec.target_language, [TEST_POOL])
+        target_model = load_model(model.folder, language=spec.target_language)
+
     for sample in range(1, spec.samples + 1):
-        # Every model and both structures get the same items in the same places.
-        random = np.random.RandomState([spec.seed, sample])
-        old, new = (pool.sample(spec.sizes[0], random_state=random) for pool in pools.values())
-        order = random.permutation(sum(spec.sizes))
-        sentences = _aligned(model, [*old[primed], *draw_fillers(random)])
-        reading = [sentences[place].encode(model.vocabulary) for place in order]
-        tests = {
-            "shared words": (model, old[other]),
-            "shared syntax": (model, new[primed]),
-            "neither": (model, new[other]),
-        }
+        adaptation_set, tests = _draw_sample(spec, model, pools, draw_fillers, sample)
         if spec.targets:
-            random = np.random.RandomState([spec.seed, sample, 1])  # whatever the fillers took
-            drawn = targets.sample(spec.sizes[0], random_state=random)
-            tests["target syntax"] = abroad, drawn[primed]
-            tests["target neither"] = abroad, drawn[other]
-        aligned = {test: _aligned(*tests[test]) for test in tests}
+            tests += _draw_target_tests(spec, target_model, target_pools[TEST_POOL], sample)
         for rate in spec.rates:
-            reader = AdaptiveReader(model, rate, spec.carry_gradients)
-            run = {"prime": primed, "sample": sample, "rate": rate, "while_adapting": math.nan}
-            if rate:
-                surprisals = [prediction.surprisal for prediction in reader.read(reading)]
-                run["while_adapting"] = np.concatenate(surprisals).mean()
-            for test, (lexical, items) in tests.items():
-                adapted = replace(lexical, network=reader.network)
-                sums = _sums(adapted, aligned[test], spec.measures)
-                yield from sums.assign(**run, test=test, item=items.index).to_dict("records")
+            for row in _adapt_and_test(spec, model, rate, adaptation_set, tests):
+                yield row | {"prime": spec.primed_structure, "sample": sample, "rate": rate}
 
 
-def _aligned(model: Model, sentences: Iterable[str]) -> list[Sentence]:
+def _filler_sampler(spec: PrimingScores) -> FillerSampler:
+    if spec.raw_fillers:
+        return raw_filler_sampler(spec.raw_fillers, count=spec.filler_count, seed=spec.seed)
+    return prepared_filler_sampler(Path(spec.fillers), count=spec.filler_count)
+
+
+def _draw_sample(
+    spec: PrimingScores, model: Model, pools: Pools, draw_fillers: FillerSampler, sample: int
+) -> tuple[list[Stream], list[_TestSet]]:
+    """Return a sample's primes shuffled into its fillers, and its tests in the primes' language."""
+    primed, other = spec.structures
+    # Every model and both structures get the same items in the same places. The fillers are
+    # drawn last, since how many random numbers they take depends on the text that they come from.
+    random = np.random.RandomState([spec.seed, sample])
+    prime_items = pools[PRIME_POOL].sample(spec.prime_count, random_state=random)
+    new_items = pools[TEST_POOL].sample(spec.prime_count, random_state=random)
+    order = random.permutation(spec.prime_count + spec.filler_count)
+    fillers = draw_fillers(random)
+
+    sentences = _align_all(model, [*prime_items[primed], *fillers])
+    adaptation_set = [sentences[index].encode(model.vocabulary) for index in order]
+    tests = [
+        _test_set(SHARED_WORDS, model, prime_items[other]),
+        _test_set(SHARED_SYNTAX, model, new_items[primed]),
+        _test_set(NEITHER, model, new_items[other]),
+    ]
+    return adaptation_set, tests
+
+
+def _draw_target_tests(
+    spec: PrimingScores, model: Model, pool: pd.DataFrame, sample: int
+) -> list[_TestSet]:
+    """Return a sample's tests in the targets' language."""
+    primed, other = spec.structures
+    # With a generator of their own, the targets do not depend on what the fillers took.
+    random = np.random.RandomState([spec.seed, sample, 1])
+    items = pool.sample(spec.prime_count, random_state=random)
+    return [
+        _test_set(TARGET_SYNTAX, model, items[primed]),
+        _test_set(TARGET_NEITHER, model, items[other]),
+    ]
+
+
+def _test_set(name: str, model: Model, sentence_by_item: pd.Series) -> _TestSet:
+    sentences = _align_all(model, sentence_by_item)
+    return _TestSet(name=name, model=model, items=sentence_by_item.index, sentences=sentences)
+
+
+def _align_all(model: Model, sentences: Iterable[str]) -> list[Sentence]:
     return [align(model, sentence.split()) for sentence in sentences]
 
 
-def _sums(model: Model, sentences: list[Sentence], measures: Sequence[str]) -> pd.DataFrame:
+def _adapt_and_test(
+    spec: PrimingScores,
+    model: Model,
+    rate: float,
+    adaptation_set: list[Stream],
+    tests: list[_TestSet],
+) -> Rows:
+    """Adapt a copy of the model at one rate, freeze it, and yield a row for each test sentence."""
+    reader = AdaptiveReader(model, rate, spec.carry_gradients)
+    while_adapting = math.nan
+    if rate > 0:
+        surprisals = [prediction.surprisal for prediction in reader.read(adaptation_set)]
+        while_adapting = np.concatenate(surprisals).mean()
+    for test in tests:
+        adapted_model = replace(test.model, network=reader.network)
+        sums = _sentence_sums(adapted_model, test.sentences, spec.measures)
+        rows = sums.assign(while_adapting=while_adapting, test=test.name, item=test.items)
+        yield from rows.to_dict("records")
+
+
+def _sentence_sums(
+    model: Model, sentences: list[Sentence], measures: Sequence[str]
+) -> pd.DataFrame:
     """Return each sentence's numbers of tokens and of words, and each measure's sum over it."""
     encoded = [sentence.encode(model.vocabulary) for sentence in sentences]
-    scores = predict(model.network, encoded, model.vocabulary.eos, needs_entropy(measures))
+    predictions = predict(model.network, encoded, model.vocabulary.eos, needs_entropy(measures))
     sums = pd.DataFrame(
         {
-            "tokens": [len(prediction.surprisal) for prediction in scores],
+            "tokens": [len(prediction.surprisal) for prediction in predictions],
             "word_count": [len(sentence.words) for sentence in sentences],
-            "surprisal": [prediction.surprisal.sum(dtype=float) for prediction in scores],
+            "surprisal": [prediction.surprisal.sum(dtype=float) for prediction in predictions],
         }
     )
     if measures:
-        words = word_table(model.vocabulary, sentences, scores).groupby("sentence")
-        sums[list(measures)] = words[list(measures)].sum(skipna=False).to_numpy()
+        by_sentence = word_table(model.vocabulary, sentences, predictions).groupby("sentence")
+        sums[list(measures)] = by_sentence[list(measures)].sum(skipna=False).to_numpy()
     return sums
 
 
-def _known_items(
-    spec: PrimingScores, sheet: TableSpec, language: str | None, wanted: Sequence[str]
-) -> dict[str, pd.DataFrame]:
-    """Items with an unknown word are out, or the two pools would share `<unk>`."""
-    pools = read_pools(sheet, spec.structures, wanted)
+def _read_known_items(
+    spec: PrimingScores, table: TableSpec, language: str | None, pool_names: Sequence[str]
+) -> Pools:
+    """Return the pools without the items that have a word unknown to any of the compared models.
+
+    With those items, the two pools would share the word `<unk>`.
+    """
+    pools = read_pools(table, spec.structures, pool_names)
     for folder in spec.compared:
         if not has_diverged(folder):
             model = load_model(Path(folder), language=language)
-            pools = {name: pool[_is_known(model, pool)] for name, pool in pools.items()}
+            pools = {name: _items_known_to(model, pool) for name, pool in pools.items()}
     for name, pool in pools.items():
-        if len(pool) < spec.sizes[0]:
+        if len(pool) < spec.prime_count:
             raise SimreaderError(
-                f"{sheet.file.path}: all models know all words of {len(pool)} items in the "
-                f"pool `{name}`, and `primes` is {spec.sizes[0]}. Lower it, or add `extra_words`."
+                f"{table.file.path}: all models know all words of {len(pool)} items in the pool "
+                f"`{name}`, and `primes` is {spec.prime_count}. Lower it, or add `extra_words`."
             )
     return pools
 
 
-def _is_known(model: Model, pool: pd.DataFrame) -> pd.Series:
-    return pool.map(
-        lambda text: not unknown_tokens(model.vocabulary, align(model, text.split()).tokens)
-    ).all(axis=1)
+def _items_known_to(model: Model, pool: pd.DataFrame) -> pd.DataFrame:
+    """Keep the items in which the model knows every word, in both structures."""
+
+    def knows_all_words(sentence: str) -> bool:
+        tokens = align(model, sentence.split()).tokens
+        return not unknown_tokens(model.vocabulary, tokens)
+
+    return pool[pool.map(knows_all_words).all(axis=1)]

@@ -1,22 +1,32 @@
-"""Plans a priming experiment."""
+"""The jobs of a priming experiment: their specs, and how they are planned."""
 
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
+from simreader.core.model_specs import TextSpec
 from simreader.core.specs import InputFile
 from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores, TableSpec
 from simreader.stats.formula import Formula
 from simreader.stats.specs import FitSpec
 
-from .schema import Priming
+from .design import SHARED_SYNTAX, TARGET_SYNTAX, TESTS_IN_PRIMES_LANGUAGE
+from .schema import ALL_GROUPS, Priming
+
+_SCORE_COLUMNS = "model prime sample rate test item tokens word_count while_adapting surprisal"
 
 
 class PrimingScores(Scores):
-    compared: tuple[str, ...]  # sentences are sampled from those that all of these know
+    """In this job one model adapts to one structure, at each rate, and is then tested."""
+
+    label = "priming"
+    rule = "adapt"
+    adapts = True
+
+    compared: tuple[str, ...]  # the folders of all models, which must know every sampled word
     stimuli: TableSpec
     structures: tuple[str, str]  # the primed one, and the other
-    fillers: str
-    sizes: tuple[int, int]  # primes, fillers
+    fillers: str  # the folder of a prepared text
+    sizes: tuple[int, int]  # the numbers of primes and of fillers
     rates: tuple[float, ...]
     carry_gradients: bool
     samples: int
@@ -25,10 +35,25 @@ class PrimingScores(Scores):
     target_language: str | None = None
     raw_fillers: tuple[InputFile, ...] = ()  # the fillers' sources, for a model of raw text
 
-    label, rule, adapts = "priming", "adapt", True
+    @property
+    def primed_structure(self) -> str:
+        """Return the structure that the model adapts to."""
+        return self.structures[0]
+
+    @property
+    def prime_count(self) -> int:
+        """Return the number of primes in a sample, which is also that of each test's sentences."""
+        return self.sizes[0]
+
+    @property
+    def filler_count(self) -> int:
+        """Return the number of fillers that a sample's primes are shuffled into."""
+        return self.sizes[1]
 
 
 class PrimingEffects(Effects):
+    """The job with this spec sets each test's scores against rate 0, and against their control."""
+
     labels = ("prime",)
     tables = (*Effects.tables, "items", "priming")
 
@@ -38,78 +63,125 @@ class PrimingEffects(Effects):
 
 
 class PrimingFigure(Figure):
-    fit: str  # the table whose intervals it draws
+    """A priming figure takes its intervals from the table of a fit."""
+
+    fit: str  # that table's path
 
 
 def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
-    builder, key, abroad = planner.builder, planner.key("fillers"), experiment.targets
-    targets = planner.table(abroad, "datives", "targets") if abroad else None
+    """Plan the scores, effects, fits and figures of the models that can read the items."""
+    targets = None
+    if experiment.targets:
+        targets = planner.table(experiment.targets, "datives", "targets")
     stimuli = planner.table(experiment.stimuli, "datives", "stimuli")
-    items: dict[str, Any] = {"stimuli": stimuli, "targets": targets}
-    items["measures"] = planner.measures(experiment.measure)
-    languages = experiment.stimuli.language, (abroad or experiment.stimuli).language
-    planner = planner.among_readers_of("stimuli", *dict.fromkeys(languages))
-    for group in experiment.fillers.keys() - {"*"}:
-        builder.file.require((*key, group), group, experiment.models, "group of its `models`")
-    pair, sizes = tuple(experiment.conditions), (experiment.primes, experiment.filler_sentences)
-    fields = experiment.model_dump(include={"carry_gradients", "samples", "seed"}) | items
-    fields |= {"sizes": sizes, "rates": tuple(sorted({0.0, *experiment.rates}))}
-    fields |= {"language": languages[0], "target_language": languages[1]}
-    fields["compared"] = tuple(sorted(model.entry.folder for model in planner.models))
-    scores: list[str] = []
-    sentences = sum(sizes) * len(experiment.rates) * experiment.samples
-    columns = "model prime sample rate test item tokens word_count while_adapting surprisal"
-    for model in planner.models:
-        if not (name := experiment.fillers.get(model.entry.group, experiment.fillers.get("*"))):
-            raise planner.error("fillers", f"no text is named for the group '{model.entry.group}'")
-        fillers = builder.text(key, name)
-        fields["fillers"] = str(fillers.folder)
-        fields["raw_fillers"] = fillers.sources if model.is_pretrained else ()
-        add_scores = replace(planner, listed=[model]).add_scores
-        for order in (pair, pair[::-1]):
-            scores += add_scores(PrimingScores, columns, sentences, structures=order, **fields)
+    languages = dict.fromkeys([experiment.stimuli.language, experiment.target_language])
+    planner = planner.among_readers_of("stimuli", *languages)
+    _check_groups_of_fillers(planner, experiment)
+
+    scores = _add_scores(planner, experiment, stimuli, targets)
     effects = planner.add_effects(
-        PrimingEffects, structures=pair, scores=tuple(scores), measure=experiment.measure, **items
+        PrimingEffects,
+        scores=scores,
+        stimuli=stimuli,
+        targets=targets,
+        structures=tuple(experiment.conditions),
+        measure=experiment.measure,
+        measures=planner.measures(experiment.measure),
     )
     fits = _add_fits(planner, experiment, effects)
-    change = fits["change" if experiment.fit.formula else ""]
-    planner.add_figure(effects, "", PrimingFigure, fit=str(change.table()))
+    change_fit = fits["change"] if experiment.fit.formula else fits[""]
+    planner.add_figure(effects, "", PrimingFigure, fit=str(change_fit.table()))
     if targets:
-        table = str(fits["priming"].table())
-        planner.add_figure(effects, "transfer", PrimingFigure, fit=table)
+        planner.add_figure(effects, "transfer", PrimingFigure, fit=str(fits["priming"].table()))
+
+
+def _check_groups_of_fillers(planner: ExperimentPlanner, experiment: Priming) -> None:
+    """Refuse fillers for a group that is not among the experiment's models."""
+    for group in experiment.fillers:
+        if group != ALL_GROUPS:
+            key = planner.key("fillers", group)
+            planner.builder.file.require(key, group, experiment.models, "group of its `models`")
+
+
+def _filler_text(planner: ExperimentPlanner, experiment: Priming, group: str) -> TextSpec:
+    name = experiment.fillers.get(group, experiment.fillers.get(ALL_GROUPS))
+    if not name:
+        raise planner.error("fillers", f"no text is named for the group '{group}'")
+    return planner.builder.text(planner.key("fillers"), name)
+
+
+def _add_scores(
+    planner: ExperimentPlanner, experiment: Priming, stimuli: TableSpec, targets: TableSpec | None
+) -> tuple[str, ...]:
+    """Plan a job for each model and each primed structure, and return their tables' paths."""
+    first, second = experiment.conditions
+    compared = tuple(sorted(model.entry.folder for model in planner.models))
+    sentences_in_sample = experiment.primes + experiment.filler_sentences
+    sentences_read = sentences_in_sample * len(experiment.rates) * experiment.samples
+    scores: list[str] = []
+    for model in planner.models:
+        filler_text = _filler_text(planner, experiment, model.entry.group)
+        planner_of_model = replace(planner, listed=[model])
+        for structures in [(first, second), (second, first)]:
+            scores += planner_of_model.add_scores(
+                PrimingScores,
+                _SCORE_COLUMNS,
+                sentences_read,
+                compared=compared,
+                stimuli=stimuli,
+                language=experiment.stimuli.language,
+                targets=targets,
+                target_language=experiment.target_language,
+                structures=structures,
+                fillers=str(filler_text.folder),
+                raw_fillers=filler_text.sources if model.is_pretrained else (),
+                sizes=(experiment.primes, experiment.filler_sentences),
+                rates=tuple(sorted({0.0, *experiment.rates})),
+                carry_gradients=experiment.carry_gradients,
+                samples=experiment.samples,
+                seed=experiment.seed,
+                measures=planner.measures(experiment.measure),
+            )
+    return tuple(scores)
 
 
 def _add_fits(
     planner: ExperimentPlanner, experiment: Priming, effects: PrimingEffects
 ) -> dict[str, FitSpec]:
-    rates = tuple(f"{rate:.10g}" for rate in sorted(experiment.rates) if rate)
-    primed = ("shared syntax", "target syntax") if effects.targets else ("shared syntax",)
-
-    def default(formula: str, table: str, by: tuple[str, ...], tests: tuple[str, ...]) -> FitSpec:
-        return planner.default_fit(
-            effects,
-            data=str(effects.table(table)),
-            default=f"{__package__}.formula:{formula}",
-            by=("label", "model", *by, "test", "rate"),
-            where=(("rate", rates), ("test", tests)),
-            pools_seeds=True,
-        )
-
-    def moved(fit: FitSpec) -> FitSpec:
-        """Give a formula of the study's the tests' means, unless it names `item`."""
-        if fit.formula and "item" not in [*Formula(fit.formula).columns, *fit.by]:
-            return replace(fit, data=str(effects.table("effects")))
-        if "prime" in [*fit.by, *dict(fit.where)]:
-            return replace(fit, data=str(effects.table("items")))
-        return fit
-
-    change = default(
-        "for_change", "items", ("prime",), ("shared words", "shared syntax", "neither")
+    """Plan the fits of the change from rate 0 and of priming, and return them by their names."""
+    rates = tuple(f"{rate:.10g}" for rate in sorted(experiment.rates) if rate > 0)
+    primed_tests = (SHARED_SYNTAX, TARGET_SYNTAX) if effects.targets else (SHARED_SYNTAX,)
+    change_fit = planner.default_fit(
+        effects,
+        data=str(effects.table("items")),
+        default=f"{__package__}.formula:for_change",
+        by=("label", "model", "prime", "test", "rate"),
+        where=(("rate", rates), ("test", TESTS_IN_PRIMES_LANGUAGE)),
+        pools_seeds=True,
     )
-    others = {
-        "priming": default("for_priming", "priming", (), primed),
-        "structures": default("for_priming", "items", ("prime",), primed),
-    }
+    structures_fit = replace(
+        change_fit,
+        default=f"{__package__}.formula:for_priming",
+        where=(("rate", rates), ("test", primed_tests)),
+    )
+    priming_fit = replace(
+        structures_fit,
+        data=str(effects.table("priming")),
+        by=("label", "model", "test", "rate"),
+    )
+    other_fits = {"priming": priming_fit, "structures": structures_fit}
     if experiment.fit.formula:
-        others["change"] = change
-    return planner.add_fits(change, others, moved=moved)
+        # The study's formula takes over the main fit, and the figure still needs this one.
+        other_fits["change"] = change_fit
+    return planner.add_fits(change_fit, other_fits, moved=partial(_with_suitable_table, effects))
+
+
+def _with_suitable_table(effects: PrimingEffects, fit: FitSpec) -> FitSpec:
+    """Give a fit the table that its formula and its grouping call for."""
+    # A formula of the study's is fitted to the tests' means, unless the fit names `item`.
+    if fit.formula and "item" not in [*Formula(fit.formula).columns, *fit.by]:
+        return replace(fit, data=str(effects.table("effects")))
+    # The table `priming` holds means over the two structures, and so has no column `prime`.
+    if "prime" in fit.by or "prime" in dict(fit.where):
+        return replace(fit, data=str(effects.table("items")))
+    return fit

@@ -1,4 +1,4 @@
-"""How far apart a model's hidden states lie in two languages."""
+"""A separation measures how far apart a model's hidden states lie in two languages."""
 
 from simreader.experiments import Kind, Versions
 

@@ -6,11 +6,20 @@ from simreader.experiments.base.findings import Finding, Results, coefficients
 
 
 def find(results: Results) -> Iterator[Finding]:
-    if (means := results.table("fit.means")).empty:
+    """Yield the mean separation, or plain coefficients if the study's fit gives no such mean."""
+    means = results.table("fit.means")
+    if means.empty:
         yield from coefficients(results)
         return
-    apart = "the two languages' mean states lay apart"
-    unclear = "the models are too few to say how far apart the two languages' mean states lay"
-    caveat = "A distance is never below 0, so compare these with each other."
-    unit = "times the spread within a language"
-    yield Finding("Separation", unit, means, apart, unclear, unclear, (caveat,))
+    too_few = "the models are too few to say how far apart the two languages' mean states lay"
+    yield Finding(
+        title="Separation",
+        unit="times the spread within a language",
+        short_unit="",
+        rows=means,
+        above="the two languages' mean states lay apart",
+        below=too_few,
+        unclear=too_few,
+        unclear_is_negated=False,
+        caveats=("A distance is never below 0, so compare these with each other.",),
+    )

@@ -8,8 +8,9 @@ from .schema import Separation
 
 
 def describe(who: str, experiment: Separation) -> Iterator[str]:
+    """Yield the sentence on the design, with `who` as the words for its models."""
+    texts = listed(f"“{text}”" for text in experiment.texts)
     yield (
         f"{who} that know both languages read up to {experiment.sentences:,} test sentences each "
-        f"of {listed(f'“{text}”' for text in experiment.texts)}, and their last layer's states "
-        "after each known token were compared."
+        f"of {texts}, and their last layer's states after each known token were compared."
     )

@@ -1,4 +1,4 @@
-"""SyntaxGym suites and BLiMP's minimal pairs."""
+"""Test suites, such as SyntaxGym's and BLiMP's, ask whether a model prefers what is grammatical."""
 
 from simreader.experiments import Kind, TableInfo, Versions
 

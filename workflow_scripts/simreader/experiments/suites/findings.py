@@ -6,22 +6,29 @@ from simreader.experiments.base.findings import Finding, Results, coefficients
 
 
 def find(results: Results) -> Iterator[Finding]:
-    rows = results.term("(Intercept)")
-    if rows.empty or set(rows["engine"]) != {"binom.test"}:
+    """Yield the accuracy against chance, or plain coefficients if the study made another fit."""
+    accuracies = results.term("(Intercept)")
+    if accuracies.empty or set(accuracies["engine"]) != {"binom.test"}:
         yield from coefficients(results)
         return
-    phrases = "accuracy was above chance", "accuracy was below chance"
-    unclear = "accuracy did not clearly differ from chance"
-    rows = rows.assign(null=rows["chance"])
-    yield Finding("Accuracy", "of the items", rows, *phrases, unclear, tuple(_coverage(results)))
+    yield Finding(
+        title="Accuracy",
+        unit="of the items",
+        rows=accuracies.assign(null=accuracies["chance"]),
+        above="accuracy was above chance",
+        below="accuracy was below chance",
+        unclear="accuracy did not clearly differ from chance",
+        caveats=tuple(_coverage_caveats(results)),
+    )
 
 
-def _coverage(results: Results) -> Iterator[str]:
+def _coverage_caveats(results: Results) -> Iterator[str]:
     """Say how many of the items each group's accuracy rests on, if not on all."""
-    counts = results.table("coverage").groupby("label", sort=False)
-    for label, row in counts[["items", "unreadable", "tied", "judged"]].sum().iterrows():
-        if row["judged"] < row["items"]:
-            shares = row / row["items"]
+    by_group = results.table("coverage").groupby("label", sort=False)
+    totals = by_group[["items", "unreadable", "tied", "judged"]].sum()
+    for label, counts in totals.iterrows():
+        if counts["judged"] < counts["items"]:
+            shares = counts / counts["items"]
             yield (
                 f"The accuracy of {results.look.name(label, 'label')} is of {shares['judged']:.0%} "
                 f"of the items: {shares['unreadable']:.0%} have a word that a model does not know, "

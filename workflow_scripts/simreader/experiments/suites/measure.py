@@ -1,54 +1,79 @@
 """The job in which one model takes test suites."""
 
+from collections.abc import Sequence
+from itertools import islice
+
 from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import Sentence
 
-from .plan import TIE, SuiteScores
+from .plan import FAILED, HELD, TIE, SuiteScores
 from .predictions import all_hold
-from .suite_files import Suite, read_suites
+from .suite import Regions, Suite, sentence_of
+from .suite_files import read_suites
+
+_PUNCTUATION = set(",.;:!?")
+_OUTCOME_AS_TEXT = {True: HELD, False: FAILED, None: TIE}
 
 
 def measure(spec: SuiteScores, model: Model) -> Rows:
-    return [
-        row
-        for suite in read_suites(spec.suites, spec.items, spec.first_line)
-        for row in _take(model, suite, spec.measure)
-    ]
+    """Yield a row for each item of each suite."""
+    for suite in read_suites(spec.suites, most_items=spec.items, first_line=spec.first_line):
+        yield from _take_suite(model, suite, spec.measure)
 
 
-def _aligned(model: Model, regions: dict[int, str], is_raw: bool) -> Sentence:
-    words = " ".join(regions.values()).split()
-    # SyntaxGym's suites set punctuation apart, which a model of raw text has never seen.
-    return align(model, words, spaced=[is_raw or not set(word) <= set(",.;:!?") for word in words])
-
-
-def _take(model: Model, suite: Suite, measure: str) -> Rows:
-    """An item is correct if all of the suite's predictions hold, and undecided after a tie."""
-    sentences = {
-        (item, condition): _aligned(model, regions, suite.is_raw)
-        for item, conditions in suite.items.items()
-        for condition, regions in conditions.items()
-    }
-    scores = iter(score_words(model, list(sentences.values()), needs_entropy([measure]))[measure])
+def _take_suite(model: Model, suite: Suite, measure: str) -> Rows:
+    """Judge each item. It is correct if all the predictions hold, and undecided after a tie."""
+    sentences = {}
     for item, conditions in suite.items.items():
-        values: dict[str, dict[int, float]] = {condition: {} for condition in conditions}
-        unknown = []
         for condition, regions in conditions.items():
-            tokens = sentences[item, condition].tokens
-            unknown += unknown_tokens(model.vocabulary, tokens)
-            # Only surprisal has a value for each token.
-            lengths = (len(word) if measure == "surprisal" else 1 for word in tokens)
-            for number, content in regions.items():
-                bits = sum(next(scores) for _ in content.split())
-                count = sum(next(lengths) for _ in content.split())
-                values[condition][number] = bits / count if suite.averages and count else bits
-        held = [prediction.holds(values) for prediction in suite.predictions]
-        correct = all_hold(held)
-        row = {
+            sentences[item, condition] = _align_regions(model, regions, is_raw=suite.is_raw)
+    # The sentences are scored together, and each then takes its words' scores in turn.
+    word_table = score_words(model, list(sentences.values()), needs_entropy([measure]))
+    remaining_scores = iter(word_table[measure])
+
+    for item, conditions in suite.items.items():
+        scores_by_condition = {}
+        unknown_words = []
+        for condition, regions in conditions.items():
+            sentence = sentences[item, condition]
+            unknown_words += unknown_tokens(model.vocabulary, sentence.tokens)
+            word_scores = list(islice(remaining_scores, len(sentence.words)))
+            word_lengths = _word_lengths(sentence, measure) if suite.averages else None
+            scores_by_condition[condition] = _score_regions(regions, word_scores, word_lengths)
+        outcomes = [prediction.holds(scores_by_condition) for prediction in suite.predictions]
+        is_correct = all_hold(outcomes)
+        yield {
             "suite": suite.name,
             "item": item,
-            "correct": None if correct is None else int(correct),
-            "held": " ".join(TIE if outcome is None else str(int(outcome)) for outcome in held),
+            "correct": None if is_correct is None else int(is_correct),
+            "held": " ".join(_OUTCOME_AS_TEXT[outcome] for outcome in outcomes),
+            "unknown_words": " ".join(dict.fromkeys(unknown_words)),
         }
-        yield row | {"unknown_words": " ".join(dict.fromkeys(unknown))}
+
+
+def _align_regions(model: Model, regions: Regions, is_raw: bool) -> Sentence:
+    words = sentence_of(regions).split()
+    # SyntaxGym's suites set punctuation apart, which a model of raw text has never seen.
+    has_space_before = [is_raw or not set(word) <= _PUNCTUATION for word in words]
+    return align(model, words, spaced=has_space_before)
+
+
+def _word_lengths(sentence: Sentence, measure: str) -> list[int]:
+    """Return how much each word counts in a mean. Only surprisal has a value for each token."""
+    return [len(tokens) if measure == "surprisal" else 1 for tokens in sentence.tokens]
+
+
+def _score_regions(
+    regions: Regions, word_scores: Sequence[float], word_lengths: Sequence[int] | None
+) -> dict[int, float]:
+    """Return the sum of each region's scores, divided by its length if the words' are given."""
+    region_scores = {}
+    start = 0
+    for number, content in regions.items():
+        end = start + len(content.split())
+        total = sum(word_scores[start:end])
+        length = sum(word_lengths[start:end]) if word_lengths else 0
+        region_scores[number] = total / length if length else total
+        start = end
+    return region_scores

@@ -1,6 +1,7 @@
 """SyntaxGym's prediction formulas, such as `[(5;%a%) > (5;%b%)] & [(*;%c%) < 20]`.
 
-They are parsed into a tree and walked, and never run as code.
+A formula is respelled as a Python expression, and parsed into a tree. The tree is walked here, and
+is never run as code. A comparison has three outcomes: true, false, and None for a tie.
 """
 
 import ast
@@ -13,17 +14,21 @@ from functools import cache
 from itertools import islice, permutations
 from typing import Any
 
-type Regions = Mapping[str, Mapping[int, float]]  # an item's surprisals, by condition and region
+type ItemScores = Mapping[str, Mapping[int, float]]  # by condition and region
 
-_REFERENCE = r"\(\s*(\d+|\*)\s*;\s*%([^%]+)%\s*\)"
+# A reference is a region's number, or * for the whole sentence, and then a condition.
+_REFERENCE = re.compile(r"\(\s*(\d+|\*)\s*;\s*%([^%]+)%\s*\)")
+_WHOLE_SENTENCE = "*"
+_FOREIGN_CHARACTER = re.compile(r"[^\s\d.()\[\]<>=&|+-]")  # outside the references
+_LONGEST_FORMULA = 2000  # characters
 # & and | have one rank and are read from the left, as in syntaxgym-core. So both are parsed as
 # `or`, and a `not` marks each operand that came after an &.
-_SPELLINGS = {"[": "(", "]": ")", "&": " or not ", "|": " or ", "=": "=="}
-_TIE = 1e-4  # bits. The same tokens differ by less, through rounding, in another batch.
+_PYTHON_SPELLINGS = str.maketrans({"[": "(", "]": ")", "&": " or not ", "|": " or ", "=": "=="})
+# Through rounding, the same tokens' scores differ by less than this from one batch to another.
+_TIE_BITS = 1e-4
 
-
-def _is_less(left: float, right: float) -> bool | None:
-    return None if abs(left - right) < _TIE else bool(left < right)
+_CHANCE_TRIALS = 12_000
+_MOST_ORDERS_OF_A_DRAW = 24  # These are all the orders of four conditions.
 
 
 def all_hold(outcomes: Sequence[bool | None]) -> bool | None:
@@ -39,85 +44,118 @@ def _any_holds(outcomes: Sequence[bool | None]) -> bool | None:
     return None if None in outcomes else False
 
 
+def _is_less(left: float, right: float) -> bool | None:
+    if abs(left - right) < _TIE_BITS:
+        return None
+    return bool(left < right)
+
+
+def _is_greater(left: float, right: float) -> bool | None:
+    return _is_less(right, left)
+
+
+def _is_equal(left: float, right: float) -> bool:
+    return math.isclose(left, right, rel_tol=1e-5, abs_tol=1e-3)
+
+
 _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Lt: _is_less,
-    ast.Gt: lambda left, right: _is_less(right, left),
-    ast.Eq: lambda left, right: math.isclose(left, right, rel_tol=1e-5, abs_tol=1e-3),
+    ast.Gt: _is_greater,
+    ast.Eq: _is_equal,
 }
-_LONGEST = 2000
-_DRAWS = 12_000
 
 
 class Prediction:
+    """A prediction compares the scores of an item's regions, in one or more of its conditions."""
+
     def __init__(self, formula: str) -> None:
-        """Raises ValueError unless this is a comparison of regions."""
-        self.formula, self.references = formula, re.findall(_REFERENCE, formula)
-        numbers = iter(range(len(self.references)))
-        text = re.sub(_REFERENCE, lambda _: f" r{next(numbers)} ", formula)
-        problem = ValueError(f"the prediction `{formula[:200]}` cannot be read")
-        if len(formula) > _LONGEST or re.search(
-            r"[^\s\d.()\[\]<>=&|+-]", re.sub(_REFERENCE, "", formula)
-        ):
-            raise problem
+        """Parse a formula, and raise ValueError unless it is a comparison."""
+        self.formula = formula
+        self.references: list[tuple[str, str]] = _REFERENCE.findall(formula)  # region, condition
+        self._variable_names = [f"r{index}" for index in range(len(self.references))]
+        unreadable = ValueError(f"the prediction `{formula[:200]}` cannot be read")
+        without_references = _REFERENCE.sub("", formula)
+        if len(formula) > _LONGEST_FORMULA or _FOREIGN_CHARACTER.search(without_references):
+            raise unreadable
         try:
-            self._tree = ast.parse(
-                " ".join(text.translate(str.maketrans(_SPELLINGS)).split()), mode="eval"
-            ).body
-            outcome = self._walk(self._tree, [0.0] * len(self.references))
+            self._tree = ast.parse(_as_python(formula, self._variable_names), mode="eval").body
+            # A trial on zeros meets every node of the tree, and so any that has no meaning here.
+            outcome = _evaluate(self._tree, dict.fromkeys(self._variable_names, 0.0))
         except (SyntaxError, KeyError, RecursionError, TypeError, ValueError) as error:
-            raise problem from error
+            raise unreadable from error
         if not isinstance(outcome, bool | None):
-            raise problem
+            raise unreadable
 
-    def holds(self, item: Regions) -> bool | None:
-        """Return whether an item bears it out, or None if that rests on a tie.
+    def holds(self, item: ItemScores) -> bool | None:
+        """Return whether an item bears the prediction out, or None if that rests on a tie.
 
-        Raises KeyError for a condition or region that the item lacks.
+        Raises:
+            KeyError: The item lacks a condition or a region that the formula refers to.
         """
-        values = [
-            sum(item[condition].values()) if region == "*" else item[condition][int(region)]
-            for region, condition in self.references
-        ]
-        outcome: bool | None = self._walk(self._tree, values)
-        return outcome
+        variables = {}
+        for name, (region, condition) in zip(self._variable_names, self.references, strict=True):
+            if region == _WHOLE_SENTENCE:
+                variables[name] = sum(item[condition].values())
+            else:
+                variables[name] = item[condition][int(region)]
+        return _evaluate(self._tree, variables)
 
-    def _walk(self, node: ast.expr, values: list[float]) -> Any:
-        match node:
-            case ast.Name(name):
-                return values[int(name[1:])]
-            case ast.Constant(int() | float() as number):
-                return number
-            case ast.UnaryOp(ast.USub(), operand):
-                return -self._walk(operand, values)
-            case ast.BinOp(left, operation, right) | ast.Compare(left, [operation], [right]):
-                return _OPERATIONS[type(operation)](
-                    self._walk(left, values), self._walk(right, values)
-                )
-            case ast.BoolOp(_, [first, *rest]):
-                holds = self._walk(first, values)
-                for part in rest:
-                    if isinstance(part, ast.UnaryOp) and isinstance(part.op, ast.Not):
-                        holds = all_hold([holds, self._walk(part.operand, values)])
-                    else:
-                        holds = _any_holds([holds, self._walk(part, values)])
-                return holds
-        raise ValueError
+
+def _as_python(formula: str, variable_names: Sequence[str]) -> str:
+    """Respell a formula for Python's parser, with a variable in the place of each reference."""
+    remaining_names = iter(variable_names)
+    with_variables = _REFERENCE.sub(lambda _: f" {next(remaining_names)} ", formula)
+    return " ".join(with_variables.translate(_PYTHON_SPELLINGS).split())
+
+
+def _evaluate(node: ast.expr, variables: Mapping[str, float]) -> Any:
+    """Return a node's number or outcome. One with no meaning raises ValueError or KeyError."""
+    match node:
+        case ast.Name(id=name):
+            return variables[name]
+        case ast.Constant(value=int() | float() as number):
+            return number
+        case ast.UnaryOp(op=ast.USub(), operand=operand):
+            return -_evaluate(operand, variables)
+        case ast.BinOp(left, operation, right) | ast.Compare(left, [operation], [right]):
+            apply = _OPERATIONS[type(operation)]
+            return apply(_evaluate(left, variables), _evaluate(right, variables))
+        case ast.BoolOp(values=[first, *later_operands]):
+            outcome = _evaluate(first, variables)
+            for operand in later_operands:
+                if isinstance(operand, ast.UnaryOp) and isinstance(operand.op, ast.Not):
+                    outcome = all_hold([outcome, _evaluate(operand.operand, variables)])
+                else:
+                    outcome = _any_holds([outcome, _evaluate(operand, variables)])
+            return outcome
+    raise ValueError
 
 
 @cache
 def chance(formulas: tuple[str, ...]) -> float:
-    """How often these predictions all hold if every region's surprisal is drawn at random."""
-    predictions, draw = [Prediction(each) for each in formulas], random.Random(0)
-    references = [each for prediction in predictions for each in prediction.references]
-    conditions = sorted({condition for _, condition in references})
-    regions = {1, *(int(region) for region, _ in references if region != "*")}
-    hits: list[bool] = []
-    while len(hits) < _DRAWS:
-        drawn = [{region: draw.uniform(0, 20) for region in regions} for _ in conditions]
+    """Return how often these predictions all hold if every region's score is drawn at random."""
+    predictions = [Prediction(formula) for formula in formulas]
+    condition_names = set()
+    regions = {1}  # A reference to the whole sentence needs a region to sum.
+    for prediction in predictions:
+        for region, condition in prediction.references:
+            condition_names.add(condition)
+            if region != _WHOLE_SENTENCE:
+                regions.add(int(region))
+    conditions = sorted(condition_names)
+
+    generator = random.Random(0)
+
+    def draw_sentence() -> dict[int, float]:
+        return {region: generator.uniform(0, 20) for region in regions}
+
+    successes: list[bool] = []
+    while len(successes) < _CHANCE_TRIALS:
+        sentences = [draw_sentence() for _ in conditions]
         # Each draw goes to the conditions in every order, so that a pair's chance is 0.5 exactly.
-        for order in islice(permutations(drawn), 24):
+        for order in islice(permutations(sentences), _MOST_ORDERS_OF_A_DRAW):
             item = dict(zip(conditions, order, strict=True))
-            hits.append(all(prediction.holds(item) for prediction in predictions))
-    return round(sum(hits) / len(hits), 3)
+            successes.append(all(prediction.holds(item) for prediction in predictions))
+    return round(sum(successes) / len(successes), 3)

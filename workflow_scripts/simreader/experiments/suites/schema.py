@@ -8,12 +8,24 @@ from simreader.experiments.base.schema import MEASURE, Measure, Unknown
 
 
 class Suites(BaseExperiment):
-    """SyntaxGym suites and BLiMP's minimal pairs, as they are published."""
+    """Models are tested on SyntaxGym's suites or on minimal pairs, such as those of BLiMP."""
 
-    suites: Listed[str] = doc(..., "Names in the registry, or files, folders or archives.")
+    suites: Listed[str] = doc(
+        ...,
+        "The suites are in these files, folders or archives, or have these names in simreader's "
+        "registry of sources. SyntaxGym's and BLiMP's files are read as they are published.",
+    )
     measure: Measure = MEASURE
     first_line: Annotated[Literal["grammatical", "ungrammatical"], CaseInsensitive] | None = doc(
-        None, "Which sentence comes first in a file of pairs as plain lines."
+        None,
+        "If a file has its minimal pairs as two plain lines each, this says which sentence of a "
+        "pair comes first.",
     )
-    items: Count | None = doc(None, "Take only each suite's first items.")
-    unknown: Unknown = doc("drop", "What to do with an item that has a word unknown to a model.")
+    items: Count | None = doc(
+        None, "Only this many items are taken from the start of each suite. By default, all are."
+    )
+    unknown: Unknown = doc(
+        "drop",
+        "If any model does not know one of an item's words, `drop` leaves that item out for all "
+        "models. With `keep`, it is judged like any other.",
+    )

@@ -1,4 +1,4 @@
-"""How a garden-path effect changes as a model reads through a list."""
+"""A trial-order experiment follows a garden-path effect as a model reads through a list."""
 
 from simreader.experiments import DATA_TABLE, Kind, Versions
 

@@ -2,34 +2,62 @@
 
 from collections.abc import Iterator
 
+import pandas as pd
+
 from simreader.experiments.base.findings import Finding, Premise, Results, coefficients
 from simreader.figures.units import measure_name, unit_of
 
+# R names an interaction by the order in which the formula brings in its parts.
+_INTERACTION_NAMES = ("ambiguity:log_order", "log_order:ambiguity")
+
 
 def find(results: Results) -> Iterator[Finding]:
-    experiment, penalty = results.experiment, results.term("ambiguity", response="residual")
+    """Yield the penalty and its change with order, or plain coefficients if the fit has neither."""
+    penalty = results.term("ambiguity", response="residual")
     if penalty.empty:
         yield from coefficients(results)
         return
-    first, second = (results.look.name(each, "condition") for each in experiment.conditions)
-    measure, unit = measure_name(experiment.measure), unit_of(experiment.measure)
-    than = f"in {first} than in {second} sentences"
-    phrases = f"{measure} was higher {than}", f"{measure} was lower {than}"
-    same = f"{measure} did not clearly differ between {first} and {second} sentences"
-    # `log_order` is centred, so its interaction alone leaves this the mean over the list.
-    caveats = results.interacting("ambiguity", centred=["log_order"])
-    yield Finding(f"{first} − {second}", unit, penalty, *phrases, same, caveats)
-    for term in ("ambiguity:log_order", "log_order:ambiguity"):
-        if len(rows := results.term(term)):
-            what, unit = (
-                "as the list went on, that difference",
-                f"{unit} for each doubling of the items read",
-            )
-            changes = f"{what} rose", f"{what} fell", f"{what} did not clearly change"
-            premise = Premise(
-                rows=penalty,
-                by=tuple(rows.columns[: rows.columns.get_loc("term")]),
-                lacking="a change with order is not testable, since there is no clear penalty",
-            )
-            caveats = results.interacting(term)
-            yield Finding("Its change with order", unit, rows, *changes, caveats, premise=premise)
+    yield _penalty_finding(results, penalty)
+    for term in _INTERACTION_NAMES:
+        change = results.term(term)
+        if not change.empty:
+            yield _change_finding(results, term, change=change, penalty=penalty)
+
+
+def _penalty_finding(results: Results, penalty: pd.DataFrame) -> Finding:
+    experiment = results.experiment
+    first, second = (results.look.name(name, "condition") for name in experiment.conditions)
+    measure = measure_name(experiment.measure)
+    return Finding(
+        title=f"{first} − {second}",
+        unit=unit_of(experiment.measure),
+        rows=penalty,
+        above=f"{measure} was higher in {first} than in {second} sentences",
+        below=f"{measure} was lower in {first} than in {second} sentences",
+        unclear=f"{measure} did not clearly differ between {first} and {second} sentences",
+        # `log_order` is centred, so its interaction alone leaves this the mean over the list.
+        caveats=results.interacting("ambiguity", centred=["log_order"]),
+    )
+
+
+def _change_finding(
+    results: Results, term: str, change: pd.DataFrame, penalty: pd.DataFrame
+) -> Finding:
+    unit = unit_of(results.experiment.measure)
+    # In a fit's table, the columns before `term` say which group a row is of.
+    group_columns = change.columns[: change.columns.get_loc("term")]
+    return Finding(
+        title="Its change with order",
+        unit=f"{unit} for each doubling of the items read",
+        short_unit=unit,
+        rows=change,
+        above="as the list went on, that difference rose",
+        below="as the list went on, that difference fell",
+        unclear="as the list went on, that difference did not clearly change",
+        caveats=results.interacting(term),
+        premise=Premise(
+            rows=penalty,
+            by=tuple(group_columns),
+            lacking="a change with order is not testable, since there is no clear penalty",
+        ),
+    )

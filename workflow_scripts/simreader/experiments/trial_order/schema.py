@@ -9,21 +9,28 @@ from simreader.experiments.base.schema import MEASURE, Measure, Pair, Unknown
 
 
 class TrialOrder(AtOneRate):
-    """How a garden-path effect changes as a model reads through a list."""
+    """A model adapts as it reads a list, which shows how a garden-path effect changes."""
 
     stimuli: Annotated[Table, expand("path")] = doc(
         ...,
-        "Columns `item`, `condition` and `sentence`, with the disambiguating word in "
-        "[brackets], and `filler` as the fillers' condition. With a column `list`, the lists are "
-        "taken as they are, in the order of a column `trial` or else of the rows.",
+        "The items are in this table, which has the columns `item`, `condition` and `sentence`. "
+        "Put the disambiguating word in [brackets], and give fillers the condition `filler`. If "
+        "there is a column `list`, the lists are taken as they are, in the order of a column "
+        "`trial` or else of the rows. Otherwise simreader builds counterbalanced lists.",
     )
     conditions: Pair = doc(
-        ["ambiguous", "unambiguous"], "The penalty is the first minus the second."
+        ["ambiguous", "unambiguous"],
+        "The critical items come in these two conditions. The garden-path penalty is the measure "
+        "in the first minus that in the second.",
     )
     measure: Measure = MEASURE
-    region: Count = doc(3, "Words to average over, from the first in brackets on.")
-    orders: Count = doc(
-        4, "Each order makes four lists: two assignments of conditions, two directions."
+    region: Count = doc(
+        3, "The measure is averaged over this many words, starting at the first word in brackets."
     )
-    seed: Seed = doc(1, "Decides the orders.")
+    orders: Count = doc(
+        4,
+        "When simreader builds the lists, it draws this many random orders. Each makes four "
+        "lists, since it has two assignments of conditions to items and is read in two directions.",
+    )
+    seed: Seed = doc(1, "This seed decides the random orders.")
     unknown: Unknown = "drop"

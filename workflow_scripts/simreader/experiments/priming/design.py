@@ -1,0 +1,18 @@
+"""The sets of sentences on which a primed model is tested, and the unit of their scores."""
+
+SHARED_WORDS = "shared words"  # the primes, rewritten in the other structure
+SHARED_SYNTAX = "shared syntax"  # new sentences in the primed structure
+NEITHER = "neither"  # new sentences in the other structure
+TARGET_SYNTAX = "target syntax"  # sentences of the targets' language in the primed structure
+TARGET_NEITHER = "target neither"  # sentences of the targets' language in the other structure
+
+TESTS_IN_PRIMES_LANGUAGE = (SHARED_WORDS, SHARED_SYNTAX, NEITHER)
+
+# The sentences that are `neither` after one structure's primes are `shared syntax` after the
+# other's. So each of these tests is the control for the test that it maps to.
+CONTROL_FOR = {NEITHER: SHARED_SYNTAX, TARGET_NEITHER: TARGET_SYNTAX}
+
+
+def averaged_over(measure: str) -> str:
+    """Return what a measure is a mean over. Only surprisal has a value for each token."""
+    return "token" if measure == "surprisal" else "word"
