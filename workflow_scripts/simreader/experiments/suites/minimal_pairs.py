@@ -5,8 +5,10 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import batched
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from simreader.core import SimreaderError
 from simreader.core.specs import InputFile
 from simreader.experiments import TableSpec
 from simreader.materials.tables.sheets import read_sheet
@@ -53,9 +55,16 @@ def read_json_pairs(text: str) -> NumberedPairs:
         yield number, pair
 
 
-def read_table_pairs(path: str) -> NumberedPairs:
+def read_table_pairs(text: str, file_name: str) -> NumberedPairs:
     """Return the pair in each row of a table, numbered by its row."""
-    table = read_sheet(TableSpec(file=InputFile(identity="", path=path)), [GOOD, BAD])
+    # Tables are read from disk, and this one may have come out of an archive.
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "pairs.txt")
+        copy.write_bytes(text.encode())
+        try:
+            table = read_sheet(TableSpec(file=InputFile(identity="", path=str(copy))), [GOOD, BAD])
+        except SimreaderError as error:
+            raise SimreaderError(str(error).replace(str(copy), file_name)) from error
     # The names of a table's columns are read in lower case.
     cells = table.cells.rename(columns={"uid": "UID", "pairid": "pairID"})
     return cells.to_dict("index").items()

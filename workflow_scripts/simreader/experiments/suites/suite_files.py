@@ -72,7 +72,7 @@ def _parse_suites(file_name: str, text: str, first_line: str | None) -> list[Sui
     elif head.startswith("{"):
         pairs = read_json_pairs(text)
     else:
-        pairs = read_table_pairs(file_name)
+        pairs = read_table_pairs(text, file_name)
     return suites_of_pairs(pairs, file_name)
 
 
