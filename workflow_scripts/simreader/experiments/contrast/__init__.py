@@ -1,4 +1,10 @@
-"""A difference between conditions in the surprisal of marked words."""
+"""A contrast measures a difference between conditions in the surprisal of marked words.
+
+`plan` turns the keys of `schema` into jobs. `measure` has the models read the items, `effects`
+takes the difference for each item and model, a mixed model from `formula` is fitted to that, and
+`figure` draws it. `findings` and `methods` supply the report's sentences. The folders `people` and
+`milliseconds` relate the effect to human reading times.
+"""
 
 from simreader.experiments import DATA_TABLE, Kind, TableInfo, TableRole, Versions
 

@@ -1,4 +1,4 @@
-"""The job that turns a contrast's scores into an effect for each item and model."""
+"""The job of effects turns a contrast's scores into an effect for each model, item and region."""
 
 from collections import defaultdict
 
@@ -18,8 +18,14 @@ from simreader.experiments.effect_tables import (
     read_scores,
     write_effects,
 )
-from simreader.materials import stimuli as item_tables
 from simreader.materials.datasets import is_available
+from simreader.materials.stimuli import (
+    COLUMNS,
+    item_columns,
+    lacking_conditions,
+    read_items,
+    require_conditions,
+)
 
 from .specs import (
     SNAPSHOT_COLUMNS,
@@ -30,136 +36,194 @@ from .specs import (
 )
 
 
-def effect_columns(spec: ContrastEffects) -> list[str]:
-    """Our own columns."""
-    language = ["language"] if spec.sets[0].language else []
-    unit = [*language, *MODEL_COLUMNS, "item", "region", *SNAPSHOT_COLUMNS * spec.snapshots]
+def gather(spec: ContrastEffects) -> None:
+    """Write the table of effects, the tables of the scores behind it, and what was left out."""
+    all_models = model_rows(spec)
+    parts_by_table: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    dropped: list[Omission] = []
+    exclusions: list[Omission] = []
+    for stimulus_set in spec.sets:
+        language = {"language": stimulus_set.language} if stimulus_set.language else {}
+        models = pd.DataFrame({**language, **all_models}, index=all_models.index)
+        scores = _with_names(spec, stimulus_set, read_scores(stimulus_set.scores))
+        items, column_warnings = _describe_items(spec, stimulus_set)
+        exclusions += column_warnings
+
+        tables, omissions = _score_tables(spec, stimulus_set, models.merge(scores, on="model"))
+        for name, table in tables.items():
+            parts_by_table[name].append(table)
+        exclusions += omissions
+
+        usable_scores, unusable_items = _drop_unusable_items(spec, scores)
+        dropped += unusable_items
+        effects = models.merge(_weighted_sums(spec, usable_scores), on="model")
+        effects = _with_frequency_parts(effects, frequency_columns(spec.counted))
+        parts_by_table["effects"].append(effects.merge(items, on="item"))
+
+        for corpus, path in stimulus_set.baselines:
+            baseline_scores = _with_names(spec, stimulus_set, read_scores([path]))
+            means = _baseline_effects(spec, baseline_scores, set(effects["item"]))
+            baselines = pd.DataFrame({**language, "corpus": corpus, **means})
+            parts_by_table["baselines"].append(baselines)
+
+    tables = {name: pd.concat(parts) for name, parts in parts_by_table.items()}
+    write_effects(spec, tables, dropped, exclusions)
+
+
+def columns(spec: ContrastEffects) -> Levels | None:
+    """Check the items, and return the columns that fits can name, or None if they are unknown."""
+    available_sets = []
+    for stimulus_set in spec.sets:
+        if is_available(stimulus_set.stimuli):
+            available_sets.append(stimulus_set)
+        elif stimulus_set.stimuli.file.format == "auto":
+            return None  # A table that is still to be downloaded can have any columns.
+
+    levels: Levels = dict.fromkeys(_effect_columns(spec))
+    if "language" in levels:
+        levels["language"] = {stimulus_set.language for stimulus_set in spec.sets}
+    for stimulus_set in available_sets:
+        items, _ = _describe_items(spec, stimulus_set)
+        levels |= dict.fromkeys(items.columns)
+        if spec.by_condition:
+            levels = dict.fromkeys(read_items(stimulus_set.stimuli).cells.columns) | levels
+    if spec.by_condition:
+        levels |= dict.fromkeys(["condition", "words", "surprisal", spec.measure])
+    return levels
+
+
+def _effect_columns(spec: ContrastEffects) -> list[str]:
+    """Return the columns of the table of effects, apart from those that the user's items add."""
+    names = [*MODEL_COLUMNS, "item", "region"]
+    if spec.sets[0].language:
+        names.insert(0, "language")
+    if spec.snapshots:
+        names += SNAPSHOT_COLUMNS
     frequencies = frequency_columns(spec.counted)
-    return [*unit, "effect", *frequencies, *frequency_parts(*frequencies)]
+    return [*names, "effect", *frequencies, *frequency_parts(*frequencies)]
 
 
-def with_frequency_parts(effects: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+def _with_names(
+    spec: ContrastEffects, stimulus_set: StimulusSet, scores: pd.DataFrame
+) -> pd.DataFrame:
+    """Return scores whose items and regions are named as the experiment's tables name them."""
+    region_names = {str(number): name for number, name in enumerate(spec.regions, 1)}
+    return scores.assign(
+        item=spec.item_prefix(stimulus_set) + scores["item"],
+        region=scores["region"].replace(region_names),
+    )
+
+
+def _describe_items(
+    spec: ContrastEffects, stimulus_set: StimulusSet
+) -> tuple[pd.DataFrame, Dropped]:
+    """Check that the items suit the effect, and return the user's columns with a row per item.
+
+    The second result tells the user which of their columns had to be renamed or split.
+    """
+    table = read_items(stimulus_set.stimuli)
+    conditions = list(dict(spec.weights))
+    require_conditions(table, conditions, in_every_item=False)
+    region_count = table.cells["sentence"].iloc[0].count("[")
+    if spec.regions and len(spec.regions) != region_count:
+        raise SimreaderError(
+            f"{table.name} marks {region_count} regions, and `regions` names {len(spec.regions)}: "
+            f"{', '.join(spec.regions)}."
+        )
+
+    items, split_columns = item_columns(table)
+    items, renamings = beside_ours(items, _effect_columns(spec))
+    column_warnings = list(renamings)
+    for name in split_columns:
+        example = f"{name}_{conditions[0]}"
+        why = f"it differs between conditions, so it is a column for each, such as `{example}`"
+        column_warnings.append(column_warning(name, why))
+    items = items.reset_index()
+    items["item"] = spec.item_prefix(stimulus_set) + items["item"]
+    return items, column_warnings
+
+
+def _score_tables(
+    spec: ContrastEffects, stimulus_set: StimulusSet, scores: pd.DataFrame
+) -> tuple[dict[str, pd.DataFrame], Dropped]:
+    """Return the tables that keep the conditions apart, and the items that `conditions` lacks."""
+    tables = {}
+    omissions = []
+    if not spec.snapshots:
+        tables["words"] = _with_users_columns(spec, stimulus_set, unpack_words(scores))
+    by_region = scores.drop(columns="each_word", errors="ignore")
+    tables["surprisals"] = _with_users_columns(spec, stimulus_set, by_region)
+    if spec.by_condition:
+        readable, unreadable_items = drop_unknown(tables["surprisals"], spec.keep_unknown)
+        tables["conditions"] = readable.drop(columns="unknown_words")
+        for item in unreadable_items:
+            omissions.append(Omission(what=f"the conditions of {item.what}", why=item.why))
+    return tables, omissions
+
+
+def _with_users_columns(
+    spec: ContrastEffects, stimulus_set: StimulusSet, rows: pd.DataFrame
+) -> pd.DataFrame:
+    """Add the user's further columns to rows that each belong to an item in a condition."""
+    table = read_items(stimulus_set.stimuli)
+    users_columns = table.extra_columns([*COLUMNS, "context"])
+    users_columns, _ = beside_ours(users_columns, [*rows.columns, "effect"])
+    users_columns = users_columns.assign(
+        item=spec.item_prefix(stimulus_set) + table.cells["item"],
+        condition=table.cells["condition"],
+    )
+    return rows.merge(users_columns, how="left", on=["item", "condition"])
+
+
+def _drop_unusable_items(
+    spec: ContrastEffects, scores: pd.DataFrame
+) -> tuple[pd.DataFrame, Dropped]:
+    """Keep the effect's conditions, of the items that have them all and that can be read."""
+    conditions = list(dict(spec.weights))
+    scores = scores[scores["condition"].isin(conditions)]
+    dropped = []
+    incomplete_items = set()
+    for item, condition in lacking_conditions(scores, conditions):
+        dropped.append(dropped_item(item, f"it lacks the condition '{condition}'"))
+        incomplete_items.add(item)
+    scores = scores[~scores["item"].isin(incomplete_items)]
+    scores, unreadable_items = drop_unknown(scores, spec.keep_unknown)
+    return scores, [*dropped, *unreadable_items]
+
+
+def _weighted_sums(spec: ContrastEffects, scores: pd.DataFrame) -> pd.DataFrame:
+    """Sum the measure over conditions by their weights, as `effect`, and frequencies likewise."""
+    keys = ["model", "item", "region"]
+    if spec.snapshots:
+        keys += SNAPSHOT_COLUMNS
+    summed_columns = ["effect", *frequency_columns(spec.counted)]
+    values = scores.rename(columns={spec.measure: "effect"})[summed_columns]
+    weighted = values.mul(scores["condition"].map(dict(spec.weights)), axis=0)
+    groups = weighted.groupby([scores[key] for key in keys], sort=False)
+    return groups.sum(skipna=False).reset_index()
+
+
+def _with_frequency_parts(effects: pd.DataFrame, frequencies: list[str]) -> pd.DataFrame:
     """Add each item's mean frequency over a corpus's seeds, and each model's deviation from it.
 
     Each seed counts its own sample of the text. One slope for both parts would blend that between
     items with that within them, and leave the difference in the intercept.
     """
-    for column in columns:
+    for column in frequencies:
         by_item = effects.groupby(["model_type", "corpus", "item", "region"])[column]
         mean = by_item.transform("mean")
-        parts = mean, (effects[column] - mean).round(9)
-        effects = effects.assign(**dict(zip(frequency_parts(column), parts, strict=True)))
+        deviation = (effects[column] - mean).round(9)
+        mean_column, deviation_column = frequency_parts(column)
+        effects = effects.assign(**{mean_column: mean, deviation_column: deviation})
     return effects
 
 
-def read_set(spec: ContrastEffects, stimuli: StimulusSet) -> tuple[pd.DataFrame, Dropped]:
-    """Check one table of items against the effect. Returns the user's columns for each item."""
-    table = item_tables.read_items(stimuli.stimuli)
-    item_tables.require_conditions(table, list(dict(spec.weights)), in_every_item=False)
-    regions = table.cells["sentence"].iloc[0].count("[")
-    if spec.regions and len(spec.regions) != regions:
-        raise SimreaderError(
-            f"{table.name} marks {regions} regions, and `regions` names {len(spec.regions)}: "
-            f"{', '.join(spec.regions)}."
-        )
-    own, varying = item_tables.item_columns(table)
-    own, notes = beside_ours(own, effect_columns(spec))
-    why = "it differs between conditions, so it is a column for each, such as `{}_{}`"
-    split = [column_warning(name, why.format(name, spec.weights[0][0])) for name in varying]
-    return own.reset_index(), [*notes, *split]
-
-
-def _with_own(rows: pd.DataFrame, stimuli: StimulusSet, prefix: str) -> pd.DataFrame:
-    """Rows for items in conditions, with the user's columns for them."""
-    table = item_tables.read_items(stimuli.stimuli)
-    own = beside_ours(table.extra_columns([*item_tables.COLUMNS, "context"]), [*rows, "effect"])[0]
-    places = {"item": prefix + table.cells["item"], "condition": table.cells["condition"]}
-    return rows.merge(own.assign(**places), "left", list(places))
-
-
-def item_prefix(spec: ContrastEffects, stimuli: StimulusSet) -> str:
-    """Two languages' items 1 are not the same item."""
-    return f"{stimuli.language}-" if len(spec.sets) > 1 else ""
-
-
-def _named_regions(spec: ContrastEffects, numbers: pd.Series) -> pd.Series:
-    return numbers.replace({str(number): name for number, name in enumerate(spec.regions, 1)})
-
-
-def _baseline_effects(
-    spec: ContrastEffects, path: str, prefix: str, items: set[str]
-) -> pd.DataFrame:
+def _baseline_effects(spec: ContrastEffects, scores: pd.DataFrame, items: set[str]) -> pd.DataFrame:
     """Return each n-gram model's mean effect on the items that the networks are judged on."""
-    scores, weights = read_scores([path]), dict(spec.weights)
-    scores = scores[(prefix + scores["item"]).isin(items) & scores["condition"].isin(weights)]
+    weights = dict(spec.weights)
+    scores = scores[scores["item"].isin(items) & scores["condition"].isin(weights)]
     weighted = scores[spec.measure] * scores["condition"].map(weights)
-    keys = [scores["baseline"], _named_regions(spec, scores["region"]), scores["item"]]
-    by_item = weighted.groupby(keys, sort=False).sum().groupby(["baseline", "region"], sort=False)
-    return by_item.agg(effect="mean", se="sem", items="size").reset_index()
-
-
-def gather(spec: ContrastEffects) -> None:
-    models, weights = model_rows(spec), dict(spec.weights)
-    unit = ["model", "item", "region", *SNAPSHOT_COLUMNS * spec.snapshots]
-    measured = ["effect", *frequency_columns(spec.counted)]
-    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    dropped: list[Omission] = []
-    renamed: list[Omission] = []
-    for stimuli in spec.sets:
-        scores = read_scores(stimuli.scores)
-        prefix = item_prefix(spec, stimuli)
-        items, notes = read_set(spec, stimuli)
-        renamed += notes
-        scores["item"], items["item"] = prefix + scores["item"], prefix + items["item"]
-        scores["region"] = _named_regions(spec, scores["region"])
-        language = {"language": stimuli.language} if stimuli.language else {}
-        described = pd.DataFrame({**language, **models}, index=models.index)
-        read = described.merge(scores, on="model")
-        if not spec.snapshots:
-            tables["words"].append(_with_own(unpack_words(read), stimuli, prefix))
-        read = _with_own(read.drop(columns="each_word", errors="ignore"), stimuli, prefix)
-        tables["surprisals"].append(read)
-        if spec.by_condition:
-            read, unreadable = drop_unknown(read, spec.keep_unknown)
-            tables["conditions"].append(read.drop(columns="unknown_words"))
-            renamed += [
-                Omission(what=f"the conditions of {item.what}", why=item.why) for item in unreadable
-            ]
-
-        scores = scores[scores["condition"].isin(weights)]
-        lacking = item_tables.lacking_conditions(scores, list(weights))
-        dropped += [
-            dropped_item(item, f"it lacks the condition '{condition}'")
-            for item, condition in lacking
-        ]
-        scores = scores[~scores["item"].isin(dict(lacking))]
-        scores, unreadable = drop_unknown(scores, spec.keep_unknown)
-        dropped += unreadable
-        measures = scores.rename(columns={spec.measure: "effect"})[measured]
-        weighted = measures.mul(scores["condition"].map(weights), axis=0)
-        summed = weighted.groupby([scores[name] for name in unit], sort=False).sum(skipna=False)
-        effects = described.merge(summed.reset_index(), on="model")
-        effects = with_frequency_parts(effects, frequency_columns(spec.counted))
-        tables["effects"].append(effects.merge(items, on="item"))
-        for corpus, path in stimuli.baselines:
-            means = _baseline_effects(spec, path, prefix, set(effects["item"]))
-            tables["baselines"].append(pd.DataFrame({**language, "corpus": corpus, **means}))
-
-    write_effects(spec, {name: pd.concat(each) for name, each in tables.items()}, dropped, renamed)
-
-
-def columns(spec: ContrastEffects) -> Levels | None:
-    if any(
-        each.stimuli.file.format == "auto" and not is_available(each.stimuli) for each in spec.sets
-    ):
-        return None  # a published table can have any columns
-    found: Levels = dict.fromkeys(effect_columns(spec))
-    if "language" in found:
-        found["language"] = {stimuli.language for stimuli in spec.sets}
-    for stimuli in (each for each in spec.sets if is_available(each.stimuli)):
-        found |= dict.fromkeys(read_set(spec, stimuli)[0])
-        if spec.by_condition:
-            found = dict.fromkeys(item_tables.read_items(stimuli.stimuli).cells) | found
-    return found | dict.fromkeys(
-        ["condition", "words", "surprisal", spec.measure] * spec.by_condition
-    )
+    keys = [scores["baseline"], scores["region"], scores["item"]]
+    item_effects = weighted.groupby(keys, sort=False).sum()
+    by_region = item_effects.groupby(["baseline", "region"], sort=False)
+    return by_region.agg(effect="mean", se="sem", items="size").reset_index()

@@ -1,4 +1,4 @@
-"""A contrast's effect in snapshots, against the number of tokens that the model had read."""
+"""The figure of snapshots sets the effect against the number of tokens that a model had read."""
 
 from itertools import cycle
 from typing import Any
@@ -7,56 +7,89 @@ import pandas as pd
 
 from simreader.experiments import style
 
-from . import figure
+from .means import design_columns, summarise_effects
+from .panels import Styles, draw_panels, label_effect_axis, varying_columns
 from .specs import ContrastFigure
 
-
-def formula(rows: pd.DataFrame, _: object) -> str:
-    """Items and models each keep a part of their effect from one snapshot to the next."""
-    if rows["model"].nunique() == 1 or rows["item"].nunique() == 1:
-        several = rows["item"].nunique() > 1
-        return f"effect ~ 0 + factor(snapshot) + (1 | {'item' if several else 'model'})"
-    return "effect ~ 0 + factor(snapshot) + (1 | item) + (1 | item:snapshot) + (1 | model:snapshot)"
+_DASHES = ("-", "--", ":", "-.")  # from the largest size to the smallest
 
 
 def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
-    # Seeds that draw their own text have read slightly different amounts at the same step.
-    effects["snapshot"] = effects.groupby("model")["tokens"].rank(method="dense").astype(int)
-    lines = [name for name in figure.DESIGN if name in effects]
-    effects["tokens"] = effects.groupby([*lines, "snapshot"])["tokens"].transform("mean").round()
-    cell = [*lines, "tokens", "epoch", "phase"]
-    means = figure.summarise_effects(effects.astype({"tokens": int}), cell)
-    spare = {"default": f"{__name__}:formula", "by": tuple(lines), "mean_of": "effect"}
-    means, source = style.with_intervals(
-        spec, means, effects.astype({"tokens": int}), cell, **spare
+    """Draw the effect over training, with a line for each architecture and size."""
+    design = design_columns(effects)
+    effects = _align_snapshots(effects, design)
+    cell = [*design, "tokens", "epoch", "phase"]
+    means, intervals_source = style.with_intervals(
+        spec,
+        summarise_effects(effects, cell),
+        effects,
+        cell,
+        default=f"{__package__}.formula:snapshot_formula",
+        by=tuple(design),
+        mean_of="effect",
     )
-    sizes = " " + means["size"].astype(str) if means["size"].nunique() > 1 else ""
-    names = means["architecture"].map(lambda each: spec.look.name(each, "architecture"))
-    shown = means.assign(line=names + sizes, millions=means["tokens"] / 1e6)
-    colours = style.line_styles(shown["architecture"].unique())
-    dashes = dict(zip(sorted(set(shown["size"]), reverse=True), cycle(["-", "--", ":", "-."])))
-    styles = {
-        line: colours[architecture] | {"ls": dashes[size], "ms": 2}
-        for line, architecture, size in shown[["line", "architecture", "size"]].to_numpy()
-    }
+    points = means.assign(line=_name_lines(spec, means), millions=means["tokens"] / 1e6)
+    styles = _style_lines(points)
 
-    def draw_panel(axes: Any, panel: pd.DataFrame, _: int) -> None:
-        for name, line in panel.groupby("line", sort=False):
+    def draw_panel(axes: Any, rows: pd.DataFrame, room: int) -> None:
+        for name, line in rows.groupby("line", sort=False):
             style.draw_band(axes, line, "millions", styles[name])
-        ends = panel.groupby(["epoch", "phase"])["millions"].max()
-        for (_, phase), start, end in zip(ends.index, ends.shift(), ends, strict=True):
-            if phase % 2 == 0:
-                axes.axvspan(start, end, color="0.93", lw=0, zorder=0)
+        _shade_even_phases(axes, rows)
 
-    panels = figure.varying(shown, "language", "region", "corpus")
-    canvas = figure.facets(spec, shown, panels, draw_panel, "Tokens read (millions)")
+    canvas = draw_panels(
+        spec,
+        points,
+        by=varying_columns(points, ["language", "region", "corpus"]),
+        draw_panel=draw_panel,
+        x_label="Tokens read (millions)",
+    )
     canvas.axes[0].set_xlim(left=0)
-    figure.label_effect(canvas, spec)
+    label_effect_axis(canvas, spec)
     style.add_legend(canvas, styles)
     caption = (
         "The effect in snapshots taken during training. Points are means over items and seeds. "
-        f"Bands are {source}."
+        f"Bands are {intervals_source}."
     )
     if means["phase"].max() > 1:
         caption += " In grey stretches the model reads the second text of its corpus's order."
     return canvas, means, caption
+
+
+def _align_snapshots(effects: pd.DataFrame, design: list[str]) -> pd.DataFrame:
+    """Give each model's snapshots numbers, and the seeds' matching ones their mean `tokens`.
+
+    Seeds that draw their own text have read slightly different amounts at the same step.
+    """
+    numbers = effects.groupby("model")["tokens"].rank(method="dense")
+    effects = effects.assign(snapshot=numbers.astype(int))
+    mean_tokens = effects.groupby([*design, "snapshot"])["tokens"].transform("mean")
+    return effects.assign(tokens=mean_tokens.round().astype(int))
+
+
+def _name_lines(spec: ContrastFigure, means: pd.DataFrame) -> pd.Series:
+    """Return each row's name in the legend: its architecture, and its size if sizes differ."""
+    names = means["architecture"].map(lambda name: spec.look.name(name, "architecture"))
+    if means["size"].nunique() > 1:
+        return names + " " + means["size"].astype(str)
+    return names
+
+
+def _style_lines(points: pd.DataFrame) -> Styles:
+    """Give each line its architecture's colour and its size's dashes."""
+    colours = style.line_styles(points["architecture"].unique())
+    sizes = sorted(set(points["size"]), reverse=True)
+    dashes = dict(zip(sizes, cycle(_DASHES)))
+    styles = {}
+    for line, architecture, size in points[["line", "architecture", "size"]].to_numpy():
+        styles[line] = colours[architecture] | {"ls": dashes[size], "ms": 2}
+    return styles
+
+
+def _shade_even_phases(axes: Any, points: pd.DataFrame) -> None:
+    """Put a grey ground under every second text of a corpus that is read in order."""
+    ends = points.groupby(["epoch", "phase"])["millions"].max()
+    starts = ends.shift()
+    phases = ends.index.get_level_values("phase")
+    for phase, start, end in zip(phases, starts, ends, strict=True):
+        if phase % 2 == 0:
+            axes.axvspan(start, end, color="0.93", lw=0, zorder=0)

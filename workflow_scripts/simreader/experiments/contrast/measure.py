@@ -1,7 +1,8 @@
-"""The job that measures the surprisal of marked words, for some models."""
+"""These jobs have models read a contrast's items, and measure the marked words."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -19,57 +20,89 @@ from .specs import BASELINE_ORDERS, BaselineScores, ContrastScores, frequency_co
 
 
 def measure(spec: ContrastScores, model: Model) -> Rows:
+    """Yield a row for each item, condition and region, for a model or for each of its snapshots."""
     items = read_items(spec.stimuli).cells
-    for moment in map(vars, replay_snapshots(model)) if spec.snapshots else [{}]:
-        yield from (row | moment for row in _regions(spec, model, items))
+    if not spec.snapshots:
+        yield from _measure_items(spec, model, items)
+        return
+    # Each turn of this loop puts another snapshot's weights into the model.
+    for snapshot in replay_snapshots(model):
+        moment = asdict(snapshot)
+        for row in _measure_items(spec, model, items):
+            yield row | moment
 
 
 def measure_baselines(spec: BaselineScores) -> None:
     """Write what a corpus's unigram and 5-gram models make of the items."""
-    items, tables = read_items(spec.stimuli).cells, []
+    items = read_items(spec.stimuli).cells
+    tables = []
     for order in BASELINE_ORDERS:
-        rows = _regions(spec, ngram_model(spec.corpora, order, spec.language), items)
+        rows = _measure_items(spec, ngram_model(spec.corpora, order, spec.language), items)
         tables.append(pd.DataFrame(rows).assign(baseline=f"{order}-gram"))
     write_table(spec.outputs[0], pd.concat(tables)[list(spec.columns)], spec.notes)
 
 
-def _regions(spec: ContrastScores, model: Model, items: pd.DataFrame) -> Rows:
-    """For each region: its words, their summed measures, and the unknown tokens up to its end."""
-    marked = [parse_marks(sentence) for sentence in items["sentence"]]
+def _measure_items(spec: ContrastScores, model: Model, items: pd.DataFrame) -> Rows:
+    """Score all sentences at once, each after its context, and yield a row for each region."""
+    marked_sentences = [parse_marks(sentence) for sentence in items["sentence"]]
     contexts = items.get("context", [""] * len(items))
     sentences = [
-        align(model, each.words, spaced=each.spaced, context=context)
-        for each, context in zip(marked, contexts, strict=True)
+        align(model, marked.words, spaced=marked.spaced, context=context)
+        for marked, context in zip(marked_sentences, contexts, strict=True)
     ]
-    names, counted = ["surprisal", *spec.measures], spec.counted
-    scores = score_words(model, sentences, needs_entropy(names))
-    values = iter(scores[names].to_numpy())
-    tables = (words for _, words in scores.groupby("sentence"))
-    for item, condition, each, sentence in zip(
-        items["item"], items["condition"], marked, sentences, strict=True
+    measures = ["surprisal", *spec.measures]
+    scores = score_words(model, sentences, needs_entropy(measures))
+    # A row for each word. The order in memory is fixed, since it decides how a sum is rounded.
+    values = np.ascontiguousarray(scores[measures].to_numpy())
+
+    first_row = 0
+    for item, condition, marked, sentence in zip(
+        items["item"], items["condition"], marked_sentences, sentences, strict=True
     ):
-        before = len(sentence.words) - len(each.words)
-        bits = [next(values) for _ in sentence.words][before:]
-        regions = [range(before + r.start, before + r.stop) for r in each.regions]
-        packed = "" if spec.snapshots else pack_words(next(tables), regions)
-        for number, places in enumerate(each.regions, 1):
-            unknown = unknown_tokens(model.vocabulary, sentence.tokens[: before + places.stop])
-            row = {"item": item, "condition": condition, "region": number}
-            row |= {"words": " ".join(each.words[places]), "unknown_words": " ".join(unknown)}
-            row["each_word"] = packed if number == 1 else ""
-            counts = _frequencies(model.vocabulary, sentence.tokens[before:][places], counted)
-            row |= zip(names, np.sum(bits[places], axis=0), strict=True)
-            yield row | dict(zip(frequency_columns(counted), counts, strict=True))
+        rows = slice(first_row, first_row + len(sentence.words))
+        first_row = rows.stop
+        word_values = values[rows]
+        # The model's sentence starts with the context's words, and the marked sentence does not.
+        offset = len(sentence.words) - len(marked.words)
+        spans = [range(offset + region.start, offset + region.stop) for region in marked.regions]
+        # The report shows every word's surprisal, which the first region's row carries along.
+        packed_words = "" if spec.snapshots else pack_words(scores.iloc[rows], spans)
+
+        for number, region in enumerate(marked.regions, 1):
+            unknown = unknown_tokens(model.vocabulary, sentence.tokens[: offset + region.stop])
+            sums = word_values[offset:][region].sum(axis=0)
+            tokens = sentence.tokens[offset:][region]
+            yield {
+                "item": item,
+                "condition": condition,
+                "region": number,
+                "words": " ".join(marked.words[region]),
+                "unknown_words": " ".join(unknown),
+                "each_word": packed_words if number == 1 else "",
+                **dict(zip(measures, sums, strict=True)),
+                **_log_frequencies(model.vocabulary, tokens, spec.counted),
+            }
 
 
-def _frequencies(
-    vocabulary: Vocabulary, words: Sequence[Sequence[str]], languages: Sequence[str]
-) -> list[float]:
-    """log2 of one more than the training count, summed over tokens as surprisal is."""
-    if not (languages and vocabulary.counts):
-        return [math.nan for _ in frequency_columns(languages)]
-    numbers = vocabulary.encode(token for word in words for token in word)
-    counts = {language: [each[n] for n in numbers] for language, each in vocabulary.counts.items()}
-    total = [sum(each) for each in zip(*counts.values(), strict=True)]
-    wanted = [total, *(counts.get(language, []) for language in languages)]
-    return [sum(math.log2(1 + count) for count in each) for each in wanted]
+def _log_frequencies(
+    vocabulary: Vocabulary, tokens_by_word: Sequence[Sequence[str]], languages: Sequence[str]
+) -> dict[str, float]:
+    """Return some words' frequency in all training text and in each language, by its column."""
+    columns = frequency_columns(languages)
+    if not languages or not vocabulary.counts:
+        return dict.fromkeys(columns, math.nan)
+    token_ids = vocabulary.encode(token for tokens in tokens_by_word for token in tokens)
+    counts_by_language = {}
+    for language, counts in vocabulary.counts.items():
+        counts_by_language[language] = [counts[token_id] for token_id in token_ids]
+    totals = [sum(counts) for counts in zip(*counts_by_language.values(), strict=True)]
+
+    frequencies = [_summed_log_counts(totals)]
+    for language in languages:
+        frequencies.append(_summed_log_counts(counts_by_language.get(language, [])))
+    return dict(zip(columns, frequencies, strict=True))
+
+
+def _summed_log_counts(counts: Sequence[int]) -> float:
+    """Return log2 of one more than each token's count, summed over tokens as surprisal is."""
+    return sum(math.log2(1 + count) for count in counts)

@@ -1,4 +1,4 @@
-"""What the methods section says of a contrast."""
+"""The report's methods section describes a contrast with these sentences."""
 
 from collections.abc import Iterator
 
@@ -9,10 +9,11 @@ from .schema import Contrast
 
 
 def describe(who: str, contrast: Contrast) -> Iterator[str]:
+    """Yield the sentences on one contrast. `who` names its models, as a sentence's subject."""
+    item_files = listed(table.path for table in contrast.stimuli)
     yield (
-        f"{who} read the items of {listed(table.path for table in contrast.stimuli)}. The effect "
-        f"is {effect_name(contrast.effect)} in the {measure_name(contrast.measure)} of the "
-        "marked words."
+        f"{who} read the items of {item_files}. The effect is {effect_name(contrast.effect)} in "
+        f"the {measure_name(contrast.measure)} of the marked words."
     )
     if contrast.frequency:
         yield (
@@ -22,10 +23,11 @@ def describe(who: str, contrast: Contrast) -> Iterator[str]:
     if contrast.snapshots:
         yield "Snapshots from training were scored in the same way."
     if contrast.people:
-        tables = listed(table.path for table in contrast.people)
-        yield f"The same contrast was fitted to the log reading times of {tables}."
-        for table in (each for each in contrast.people if each.exclude.reasons()):
-            yield f"Of {table.path}, {listed(table.exclude.reasons())} were left out."
+        time_files = listed(table.path for table in contrast.people)
+        yield f"The same contrast was fitted to the log reading times of {time_files}."
+        for table in contrast.people:
+            if excluded := table.exclude.reasons():
+                yield f"Of {table.path}, {listed(excluded)} were left out."
     if contrast.milliseconds:
         yield (
             "Each word's reading time was predicted by the fixed effects of the same model's fit "

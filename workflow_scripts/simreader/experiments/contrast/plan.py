@@ -1,10 +1,9 @@
-"""Plans a contrast, and what can be added to it: frequency, snapshots and people."""
+"""A contrast is planned here, with its options: frequency, people, milliseconds and snapshots."""
 
 from dataclasses import replace
-from typing import Any
 
 from simreader.core.contrast_expression import condition_weights
-from simreader.experiments import Effects, ExperimentPlanner, TableSpec
+from simreader.experiments import ExperimentPlanner, TableSpec
 from simreader.experiments.base.competence.plan import by_corpus
 from simreader.experiments.base.offers import ItemEffects
 from simreader.planning.cost import ngram_cost
@@ -13,10 +12,11 @@ from simreader.stats.specs import FitSpec
 
 from .milliseconds.plan import plan_milliseconds
 from .people.plan import plan_people
-from .plan_corpora import CORPORA, add_corpus_differences
+from .plan_corpora import CORPORA_FIT, add_corpus_differences
 from .schema import Contrast
 from .specs import (
     BASELINE_ORDERS,
+    DEFAULT_FORMULA,
     SNAPSHOT_COLUMNS,
     BaselineScores,
     ContrastEffects,
@@ -27,45 +27,26 @@ from .specs import (
     frequency_parts,
 )
 
-
-def _explains_measure(formula: str | None, contrast: Contrast) -> bool:
-    response = Formula(formula).response_columns if formula else []
-    return bool({"surprisal", contrast.measure} & {*response})
+# To estimate a job's cost, a model is taken to read this many sentences.
+_SENTENCES = 200
+_SENTENCES_OF_ALL_SNAPSHOTS = 20_000
 
 
 def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
-    def add_figure(
-        effects: Effects, part: str = "", title: str = "", main_fit: FitSpec | None = None
-    ) -> None:
+    """Add all of one contrast's jobs to the plan, from its scores to its figures."""
+    effects = _add_effects(planner, contrast, snapshots=False)
+    items = {stimulus_set.language: stimulus_set.stimuli for stimulus_set in effects.sets}
+    planner.add_audit(items, dict(effects.weights))
+    if contrast.frequency:
         planner.add_figure(
             effects,
-            part,
+            "frequency",
             ContrastFigure,
-            main_fit=main_fit,
             effect=contrast.effect,
-            title=planner.title + title,
+            title=f"{planner.title} and word frequency",
         )
-
-    effects = _add_effects(planner, contrast, snapshots=False)
-    planner.add_audit({each.language: each.stimuli for each in effects.sets}, dict(effects.weights))
-    by = ("language", "corpus") if effects.sets[0].language else ("corpus",)
-    formula = f"{__package__}.formula:default_formula"
-    main = planner.default_fit(effects, by=by, default=formula, unpooled=("region",))
-    main, others = replace(main, mean_of="effect", counts_seeds=True), {}
-    if contrast.frequency:
-        total, *each = frequency_columns(effects.counted)
-        others["frequency"] = replace(main, covariates=frequency_parts(total))
-        others["frequencies"] = replace(main, covariates=frequency_parts(*each))
-        add_figure(effects, "frequency", " and word frequency")
-
-    def moved(fit: FitSpec) -> FitSpec:
-        is_by_condition = _explains_measure(fit.formula, contrast)
-        return replace(fit, data=str(effects.table("conditions"))) if is_by_condition else fit
-
-    fits = planner.add_fits(main, others, moved=moved)
-    if not contrast.fit.formula and CORPORA not in fits:
-        add_corpus_differences(planner, fits[""], effects.models)
-    add_figure(effects, main_fit=fits[""])
+    main_fit = _add_fits(planner, contrast, effects)
+    planner.add_figure(effects, spec=ContrastFigure, main_fit=main_fit, effect=contrast.effect)
     planner.offer(
         ItemEffects(
             title=planner.title,
@@ -74,81 +55,157 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
             languages=tuple(stimulus_set.language for stimulus_set in effects.sets),
         )
     )
-    people_fit = plan_people(planner, contrast, effects, fits[""]) if contrast.people else None
+
+    people_fit = None
+    if contrast.people:
+        people_fit = plan_people(planner, contrast, effects, main_fit)
     if contrast.milliseconds:
         plan_milliseconds(planner, contrast, contrast.milliseconds, effects, people_fit)
     if contrast.snapshots:
-        watched = planner.among(lambda model: getattr(model.spec, "snapshots", 0))
-        add_figure(_add_effects(watched, contrast, snapshots=True), "snapshots", " during training")
+        _plan_snapshots(planner, contrast)
+
+
+def _plan_snapshots(planner: ExperimentPlanner, contrast: Contrast) -> None:
+    # Only the specs of networks that the study trains have this field.
+    with_snapshots = planner.among(lambda model: getattr(model.spec, "snapshots", 0))
+    effects = _add_effects(with_snapshots, contrast, snapshots=True)
+    planner.add_figure(
+        effects,
+        "snapshots",
+        ContrastFigure,
+        effect=contrast.effect,
+        title=f"{planner.title} during training",
+    )
 
 
 def _add_effects(
-    planner: ExperimentPlanner, contrast: Contrast, snapshots: bool
+    planner: ExperimentPlanner, contrast: Contrast, *, snapshots: bool
 ) -> ContrastEffects:
+    """Plan the scores of the finished models, or else of their snapshots, and the effects."""
     # A model that knows none of the items' languages takes no part.
-    planner = planner.among(lambda model: any(model.reads(t.language) for t in contrast.stimuli))
+    languages = [table.language for table in contrast.stimuli]
+    planner = planner.among(lambda model: any(model.reads(language) for language in languages))
     if snapshots and not planner.models:
         raise planner.error("snapshots", "none of the models' groups has `snapshots`")
-    counted = _counted(planner) if contrast.frequency and not snapshots else ()
-    columns = "model item condition region words surprisal unknown_words"
-    columns = " ".join(
-        [columns, *frequency_columns(counted), *(SNAPSHOT_COLUMNS if snapshots else ["each_word"])]
-    )
-    measures = () if contrast.measure == "surprisal" else (contrast.measure,)
-    sets, both = [], dict[str, Any](counted=counted, snapshots=snapshots)
-    for index, table in enumerate(contrast.stimuli):
-        sheet, language = planner.table(table, "stimuli", "stimuli", index), table.language
-        if not snapshots or any(model.reads(language) for model in planner.models):
-            readers = planner.among_readers_of("stimuli", language)
-            fields = {"stimuli": sheet, "language": language, "measures": measures, **both}
-            sentences = 20_000 if snapshots else 200
-            scores = readers.add_scores(ContrastScores, columns, sentences, **fields)
-            baselines = () if snapshots else _add_baselines(readers, sheet, language, measures)
-            sets.append(
-                StimulusSet(
-                    language=language or "", stimuli=sheet, scores=scores, baselines=baselines
-                )
-            )
+
+    counted: tuple[str, ...] = ()
+    if contrast.frequency and not snapshots:
+        counted = _training_languages(planner)
+    fits = [contrast.fit, *contrast.fits.values()]
+    by_condition = not snapshots and any(_explains_measure(fit.formula, contrast) for fit in fits)
     return planner.add_effects(
         ContrastEffects,
         "snapshots" if snapshots else "",
-        sets=tuple(sets),
+        sets=_add_stimulus_sets(planner, contrast, counted=counted, snapshots=snapshots),
         weights=tuple(condition_weights(contrast.effect).items()),
         keep_unknown=contrast.unknown == "keep",
         regions=tuple(contrast.region_names),
-        by_condition=not snapshots
-        and any(
-            _explains_measure(f.formula, contrast) for f in [contrast.fit, *contrast.fits.values()]
-        ),
+        by_condition=by_condition,
         measure=contrast.measure,
-        **both,
+        counted=counted,
+        snapshots=snapshots,
     )
 
 
+def _training_languages(planner: ExperimentPlanner) -> tuple[str, ...]:
+    """Return the languages of the models' training texts, in which words have been counted."""
+    languages = {language for model in planner.models for _, language in model.texts}
+    if not languages:
+        message = "it needs the word counts of models that this study trains"
+        raise planner.error("frequency", message)
+    return tuple(sorted(languages))
+
+
+def _add_stimulus_sets(
+    planner: ExperimentPlanner, contrast: Contrast, *, counted: tuple[str, ...], snapshots: bool
+) -> tuple[StimulusSet, ...]:
+    """Plan the scoring of each table of items by the models that know its language."""
+    columns = ["model", "item", "condition", "region", "words", "surprisal", "unknown_words"]
+    columns += frequency_columns(counted)
+    columns += SNAPSHOT_COLUMNS if snapshots else ["each_word"]
+    measures = () if contrast.measure == "surprisal" else (contrast.measure,)
+
+    stimulus_sets = []
+    for index, table in enumerate(contrast.stimuli):
+        stimuli = planner.table(table, "stimuli", "stimuli", index)
+        if snapshots and not any(model.reads(table.language) for model in planner.models):
+            continue
+        readers = planner.among_readers_of("stimuli", table.language)
+        scores = readers.add_scores(
+            ContrastScores,
+            " ".join(columns),
+            _SENTENCES_OF_ALL_SNAPSHOTS if snapshots else _SENTENCES,
+            stimuli=stimuli,
+            language=table.language,
+            measures=measures,
+            counted=counted,
+            snapshots=snapshots,
+        )
+        baselines = () if snapshots else _add_baselines(readers, stimuli, table.language, measures)
+        stimulus_sets.append(
+            StimulusSet(
+                language=table.language or "", stimuli=stimuli, scores=scores, baselines=baselines
+            )
+        )
+    return tuple(stimulus_sets)
+
+
 def _add_baselines(
-    planner: ExperimentPlanner, sheet: TableSpec, language: str | None, measures: tuple[str, ...]
+    planner: ExperimentPlanner, stimuli: TableSpec, language: str | None, measures: tuple[str, ...]
 ) -> tuple[tuple[str, str], ...]:
-    """Plan the n-gram models' reading of the items, for each corpus of the networks."""
-    builder, tables = planner.builder, {}
-    for first, *_ in by_corpus(planner.models):
+    """Have n-gram models of each corpus read the items. Return each corpus with its scores."""
+    builder = planner.builder
+    scores_by_corpus = {}
+    for models in by_corpus(planner.models):
+        model = models[0]  # Any one of them says what the corpus is.
         spec = BaselineScores(
             models=(),
             compute=builder.compute,
-            notes=builder.notes_of(first.corpora, sheet),
+            notes=builder.notes_of(model.corpora, stimuli),
             columns=("baseline", "item", "condition", "region", "surprisal", *measures),
-            stimuli=sheet,
-            corpora=first.corpora,
+            stimuli=stimuli,
+            corpora=model.corpora,
             language=language,
             measures=measures,
             version=planner.kind.versions.scores,
         )
-        cost = replace(ngram_cost(max(BASELINE_ORDERS), first.tokens), disk_mb=1)
+        cost = replace(ngram_cost(max(BASELINE_ORDERS), model.tokens), disk_mb=1)
         builder.add(spec, cost, f"{__package__}.measure:measure_baselines")
-        tables[first.entry.corpus] = str(spec.outputs[0])
-    return tuple(tables.items())
+        scores_by_corpus[model.entry.corpus] = str(spec.outputs[0])
+    return tuple(scores_by_corpus.items())
 
 
-def _counted(planner: ExperimentPlanner) -> tuple[str, ...]:
-    if languages := {language for model in planner.models for _, language in model.texts}:
-        return tuple(sorted(languages))
-    raise planner.error("frequency", "it needs the word counts of models that this study trains")
+def _add_fits(planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects) -> FitSpec:
+    """Plan all fits of the models' effects, and return the main one."""
+    default = planner.default_fit(
+        effects,
+        by=("language", "corpus") if effects.sets[0].language else ("corpus",),
+        default=DEFAULT_FORMULA,
+        unpooled=("region",),
+        mean_of="effect",
+        counts_seeds=True,
+    )
+    frequency_fits = {}
+    if contrast.frequency:
+        total, *by_language = frequency_columns(effects.counted)
+        frequency_fits["frequency"] = replace(default, covariates=frequency_parts(total))
+        frequency_fits["frequencies"] = replace(default, covariates=frequency_parts(*by_language))
+
+    def with_suitable_data(fit: FitSpec) -> FitSpec:
+        if _explains_measure(fit.formula, contrast):
+            return replace(fit, data=str(effects.table("conditions")))
+        return fit
+
+    fits = planner.add_fits(default, frequency_fits, moved=with_suitable_data)
+    main_fit = fits[""]
+    if not contrast.fit.formula and CORPORA_FIT not in fits:
+        add_corpus_differences(planner, main_fit, effects.models)
+    return main_fit
+
+
+def _explains_measure(formula: str | None, contrast: Contrast) -> bool:
+    """Say whether a formula's response is the measure in each condition, and not the effect."""
+    if not formula:
+        return False
+    response = Formula(formula).response_columns
+    return "surprisal" in response or contrast.measure in response

@@ -1,4 +1,4 @@
-"""What the jobs of a contrast are told, and the names of the columns that they share."""
+"""These specs tell a contrast's jobs what to do, and name the columns that the jobs share."""
 
 from collections.abc import Sequence
 
@@ -7,58 +7,83 @@ from simreader.experiments import Effects, Figure, Scores, TableSpec
 
 SNAPSHOT_COLUMNS = ("tokens", "epoch", "phase")
 BASELINE_ORDERS = (1, 5)  # of the n-gram models that also read the items
+# A fit is given the function's name, so that planning need not import it and pandas with it.
+DEFAULT_FORMULA = f"{__package__}.formula:default_formula"
 
 
 def frequency_columns(languages: Sequence[str]) -> list[str]:
-    """That of the count in all training text, and then in each language."""
-    each = (f"frequency_{language.replace('-', '_')}" for language in languages)
-    return ["frequency", *each] if languages else []
+    """Return the column of the frequency in all training text, and then one for each language."""
+    if not languages:
+        return []
+    by_language = [f"frequency_{language.replace('-', '_')}" for language in languages]
+    return ["frequency", *by_language]
 
 
 def frequency_parts(*columns: str) -> tuple[str, ...]:
     """Return the names of each column's mean for an item, and of a seed's deviation from that."""
-    return tuple(f"{column}_{part}" for column in columns for part in ("mean", "deviation"))
+    names = []
+    for column in columns:
+        names += [f"{column}_mean", f"{column}_deviation"]
+    return tuple(names)
 
 
 class ContrastScores(Scores):
-    stimuli: TableSpec
-    counted: tuple[str, ...] = ()  # the languages in which to look up the words' frequency
-    snapshots: bool = False
+    """The job has some models read one table of items, and measures the marked regions."""
 
     label = "contrast"
 
+    stimuli: TableSpec
+    counted: tuple[str, ...] = ()  # the languages in which to look up the words' frequency
+    snapshots: bool = False  # whether a model's snapshots read them, and not the finished model
+
 
 class BaselineScores(ContrastScores):
-    """The items as a corpus's n-gram models read them. They are counted in the job itself."""
+    """The job counts the n-grams of one corpus, and has those models read the items."""
 
-    corpora: tuple[str, ...] = ()  # of each stage of training
+    label = "baselines"
+    driver = ""  # The usual driver loads stored models, and this job has none.
 
-    label, driver = "baselines", ""
+    corpora: tuple[str, ...] = ()  # the folder of each stage of training
 
 
 class StimulusSet(Frozen):
-    language: str
+    """A stimulus set is one language's table of items, with the paths of its scores."""
+
+    language: str  # empty if the study gives none
     stimuli: TableSpec
     scores: tuple[str, ...]
     baselines: tuple[tuple[str, str], ...] = ()  # each corpus's name, and its n-grams' scores
 
 
 class ContrastEffects(Effects):
+    """The job turns the scores into an effect for each model, item and region."""
+
     sets: tuple[StimulusSet, ...]
     weights: tuple[tuple[str, float], ...]  # each condition's weight in the effect
-    keep_unknown: bool
-    regions: tuple[str, ...] = ()
-    counted: tuple[str, ...] = ()
+    keep_unknown: bool  # whether items with unknown words stay in
+    regions: tuple[str, ...] = ()  # their names, or nothing if they go by numbers
+    counted: tuple[str, ...] = ()  # the languages in which the words' frequency was looked up
     snapshots: bool = False
-    by_condition: bool = False  # a fit explains the measure itself
+    by_condition: bool = False  # whether a fit explains the measure itself, and not the effect
 
     @property
     def tables(self) -> tuple[str, ...]:  # type: ignore[override]
-        more = ["words"] * (not self.snapshots) + ["conditions"] * self.by_condition
-        if any(stimuli.baselines for stimuli in self.sets):
-            more.append("baselines")
-        return (*Effects.tables, "surprisals", *more)
+        """Return the tables that the job writes, some of which only certain studies need."""
+        tables = [*Effects.tables, "surprisals"]
+        if not self.snapshots:
+            tables.append("words")
+        if self.by_condition:
+            tables.append("conditions")
+        if any(stimulus_set.baselines for stimulus_set in self.sets):
+            tables.append("baselines")
+        return tuple(tables)
+
+    def item_prefix(self, stimulus_set: StimulusSet) -> str:
+        """Return what precedes a set's item names, so that two languages' items 1 stay apart."""
+        return f"{stimulus_set.language}-" if len(self.sets) > 1 else ""
 
 
 class ContrastFigure(Figure):
-    effect: str
+    """The job draws one of a contrast's figures."""
+
+    effect: str  # as the study wrote it, such as `control - cognate`

@@ -1,1 +1,1 @@
-"""A contrast's effect in milliseconds, as a reading-time experiment's fit predicts it."""
+"""These modules convert a contrast's effect into milliseconds, by a fit of reading times."""

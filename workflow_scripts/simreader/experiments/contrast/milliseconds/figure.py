@@ -1,4 +1,4 @@
-"""A contrast's effect in milliseconds, as the models predict it and as people show it."""
+"""The figure shows an effect in milliseconds, as the models predict it and as people show it."""
 
 from typing import Any
 
@@ -8,24 +8,35 @@ from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 from simreader.figures.units import effect_name
 
-from ..figure import against_levels, facets, varying
-from .observed import PEOPLE, cell_columns
-from .plan import MillisecondFigure
+from ..panels import draw_at_levels, draw_panels, varying_columns
+from .specs import PEOPLE, MillisecondFigure
+from .summary import cell_columns
 
 
 def draw(spec: MillisecondFigure, effects: pd.DataFrame) -> style.Drawing:
-    means = style.ordered(read_noted_table(spec.summary, spec.labels)[0])
+    """Draw the summary's estimates region by region, with people's in black."""
+    summary, _ = read_noted_table(spec.summary, spec.labels)
+    summary = style.ordered(summary)
     styles = style.line_styles(effects["label"].unique())
-    if has_people := PEOPLE in set(means["source"]):
+    has_people = PEOPLE in set(summary["source"])
+    if has_people:
         styles = {PEOPLE: {"color": "k", "marker": "D"}} | styles
-    regions = list(means["region"].unique())
+    regions = list(summary["region"].unique())
 
-    def draw_panel(axes: Any, panel: pd.DataFrame, room: int) -> None:
-        points = panel.assign(effect=panel["estimate"])
-        against_levels(axes, points, ("region", regions), ("source", styles), room)
+    def draw_panel(axes: Any, rows: pd.DataFrame, room: int) -> None:
+        points = rows.assign(effect=rows["estimate"])
+        draw_at_levels(
+            axes, points, x="region", levels=regions, colour="source", styles=styles, room=room
+        )
 
-    panels = varying(means, *(c for c in cell_columns(spec.by, means) if c != "region"))
-    canvas = facets(spec, means, panels, draw_panel, spec.look.heading("region"))
+    panel_columns = [name for name in cell_columns(spec.by, summary) if name != "region"]
+    canvas = draw_panels(
+        spec,
+        summary,
+        by=varying_columns(summary, panel_columns),
+        draw_panel=draw_panel,
+        x_label=spec.look.heading("region"),
+    )
     canvas.supylabel(f"{effect_name(spec.effect)} (ms)")
     style.add_legend(canvas, styles, "label")
     caption = (
@@ -33,5 +44,6 @@ def draw(spec: MillisecondFigure, effects: pd.DataFrame) -> style.Drawing:
         "words. Their bars are 95% intervals over items and seeds, without that fit's own "
         "uncertainty."
     )
-    caption += " People's are as they were given, or else over items." * has_people
-    return canvas, means, caption
+    if has_people:
+        caption += " People's are as they were given, or else over items."
+    return canvas, summary, caption

@@ -1,4 +1,4 @@
-"""Each item's predicted effect in milliseconds, against the one that people show."""
+"""The figure by item sets each item's predicted effect in milliseconds against people's effect."""
 
 from itertools import product
 
@@ -7,35 +7,47 @@ import pandas as pd
 from simreader.experiments import style
 from simreader.figures.units import effect_name
 
-from ..figure import varying
-from .observed import cell_columns
-from .plan import MillisecondFigure
+from ..panels import varying_columns
+from .specs import MillisecondFigure
+from .summary import cell_columns
 
 
 def draw(spec: MillisecondFigure, effects: pd.DataFrame) -> style.Drawing:
+    """Draw a scatter plot of the items for each model and region."""
     cell = cell_columns(spec.by, effects)
-    columns = {"predicted": ("effect", "mean"), "observed": ("observed", "first")}
-    points = style.summarised(effects, ["label", *cell, "item"], **columns).dropna()
+    points = style.summarised(
+        effects,
+        ["label", *cell, "item"],
+        predicted=("effect", "mean"),
+        observed=("observed", "first"),
+    ).dropna()
     if points.empty:
         return None
-    kinds = varying(points, *(name for name in cell if name != "region"))
-    names = [
-        spec.look.phrases(dict(zip(kinds, row, strict=True))) for row in points[kinds].to_numpy()
+
+    colour_columns = varying_columns(points, [name for name in cell if name != "region"])
+    legend_names = [
+        spec.look.phrases(dict(zip(colour_columns, values, strict=True)))
+        for values in points[colour_columns].to_numpy()
     ]
-    shown, styles = points.assign(kind=names), style.line_styles(dict.fromkeys(names))
-    labels, regions = points["label"].unique(), points["region"].unique()
-    canvas, grid = style.panels(len(labels), len(regions), 1.6, sharex="row", sharey=True)
+    named_points = points.assign(legend_name=legend_names)
+    styles = style.line_styles(dict.fromkeys(legend_names))
+
+    labels = points["label"].unique()
+    regions = points["region"].unique()
+    canvas, grid = style.panels(len(labels), len(regions), height=1.6, sharex="row", sharey=True)
     for axes, (label, region) in zip(grid.flat, product(labels, regions), strict=True):
         axes.axhline(0, **style.ZERO)
         axes.axvline(0, **style.ZERO)
-        own = shown[(shown["label"] == label) & (shown["region"] == region)]
-        for kind, each in own.groupby("kind", sort=False):
-            axes.plot(each["predicted"], each["observed"], ls="", ms=2.5, **styles[kind])
-        levels = {"label": label} | ({"region": region} if len(regions) > 1 else {})
+        in_panel = (points["label"] == label) & (points["region"] == region)
+        for name, items in named_points[in_panel].groupby("legend_name", sort=False):
+            axes.plot(items["predicted"], items["observed"], ls="", ms=2.5, **styles[name])
+        levels = {"label": label}
+        if len(regions) > 1:
+            levels["region"] = region
         axes.set_title(spec.look.phrases(levels))
     canvas.supxlabel("Predicted effect (ms)")
     canvas.supylabel("People's effect (ms)")
-    if kinds:
+    if colour_columns:
         style.add_legend(canvas, styles)
     caption = (
         f"A point is one item's {effect_name(spec.effect)}. Predictions are means over seeds, "

@@ -1,111 +1,118 @@
-"""People's effects in milliseconds, and a summary of the predicted ones beside them."""
+"""These functions read people's effects in milliseconds, and match them with the predicted ones."""
 
 import pandas as pd
 
-from simreader.core import SimreaderError, suggestion
+from simreader.core import Frozen, SimreaderError, suggestion
 from simreader.core.tables import read_noted_table
 from simreader.experiments import TableSpec
 from simreader.experiments.effect_tables import Dropped, Omission
 from simreader.materials.datasets import read_materials
-from simreader.stats.pooling import over_units
 
-from .plan import MillisecondEffects
+from .specs import MillisecondEffects
 
-PEOPLE = "people"
-_VALUES = {"effect": "observed", "ci_low": "observed_low", "ci_high": "observed_high"}
-_ITEM = ["item", "region"]
-
-
-def cell_columns(by: tuple[str, ...], table: pd.DataFrame) -> list[str]:
-    return list(dict.fromkeys([*["language"] * ("language" in table), *by, "region"]))
+# Each column of numbers in a table of published effects, and its name beside the predictions.
+VALUE_COLUMNS = {"effect": "observed", "ci_low": "observed_low", "ci_high": "observed_high"}
+_ITEM_COLUMNS = ["item", "region"]
+_MOST_SUGGESTED_FROM = 30  # of a column's values
 
 
-def read_observed(spec: MillisecondEffects, sheet: TableSpec) -> pd.DataFrame:
-    table = read_materials(sheet, ["effect"], [*_VALUES, *_ITEM, *spec.by])
-    keys = ["item"] if "item" in table.cells else ["language", *spec.by]
-    keys = [name for name in [*keys, "region"] if name in table.cells]
-    table.require(*() if "item" in keys else spec.by)
+class ObservedEffects(Frozen):
+    """People's effects are known for single items, for whole cells of the design, or for both."""
+
+    by_item: pd.DataFrame  # with no rows if there are none
+    by_cell: pd.DataFrame | None
+    unmatched: Dropped  # those that belong to no predicted effect
+
+
+def read_observed(spec: MillisecondEffects, published: TableSpec) -> pd.DataFrame:
+    """Return a table of published effects, with only the columns that say what each is of."""
+    table = read_materials(published, ["effect"], [*VALUE_COLUMNS, *_ITEM_COLUMNS, *spec.by])
+    if "item" in table.cells:
+        possible_keys = _ITEM_COLUMNS
+    else:
+        possible_keys = ["language", *spec.by, "region"]
+        table.require(*spec.by)
+    keys = [name for name in possible_keys if name in table.cells]
     labels = table.cells[keys].apply(lambda column: column.str.removesuffix(".0"))
+
+    which = f" for this {' and '.join(keys)}" if keys else ""
     table.refuse(
+        # With the constant column, a table without any keys can have only one row.
         labels.assign(all="").duplicated(),
-        f"there is a second effect{' for this ' * bool(keys)}{' and '.join(keys)}. Are columns "
-        "for `item`, `region` or `by` lacking?",
+        f"there is a second effect{which}. Are columns for `item`, `region` or `by` lacking?",
     )
-    values = {ours: table.numbers(name) for name, ours in _VALUES.items() if name in table.cells}
+    values = {}
+    for given_name, name in VALUE_COLUMNS.items():
+        if given_name in table.cells:
+            values[name] = table.numbers(given_name)
     return labels.assign(**values)
 
 
-def observed_effects(
-    spec: MillisecondEffects, predicted: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame | None, Dropped]:
-    """Those by item, those that were given for whole cells, and what matches no predicted one."""
-    by_item, unmatched = [predicted[_ITEM][:0].assign(observed=0.0)], []
-    overall: list[pd.DataFrame] = []
-    tables = {each.file.path: read_observed(spec, each) for each in spec.observed}
-    tables |= {"people": _from_trials(spec, spec.people)} if spec.people else {}
-    for name, table in tables.items() if len(predicted) else ():
-        if "region" not in table and predicted["region"].nunique() > 1:
-            raise SimreaderError(f"{spec.name}: {name} must say which `region` it is of.")
-        table = table.assign(region=table.get("region", predicted["region"].iloc[0]))
-        for column in table.columns.difference(list(_VALUES.values())):
-            ours = {
-                str(each).casefold().removesuffix(".0"): each for each in predicted[column].unique()
-            }
-            given, table[column] = table[column], table[column].str.casefold().map(ours)
-            if table[column].isna().all():
-                raise SimreaderError(
-                    f"{name}: no `{column}` is one of the items', such as '{given.iloc[0]}'. "
-                    f"{suggestion(given.iloc[0], list(ours)[:30])} See `recode` and `item`."
-                )
-            if lacking := ", ".join(given[table[column].isna()].unique()):
-                unmatched.append(
-                    Omission(
-                        what=f"observed effects for `{column}` {lacking}", why="none is predicted"
-                    )
-                )
-            table = table.dropna(subset=column)
-        (by_item if "item" in table else overall).append(table)
-    items = pd.concat(by_item)
-    if items.duplicated(_ITEM).any() or len(overall) > 1:
+def observed_effects(spec: MillisecondEffects, predicted: pd.DataFrame) -> ObservedEffects:
+    """Return the published effects, or those of people's trials, labelled as the predicted are."""
+    tables = {table.file.path: read_observed(spec, table) for table in spec.observed}
+    if spec.people:
+        tables["people"] = _effects_of_trials(spec, spec.people)
+    no_items = predicted[_ITEM_COLUMNS][:0].assign(observed=0.0)
+    if predicted.empty:
+        return ObservedEffects(by_item=no_items, by_cell=None, unmatched=[])
+
+    item_tables = [no_items]
+    cell_tables = []
+    unmatched: list[Omission] = []
+    for source, table in tables.items():
+        if "region" not in table:
+            if predicted["region"].nunique() > 1:
+                raise SimreaderError(f"{spec.name}: {source} must say which `region` it is of.")
+            table = table.assign(region=predicted["region"].iloc[0])
+        table, omissions = _match_labels(table, predicted, source)
+        unmatched += omissions
+        if "item" in table:
+            item_tables.append(table)
+        else:
+            cell_tables.append(table)
+
+    by_item = pd.concat(item_tables)
+    if by_item.duplicated(_ITEM_COLUMNS).any() or len(cell_tables) > 1:
         raise SimreaderError(f"{spec.name}: two tables give an effect for the same item or cell.")
-    return items, overall[0] if overall else None, unmatched
+    by_cell = cell_tables[0] if cell_tables else None
+    return ObservedEffects(by_item=by_item, by_cell=by_cell, unmatched=unmatched)
 
 
-def _from_trials(spec: MillisecondEffects, path: str) -> pd.DataFrame:
-    """Differences between the conditions' mean times, for each item."""
-    trials, weights = read_noted_table(path, ["people"])[0], pd.Series(dict(spec.contrast.weights))
+def _match_labels(
+    table: pd.DataFrame, predicted: pd.DataFrame, source: str
+) -> tuple[pd.DataFrame, Dropped]:
+    """Spell a table's labels as the predictions do, and leave out the rows that match none."""
+    omissions = []
+    for column in table.columns.difference(list(VALUE_COLUMNS.values())):
+        spellings = {
+            str(label).casefold().removesuffix(".0"): label for label in predicted[column].unique()
+        }
+        given = table[column]
+        matched = given.str.casefold().map(spellings)
+        if matched.isna().all():
+            example = given.iloc[0]
+            advice = suggestion(example, list(spellings)[:_MOST_SUGGESTED_FROM])
+            raise SimreaderError(
+                f"{source}: no `{column}` is one of the items', such as '{example}'. "
+                f"{advice} See `recode` and `item`."
+            )
+        if unmatched_labels := ", ".join(given[matched.isna()].unique()):
+            what = f"observed effects for `{column}` {unmatched_labels}"
+            omissions.append(Omission(what=what, why="none is predicted"))
+        table = table.assign(**{column: matched}).dropna(subset=column)
+    return table, omissions
+
+
+def _effects_of_trials(spec: MillisecondEffects, path: str) -> pd.DataFrame:
+    """Return each item's effect in people's mean times for its conditions."""
+    trials, _ = read_noted_table(path, ["people"])
     if trials["people"].nunique() > 1:
         raise SimreaderError(f"{spec.name} takes one group of `people`, or else `observed`.")
-    if len(spec.contrast.sets) > 1:
+    if len(spec.contrast.sets) > 1:  # Then the models' items are named with their language.
         trials["item"] = trials["language"] + "-" + trials["item"]
-    keys = [name for name in _ITEM if name in trials]
-    means = trials.pivot_table("rt", keys, "condition").reindex(columns=weights.index)
-    return (means @ weights).rename("observed").dropna().reset_index()
-
-
-def summary(
-    spec: MillisecondEffects, table: pd.DataFrame, overall: pd.DataFrame | None
-) -> pd.DataFrame:
-    """For each cell, a row for people and one for each model, over its seeds."""
-    cell, rows = cell_columns(spec.by, table), []
-    for levels, own in table.groupby(cell, sort=False):
-        named = dict(zip(cell, levels, strict=True))
-        items = own.groupby("item")["observed"].first().dropna()
-        people = over_units(items.to_frame())[:3] if len(items) else None
-        if overall is not None:
-            shared = [name for name in cell if name in overall]
-            given = overall[(overall[shared] == [named[name] for name in shared]).all(axis=1)]
-            given = given.reindex(columns=list(_VALUES.values()))
-            people = tuple(given.iloc[0]) if len(given) else people
-        rows += [(*levels, PEOPLE, *people)] if people else []
-        for label, each in own.groupby("label", sort=False):
-            effects = each.pivot(index="item", columns="model", values="effect")
-            found = over_units(effects)
-            share = found.value / people[0] if people and people[0] else None
-            pairs = pd.concat([effects.mean(axis=1), items], axis=1).dropna()
-            r = pairs.corr(min_periods=3).iloc[0, 1]
-            rest = each["without_surprisal"].mean(), *effects.shape, share, r
-            rows.append((*levels, label, *found[:3], *rest))
-    columns = [*cell, "source", "estimate", "ci_low", "ci_high", "without_surprisal", "items"]
-    columns += ["seeds", "ratio_to_observed", "r_by_item"]
-    return pd.DataFrame([dict(zip(columns, row, strict=False)) for row in rows], columns=columns)
+    weights = pd.Series(dict(spec.contrast.weights))
+    keys = [name for name in _ITEM_COLUMNS if name in trials]
+    mean_times = trials.pivot_table(values="rt", index=keys, columns="condition")
+    effects = mean_times.reindex(columns=weights.index) @ weights
+    return effects.rename("observed").dropna().reset_index()

@@ -1,1 +1,1 @@
-"""The same contrast in people's reading times, to set beside the models' effect."""
+"""These modules fit the same contrast to people's reading times, to set beside the models."""

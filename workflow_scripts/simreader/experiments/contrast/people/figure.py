@@ -1,68 +1,104 @@
-"""A contrast's effect in people's reading times, above the same effect in models."""
+"""The figure shows the effect in people's reading times above the same effect in models."""
+
+from typing import Any
 
 import pandas as pd
 
+from simreader.core import Frozen
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 from simreader.figures.units import coefficient_unit, effect_name, measure_name, unit_of
 
-from ..figure import DESIGN, against_levels, estimated, varying
-from .plan import PeopleFigure
+from ..means import design_columns, means_with_intervals
+from ..panels import draw_at_levels, room_for_ticks, split_into_panels, varying_columns
+from .specs import PeopleFigure
+
+
+class _Comparison(Frozen):
+    """Two panels, one above the other, show people and models for one language and region."""
+
+    levels: dict[str, Any]
+    people: pd.DataFrame
+    models: pd.DataFrame
 
 
 def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
-    fits = style.ordered(read_noted_table(spec.fit, ["people"])[0])
-    wanted = ["people", "language", "estimate", "se", "ci_low", "ci_high"]
-    people = fits[fits["term"] == "contrast"].reindex(
-        columns=wanted + ["region"] * ("region" in fits)
-    )
+    """Draw people's estimates in the upper row of panels, and the models' means in the lower."""
+    fits, _ = read_noted_table(spec.fit, ["people"])
+    fits = style.ordered(fits)
+    people = _estimates_of_effect(fits)
     if people.empty:
         return None
-    means, source = estimated(spec, effects, [n for n in DESIGN if n in effects and n != "size"])
-    people = people.astype({"people": object}).fillna({"people": "people"})
-    regions, apart = (
-        people.get("region", pd.Series(None, people.index)),
-        varying(means, *DESIGN[:2]),
-    )
-    columns = [
-        (dict(zip(apart, levels, strict=True)), _beside(people, regions, panel, means), panel)
-        for levels, panel in (means.groupby(apart, sort=False) if apart else [((), means)])
-    ]
-    if means["region"].nunique() > 1 and not regions.isin(means["region"]).all():
-        columns.append(
-            ({"region": "not stated"}, people[~regions.isin(means["region"])], means[:0])
-        )
+    cell = [name for name in design_columns(effects) if name != "size"]
+    means, intervals_source = means_with_intervals(spec, effects, cell)
+    comparisons = _pair_people_with_models(people, means)
+
     styles = style.line_styles(means["architecture"].unique())
-    canvas, grid = style.panels(2, len(columns), sharey="row")
-    room = int(14 * (canvas.get_figwidth() - 1.5) / len(columns))
-    for (above, below), (levels, shown, panel) in zip(grid.T, columns, strict=True):
-        if len(shown):
-            style.draw_bars(above, range(len(shown)), shown, "estimate", color="k", marker="o")
-        style.name_ticks(above, list(shown["people"]), "people", room)
-        above.set_title(spec.look.phrases(levels))
-        corpora = "corpus", list(panel["corpus"].unique())
-        against_levels(below, panel, corpora, ("architecture", styles), room)
-        below.set_xlabel(spec.look.heading("corpus"))
+    canvas, grid = style.panels(2, len(comparisons), sharey="row")
+    room = room_for_ticks(canvas, len(comparisons))
+    for (upper, lower), comparison in zip(grid.T, comparisons, strict=True):
+        _draw_people(upper, comparison.people, room)
+        upper.set_title(spec.look.phrases(comparison.levels))
+        draw_at_levels(
+            lower,
+            comparison.models,
+            x="corpus",
+            levels=list(comparison.models["corpus"].unique()),
+            colour="architecture",
+            styles=styles,
+            room=room,
+        )
+        lower.set_xlabel(spec.look.heading("corpus"))
     for axes in grid.flat:
         axes.axhline(0, **style.ZERO)
-    grid[0, 0].set_ylabel(f"People ({coefficient_unit(fits.dropna(subset='term').iloc[0])})")
+    peoples_unit = coefficient_unit(fits.dropna(subset="term").iloc[0])
+    grid[0, 0].set_ylabel(f"People ({peoples_unit})")
     grid[1, 0].set_ylabel(f"Models ({unit_of(spec.measure)})")
     style.add_legend(canvas, styles, "architecture")
+
     caption = (
         f"The effect is {effect_name(spec.effect)}, for models in {measure_name(spec.measure)}. "
         "Above: the estimate for people, with their fit's 95% interval. Below: the models' means "
-        f"over items, seeds and sizes, with {source}. The units differ, and so may the items: "
-        "compare signs."
+        f"over items, seeds and sizes, with {intervals_source}. The units differ, and so may the "
+        "items: compare signs."
     )
-    return canvas, pd.concat([people.assign(effect=people["estimate"]), means]), caption
+    shown = pd.concat([people.assign(effect=people["estimate"]), means])
+    return canvas, shown, caption
 
 
-def _beside(
-    people: pd.DataFrame, regions: pd.Series, panel: pd.DataFrame, means: pd.DataFrame
-) -> pd.DataFrame:
-    """The people who read this panel's language, and were timed at its region."""
-    if means["region"].nunique() > 1:
-        people = people[regions.isin(panel["region"])]
-    if "language" not in panel:
-        return people
-    return people[people["language"].isna() | people["language"].isin(panel["language"])]
+def _estimates_of_effect(fits: pd.DataFrame) -> pd.DataFrame:
+    """Return the coefficient `contrast` of each of people's fits."""
+    columns = ["people", "language", "estimate", "se", "ci_low", "ci_high"]
+    if "region" in fits:
+        columns.append("region")
+    # A formula that pools the groups leaves the table without a column for them.
+    estimates = fits[fits["term"] == "contrast"].reindex(columns=columns)
+    return estimates.astype({"people": object}).fillna({"people": "people"})
+
+
+def _pair_people_with_models(people: pd.DataFrame, means: pd.DataFrame) -> list[_Comparison]:
+    """Set the models of each language and region beside the people who were timed on those."""
+    has_several_regions = means["region"].nunique() > 1
+    peoples_regions = people.get("region", pd.Series(None, index=people.index))
+    comparisons = []
+    for panel in split_into_panels(means, varying_columns(means, ["language", "region"])):
+        matching = people
+        if has_several_regions:
+            matching = people[peoples_regions.isin(panel.rows["region"])]
+        if "language" in means:
+            languages = matching["language"]
+            matching = matching[languages.isna() | languages.isin(panel.rows["language"])]
+        comparisons.append(_Comparison(levels=panel.levels, people=matching, models=panel.rows))
+
+    without_region = people[~peoples_regions.isin(means["region"])]
+    if has_several_regions and len(without_region):
+        comparisons.append(
+            _Comparison(levels={"region": "not stated"}, people=without_region, models=means[:0])
+        )
+    return comparisons
+
+
+def _draw_people(axes: Any, people: pd.DataFrame, room: int) -> None:
+    if len(people):
+        style.draw_bars(axes, range(len(people)), people, "estimate", color="k", marker="o")
+    style.name_ticks(axes, list(people["people"]), "people", room)

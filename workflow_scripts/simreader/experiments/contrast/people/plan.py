@@ -1,51 +1,31 @@
-"""Plans the fit of people's times, and the figure that sets it beside the models."""
+"""The fit of people's times is planned here, with the figure that sets it beside the models."""
 
 from dataclasses import replace
 
-from simreader.core import Frozen
-from simreader.core.specs import Trimming
-from simreader.experiments import Effects, ExperimentPlanner, TableSpec
+from simreader.experiments import ExperimentPlanner
 from simreader.experiments.base.planner import changed_fit
 from simreader.stats.formula import Formula
 from simreader.stats.specs import FitSpec
 
 from ..schema import Contrast
-from ..specs import ContrastEffects, ContrastFigure
-
-
-class Readers(Frozen):
-    label: str
-    language: str
-    times: TableSpec
-    region: str | None = None
-    per: str = "trial"
-    stimuli: TableSpec | None = None  # whose regions the times are of, unless they are by trial
-    regions: tuple[str, ...] = ()
-    trimming: Trimming = Trimming()
-
-
-class PeopleEffects(Effects):
-    module = "people.effects"
-    labels = ("people",)
-
-    groups: tuple[Readers, ...]
-    weights: tuple[tuple[str, float], ...]
-
-
-class PeopleFigure(ContrastFigure):
-    fit: str  # the table of the people's fit
+from ..specs import ContrastEffects
+from .specs import PeopleEffects, PeopleFigure, ReaderGroup
 
 
 def plan_people(
     planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects, main_fit: FitSpec
 ) -> FitSpec:
     """Plan the table of people's trials, its fit and its figure, and return the fit."""
-    groups = _groups_of_readers(planner, contrast, effects)
-    trials = replace(planner, listed=[]).add_effects(
+    groups = _reader_groups(planner, contrast, effects)
+    # People's times depend on no model, so their job need not wait for any.
+    without_models = planner.among(lambda model: False)
+    trials = without_models.add_effects(
         PeopleEffects, "people", groups=groups, weights=effects.weights
     )
-    others = [f"other_{number}" for number in range(1, len(effects.weights) - 1)]
-    terms = ["contrast", *others, "(contrast | reader)", "(contrast | item)"]
+
+    # These are the predictors that `condition_codes` makes.
+    other_differences = [f"other_{number}" for number in range(1, len(effects.weights) - 1)]
+    terms = ["contrast", *other_differences, "(contrast | reader)", "(contrast | item)"]
     by = ["people", "language"]
     if any(group.region or group.stimuli for group in groups):
         by.append("region")
@@ -56,6 +36,7 @@ def plan_people(
         place=planner.place("people_fit"),
     )
     fit = planner.add_fit(changed_fit(default, contrast.people_fit))
+
     planner.add_figure(
         effects,
         "people",
@@ -69,14 +50,15 @@ def plan_people(
     return fit
 
 
-def _groups_of_readers(
+def _reader_groups(
     planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects
-) -> tuple[Readers, ...]:
+) -> tuple[ReaderGroup, ...]:
+    """Return a group for each table of `people`, with its items if it has times for regions."""
     items = {stimulus_set.language: stimulus_set.stimuli for stimulus_set in effects.sets}
     groups = []
     for index, table in enumerate(contrast.people or ()):
         language = table.language or ""
-        group = Readers(
+        group = ReaderGroup(
             label=table.label,
             language=language,
             times=planner.table(table, "people", "people", index),

@@ -1,4 +1,4 @@
-"""Finds which of a contrast's regions each of people's times belongs to."""
+"""These functions find which of a contrast's regions each of people's times belongs to."""
 
 import pandas as pd
 
@@ -7,60 +7,98 @@ from simreader.core.columns import column_name
 from simreader.materials.stimuli import bare_letters, parse_marks, read_items
 from simreader.materials.tables.user_table import UserTable
 
-from .plan import Readers
+from .specs import ReaderGroup
 
-SKIPPED = "skipped_at_first"
-_TRIAL = ["reader", "item", "condition"]
+SKIPPED = "skipped_at_first"  # the column that marks the times of words skipped in the first pass
+TRIAL_COLUMNS = ["reader", "item", "condition"]
+_WORD_COLUMNS = ["item", "condition", "position"]
 
 
-def in_regions(group: Readers, table: UserTable, trials: pd.DataFrame) -> pd.DataFrame:
-    """With a column `region`, which is empty outside them."""
+def assign_regions(group: ReaderGroup, table: UserTable, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the trials with a column `region`, which is empty for a time outside all regions.
+
+    `table` is the user's table of times, and `trials` has the same rows.
+    """
     assert group.stimuli
-    items = read_items(group.stimuli).cells.set_index(_TRIAL[1:])["sentence"]
-    names = list(group.regions) or [str(n + 1) for n in range(items.iloc[0].count("["))]
+    sentences = read_items(group.stimuli).cells.set_index(["item", "condition"])["sentence"]
+    region_names = list(group.regions)
+    if not region_names:
+        region_count = sentences.iloc[0].count("[")
+        region_names = [str(number) for number in range(1, region_count + 1)]
     if group.per == "word":
-        return _summed(table, trials, items, names)
+        word_times = _locate_words(table, trials, _words_of_items(sentences, region_names))
+        return _sum_over_regions(word_times)[[*trials.columns, "region"]]
+    return trials.assign(region=_match_region_names(group, table, trials, region_names))
+
+
+def _match_region_names(
+    group: ReaderGroup, table: UserTable, trials: pd.DataFrame, region_names: list[str]
+) -> pd.Series:
+    """Translate the user's column `region` into the contrast's names, whatever its case."""
     given = table.cells["region"].str.removesuffix(".0").map(column_name)
-    regions = given.map({column_name(name): name for name in names})
+    regions = given.map({column_name(name): name for name in region_names})
     advice = "Give yours the contrast's names with `recode`."
-    for name in (each for each in names if each not in set(regions)):
-        raise SimreaderError(
-            f"{table.name}: `region` is never '{name}'. {suggestion(name, given.unique())} {advice}"
-        )
-    if not group.regions:  # their 1 is then hardly the first pair of brackets
+    for name in region_names:
+        if name not in set(regions):
+            closest = suggestion(name, given.unique())
+            raise SimreaderError(f"{table.name}: `region` is never '{name}'. {closest} {advice}")
+    # If the user numbers more regions than the items mark, their 1 is hardly the first brackets.
+    if not group.regions:
         table.refuse(
             regions.isna() & trials["contrast"].notna(),
-            f"`region` is '{{region}}', and the items mark only {len(names)}. Name the marked "
-            f"ones in `regions`. {advice}",
+            f"`region` is '{{region}}', and the items mark only {len(region_names)}. Name the "
+            f"marked ones in `regions`. {advice}",
         )
-    return trials.assign(region=regions)
+    return regions
 
 
-def _summed(
-    table: UserTable, trials: pd.DataFrame, items: pd.Series, names: list[str]
-) -> pd.DataFrame:
-    """A region's time is the sum over its words, and is missing if that of one of them is."""
+def _words_of_items(sentences: pd.Series, region_names: list[str]) -> pd.DataFrame:
+    """Return each word as readers saw it, with its region and that region's number of words."""
     rows = []
-    for key, marked in items.map(parse_marks).items():
-        spans = zip(names, marked.region_positions, strict=False)
-        owners = {place: (name, len(span)) for name, span in spans for place in span}
-        rows += [(*key, n, w, *owners.get(n, (None, 1))) for n, w in enumerate(marked.shown, 1)]
-    place = [*_TRIAL[1:], "position"]
-    words = pd.DataFrame(rows, columns=[*place, "shown", "region", "size"]).set_index(place)
-    found = trials.assign(position=table.whole_numbers("position")).join(words, on=place)
+    for (item, condition), sentence in sentences.items():
+        marked = parse_marks(sentence)
+        region_by_position = {}
+        for name, positions in zip(region_names, marked.region_positions, strict=False):
+            for position in positions:
+                region_by_position[position] = (name, len(positions))
+        for position, word in enumerate(marked.shown, 1):
+            region, region_length = region_by_position.get(position, (None, 1))
+            rows.append((item, condition, position, word, region, region_length))
+    words = pd.DataFrame(rows, columns=[*_WORD_COLUMNS, "shown", "region", "region_length"])
+    return words.set_index(_WORD_COLUMNS)
+
+
+def _locate_words(table: UserTable, trials: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
+    """Join each time to its word in the items. Refuse one whose word is missing or differs."""
+    positions = table.whole_numbers("position")
+    word_times = trials.assign(position=positions).join(words, on=_WORD_COLUMNS)
     table.refuse(
-        found["shown"].isna() & trials["contrast"].notna(),
+        word_times["shown"].isna() & trials["contrast"].notna(),
         "the items have no word {position} in item {item} as '{condition}'. Counting starts at 1.",
     )
     if "word" in table.cells:
-        known = found["shown"].dropna()
-        differs = known.map(bare_letters) != table.cells["word"][known.index].map(bare_letters)
-        table.refuse(differs, "'{word}' is not word {position} of item {item} as '{condition}'.")
-    inside = found.dropna(subset="region")
-    regions = [inside[column] for column in [*_TRIAL, "region"]]
-    found.loc[inside.index, SKIPPED] = inside[SKIPPED].groupby(regions).transform("any")
-    times = inside["rt"].where(inside["rt"] > 0).groupby(regions)
-    whole = times.transform("sum").where(times.transform("count") == inside["size"])
-    found.loc[inside.index, "rt"] = whole
-    is_repeat = found["region"].notna() & found.duplicated([*_TRIAL, "region"])
-    return found.loc[~is_repeat, [*trials, "region"]]
+        expected = word_times["shown"].dropna()
+        given = table.cells["word"][expected.index]
+        table.refuse(
+            expected.map(bare_letters) != given.map(bare_letters),
+            "'{word}' is not word {position} of item {item} as '{condition}'.",
+        )
+    return word_times
+
+
+def _sum_over_regions(word_times: pd.DataFrame) -> pd.DataFrame:
+    """Merge the rows of each trial's region into one, and keep those outside regions as they are.
+
+    A region's time is missing if that of any of its words is, and it is skipped if any word is.
+    """
+    region_columns = [*TRIAL_COLUMNS, "region"]
+    inside = word_times.dropna(subset="region")
+    keys = [inside[column] for column in region_columns]
+    times = inside["rt"].where(inside["rt"] > 0).groupby(keys)
+    is_complete = times.transform("count") == inside["region_length"]
+
+    summed = word_times.copy()
+    summed.loc[inside.index, SKIPPED] = inside[SKIPPED].groupby(keys).transform("any")
+    summed.loc[inside.index, "rt"] = times.transform("sum").where(is_complete)
+    is_later_word = summed["region"].notna() & summed.duplicated(region_columns)
+    return summed[~is_later_word]

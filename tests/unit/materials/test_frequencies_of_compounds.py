@@ -1,0 +1,13 @@
+"""A word that joins several others gets no frequency from its parts."""
+
+import wordfreq
+
+from simreader.core.specs import FrequencySource
+from simreader.materials.frequencies import log_frequencies
+
+
+def test_a_compound_is_not_as_common_as_its_parts():
+    norms = FrequencySource(wordfreq="en")
+    values, lacking = log_frequencies(norms, [["water-like,", "and/or", "-water"]])
+    assert values == [1, 1, wordfreq.zipf_frequency("water", "en")]
+    assert lacking == ["water-like", "and/or"]
