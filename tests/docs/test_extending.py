@@ -27,30 +27,28 @@ SENTENCES = ["the king sold the lamp", "the queen", "the baker found the rope in
 
 @pytest.fixture
 def study(tiny_model):
+    """Copy the example plugin into `mine/`, and return a study for that folder that uses it."""
     shutil.copytree(ROOT / "docs/examples/length", "mine/kinds/length")
-    Path("mine/text.csv").write_text(
-        "item,sentence\n" + "".join(f"{n},{each}\n" for n, each in enumerate(SENTENCES))
-    )
+    rows = [f"{item},{sentence}\n" for item, sentence in enumerate(SENTENCES)]
+    Path("mine/text.csv").write_text("item,sentence\n" + "".join(rows))
     study = adaptive_study(tiny_model, type="length", sentences="text.csv")
     return study | {"plugins": {"length": "kinds/length"}}
 
 
 def test_a_kind_from_outside_the_package_runs_to_the_report(study, tiny_model):
     path = write_study(study, "mine/study.yaml")
-    assert (
-        "runs code of its own, which is not checked: mine/kinds/length"
-        in simreader("check", path).stdout
-    )
+    check_output = simreader("check", path).stdout
+    assert "runs code of its own, which is not checked: mine/kinds/length" in check_output
+
     simreader("run", "--configfile", path)
-    right = api.score(api.load_model(tiny_model), SENTENCES).groupby("sentence").surprisal.mean()
+    words = api.score(api.load_model(tiny_model), SENTENCES)
+    expected = words.groupby("sentence").surprisal.mean()
     tables = Path("results/study/tables")
-    assert list(read_table(tables / "it.effects.tsv").surprisal) == pytest.approx(
-        list(right), abs=1e-4
-    )
+    effects = read_table(tables / "it.effects.tsv")
+    assert list(effects.surprisal) == pytest.approx(list(expected), abs=1e-4)
     assert list(read_table(tables / "it.fit.tsv").term) == ["(Intercept)", "length"]
-    assert (
-        "surprisal was averaged over each sentence" in Path("results/study/report.html").read_text()
-    )
+    report = Path("results/study/report.html").read_text()
+    assert "surprisal was averaged over each sentence" in report
 
 
 @pytest.mark.parametrize(
@@ -70,8 +68,9 @@ def test_a_copy_of_one_of_our_kinds_is_a_plugin():
     study = tiny_study(plugins={"twin": "twin"})
     study["experiments"]["again"] = study["experiments"]["cognates"] | {"type": "twin"}
     run_study(study, "text", "corpus", "train", "score", "effects")
-    ours, theirs = (Path(f"results/tiny/tables/{n}.effects.tsv") for n in ("cognates", "again"))
-    assert ours.read_text() == theirs.read_text()
+    of_original = Path("results/tiny/tables/cognates.effects.tsv").read_text()
+    of_copy = Path("results/tiny/tables/again.effects.tsv").read_text()
+    assert of_copy == of_original
 
 
 @pytest.mark.parametrize(
@@ -102,27 +101,30 @@ onsuccess:
 
 def test_custom_rules_read_tables_and_models_and_follow_the_study():
     page = (ROOT / "docs/how-to/extending.md").read_text()
-    Path("mine.smk").write_text(re.search(r"```snakemake\n(.*?)```", page, re.DOTALL)[1] + HANDLERS)
+    rules = re.search(r"```snakemake\n(.*?)```", page, re.DOTALL)[1]
+    Path("mine.smk").write_text(rules + HANDLERS)
     Path("sentences.txt").write_text(SENTENCES[0])
-    targets = ["results/tiny/means.tsv", "results/tiny/first.tsv"]
+    means_path = Path("results/tiny/means.tsv")
+    first_path = Path("results/tiny/first.tsv")
+    targets = [str(means_path), str(first_path)]
     study = tiny_study(custom_rules="mine.smk", custom_targets=targets, compute={"threads": 1})
     study["models"] = {"readers": study["models"]["grid"] | {"architecture": "srn"}}
     study["experiments"]["cognates"]["models"] = "readers"
     run_study(study)
+
     output = simreader("run", "--config", "colour=red").stdout
     assert jobs_in(output) == {"means": 1, "first": 1}
     assert "their start tiny red" in output
     assert "their end" in output
     model = api.load_model(next(Path().glob("results/models/*")))
-    assert list(read_table(Path(targets[1])).surprisal) == pytest.approx(
-        list(api.score(model, SENTENCES[0]).surprisal), abs=1e-4
-    )
-    mean = read_table(Path(targets[0])).effect[0]
+    expected = api.score(model, SENTENCES[0]).surprisal
+    assert list(read_table(first_path).surprisal) == pytest.approx(list(expected), abs=1e-4)
+
+    # With the effect turned round, the user's rule runs again and its mean changes sign.
+    mean = read_table(means_path).effect[0]
     study["experiments"]["cognates"]["effect"] = "cognate - control"
     write_study(study)
     Path("results/tiny/tables/cognates.effects.tsv").unlink()
-    assert jobs_in(simreader("run", targets[0], "--config", "colour=red").stdout) == {
-        "effects": 1,
-        "means": 1,
-    }
-    assert read_table(Path(targets[0])).effect[0] == pytest.approx(-mean)
+    output = simreader("run", means_path, "--config", "colour=red").stdout
+    assert jobs_in(output) == {"effects": 1, "means": 1}
+    assert read_table(means_path).effect[0] == pytest.approx(-mean)

@@ -29,8 +29,8 @@ PAIRS = [
 ]
 
 
-def every_kind():
-    """Gentle rates, at which rounding does not grow from step to step."""
+def study_of_every_kind():
+    """Return a study with gentle rates, at which rounding does not grow from step to step."""
     study = tiny_study()
     study["texts"]["native"] = {"language": "en", "sources": "demo-native", "sentences": 600}
     study["corpora"]["native"] = {"mix": {"native": 1}}
@@ -39,68 +39,125 @@ def every_kind():
     study["models"]["grid"] |= {"seed": [1, 2], "snapshots": 1}
     study["models"]["one"] = {"corpus": "native", "architecture": "lstm", "size": 8, "seed": 1}
     study["experiments"]["cognates"] |= {"frequency": True, "snapshots": True}
-    adapting = {"models": "one", "rate": 0.2}
     study["experiments"] |= {
-        "illusion": {"type": "contrast", "models": "grid", "stimuli": "demo-illusion-en", "effect": "ungrammatical - grammatical", "people": "demo-people-en"},
-        "apart": {"type": "separation", "models": "grid", "texts": ["nl", "en"], "effects": "cognates"},
-        "stories": {"type": "reading_times", "text": "demo-stories", "times": "demo-times", "spillover": 1, "frequency": "native", "random_slopes": False, **adapting},
-        "relatives": {"type": "trial_order", "stimuli": "demo-relatives", "orders": 1, **adapting},
-        "datives": {"type": "priming", "models": "one", "stimuli": "demo-datives", "targets": "demo-datives", "fillers": "native", "primes": 10, "filler_sentences": 10, "samples": 3, "rates": 0.2},
+        "illusion": {
+            "type": "contrast",
+            "models": "grid",
+            "stimuli": "demo-illusion-en",
+            "effect": "ungrammatical - grammatical",
+            "people": "demo-people-en",
+        },
+        "apart": {
+            "type": "separation",
+            "models": "grid",
+            "texts": ["nl", "en"],
+            "effects": "cognates",
+        },
+        "stories": {
+            "type": "reading_times",
+            "text": "demo-stories",
+            "times": "demo-times",
+            "spillover": 1,
+            "frequency": "native",
+            "random_slopes": False,
+            "models": "one",
+            "rate": 0.2,
+        },
+        "relatives": {
+            "type": "trial_order",
+            "stimuli": "demo-relatives",
+            "orders": 1,
+            "models": "one",
+            "rate": 0.2,
+        },
+        "datives": {
+            "type": "priming",
+            "models": "one",
+            "stimuli": "demo-datives",
+            "targets": "demo-datives",
+            "fillers": "native",
+            "primes": 10,
+            "filler_sentences": 10,
+            "samples": 3,
+            "rates": 0.2,
+        },
         "pairs": {"type": "suites", "models": "grid", "suites": "pairs.jsonl"},
-    }  # fmt: skip
+    }
     pairs = ({"UID": "order", "sentence_good": good, "sentence_bad": bad} for good, bad in PAIRS)
     Path("pairs.jsonl").write_text("\n".join(map(json.dumps, pairs)))
     return study
 
 
 def fingerprint(column):
-    """Of numbers: how many, their mean size, and a mean that depends on their order and signs."""
+    """Return a hash of a column, or a summary if it holds floats.
+
+    The summary is their count, their mean size, and a mean that depends on their order and signs.
+    """
     if not pd.api.types.is_float_dtype(column):
-        return hashlib.sha256("\n".join(map(str, column)).encode()).hexdigest()[:8]
+        text = "\n".join(map(str, column))
+        return hashlib.sha256(text.encode()).hexdigest()[:8]
     values = column.dropna().to_numpy()
-    weighted = values * np.cos(np.arange(len(values)))
-    means = [abs(values).mean(), weighted.mean()] if len(values) else []
-    return [len(values), *(float(f"{each:.6g}") for each in means)]
+    if len(values) == 0:
+        return [0]
+    mean_size = abs(values).mean()
+    weighted_mean = (values * np.cos(np.arange(len(values)))).mean()
+    return [len(values), float(f"{mean_size:.6g}"), float(f"{weighted_mean:.6g}")]
 
 
-def described(path):
+def column_fingerprints(path):
     table = pd.read_csv(path, sep="\t")
-    # Degrees of freedom can be whole on one processor and not on the next.
-    table = table.astype(dict.fromkeys(table.columns[table.columns.str.match(OF_INFERENCE)], float))
-    loose = table.columns.str.match(UNPINNED)
-    return {
-        n: None if skip else fingerprint(table[n]) for n, skip in zip(table, loose, strict=True)
-    }
+    fingerprints = {}
+    for name, column in table.items():
+        if re.match(UNPINNED, name):
+            fingerprints[name] = None
+        elif re.match(OF_INFERENCE, name):
+            # Degrees of freedom can be whole on one processor and not on the next.
+            fingerprints[name] = fingerprint(column.astype(float))
+        else:
+            fingerprints[name] = fingerprint(column)
+    return fingerprints
+
+
+def read_golden():
+    return json.loads(GOLDEN.read_text())
+
+
+def write_golden(tables):
+    """Write one line for each table, so that a diff shows which have changed."""
+    lines = [f"{json.dumps(name)}: {json.dumps(columns)}" for name, columns in tables.items()]
+    GOLDEN.write_text("{\n" + ",\n".join(lines) + "\n}\n")
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def tables(tmp_path_factory):
+    """Run the study, and return the fingerprints of each table that it writes."""
+    tables = {}
     with working_in(tmp_path_factory.mktemp("golden")):
-        run_study(every_kind())
-        tables = {
-            f"{path.parent.name}/{path.name}": described(path)
-            for path in sorted(Path("results").rglob("*.tsv"))
-            if path.name != "curve.tsv"
-        }
+        run_study(study_of_every_kind())
+        for path in sorted(Path("results").rglob("*.tsv")):
+            if path.name != "curve.tsv":
+                tables[f"{path.parent.name}/{path.name}"] = column_fingerprints(path)
     if os.environ.get("SIMREADER_REWRITE_GOLDEN"):
-        lines = (f"{json.dumps(name)}: {json.dumps(each)}" for name, each in tables.items())
-        GOLDEN.write_text("{\n" + ",\n".join(lines) + "\n}\n")
+        write_golden(tables)
     return tables
 
 
-def test_the_tables_and_the_scores_hashes_are_the_same(found):
-    assert list(found) == list(json.loads(GOLDEN.read_text()))
+def test_the_tables_and_the_scores_hashes_are_the_same(tables):
+    assert list(tables) == list(read_golden())
 
 
-@pytest.mark.parametrize("name", json.loads(GOLDEN.read_text()))
-def test_golden_table(found, name):
-    golden = json.loads(GOLDEN.read_text())[name]
-    assert list(found[name]) == list(golden)
-    for column, values in golden.items():
-        if isinstance(values, list):
-            assert found[name][column][0] == values[0], column
-            share = 2e-2 if re.match(OF_INFERENCE, column) else 2e-3
-            room = 1e-5 + share * max(values[1:2], default=0)
-            assert found[name][column][1:] == pytest.approx(values[1:], abs=room), column
+@pytest.mark.parametrize("name", read_golden())
+def test_golden_table(tables, name):
+    golden = read_golden()[name]
+    assert list(tables[name]) == list(golden)
+    for column, expected in golden.items():
+        actual = tables[name][column]
+        if isinstance(expected, list):
+            count, *means = expected
+            assert actual[0] == count, column
+            mean_size = means[0] if means else 0
+            relative_tolerance = 2e-2 if re.match(OF_INFERENCE, column) else 2e-3
+            tolerance = 1e-5 + relative_tolerance * mean_size
+            assert actual[1:] == pytest.approx(means, abs=tolerance), column
         else:
-            assert found[name][column] == values, column
+            assert actual == expected, column

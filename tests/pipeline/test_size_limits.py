@@ -22,34 +22,47 @@ def test_archives_past_the_limits_are_refused():
     for _ in range(limits.ARCHIVE_NESTING + 1):
         nested = gzip.compress(nested)
     Path("nested.gz").write_bytes(nested)
-    for name, message in {
+    messages = {
         "bomb.zip": "unpacks to more than 100 MB",
         "line.gz": "a line can have",
         "nested.gz": "nested at most 4",
-    }.items():
+    }
+    for name, message in messages.items():
         with pytest.raises(SimreaderError, match=f"{name}.*{message}"):
-            next(read_passages(InputFile("", name)))
+            next(read_passages(InputFile(identity="", path=name)))
 
 
 def test_a_stream_that_does_not_say_its_size_is_stopped_at_the_limit(monkeypatch):
     monkeypatch.setattr("simreader.corpora.formats.archives.ARCHIVE_ALLOWANCE", 1000)
     Path("bomb.gz").write_bytes(gzip.compress(b"a\n" * 10**6))
     with pytest.raises(SimreaderError, match="unpacks to more than"):
-        list(read_passages(InputFile("", "bomb.gz")))
+        list(read_passages(InputFile(identity="", path="bomb.gz")))
 
 
-def test_studies_past_the_limits_are_refused():
-    laughs = "a0: &a0 [x]\n" + "".join(
-        f"a{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 9)}]\n" for n in range(12)
-    )
-    for content, message in [
-        (laughs, "over 200,000 values"),
-        ("#" * 2_000_000, "the limit is 1 MB"),
-        ("a: " + "[" * 5000, ""),
-    ]:
-        Path("study.yaml").write_text(content)
-        with pytest.raises(SimreaderError, match=f"study.yaml.*{message}"):
-            plan_study(Path("study.yaml"))
+def nested_aliases():
+    """Return a few lines of YAML, in which each list repeats the one before it nine times."""
+    lines = ["a0: &a0 [x]"]
+    for level in range(1, 13):
+        aliases = ", ".join([f"*a{level - 1}"] * 9)
+        lines.append(f"a{level}: &a{level} [{aliases}]")
+    return "\n".join(lines) + "\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        pytest.param(nested_aliases(), "over 200,000 values", id="many values"),
+        pytest.param("#" * 2_000_000, "the limit is 1 MB", id="many bytes"),
+        pytest.param("a: " + "[" * 5000, "", id="deep nesting"),
+    ],
+)
+def test_study_files_past_the_limits_are_refused(content, message):
+    Path("study.yaml").write_text(content)
+    with pytest.raises(SimreaderError, match=f"study.yaml.*{message}"):
+        plan_study(Path("study.yaml"))
+
+
+def test_a_group_of_too_many_models_is_refused():
     study = tiny_study()
     study["models"]["grid"] |= {"size": list(range(1, 101)), "seed": list(range(100))}
     with pytest.raises(SimreaderError, match="a group can have 10,000 models"):

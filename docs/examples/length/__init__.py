@@ -1,4 +1,7 @@
-"""An example of a plugin: how a sentence's mean surprisal depends on its length."""
+"""An example of a plugin: how a sentence's mean surprisal depends on its length.
+
+Its files are best read in this order: schema, plan, measure, effects, figure and methods.
+"""
 
 from simreader.experiments import Kind, Versions
 

@@ -9,8 +9,15 @@ from simreader.report.specs import Report
 from support.helpers import plan_of, tiny_study
 
 
-def files_in(*folders):
-    return {path for folder in folders for path in (PACKAGE / folder).rglob("*.py")}
+def python_files_in(*folders):
+    files = set()
+    for folder in folders:
+        files.update((PACKAGE / folder).rglob("*.py"))
+    return files
+
+
+def hashed_code(plan, job_id):
+    return {Path(file.path) for file in plan.jobs[job_id].spec.code}
 
 
 @pytest.mark.parametrize("pattern", Report.shared_code)
@@ -20,15 +27,12 @@ def test_no_declared_code_has_been_moved_away(pattern):
 
 def test_figures_and_the_report_hash_the_code_that_draws_them_and_numbers_do_not():
     plan = plan_of(tiny_study())
-
-    def hashed(job):
-        return {Path(file.path) for file in plan.jobs[job].spec.code}
-
-    drawing = files_in("figures", "experiments/contrast")
-    assert hashed("figure cognates") >= drawing
-    assert hashed("report page") >= drawing | files_in("report", "scorecard", "experiments/base")
-    assert PACKAGE / "resources/report/page.html" in hashed("report page")
-    assert not hashed("effects cognates")
+    drawing = python_files_in("figures", "experiments/contrast")
+    reporting = python_files_in("report", "scorecard", "experiments/base")
+    assert hashed_code(plan, "figure cognates") >= drawing
+    assert hashed_code(plan, "report page") >= drawing | reporting
+    assert PACKAGE / "resources/report/page.html" in hashed_code(plan, "report page")
+    assert not hashed_code(plan, "effects cognates")
 
 
 def test_a_figure_waits_for_the_fit_whose_intervals_it_draws():

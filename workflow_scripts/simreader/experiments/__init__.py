@@ -1,4 +1,8 @@
-"""The kinds of experiment, and what planning one takes. Nothing here loads torch or pandas."""
+"""The kinds of experiment, and the names with which a kind or a plugin plans its jobs.
+
+To add a kind, read `Kind` and then `ExperimentPlanner`. Its jobs import from `measuring`,
+`effect_tables` and `style`. This file loads neither torch nor pandas, so that planning stays quick.
+"""
 
 from collections.abc import Mapping
 
@@ -35,10 +39,13 @@ __all__ = [
     "Versions",
 ]
 
-# Each `type` of a study file, which is also the name of its folder
+# Each of these is a `type` in a study file, and the name of that kind's folder.
 KINDS = ("contrast", "reading_times", "trial_order", "priming", "suites", "separation")
 
 
 def load_kinds(plugins: Mapping[str, str]) -> dict[str, Kind]:
-    ours = {name: load_kind(f"{__name__}.{name}") for name in KINDS}
-    return ours | {name: load_plugin(name, folder) for name, folder in plugins.items()}
+    """Return the built-in kinds by name, and those of a study's plugins, given their folders."""
+    kinds = {name: load_kind(f"{__name__}.{name}") for name in KINDS}
+    for name, folder in plugins.items():
+        kinds[name] = load_plugin(name, folder)
+    return kinds

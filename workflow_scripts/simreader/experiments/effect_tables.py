@@ -1,4 +1,8 @@
-"""What the experiments' tables share: the columns that name a model, and what was left out."""
+"""What a kind's `gather` makes its tables with.
+
+It usually merges `model_rows` with `read_scores` on the column `model`, works out its effects, and
+passes them to `write_effects` together with an `Omission` for whatever it has left out.
+"""
 
 import logging
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,7 +22,7 @@ log = logging.getLogger(__name__)
 
 
 class Category(StrEnum):
-    """What a row of the table `dropped` is about."""
+    """A category says what a row of the table `dropped` is about."""
 
     ITEM = "item"
     MODEL = "model"
@@ -27,7 +31,7 @@ class Category(StrEnum):
 
 
 class Omission(Frozen):
-    """A row of the table `dropped`: something that was left out or renamed, and why."""
+    """An omission is a row of the table `dropped`: what was left out or renamed, and why."""
 
     what: str
     why: str
@@ -53,33 +57,44 @@ def column_warning(column: object, why: str) -> Omission:
 
 
 def model_rows(spec: Effects) -> pd.DataFrame:
-    """The models that did not diverge, indexed by their place in the study.
+    """Return the `MODEL_COLUMNS` of each model that did not diverge, indexed as in `spec.models`.
 
-    `label` tells models apart but for their seeds, and `log_size` is log2, centred among
-    the models of one type, since an n-gram's size is its order.
+    `label` tells models apart but for their seeds. `log_size` is log2 of the size, and is centred
+    among the models of one type, since an n-gram's size is its order.
     """
-    table = pd.DataFrame(map(describe_entry, spec.models))
+    table = pd.DataFrame([describe_entry(model) for model in spec.models])
     log_sizes = np.log2(table["size"]).groupby(table["model_type"])
     table["log_size"] = log_sizes.transform(lambda sizes: sizes - sizes.unique().mean())
     table["label"] = list(labels_of(spec.models).values())
-    return table.loc[[not has_diverged(entry.folder) for entry in spec.models], list(MODEL_COLUMNS)]
+    is_usable = [not has_diverged(model.folder) for model in spec.models]
+    return table.loc[is_usable, list(MODEL_COLUMNS)]
 
 
 def read_scores(paths: Iterable[str], labels: Iterable[str] = ()) -> pd.DataFrame:
+    """Read tables of scores into one. `labels` are further columns to read as text."""
     tables = [read_noted_table(path, labels)[0] for path in paths]
     # A diverged model's table is empty, and would make every column's type unknown.
-    return pd.concat([table for table in tables if len(table)] or tables, ignore_index=True)
+    with_rows = [table for table in tables if len(table)]
+    return pd.concat(with_rows or tables, ignore_index=True)
 
 
 def drop_unknown(scores: pd.DataFrame, keep: bool = False) -> tuple[pd.DataFrame, Dropped]:
-    """Drop an item for all models if any of them met an unknown word in it, or `keep` all."""
+    """Drop an item for all models if any of them met an unknown word in it.
+
+    Args:
+        scores: A table with the columns `item` and `unknown_words`.
+        keep: Whether to keep all items nevertheless.
+
+    Returns:
+        The remaining scores, and an omission for each item that was dropped.
+    """
     if keep:
         return scores, []
     unknown = scores.dropna(subset="unknown_words").groupby("item", sort=False)["unknown_words"]
-    dropped = [
-        dropped_item(item, f"unknown words: {' '.join(dict.fromkeys(' '.join(each).split()))}")
-        for item, each in unknown
-    ]
+    dropped = []
+    for item, cells in unknown:
+        distinct_words = dict.fromkeys(" ".join(cells).split())
+        dropped.append(dropped_item(item, f"unknown words: {' '.join(distinct_words)}"))
     return scores[~scores["item"].isin(unknown.groups)], dropped
 
 
@@ -90,19 +105,31 @@ def write_effects(
     exclusions: Dropped = (),
     notes: Iterable[str] = (),
 ) -> None:
-    """Write the tables, and list what they lack in the table `dropped`.
+    """Write a job's tables, and list what they lack in the table `dropped`.
 
-    `dropped` are items and models, which the log counts. `exclusions` are all other omissions.
+    Args:
+        spec: The job's spec. Its diverged and repeated models are listed without being asked for.
+        tables: Each table by its name in `spec.tables`, except `dropped`.
+        dropped: The items and models that were left out, which the log counts.
+        exclusions: All other omissions, of which the log repeats the warnings.
+        notes: Further notes to put on each of the tables.
     """
-    diverged = [entry.name for entry in spec.models if has_diverged(entry.folder)]
-    caveat = [f"Diverged models left out: {len(diverged)}"] * bool(diverged)
+    diverged = [model.name for model in spec.models if has_diverged(model.folder)]
+    table_notes = list(spec.notes)
+    if diverged:
+        table_notes.append(f"Diverged models left out: {len(diverged)}")
+    table_notes += notes
     for name, table in tables.items():
-        write_table(spec.table(name), table, [*spec.notes, *caveat, *notes])
+        write_table(spec.table(name), table, table_notes)
+
     lost = [dropped_model(name, "diverged in training") for name in diverged]
-    again = "the same model takes part under an earlier name"
-    lost += [dropped_model(f"{model.name} of {model.group}", again) for model in spec.repeated]
-    lost += dropped
-    exclusions = list(dict.fromkeys(exclusions))
+    for model in spec.repeated:
+        why = "the same model takes part under an earlier name"
+        lost.append(dropped_model(f"{model.name} of {model.group}", why))
+    _write_omissions(spec, lost=[*lost, *dropped], exclusions=list(dict.fromkeys(exclusions)))
+
+
+def _write_omissions(spec: Effects, lost: Dropped, exclusions: Dropped) -> None:
     for omission in exclusions:
         if omission.category is Category.WARNING:
             log.warning("%s, %s: %s.", spec.name, omission.what, omission.why)
@@ -113,14 +140,26 @@ def write_effects(
         log.warning("%s leaves out %d items or models: see %s", spec.name, len(lost), path)
 
 
-def beside_ours(theirs: pd.DataFrame, ours: Iterable[str]) -> tuple[pd.DataFrame, Dropped]:
-    """A user's columns, renamed where one has the name of one of ours, and a note on each."""
-    names = {name: f"own_{name}" for name in theirs if name in {*ours, "data"}}
-    for name in (new for new in names.values() if new in theirs):
-        raise SimreaderError(
-            f"A table has both `{name}` and `{name[4:]}`, which is ours. Rename one."
+def beside_ours(table: pd.DataFrame, reserved: Iterable[str]) -> tuple[pd.DataFrame, Dropped]:
+    """Put `own_` before each of a user's columns whose name simreader needs for itself.
+
+    Args:
+        table: The user's columns.
+        reserved: The names that they must not have. `data` is always one of these.
+
+    Returns:
+        The renamed table, and a warning for each column that was renamed.
+    """
+    taken = {*reserved, "data"}
+    new_names = {column: f"own_{column}" for column in table if column in taken}
+    warnings = []
+    for column, new_name in new_names.items():
+        if new_name in table:
+            raise SimreaderError(
+                f"A table has both `{new_name}` and `{column}`, which is ours. Rename one."
+            )
+        why = (
+            f"simreader has a column of that name, so yours is `{new_name}` in tables and formulas"
         )
-    why = "simreader has a column of that name, so yours is `{}` in tables and formulas"
-    return theirs.rename(columns=names), [
-        column_warning(old, why.format(new)) for old, new in names.items()
-    ]
+        warnings.append(column_warning(column, why))
+    return table.rename(columns=new_names), warnings

@@ -1,4 +1,13 @@
-"""Runs a kind's `measure` for each model of a job, and offers what that function may need."""
+"""Runs a kind's `measure` for each model of a job, and offers what that function may need.
+
+`measure(spec, model)` yields a dict for each row of scores, or returns a data frame. It can use:
+
+- `read_materials`, which reads a table of the user's.
+- `align`, which splits a sentence's words into the model's tokens.
+- `score_words`, which gives the measures of each word of aligned sentences.
+- `AdaptiveReader`, which lets the model learn from each sentence that it reads.
+- `unknown_tokens`, which lists the tokens that the model does not know.
+"""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -18,18 +27,32 @@ from simreader.models.store import Model, load_model
 from simreader.scoring.adaptation import AdaptiveReader
 from simreader.scoring.words import score_words
 
-__all__ = ["AdaptiveReader", "Model", "align", "read_materials", "score_words", "unknown_tokens"]
+__all__ = [
+    "AdaptiveReader",
+    "Model",
+    "Rows",
+    "align",
+    "read_materials",
+    "score_words",
+    "unknown_tokens",
+]
 
 type Rows = Iterable[dict[str, Any]]
 
 
 def store_scores(measure: Callable[[Any, Model], Rows | pd.DataFrame], spec: Scores) -> None:
-    device, tables = choose_device(spec.compute.device), []
-    for folder in (Path(each) for each in spec.models if not has_diverged(each)):
-        model = load_model(folder, device, spec.language)
+    """Call `measure` for each of the job's models that did not diverge, and write all the rows."""
+    device = choose_device(spec.compute.device)
+    columns = list(spec.columns)
+    tables = []
+    for folder in spec.models:
+        if has_diverged(folder):
+            continue
+        model = load_model(Path(folder), device, spec.language)
         if spec.lead_in:
             read_lead_in(model, spec.lead_in)
         rows = pd.DataFrame(measure(spec, model))
-        tables += [rows.assign(model=folder.name)[list(spec.columns)]] if len(rows) else []
-    table = pd.concat(tables) if tables else pd.DataFrame(columns=list(spec.columns))
-    write_table(spec.outputs[0], table, spec.notes)
+        if len(rows):
+            tables.append(rows.assign(model=Path(folder).name)[columns])
+    scores = pd.concat(tables) if tables else pd.DataFrame(columns=columns)
+    write_table(spec.outputs[0], scores, spec.notes)

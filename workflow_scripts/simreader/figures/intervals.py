@@ -16,10 +16,18 @@ from simreader.stats.specs import FitSpec
 def with_intervals(
     spec: Figure, means: pd.DataFrame, rows: pd.DataFrame, cell: Sequence[str], **spare: Any
 ) -> tuple[pd.DataFrame, str]:
-    """Add the fit's estimate and interval to each cell's row, and return words for the caption.
+    """Add a fit's estimate and 95% interval to each point of a figure.
 
-    `spare` has the fields of the fit to make if the main one does not tell the cells apart. Its
-    `mean_of` is the column that is drawn.
+    Args:
+        spec: The figure's spec, which names the main fit.
+        means: A row for each point.
+        rows: The observations that the points are the means of.
+        cell: The columns that tell the points apart.
+        **spare: The fields of a `FitSpec`, which is fitted if the main fit does not tell the points
+            apart. Its `mean_of` is the column that is drawn.
+
+    Returns:
+        `means` with the further columns, and words for the caption on where they come from.
     """
     spare_fit = FitSpec(
         study=spec.study, name=spec.name, notes=(), data=spec.data, labels=spec.labels, **spare
@@ -32,14 +40,17 @@ def with_intervals(
         optima=read_optima(Path(spec.optima)) if spec.optima else {},
         spare=spare_fit,
     )
-    return means.merge(estimates.table, "left", list(cell)), _caption_words(estimates)
+    return means.merge(estimates.table, how="left", on=list(cell)), _caption_words(estimates)
 
 
 def _caption_words(estimates: Intervals) -> str:
-    source = "the main fit"
     if estimates.formulas:
-        apart = f" for each {listed(estimates.apart)}" if estimates.apart else ""
-        source = f"a fit made for this figure{apart} ({listed(estimates.formulas, 'or')})"
+        source = "a fit made for this figure"
+        if estimates.apart:
+            source += f" for each {listed(estimates.apart)}"
+        source += f" ({listed(estimates.formulas, 'or')})"
+    else:
+        source = "the main fit"
     words = f"95% intervals from {source}"
     if estimates.unsound:
         fits = counted(estimates.unsound, "fit")

@@ -1,13 +1,13 @@
 """What figures and sentences call things, and the study's other settings for figures."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from babel import Locale
 
-from simreader.config import model_groups as groups
-from simreader.config import schema
 from simreader.config.figure_settings import Figures
+from simreader.config.schema import Corpus, Study
 from simreader.core import Frozen
 from simreader.core.columns import column_name
 from simreader.core.model_specs import ModelEntry
@@ -16,21 +16,43 @@ from simreader.figures.units import in_print
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import LaggedTerm
 
-_COLUMNS = {"size": "Layer size", "label": "Model", "language": "Language of the items"}
-_TERMS = {
-    "position": "position in the sentence", "length": "word length", "frequency": "word frequency",
+_HEADINGS = {"size": "Layer size", "label": "Model", "language": "Language of the items"}
+_PREDICTOR_NAMES = {
+    "position": "position in the sentence",
+    "length": "word length",
+    "frequency": "word frequency",
     "adaptive": "adaptive surprisal",
-}  # fmt: skip
-_MEASURES = {
-    "firstfix": "first fixation", "gaze": "gaze duration", "gopast": "go-past time",
-    "total": "total time", "skip": "skipping",
-}  # fmt: skip
+}
+_EYE_MEASURE_NAMES = {
+    "firstfix": "first fixation",
+    "gaze": "gaze duration",
+    "gopast": "go-past time",
+    "total": "total time",
+    "skip": "skipping",
+}
 _PHRASES = {"language": "{} items", "size": "size {}", "seed": "seed {}", "prime": "{} primes"}
+
+# In `Look.names`, these stand in the place of a column.
+_COLUMN_HEADING = ""  # The value is then itself a column.
+_READERS_OF_CORPUS = "readers"  # The name is for the corpus's models, as a sentence speaks of them.
 
 
 class Look(Frozen):
-    names: tuple[tuple[str, str, str], ...] = ()  # a column, one of its values, and our name for it
-    labels: tuple[tuple[str, str], ...] = ()  # the study's, which win
+    """A look holds a study's names for things, and its settings for figures.
+
+    Attributes:
+        names: simreader's names for models and corpora, each as a column, a value and the name.
+        labels: The study's `labels` by their casefolded keys. They win over `names`.
+        order: For some columns, the casefolded values that come first.
+        colours: For some casefolded values, their colours.
+        width: A figure's width in centimetres, if the study gives one.
+        height: Its height in centimetres, likewise.
+        font: The name of the font, likewise.
+        font_size: The size of text, in points.
+    """
+
+    names: tuple[tuple[str, str, str], ...] = ()
+    labels: tuple[tuple[str, str], ...] = ()
     order: tuple[tuple[str, tuple[str, ...]], ...] = ()
     colours: tuple[tuple[str, str], ...] = ()
     width: float | None = None
@@ -38,150 +60,239 @@ class Look(Frozen):
     font: str | None = None
     font_size: float = 8.0
 
-    def _known(self, column: str, value: str) -> str | None:
-        ours = (name for each, its, name in self.names if (each, its) == (column, value))
-        return dict(self.labels).get(value.casefold()) or next(ours, None)
+    def study_label(self, text: str) -> str | None:
+        """Return the label that the study gives to this text in any case, if it gives one."""
+        return dict(self.labels).get(text.casefold())
+
+    def _stored_name(self, column: str, text: str) -> str | None:
+        if label := self.study_label(text):
+            return label
+        for named_column, named_text, name in self.names:
+            if named_column == column and named_text == text:
+                return name
+        return None
 
     def name(self, value: object, column: str = "") -> str:
-        """A value, as a tick or a legend shows it."""
+        """Return a value of a column as a tick or a legend shows it."""
         text = as_text(value)
-        if known := self._known(column, text):
-            return known
+        if name := self._stored_name(column, text):
+            return name
         if column == "measure":
-            return _MEASURES.get(text, text)
-        if column in ("language", "architecture", ""):
-            return language_name(text) if column == "language" else in_print(text)
-        return text.replace("_", " ") if column in ("prime", "condition") else text
+            return _EYE_MEASURE_NAMES.get(text, text)
+        if column == "language":
+            return language_name(text)
+        if column in ("architecture", ""):
+            return in_print(text)
+        if column in ("prime", "condition"):
+            return text.replace("_", " ")
+        return text
 
     def heading(self, column: str) -> str:
-        """A column, as an axis shows it."""
-        theirs = {column_name(key): label for key, label in self.labels}.get(column)
+        """Return a column's name as an axis shows it."""
+        # A study may label a column by the header in its own file, such as `Word Length`.
+        labels_by_column = {column_name(key): label for key, label in self.labels}
         return (
-            theirs
-            or self._known("", column)
-            or _COLUMNS.get(column)
+            labels_by_column.get(column)
+            or self._stored_name(_COLUMN_HEADING, column)
+            or _HEADINGS.get(column)
             or capital(column.replace("_", " "))
         )
 
     def phrase(self, value: object, column: str) -> str:
-        """A value that has no axis or legend to say what it is."""
-        if dict(self.labels).get(as_text(value).casefold()):
-            return self.name(value)
+        """Return a value in words that need no axis or legend beside them, such as `size 64`."""
+        if label := self.study_label(as_text(value)):
+            return label
         name = self.name(value, column)
-        is_bare = not any(map(str.isalpha, name)) or name in ("True", "False", "yes", "no")
-        usual = f"{self.heading(column).lower()} {{}}" if is_bare or column == "region" else "{}"
-        return _PHRASES[column].format(name) if column in _PHRASES else usual.replace("{}", name)
-
-    def term(self, term: str) -> str:
-        """A coefficient's name, such as `surprisal, 1 word back`."""
-        parts = []
-        for part in term.split(":"):
-            predictor, lag = LaggedTerm.from_column(part)
-            name = part
-            if predictor.removeprefix("adaptive_") in (*_TERMS, *MEASURES):
-                name = _TERMS.get(predictor, predictor.replace("_", " "))
-                if lag:
-                    name += f", {counted(lag, 'word')} back"
-            parts.append(dict(self.labels).get(part.casefold(), name))
-        return " × ".join(parts)
+        if column in _PHRASES:
+            return _PHRASES[column].format(name)
+        has_letters = any(character.isalpha() for character in name)
+        is_truth_value = name in ("True", "False", "yes", "no")
+        if column == "region" or is_truth_value or not has_letters:
+            return f"{self.heading(column).lower()} {name}"
+        return name
 
     def phrases(
         self, levels: Mapping[str, object], in_sentence: bool = False, between: str = ", "
     ) -> str:
-        """Such as `LSTM, Dutch items`. A model's name holds its label's."""
-        in_sentence |= "language" in levels  # since a corpus is named by its languages too
-        parts = [
-            (in_sentence and column == "corpus" and self._known("readers", str(value)))
-            or self.phrase(value, column)
-            for column, value in levels.items()
-            if value == value and value != "" and not (column == "label" and "model" in levels)
-        ]
-        return between.join(dict.fromkeys(parts))
+        """Describe a group of rows by its values in some columns, as in `LSTM, Dutch items`.
+
+        Args:
+            levels: The value of each column. Empty and missing ones are passed over.
+            in_sentence: Whether to say `models trained on Dutch` for a corpus, and not `Dutch`.
+            between: What is put between the phrases.
+        """
+        # A corpus is named by its languages, and could be mistaken for the language of the items.
+        names_readers = in_sentence or "language" in levels
+        phrases = []
+        for column, value in levels.items():
+            is_in_name_of_model = column == "label" and "model" in levels
+            if _is_blank(value) or is_in_name_of_model:
+                continue
+            readers = None
+            if column == "corpus" and names_readers:
+                readers = self._stored_name(_READERS_OF_CORPUS, str(value))
+            phrases.append(readers or self.phrase(value, column))
+        return between.join(dict.fromkeys(phrases))
+
+    def term(self, term: str) -> str:
+        """Return a coefficient's name in words, such as `surprisal, 1 word back`."""
+        names = []
+        for column in term.split(":"):
+            label = self.study_label(column)
+            names.append(_predictor_name(column) if label is None else label)
+        return " × ".join(names)
+
+
+def _is_blank(value: object) -> bool:
+    # Only NaN differs from itself. Planning loads this module, and so pandas is not at hand.
+    return value != value or value == ""
+
+
+def _predictor_name(column: str) -> str:
+    """Put one of simreader's predictors into words. A user's own column keeps its name."""
+    predictor, lag = LaggedTerm.from_column(column)
+    plain_predictors = [*_PREDICTOR_NAMES, *MEASURES]
+    adaptive_predictors = [f"adaptive_{plain}" for plain in plain_predictors]
+    if predictor not in plain_predictors + adaptive_predictors:
+        return column
+    name = _PREDICTOR_NAMES.get(predictor, predictor.replace("_", " "))
+    if lag:
+        name += f", {counted(lag, 'word')} back"
+    return name
 
 
 def as_text(value: object) -> str:
+    """Return a cell as the study file would have it, so that the size 64.0 is `64`."""
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def capital(text: str) -> str:
+    """Capitalise the first letter. Unlike `str.capitalize`, this leaves the others alone."""
     return text[:1].upper() + text[1:]
 
 
 def language_name(code: str) -> str:
+    """Return a language's English name, or the code itself if it is not a known one."""
     return Locale("en").languages.get(code, code)
 
 
-def label_columns(models: Sequence[ModelEntry]) -> dict[str, list[str]]:
-    """For each group, the columns that tell its models apart but for their seeds."""
-    columns = ("corpus", "architecture", "size")
-    found = {(m.group, name, getattr(m, name)) for m in models for name in columns}
-    counts = Counter((group, name) for group, name, _ in found)
-    return {m.group: [name for name in columns if counts[m.group, name] > 1] for m in models}
-
-
 def labels_of(models: Sequence[ModelEntry]) -> dict[ModelEntry, str]:
-    columns = label_columns(models)
-    return {m: " ".join([m.group, *(str(getattr(m, c)) for c in columns[m.group])]) for m in models}
+    """Return each model's value in the column `label`, which its other seeds share.
+
+    That is its group's name, followed by whatever varies in the group, as in `grid lstm 64`.
+    """
+    varying_columns = _varying_columns(models)
+    labels = {}
+    for model in models:
+        values = [str(getattr(model, column)) for column in varying_columns[model.group]]
+        labels[model] = " ".join([model.group, *values])
+    return labels
 
 
-def look_of(study: schema.Study, models: Sequence[ModelEntry], own: Figures | None = None) -> Look:
-    """An experiment's own settings are laid over the study's, label by label."""
-    layers = [each.model_dump(exclude_unset=True) for each in (study.figures, own or Figures())]
-    plain = {k: v for each in layers for k, v in each.items() if k in Figures.model_fields}
-    for key in ("labels", "order", "colours"):
-        merged = {k.casefold(): v for each in layers for k, v in each.get(key, {}).items()}
-        pairs = (
-            (k, tuple(map(str.casefold, v)) if key == "order" else v) for k, v in merged.items()
+def _varying_columns(models: Iterable[ModelEntry]) -> dict[str, list[str]]:
+    """Return for each group the columns that tell its models apart, but for their seeds."""
+    models_by_group = defaultdict(list)
+    for model in models:
+        models_by_group[model.group].append(model)
+    varying_columns: dict[str, list[str]] = {}
+    for group, members in models_by_group.items():
+        varying_columns[group] = []
+        for column in ("corpus", "architecture", "size"):
+            if len({getattr(model, column) for model in members}) > 1:
+                varying_columns[group].append(column)
+    return varying_columns
+
+
+def look_of(study: Study, models: Sequence[ModelEntry], overrides: Figures | None = None) -> Look:
+    """Return the look of figures and sentences about these models.
+
+    `overrides` are one experiment's settings, which are laid over the study's, label by label.
+    """
+    layers = [study.figures, overrides] if overrides else [study.figures]
+    labels = {}
+    order = {}
+    colours = {}
+    sizes_and_font: dict[str, Any] = {}
+    for layer in layers:
+        for text, label in layer.labels.items():
+            labels[text.casefold()] = label
+        for column, values in layer.order.items():
+            order[column.casefold()] = tuple(value.casefold() for value in values)
+        for text, colour in layer.colours.items():
+            colours[text.casefold()] = colour
+        sizes_and_font |= layer.model_dump(
+            include={"width", "height", "font", "font_size"}, exclude_unset=True
         )
-        plain[key] = tuple(sorted(pairs))
-    corpora = Look(tuple(_corpora(study, models)), plain["labels"])
-    return Look((*corpora.names, *dict.fromkeys(_models(corpora, models))), **plain)
 
-
-def _corpora(study: schema.Study, models: Sequence[ModelEntry]) -> Iterator[tuple[str, str, str]]:
-    # A model from another tool has its group's name in the place of a corpus.
-    own = (
-        m
-        for m in models
-        if not isinstance(study.models[m.group], groups.ImportedModel | groups.PretrainedModel)
+    # A model's name can contain its corpus's, so the corpora are named first.
+    corpus_look = Look(names=_corpus_names(study, models), labels=tuple(sorted(labels.items())))
+    return Look(
+        names=corpus_look.names + _model_names(corpus_look, models),
+        labels=corpus_look.labels,
+        order=tuple(sorted(order.items())),
+        colours=tuple(sorted(colours.items())),
+        **sizes_and_font,
     )
-    histories = {m.corpus: m.corpus.split(" + ") for m in own if m.size or m.corpus != m.group}
-    described = {
-        name: ", then ".join(_mixture(study, study.corpora[stage]) for stage in stages)
-        for name, stages in histories.items()
-        if set(stages) <= set(study.corpora)
-    }
-    uses = Counter(described.values())
-    for name, text in described.items():
-        is_plain = uses[text] == 1 or name.casefold() == text.casefold()
-        yield "corpus", name, (text := text if is_plain else f"{text} ({name})")
-        yield "readers", name, f"models trained on {text}"
-    yield "", "corpus", "Training text" if {m.corpus for m in models} <= {*described} else "Model"
 
 
-def _mixture(study: schema.Study, corpus: schema.Corpus) -> str:
+def _corpus_names(study: Study, models: Sequence[ModelEntry]) -> tuple[tuple[str, str, str], ...]:
+    """Return the entries of `Look.names` that describe corpora by their languages."""
+    descriptions = {}
+    for model in models:
+        if model.stage_corpora:
+            stages = [_describe_corpus(study, study.corpora[name]) for name in model.stage_corpora]
+            descriptions[model.corpus] = ", then ".join(stages)
+
+    names = []
+    uses = Counter(descriptions.values())
+    for corpus, description in descriptions.items():
+        is_ambiguous = uses[description] > 1
+        if is_ambiguous and corpus.casefold() != description.casefold():
+            description += f" ({corpus})"
+        names.append(("corpus", corpus, description))
+        names.append((_READERS_OF_CORPUS, corpus, f"models trained on {description}"))
+
+    # A model from another tool has its group's name in the place of a corpus.
+    are_all_corpora = all(model.corpus in descriptions for model in models)
+    names.append((_COLUMN_HEADING, "corpus", "Training text" if are_all_corpora else "Model"))
+    return tuple(names)
+
+
+def _describe_corpus(study: Study, corpus: Corpus) -> str:
+    """Return words such as `Dutch`, or `75% Dutch and 25% English`."""
     # The order of a mix's keys means nothing, so it must not change a name.
     texts = corpus.order or sorted(corpus.mix, key=lambda text: (-corpus.mix[text], text))
     names = {text: language_name(study.texts[text].language) for text in texts}
+    if len(names) == 1:
+        return names[texts[0]]
     if len(set(names.values())) < len(names):
+        # Two texts are in one language, so only the study's own names tell them apart.
         names = {text: text for text in names}
+
     total = sum(corpus.mix.values())
     shares = [f"{100 * corpus.mix[text] / total:.3g}% {name}" for text, name in names.items()]
-    if len(names) == 1:
-        return next(iter(names.values()))
     if corpus.batches == "overlapping":
         return ", then also ".join(shares)
-    return (
-        ", then ".join(shares) if corpus.order and corpus.batches == "in_turn" else listed(shares)
-    )
+    if corpus.order and corpus.batches == "in_turn":
+        return ", then ".join(shares)
+    return listed(shares)
 
 
-def _models(look: Look, models: Sequence[ModelEntry]) -> Iterator[tuple[str, str, str]]:
-    columns, labels = label_columns(models), labels_of(models)
-    seeds = Counter(labels.values())
+def _model_names(look: Look, models: Sequence[ModelEntry]) -> tuple[tuple[str, str, str], ...]:
+    """Return the entries of `Look.names` for the columns `label` and `model`."""
+    varying_columns = _varying_columns(models)
+    has_several_groups = len(varying_columns) > 1
+    labels = labels_of(models)
+    seed_counts = Counter(labels.values())
+    names = []
     for model, label in labels.items():
-        parts = [look.phrase(getattr(model, name), name) for name in columns[model.group]]
-        group = [look.name(model.group, "group")] * (len(columns) > 1 or not parts)
-        name = dict(look.labels).get(label.casefold()) or ", ".join([*group, *parts])
-        yield "label", label, name
-        yield "model", model.name, name + f", seed {model.seed}" * (seeds[label] > 1)
+        columns = varying_columns[model.group]
+        parts = [look.phrase(getattr(model, column), column) for column in columns]
+        if has_several_groups or not parts:
+            parts.insert(0, look.name(model.group, "group"))
+        name = look.study_label(label) or ", ".join(parts)
+        names.append(("label", label, name))
+        if seed_counts[label] > 1:
+            name += f", seed {model.seed}"
+        names.append(("model", model.name, name))
+    return tuple(dict.fromkeys(names))

@@ -4,14 +4,25 @@ import math
 
 
 def number(value: float) -> str:
-    """About three digits, with a true minus sign."""
-    size = abs(value)
+    """Write a number with about three digits and a true minus sign, and NaN as nothing."""
     if math.isnan(value):
         return ""
+    size = abs(value)
     if size >= 1e9 or 0 < size < 1e-4:
-        return f"{value:.2g}".replace("-", "−")
-    decimals = 1 if size >= 100 else 2 if size >= 0.1 or size == 0 else 3 if size >= 0.01 else 4
-    return f"{value:,.{decimals}f}".replace("-", "−")
+        text = f"{value:.2g}"
+    else:
+        text = f"{value:,.{_decimals_for(size)}f}"
+    return text.replace("-", "−")
+
+
+def _decimals_for(size: float) -> int:
+    if size >= 100:
+        return 1
+    if size >= 0.1 or size == 0:
+        return 2
+    if size >= 0.01:
+        return 3
+    return 4
 
 
 def p_relation(value: float) -> str:
@@ -24,4 +35,9 @@ def p_relation(value: float) -> str:
 
 
 def p_value(value: float) -> str:
-    return "" if math.isnan(value) else "<.001" if value < 0.001 else f"{value:.3f}".lstrip("0")
+    """Write a p-value for a table, such as `.021` or `<.001`, and NaN as nothing."""
+    if math.isnan(value):
+        return ""
+    if value < 0.001:
+        return "<.001"
+    return f"{value:.3f}".lstrip("0")

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib
-import numpy as np
 import pandas as pd
-from matplotlib.collections import PathCollection
 from matplotlib.figure import Figure as Canvas
 from matplotlib.font_manager import fontManager
+from matplotlib.text import Text
 
 from simreader.core import write_bytes
 from simreader.core.files import writing
@@ -21,83 +20,72 @@ from simreader.core.tables import read_noted_table, write_table
 from simreader.figures import plotting, theme
 from simreader.figures.labels import Look
 from simreader.figures.specs import Figure
+from simreader.figures.tidy import hide_empty_panels, wrap_titles
 
-_CM_AN_INCH = 2.54
-# The environment's font for Chinese, Japanese and Korean, and then systems' own. Its proportional
-# twin has the same characters, but matplotlib can draw that only in its thinnest weight.
+_CM_PER_INCH = 2.54
+
+# The sizes in points and inches below hold at this size of the font, and grow with it.
+_BASE_FONT_SIZE = 8
+_FOOTNOTE_FONT_SIZE = 6.3
+_FOOTNOTE_LINE_HEIGHT = 0.11
+_FOOTNOTE_CHARACTERS_PER_INCH = 20
+_TITLE_CHARACTERS_PER_INCH = 12
+
+# The environment has this font for Chinese, Japanese and Korean. Its proportional twin has the same
+# characters, but Matplotlib can draw that only in its thinnest weight.
 _CJK_FILE = Path(sys.prefix, "fonts/NotoSansMonoCJKsc-VF.ttf")
-_CJK = ("Noto Sans Mono CJK SC", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
+# It is tried first, and then the fonts that operating systems come with.
+_CJK_FONTS = ("Noto Sans Mono CJK SC", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic")
 
 log = logging.getLogger(__name__)
-logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)  # those have no bold
+# Matplotlib would warn at every title that those fonts have no bold.
+logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
 
 
 def save_figure(draw: Callable[[Any, pd.DataFrame], plotting.Drawing], spec: Figure) -> None:
     """Give a kind's `draw` its table, and save what that returns."""
-    table, notes = read_noted_table(spec.data, spec.labels)
-    with matplotlib.rc_context(_fonts(spec.look)), theme.using(spec.look):
-        if not (drawing := None if table.empty else draw(spec, plotting.ordered(table))):
-            canvas, grid = plotting.panels(1, 1, height=0.2)
-            message = "Nothing to show. See the tables for what was left out."
-            grid[0, 0].text(0.5, 0.5, message, ha="center").axes.set_axis_off()
-            drawing = canvas, table[:0], ""
-        with warnings.catch_warnings(record=True) as heard:
-            save(spec, *drawing, list(dict.fromkeys([*notes, *spec.notes])))
-    said = " ".join(str(each.message) for each in heard)
-    if "missing from font" in said:
-        log.warning("%s: no font has all of its characters. Name one with `font`.", spec.name)
-    if "collapsed" in said:
-        log.warning("%s: its labels do not fit. Give it more `width` or `height`.", spec.name)
+    table, table_notes = read_noted_table(spec.data, spec.labels)
+    notes = list(dict.fromkeys([*table_notes, *spec.notes]))
+    with matplotlib.rc_context(_font_settings(spec.look)), theme.using(spec.look):
+        drawing = None if table.empty else draw(spec, plotting.ordered(table))
+        if drawing is None:
+            drawing = (_blank_canvas(), table[:0], "")
+        canvas, data, caption = drawing
+        with warnings.catch_warnings(record=True) as caught:
+            save(spec, canvas, data, caption, notes)
+    _explain_warnings(spec, caught)
 
 
-def _fonts(look: Look) -> dict[Any, Any]:
+def _font_settings(look: Look) -> dict[Any, Any]:
+    """Return Matplotlib's settings for the study's font, with fallbacks for other scripts."""
     if _CJK_FILE.exists():
         fontManager.addfont(_CJK_FILE)
-    known = {name.casefold(): name for name in fontManager.get_font_names()}
-    if look.font and look.font.casefold() not in known:
-        log.warning("The font '%s' is not installed, so figures use DejaVu Sans.", look.font)
-    wanted = (name.casefold() for name in (look.font or "", "DejaVu Sans", *_CJK))
-    return {"font.family": [known[n] for n in wanted if n in known], "font.size": look.font_size}
+    installed = {name.casefold(): name for name in fontManager.get_font_names()}
+    wanted = ["DejaVu Sans", *_CJK_FONTS]
+    if look.font:
+        wanted.insert(0, look.font)
+        if look.font.casefold() not in installed:
+            log.warning("The font '%s' is not installed, so figures use DejaVu Sans.", look.font)
+    fonts = [installed[name.casefold()] for name in wanted if name.casefold() in installed]
+    return {"font.family": fonts, "font.size": look.font_size}
 
 
-def _is_empty(axes: Any) -> bool:
-    dots = [each for each in axes.collections if isinstance(each, PathCollection)]
-    points = [line.get_xydata() for line in axes.lines if line.get_gid() != theme.GUIDE]
-    points += [np.ma.filled(each.get_offsets(), np.nan) for each in dots]
-    shapes = any(each.get_paths() for each in axes.collections if each not in dots)
-    has_points = any(np.isfinite(each).all(axis=1).any() for each in points)
-    return not (has_points or shapes or axes.patches or axes.images or axes.texts)
+def _blank_canvas() -> Canvas:
+    canvas, grid = plotting.panels(1, 1, height=0.2)
+    axes = grid[0, 0]
+    axes.text(0.5, 0.5, "Nothing to show. See the tables for what was left out.", ha="center")
+    axes.set_axis_off()
+    return canvas
 
 
-def _hide_empty_panels(canvas: Canvas) -> None:
-    """The nearest panels that stay take over the labels of their axes."""
-    places = {
-        (place.rowspan.start, place.colspan.start): axes
-        for axes in canvas.axes
-        if (place := axes.get_subplotspec())
-    }
-    empty = {place: axes for place, axes in places.items() if _is_empty(axes)}
-    for (row, column), axes in empty.items() if len(empty) < len(places) else ():
-        axes.set_visible(False)
-        kept = sorted(places.keys() - empty.keys())
-        for above in [places[r, c] for r, c in kept if c == column and r < row][-1:]:
-            above.tick_params(labelbottom=True)
-            above.set_xlabel(above.get_xlabel() or axes.get_xlabel())
-        for below in [places[r, c] for r, c in kept if c == column and r > row][:1]:
-            below.set_title(below.get_title() or axes.get_title())
-        for right in [places[r, c] for r, c in kept if r == row and c > column][:1]:
-            right.tick_params(labelleft=True)
-            right.set_ylabel(right.get_ylabel() or axes.get_ylabel())
-
-
-def _wrap_titles(canvas: Canvas, scale: float) -> None:
-    """Panels' titles hold users' names, and a long one would run into its neighbour."""
-    room = canvas.get_figwidth() - (0.6 + bool(canvas.legends)) * scale  # less the axis and legend
-    for axes in canvas.axes:
-        columns = place.get_gridspec().ncols if (place := axes.get_subplotspec()) else 1
-        width = max(10, int(15 * room / columns / scale))
-        lines = axes.get_title().splitlines()
-        axes.title.set_text("\n".join(textwrap.fill(line, width) for line in lines))
+def _explain_warnings(spec: Figure, caught: Sequence[warnings.WarningMessage]) -> None:
+    """Tell the user which setting mends what Matplotlib has warned of."""
+    # Both are plain `UserWarning`s, so only their words tell them apart.
+    messages = " ".join(str(warning.message) for warning in caught)
+    if "missing from font" in messages:
+        log.warning("%s: no font has all of its characters. Name one with `font`.", spec.name)
+    if "collapsed" in messages:
+        log.warning("%s: its labels do not fit. Give it more `width` or `height`.", spec.name)
 
 
 def save(
@@ -107,37 +95,61 @@ def save(
 
     The PDF and the PNG stand alone. The SVG is for a page that sets the title and caption itself.
     """
-    scale, asked = spec.look.font_size / 8, (spec.look.width, spec.look.height)
-    usual = zip(asked, canvas.get_size_inches() * scale, strict=True)
-    width, height = (cm / _CM_AN_INCH if cm else inches for cm, inches in usual)
+    scale = spec.look.font_size / _BASE_FONT_SIZE
+    width, height = _size_in_inches(canvas, spec.look, scale)
     canvas.set_size_inches(width, height)
-    _hide_empty_panels(canvas)
-    _wrap_titles(canvas, scale)
-    origin = [f"{note.rstrip('.')}." for note in notes]
-    footnote = canvas.text(0, 0, "", fontsize=6.3 * scale, color="0.3", va="bottom")
+    hide_empty_panels(canvas)
+    wrap_titles(canvas, scale)
+    footnote = canvas.text(0, 0, "", fontsize=_FOOTNOTE_FONT_SIZE * scale, color="0.3", va="bottom")
+    note_sentences = [f"{note.rstrip('.')}." for note in notes]
+    full_caption = " ".join([caption, *note_sentences])
 
-    def lay_out(text: list[str]) -> None:
-        lines = textwrap.wrap(" ".join(text), int(width * 20 / scale), break_on_hyphens=False)
-        foot = 0.08 + 0.11 * scale * len(lines)
-        canvas.set_size_inches(width, height + foot)
-        share = foot / (height + foot)
-        canvas.set_layout_engine("constrained", rect=(0, share, 1, 1 - share))
-        footnote.set(text="\n".join(lines), position=(0.06 / width, 0.05 / height))
-        canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
-        canvas.set_layout_engine(None)  # or each format would be drawn twice
-        for label in (t for t in canvas.texts if t.get_text() == canvas.get_supxlabel() != ""):
-            label.set_y(share)  # the layout keeps room for it there, but puts it at the very foot
+    _lay_out(canvas, footnote, " ".join(note_sentences), height=height, scale=scale)
+    # Without a date, the same figure always gives the same file.
+    _write_image(canvas, spec, "svg", metadata={"Date": None})
 
-    def write(suffix: str, **options: Any) -> None:
-        with writing(spec.file(suffix)) as partial:
-            canvas.savefig(partial, format=suffix, **options)
+    title = textwrap.fill(spec.title, int(width * _TITLE_CHARACTERS_PER_INCH / scale))
+    canvas.suptitle(title, fontweight="bold")
+    _lay_out(canvas, footnote, full_caption, height=height, scale=scale)
+    _write_image(canvas, spec, "pdf", metadata={"CreationDate": None})
+    _write_image(canvas, spec, "png")
 
-    lay_out(origin)
-    write("svg", metadata={"Date": None})
-    canvas.suptitle(textwrap.fill(spec.title, int(width * 12 / scale)), fontweight="bold")
-    lay_out([caption, *origin])
-    write("pdf", metadata={"CreationDate": None})
-    write("png")
     write_table(spec.file("tsv"), data, notes)
-    text = f"{' '.join(spec.title.split())}\n{' '.join([caption, *origin]).strip()}\n"
-    write_bytes(spec.file("txt"), text.encode())
+    one_line_title = " ".join(spec.title.split())
+    write_bytes(spec.file("txt"), f"{one_line_title}\n{full_caption.strip()}\n".encode())
+
+
+def _size_in_inches(canvas: Canvas, look: Look, scale: float) -> tuple[float, float]:
+    """Return the study's width and height, or else those that were drawn, grown with the font."""
+    width, height = canvas.get_size_inches() * scale
+    if look.width:
+        width = look.width / _CM_PER_INCH
+    if look.height:
+        height = look.height / _CM_PER_INCH
+    return width, height
+
+
+def _lay_out(canvas: Canvas, footnote: Text, text: str, *, height: float, scale: float) -> None:
+    """Put the text in the footnote, and fit the panels into `height` inches above it."""
+    width = canvas.get_figwidth()
+    line_length = int(width * _FOOTNOTE_CHARACTERS_PER_INCH / scale)
+    lines = textwrap.wrap(text, line_length, break_on_hyphens=False)
+    foot_height = 0.08 + _FOOTNOTE_LINE_HEIGHT * scale * len(lines)
+    foot_share = foot_height / (height + foot_height)
+    canvas.set_size_inches(width, height + foot_height)
+    canvas.set_layout_engine("constrained", rect=(0, foot_share, 1, 1 - foot_share))
+    footnote.set(text="\n".join(lines), position=(0.06 / width, 0.05 / height))
+    canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
+    # While there is a layout engine, each format is drawn twice.
+    canvas.set_layout_engine(None)
+
+    # The layout keeps room for a shared axis label above the footnote, but puts it at the bottom.
+    shared_label = canvas.get_supxlabel()
+    for canvas_text in canvas.texts:
+        if shared_label and canvas_text.get_text() == shared_label:
+            canvas_text.set_y(foot_share)
+
+
+def _write_image(canvas: Canvas, spec: Figure, suffix: str, **options: Any) -> None:
+    with writing(spec.file(suffix)) as partial:
+        canvas.savefig(partial, format=suffix, **options)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from itertools import cycle
 from typing import Any
 
 import matplotlib
@@ -11,16 +10,19 @@ import matplotlib
 from simreader.figures.labels import Look, as_text
 from simreader.models.architectures import TRAINABLE
 
-# Okabe and Ito's colours, with markers so that lines stay apart in grey print too
+# These are Okabe and Ito's colours. With the markers, lines stay apart in grey print too.
 _COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 _MARKERS = "os^Dv<>PX"
-GUIDE = "guide"  # marks a line that is no data
-ZERO = {"color": "0.55", "linewidth": 0.6, "linestyle": (0, (4, 3)), "gid": GUIDE}  # no effect
+
+GUIDE = "guide"  # A line with this `gid` is no data, so a panel with only such lines is empty.
+# This is the style of the line of no effect.
+ZERO = {"color": "0.55", "linewidth": 0.6, "linestyle": (0, (4, 3)), "gid": GUIDE}
+
 _LOOK = ContextVar[Look]("look")
 
 matplotlib.rcParams.update(
     {
-        "text.parse_math": False,  # a user's $x$ is text
+        "text.parse_math": False,  # A user's $x$ is plain text.
         "axes.titlesize": "medium",
         "figure.titlesize": "large",
         "figure.labelsize": "medium",
@@ -30,8 +32,8 @@ matplotlib.rcParams.update(
         "lines.linewidth": 1.2,
         "lines.markersize": 3.5,
         "legend.frameon": False,
-        "pdf.fonttype": 42,  # journals refuse Type 3 fonts
-        "svg.hashsalt": "simreader",  # or each run would name the shapes anew
+        "pdf.fonttype": 42,  # Journals refuse Type 3 fonts.
+        "svg.hashsalt": "simreader",  # Without it, each run would name the shapes anew.
         "savefig.dpi": 300,
     }
 )
@@ -53,11 +55,21 @@ def current_look() -> Look:
 
 
 def line_styles(labels: Iterable[Any]) -> dict[Any, dict[str, Any]]:
-    """The usual architectures have the same look in every figure."""
-    labels, own = list(labels), dict(current_look().colours)
-    order = dict.fromkeys([*(TRAINABLE if set(labels) & set(TRAINABLE) else ()), *labels])
-    looks = dict(zip(order, zip(cycle(_COLOURS), cycle(_MARKERS)), strict=False))
-    return {
-        each: {"color": own.get(as_text(each).casefold(), looks[each][0]), "marker": looks[each][1]}
-        for each in labels
-    }
+    """Return a colour and a marker for each label, as options of Matplotlib's `plot`.
+
+    The built-in architectures look the same in every figure. The study's `colours` win over these.
+    """
+    labels = list(labels)
+    has_architectures = any(label in TRAINABLE for label in labels)
+    in_order = [*TRAINABLE, *labels] if has_architectures else labels
+    index_of = {label: index for index, label in enumerate(dict.fromkeys(in_order))}
+    chosen_colours = dict(current_look().colours)
+    styles = {}
+    for label in labels:
+        index = index_of[label]
+        default_colour = _COLOURS[index % len(_COLOURS)]
+        styles[label] = {
+            "color": chosen_colours.get(as_text(label).casefold(), default_colour),
+            "marker": _MARKERS[index % len(_MARKERS)],
+        }
+    return styles

@@ -6,32 +6,39 @@ from simreader.models.architectures import TRAINABLE
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import Formula
 
+_UNITS_OF_TIMES = {"rt": "ms", "log_rt": "log ms", "log(rt)": "log ms"}
+
 
 def effect_name(effect: str) -> str:
+    """Return an effect such as `control - cognate` with true minus signs."""
     return effect.replace(" - ", " − ")
 
 
 def in_print(label: str) -> str:
-    return " ".join(TRAINABLE[w].printed if w in TRAINABLE else w for w in label.split(" "))
+    """Spell each built-in architecture in a text as papers do, so that `lstm 64` is `LSTM 64`."""
+    words = [TRAINABLE[word].printed if word in TRAINABLE else word for word in label.split(" ")]
+    return " ".join(words)
 
 
 def measure_name(measure: str) -> str:
+    """Return a word-level measure's name in a sentence, given the name of its column."""
     return MEASURES[measure].printed
 
 
 def unit_of(measure: str) -> str:
+    """Return a word-level measure's unit, given the name of its column."""
     return MEASURES[measure].unit
 
 
 def response_unit(formula: str) -> str:
-    """That of times, or else the left side as it was written."""
+    """Return the unit of a formula's left side if that is a time, or else the side as written."""
     response = Formula(formula).response
-    return {"rt": "ms", "log_rt": "log ms", "log(rt)": "log ms"}.get(response, response)
+    return _UNITS_OF_TIMES.get(response, response)
 
 
 def is_linear_on_binary(fit: Any) -> bool:
     """Say whether a row of a fit's table is from a linear model of 0s and 1s."""
-    is_linear = (fit["family"], fit["link"]) == ("gaussian", "identity")
+    is_linear = fit["family"] == "gaussian" and fit["link"] == "identity"
     return is_linear and bool(fit["binary_response"])
 
 

@@ -2,11 +2,11 @@
 
 import json
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,17 +14,25 @@ import pandas as pd
 from simreader.core.tables import write_table
 from simreader.corpora.subwords import WORD_START
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
-from simreader.materials.audit_specs import Audit, AuditedItems
+from simreader.materials.audit_specs import Audit, AuditedCorpus, AuditedItems
 from simreader.materials.datasets import read_materials
 from simreader.materials.lexicon import Lexicon, unknown_tokens
 from simreader.materials.stimuli import COLUMNS, lacking_conditions, parse_marks
 
-type Finding = tuple[str, str, str]  # its kind, where, and the details
+_NOTABLE_T = 2.5  # This is about p < 0.02 over 20 items or more.
+_ROUNDING_ERROR = 1e-9
 
-_NOTABLE_T = 2.5  # about p < 0.02 over 20 items or more
+
+class AuditFinding(NamedTuple):
+    """A finding is one row of the audit's table."""
+
+    kind: str
+    where: str  # the file of items, or the key of the study file that it concerns
+    details: str
 
 
 def write_audit(spec: Audit) -> None:
+    """Audit an experiment's items, and write the findings and the words' counts."""
     findings, counts = audit(spec)
     write_table(spec.table("audit"), findings, spec.notes)
     write_table(spec.table("counts"), counts, spec.notes)
@@ -33,125 +41,196 @@ def write_audit(spec: Audit) -> None:
 def audit(
     spec: Audit, untrained: Mapping[Any, str] | None = None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The findings, and the training counts of each measured word and the rarest before it.
+    """Return the findings, and the training counts of each measured word and the rarest before it.
 
-    `untrained` gives the corpus of each model that is not there yet.
+    `untrained` maps the folder of each model that is not there yet to that of its corpus, which has
+    the same vocabulary.
     """
-    findings: list[Finding] = []
-    counts: list[pd.DataFrame] = []
+    findings: list[AuditFinding] = []
+    count_tables: list[pd.DataFrame] = []
     for stimuli in spec.sets:
-        items = read_materials(stimuli.sheet, COLUMNS).cells
-        items = items.assign(condition=items["condition"].str.casefold()).drop_duplicates(
-            list(COLUMNS)
+        items = _read_items(stimuli, spec.filler)
+        findings += _design_faults(stimuli.name, items, spec.conditions)
+        lengths = items.assign(length=[_measured_letters(text) for text in items["sentence"]])
+        findings += _confounds(
+            lengths, spec.conditions, quantity="length", unit="letters", where=stimuli.name
         )
-        items, name = items[items["condition"] != spec.filler], stimuli.name
-        findings += _design_faults(name, items, spec.conditions)
-        words = [
-            [w for places in m.regions for w in m.words[places]]
-            for m in map(parse_marks, items["sentence"])
-        ]
-        lengths = items.assign(value=[len("".join(each)) for each in words])
-        findings += _differences("length", name, lengths, spec.conditions, "letters")
-        corpora = (
-            replace(c, model=(untrained or {}).get(c.model, c.model)) for c in stimuli.corpora
+        of_vocabularies, counts = _audit_vocabularies(
+            stimuli, items, spec.conditions, untrained or {}
         )
-        stimuli = replace(stimuli, corpora=tuple(corpora))
-        findings += _vocabulary_findings(stimuli, items, spec.conditions, counts_into=counts)
-    table = pd.DataFrame(findings, columns=["finding", "where", "details"])
-    return table, pd.concat(counts, ignore_index=True) if counts else pd.DataFrame()
+        findings += of_vocabularies
+        count_tables += counts
+
+    findings_table = pd.DataFrame(findings, columns=["finding", "where", "details"])
+    if not count_tables:
+        return findings_table, pd.DataFrame()
+    return findings_table, pd.concat(count_tables, ignore_index=True)
 
 
-def _design_faults(name: str, items: pd.DataFrame, conditions: Sequence[str]) -> Iterator[Finding]:
+def _read_items(stimuli: AuditedItems, filler: str | None) -> pd.DataFrame:
+    """Return each item's sentence in each condition once, without the fillers."""
+    items = read_materials(stimuli.sheet, COLUMNS).cells
+    items = items.assign(condition=items["condition"].str.casefold())
+    items = items.drop_duplicates(list(COLUMNS))
+    return items[items["condition"] != filler]
+
+
+def _design_faults(
+    file_name: str, items: pd.DataFrame, conditions: Sequence[str]
+) -> Iterator[AuditFinding]:
+    """Yield missing conditions, contexts that only some conditions have, and repeated sentences."""
     for item, condition in lacking_conditions(items, conditions):
-        yield "missing condition", name, f"item {item} lacks '{condition}'"
+        yield AuditFinding("missing condition", file_name, f"item {item} lacks '{condition}'")
+
     if "context" in items:
-        has_context = (items["context"] != "").groupby(items["item"], sort=False)
-        if partly := [str(item) for item, has in has_context if has.any() and not has.all()]:
-            yield "uneven context", name, f"only some conditions have one, in {', '.join(partly)}"
-    said = items.get("context", "") + items["sentence"].str.casefold().str.split().str.join(" ")
-    for _, same in items[said.duplicated(keep=False)].groupby(said, sort=False):
-        places = (
+        uneven = []
+        for item, has_context in (items["context"] != "").groupby(items["item"], sort=False):
+            if has_context.any() and not has_context.all():
+                uneven.append(str(item))
+        if uneven:
+            details = f"only some conditions have one, in {', '.join(uneven)}"
+            yield AuditFinding("uneven context", file_name, details)
+
+    sentences = items["sentence"].str.casefold().str.split().str.join(" ")
+    passages = items.get("context", "") + sentences
+    for _, copies in items[passages.duplicated(keep=False)].groupby(passages, sort=False):
+        places = [
             f"item {item} ({condition})"
-            for item, condition in same[["item", "condition"]].to_numpy()
-        )
-        yield "duplicate", name, f"{' and '.join(places)} are the same sentence"
+            for item, condition in copies[["item", "condition"]].to_numpy()
+        ]
+        yield AuditFinding("duplicate", file_name, f"{' and '.join(places)} are the same sentence")
 
 
-def _differences(
-    kind: str, where: str, items: pd.DataFrame, conditions: Sequence[str], unit: str
-) -> Iterator[Finding]:
-    values = (
-        items.groupby(["item", "condition"])["value"].mean().unstack().reindex(columns=conditions)
-    )
+def _measured_letters(sentence: str) -> int:
+    """Count the characters of the words in brackets, without the spaces between them."""
+    marked = parse_marks(sentence)
+    return sum(len("".join(marked.words[region])) for region in marked.regions)
+
+
+def _confounds(
+    table: pd.DataFrame, conditions: Sequence[str], *, quantity: str, unit: str, where: str
+) -> Iterator[AuditFinding]:
+    """Yield each pair of conditions that differ in the column `quantity`, by a paired t-test."""
+    means = table.groupby(["item", "condition"])[quantity].mean()
+    by_condition = means.unstack().reindex(columns=conditions)
     for first, second in combinations(conditions, 2):
-        difference = (values[first] - values[second]).dropna()
-        if abs(difference.mean()) > _NOTABLE_T * difference.sem() + 1e-9:
-            size = f"{difference.mean():+.2f} {unit} (SE {difference.sem():.2f})"
-            yield f"conditions differ in {kind}", where, f"{first} - {second}: {size}"
+        differences = (by_condition[first] - by_condition[second]).dropna()
+        mean = differences.mean()
+        standard_error = differences.sem()
+        if abs(mean) > _NOTABLE_T * standard_error + _ROUNDING_ERROR:
+            details = f"{first} - {second}: {mean:+.2f} {unit} (SE {standard_error:.2f})"
+            yield AuditFinding(f"conditions differ in {quantity}", where, details)
 
 
-def _vocabulary_findings(
+def _audit_vocabularies(
     stimuli: AuditedItems,
     items: pd.DataFrame,
     conditions: Sequence[str],
-    counts_into: list[pd.DataFrame],
-) -> Iterator[Finding]:
-    unknown: dict[str, set[str]] = {}
+    untrained: Mapping[Any, str],
+) -> tuple[list[AuditFinding], list[pd.DataFrame]]:
+    """Return confounds with frequency and unknown words, and each corpus's table of counts."""
+    findings: list[AuditFinding] = []
+    count_tables = []
+    unknown_words_by_key: dict[str, set[str]] = defaultdict(set)
     for corpus in stimuli.corpora:
-        folder = Path(corpus.model)
-        lexicon = Lexicon(
-            Vocabulary.for_reading(folder, stimuli.language), stored_tokeniser(folder)
-        )
-        text = [*items["sentence"], *items.get("context", [])]
-        tokens = [
-            lexicon.tokens_of(each.replace("[", "").replace("]", "").split()) for each in text
-        ]
-        numbers = lexicon.vocabulary.encode(
-            t for sentence in tokens for word in sentence for t in word
-        )
-        counts = {key: np.array(each) for key, each in lexicon.vocabulary.counts.items()}
-        # Unless the study says, the items are in the language that has met most of their words.
-        language = stimuli.language or max(
-            counts, key=lambda key: np.count_nonzero(counts[key][numbers]), default=""
-        )
-        where = next(
-            (f"texts.{name}" for name, its in corpus.texts if its == language),
-            f"models.{corpus.name}",
-        )
-        lacking = (
-            token for sentence in tokens for token in unknown_tokens(lexicon.vocabulary, sentence)
-        )
-        unknown.setdefault(where, set()).update(token.lstrip(WORD_START) for token in lacking)
-        if language in counts:
-            table = pd.DataFrame(_counted(items, lexicon, language))
-            counts_into.append(table.assign(corpus=corpus.name)[["corpus", *table]])
-            frequency = table.assign(value=np.log2(1 + table[f"count_{language}"]))
-            place, unit = f"corpora.{corpus.name}", f"in log2 of the count in {language}"
-            yield from _differences("frequency", place, frequency, conditions, unit)
-    for where, words in unknown.items():
+        folder = Path(untrained.get(corpus.model, corpus.model))
+        vocabulary = Vocabulary.for_reading(folder, stimuli.language)
+        lexicon = Lexicon(vocabulary=vocabulary, tokeniser=stored_tokeniser(folder))
+        tokens = _all_tokens(items, lexicon)
+        language = stimuli.language or _likeliest_language(vocabulary, tokens)
+
+        unknown = {token.lstrip(WORD_START) for token in unknown_tokens(vocabulary, [tokens])}
+        unknown_words_by_key[_key_for_extra_words(corpus, language)] |= unknown
+
+        if language in vocabulary.counts:
+            counts = pd.DataFrame(_count_rows(items, lexicon, language))
+            counts.insert(0, "corpus", corpus.name)
+            count_tables.append(counts)
+            findings += _confounds(
+                counts.assign(frequency=np.log2(1 + counts[f"count_{language}"])),
+                conditions,
+                quantity="frequency",
+                unit=f"in log2 of the count in {language}",
+                where=f"corpora.{corpus.name}",
+            )
+
+    for key, words in unknown_words_by_key.items():
         if words:
-            listed = json.dumps(sorted(words), ensure_ascii=False)
-            yield "unknown words", where, f"extra_words: {listed}"
+            # The user can paste this into the study file.
+            setting = f"extra_words: {json.dumps(sorted(words), ensure_ascii=False)}"
+            findings.append(AuditFinding("unknown words", key, setting))
+    return findings, count_tables
 
 
-def _counted(items: pd.DataFrame, lexicon: Lexicon, language: str) -> Iterator[dict[str, object]]:
+def _all_tokens(items: pd.DataFrame, lexicon: Lexicon) -> list[str]:
+    """Return the tokens of all the sentences and contexts, in one list."""
+    tokens: list[str] = []
+    for text in [*items["sentence"], *items.get("context", [])]:
+        words = text.replace("[", "").replace("]", "").split()
+        for tokens_of_word in lexicon.tokens_of(words):
+            tokens += tokens_of_word
+    return tokens
+
+
+def _likeliest_language(vocabulary: Vocabulary, tokens: Sequence[str]) -> str:
+    """Return the language whose text has most of these tokens, or "" if none was counted."""
+    numbers = vocabulary.encode(tokens)
+
+    def tokens_met_in(language: str) -> int:
+        return int(np.count_nonzero(np.array(vocabulary.counts[language])[numbers]))
+
+    return max(vocabulary.counts, key=tokens_met_in, default="")
+
+
+def _key_for_extra_words(corpus: AuditedCorpus, language: str) -> str:
+    """Return the key of the corpus's text in this language, or else that of its models."""
+    for text_name, text_language in corpus.texts:
+        if text_language == language:
+            return f"texts.{text_name}"
+    return f"models.{corpus.name}"
+
+
+def _count_rows(
+    items: pd.DataFrame, lexicon: Lexicon, language: str
+) -> Iterator[dict[str, object]]:
+    """Yield a row for each measured word, with its counts and those of the rarest word before it.
+
+    `language` decides which word is the rarest. The counts are given for every language.
+    """
     vocabulary = lexicon.vocabulary
-
-    def count(tokens: Sequence[str], language: str) -> int:
-        """Of a word's rarest token."""
-        if unknown_tokens(vocabulary, [tokens]):
-            return 0
-        return min(vocabulary.counts[language][vocabulary.index[token]] for token in tokens)
-
     for item, condition, sentence in items[list(COLUMNS)].to_numpy():
         marked = parse_marks(sentence)
-        tokens = lexicon.tokens_of(marked.words)
-        for place in (n for places in marked.regions for n in range(places.start, places.stop)):
-            rarest = min(range(place), key=lambda n: count(tokens[n], language), default=None)
-            row = {"item": item, "condition": condition, "word": marked.words[place]}
-            row |= {f"count_{each}": count(tokens[place], each) for each in vocabulary.counts}
-            row["rarest_before"] = "" if rarest is None else marked.words[rarest]
-            yield row | {
-                f"rarest_count_{each}": math.nan if rarest is None else count(tokens[rarest], each)
-                for each in vocabulary.counts
-            }
+        counts = [_word_counts(vocabulary, tokens) for tokens in lexicon.tokens_of(marked.words)]
+        counts_in_language = [of_word[language] for of_word in counts]
+        for region in marked.regions:
+            for position in range(region.start, region.stop):
+                if position == 0:
+                    rarest_word = ""
+                    rarest_counts = dict.fromkeys(vocabulary.counts, math.nan)
+                else:
+                    rarest = int(np.argmin(counts_in_language[:position]))
+                    rarest_word = marked.words[rarest]
+                    rarest_counts = counts[rarest]
+                yield {
+                    "item": item,
+                    "condition": condition,
+                    "word": marked.words[position],
+                    **_as_columns("count", counts[position]),
+                    "rarest_before": rarest_word,
+                    **_as_columns("rarest_count", rarest_counts),
+                }
+
+
+def _word_counts(vocabulary: Vocabulary, tokens: Sequence[str]) -> dict[str, float]:
+    """Return how often a word's rarest token occurs in the training text of each language."""
+    if unknown_tokens(vocabulary, [tokens]):
+        return dict.fromkeys(vocabulary.counts, 0)
+    numbers = [vocabulary.index[token] for token in tokens]
+    return {
+        language: min(counts[number] for number in numbers)
+        for language, counts in vocabulary.counts.items()
+    }
+
+
+def _as_columns(prefix: str, counts: Mapping[str, float]) -> dict[str, float]:
+    return {f"{prefix}_{language}": count for language, count in counts.items()}

@@ -1,31 +1,36 @@
-"""Every word of an item, kept in one cell of its scores and then unpacked for the report."""
+"""Keeps every word of an item in one cell of its scores, and unpacks the cells for the report."""
 
 import json
 from collections.abc import Container, Sequence
 
 import pandas as pd
 
-_WORD = ["position", "word", "surprisal", "unknown", "measured"]
+_SENTENCE_COLUMNS = ["label", "model", "item", "condition"]
+_PACKED_COLUMNS = ["word", "surprisal", "unknown", "measured"]
 
 
 def pack_words(words: pd.DataFrame, regions: Sequence[Container[int]]) -> str:
-    """`words` are one sentence's scores, and `regions` the places of those that are measured."""
+    """Return one sentence's scores as JSON, for the column `each_word`.
+
+    Args:
+        words: The sentence's rows from `score_words`.
+        regions: The positions of the words in each measured region, counted from 0.
+    """
+    # JSON takes Python's numbers and truth values, but not numpy's.
     rows = zip(words["word"], words["surprisal"].tolist(), words["unknown"].tolist(), strict=True)
-    cells = [
-        [word, round(bits, 6), unknown, int(any(place in each for each in regions))]
-        for place, (word, bits, unknown) in enumerate(rows)
-    ]
-    return json.dumps(cells, ensure_ascii=False, separators=(",", ":"))
+    packed = []
+    for position, (word, surprisal, is_unknown) in enumerate(rows):
+        is_measured = any(position in region for region in regions)
+        packed.append([word, round(surprisal, 6), is_unknown, int(is_measured)])
+    return json.dumps(packed, ensure_ascii=False, separators=(",", ":"))
 
 
 def unpack_words(scores: pd.DataFrame) -> pd.DataFrame:
-    """A row for each model and word. A sentence that a model read several times gets its mean."""
-    key = ["label", "model", "item", "condition"]
-    rows = [
-        (*sentence, position, *word)
-        for *sentence, packed in scores[[*key, "each_word"]].dropna().to_numpy()
-        for position, word in enumerate(json.loads(packed), 1)
-    ]
-    words = pd.DataFrame(rows, columns=[*key, *_WORD])
-    ways = {"surprisal": "mean", "unknown": "max", "measured": "max"}
-    return words.groupby([*key, *_WORD[:2]], sort=False).agg(ways).reset_index()
+    """Return a row for each model and word, with the mean if it read a sentence several times."""
+    rows = []
+    for *sentence, packed in scores[[*_SENTENCE_COLUMNS, "each_word"]].dropna().to_numpy():
+        for position, word_cells in enumerate(json.loads(packed), start=1):
+            rows.append((*sentence, position, *word_cells))
+    words = pd.DataFrame(rows, columns=[*_SENTENCE_COLUMNS, "position", *_PACKED_COLUMNS])
+    readings = words.groupby([*_SENTENCE_COLUMNS, "position", "word"], sort=False)
+    return readings.agg({"surprisal": "mean", "unknown": "max", "measured": "max"}).reset_index()

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from simreader.core import SimreaderError
+from simreader.core.specs import InputFile
 from simreader.corpora.formats.readers import read_passages
 from simreader.corpora.streams import Stream, as_sentences, load_streams
 from simreader.corpora.tokenise import detokenise
@@ -18,24 +19,40 @@ from simreader.models.networks import Network
 from simreader.models.predict import perplexity, predict
 from simreader.models.store import Model
 
-_JUDGING_SENTENCES = 50  # on which the stretches of a text are compared
+_PROBE_SENTENCES = 50  # The stretches of a text are compared on this many of its last sentences.
 
 
 def read_lead_in(model: Model, lead_in: LeadInSpec) -> None:
     """From now on, let the model read every sentence as if it came right after the lead-in."""
     if not isinstance(model.network, Network | PretrainedNetwork):
-        return  # an n-gram model keeps nothing from one sentence to the next
+        return  # An n-gram model keeps nothing from one sentence to the next.
     if lead_in.file:
-        sentences = [text for passage in read_passages(lead_in.file) for text in passage.sentences]
-        if not sentences:
-            raise SimreaderError(f"The lead-in {lead_in.file.path} has no sentences.")
-        model.network.start_after(_joined(model, sentences))
-        return
-    in_its_language = model
-    if isinstance(model.network, Network):  # which may have separate entries for each language
+        tokens = _encode_passage(model, _sentences_of_file(lead_in.file))
+    elif isinstance(model.network, Network):
+        # Its vocabulary may have separate entries for each language.
         vocabulary = Vocabulary.for_reading(model.folder, lead_in.language)
-        in_its_language = replace(model, vocabulary=vocabulary)
-    model.network.start_after(_best_stretch(in_its_language, lead_in))
+        tokens = _best_stretch(replace(model, vocabulary=vocabulary), lead_in)
+    else:
+        tokens = _best_stretch(model, lead_in)
+    model.network.start_after(tokens)
+
+
+def _sentences_of_file(file: InputFile) -> list[str]:
+    sentences: list[str] = []
+    for passage in read_passages(file):
+        sentences += passage.sentences
+    if not sentences:
+        raise SimreaderError(f"The lead-in {file.path} has no sentences.")
+    return sentences
+
+
+def _validation_sentences(text_folder: Path) -> list[str]:
+    """Return the validation part of a prepared text, as sentences that a person might type."""
+    words = Vocabulary.load(text_folder).words
+    sentences = []
+    for tokens in as_sentences(load_streams(text_folder)["valid"]):
+        sentences.append(detokenise(" ".join(words[token] for token in tokens)))
+    return sentences
 
 
 def _best_stretch(model: Model, lead_in: LeadInSpec) -> Stream:
@@ -44,34 +61,42 @@ def _best_stretch(model: Model, lead_in: LeadInSpec) -> Stream:
     The experiment's items play no part in the choice.
     """
     folder = Path(str(lead_in.text))
-    words, part = Vocabulary.load(folder).words, as_sentences(load_streams(folder)["valid"])
-    sentences = [detokenise(" ".join(words[token] for token in sentence)) for sentence in part]
-    judging = _JUDGING_SENTENCES if lead_in.tries > 1 else 0
-    places = len(sentences) - judging - lead_in.sentences + 1
-    if places < lead_in.tries:
+    sentences = _validation_sentences(folder)
+    has_choice = lead_in.tries > 1
+    probe_count = _PROBE_SENTENCES if has_choice else 0
+    possible_starts = len(sentences) - probe_count - lead_in.sentences + 1
+    if possible_starts < lead_in.tries:
         raise SimreaderError(
             f"The validation part of {folder} has {len(sentences)} sentences, which are too few "
             "for this `lead_in`. Lower its `sentences` or its `tries`."
         )
-    starts = np.random.RandomState(1).permutation(places)[: lead_in.tries]
-    stretches = [_joined(model, sentences[start : start + lead_in.sentences]) for start in starts]
-    if not judging:
+
+    starts = np.random.RandomState(1).permutation(possible_starts)[: lead_in.tries]
+    stretches = [
+        _encode_passage(model, sentences[start : start + lead_in.sentences]) for start in starts
+    ]
+    if not has_choice:
         return stretches[0]
-    others = [align(model, text.split()).encode(model.vocabulary) for text in sentences[-judging:]]
-
-    def perplexity_after(stretch: Stream) -> float:
-        assert isinstance(model.network, Network | PretrainedNetwork)
-        model.network.start_after(stretch)
-        predictions = predict(model.network, others, model.vocabulary.eos)
-        return perplexity([prediction.surprisal for prediction in predictions])
-
-    return min(stretches, key=perplexity_after)
+    probes = [_encode_sentence(model, sentence) for sentence in sentences[-probe_count:]]
+    return min(stretches, key=lambda stretch: _perplexity_after(model, stretch, probes))
 
 
-def _joined(model: Model, sentences: Sequence[str]) -> Stream:
+def _perplexity_after(model: Model, stretch: Stream, probes: Sequence[Stream]) -> float:
+    assert isinstance(model.network, Network | PretrainedNetwork)
+    model.network.start_after(stretch)
+    predictions = predict(model.network, probes, model.vocabulary.eos)
+    return perplexity([prediction.surprisal for prediction in predictions])
+
+
+def _encode_sentence(model: Model, sentence: str) -> Stream:
+    return align(model, sentence.split()).encode(model.vocabulary)
+
+
+def _encode_passage(model: Model, sentences: Sequence[str]) -> Stream:
     """Return the tokens of sentences in a row, as the model met sentences in training."""
     if isinstance(model.network, PretrainedNetwork):
-        text = " ".join(sentences) + "\n"  # so that an item opens a line, with no space before it
+        # After the newline, an item opens a line and needs no space before it.
+        text = " ".join(sentences) + "\n"
         return np.array(model.network.tokenizer.encode(text, add_special_tokens=False), np.int32)
-    encoded = (align(model, text.split()).encode(model.vocabulary) for text in sentences)
-    return np.concatenate([np.r_[model.vocabulary.eos, sentence] for sentence in encoded])
+    eos = model.vocabulary.eos
+    return np.concatenate([np.r_[eos, _encode_sentence(model, sentence)] for sentence in sentences])

@@ -8,28 +8,46 @@ from simreader.core.specs import FrequencySource
 
 
 class Offer(Frozen):
-    """Some of an experiment's results, which `ExperimentPlanner.offer` makes known."""
+    """An offer names some of an experiment's results.
+
+    One kind passes it to `ExperimentPlanner.offer`, and another gets it from `take_offer`.
+
+    Attributes:
+        title: The title of the experiment that makes the offer.
+        models: The models that its results are of.
+    """
 
     made_by: ClassVar[str]  # what a message calls the experiments that make this offer
 
-    title: str  # the experiment's
+    title: str
     models: tuple[ModelEntry, ...]
 
 
 class TimesFit(Offer):
-    """A regression of reading times on surprisal, which can predict the times of other words."""
+    """A fitted regression of reading times on surprisal can predict the times of other words.
+
+    Attributes:
+        coefficients: The path of the table with each model's fit, without adaptive terms.
+        scales: The path of the table with the means and standard deviations of its predictors.
+        norms: Where its words' frequencies come from, if the study says.
+    """
 
     made_by = "reading-time experiment"
 
-    coefficients: str  # the table of each model's fit, without adaptive terms
-    scales: str  # the table of the means and standard deviations that z-scored its predictors
-    norms: FrequencySource | None  # where its frequencies come from, if the study says
+    coefficients: str
+    scales: str
+    norms: FrequencySource | None
 
 
 class ItemEffects(Offer):
-    """An effect for each model, item and region."""
+    """A contrast offers its effect for each model, item and region.
+
+    Attributes:
+        table: The path of their table.
+        languages: The language of each set of items, with "" for a set that has none.
+    """
 
     made_by = "contrast experiment"
 
     table: str
-    languages: tuple[str, ...]  # of its sets of items, with "" for one that has none
+    languages: tuple[str, ...]

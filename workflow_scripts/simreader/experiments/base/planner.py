@@ -1,4 +1,16 @@
-"""One experiment of a study, with the planning that all kinds share: sources, fits and figures."""
+"""Plans the jobs that all kinds of experiment have: scores, effects, fits, figures and the audit.
+
+A kind's planning function gets an `ExperimentPlanner`, and usually calls these methods in turn:
+
+1. `table` finds the user's materials.
+2. `add_scores` has the models read them.
+3. `add_effects` gathers the scores into one table.
+4. `default_fit` and `add_fits` fit that table.
+5. `add_figure` draws it.
+
+Nothing runs during planning. A job waits for every model and table whose path is in its spec.
+`docs/examples/length/plan.py` is a short example.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -12,45 +24,54 @@ from simreader.config.schema import Table
 from simreader.core import Frozen, SimreaderError
 from simreader.core.model_specs import LossyContextSpec
 from simreader.core.source_code import code_matching
-from simreader.core.specs import TableSpec
-from simreader.experiments.base import schema, specs
+from simreader.core.specs import HashedSpec, TableSpec
 from simreader.experiments.base.competence.plan import add_competence_scores
+from simreader.experiments.base.fit_settings import changed_fit, with_model_types_apart
 from simreader.experiments.base.kind import Kind
 from simreader.experiments.base.offers import Offer
-from simreader.experiments.base.specs import MODEL_COLUMNS, Effects, Scores
-from simreader.figures.labels import labels_of, look_of
+from simreader.experiments.base.schema import BaseExperiment
+from simreader.experiments.base.specs import Effects, LeadInSpec, Scores
+from simreader.figures.labels import look_of
 from simreader.figures.specs import Figure, Layout
 from simreader.materials.audit_specs import Audit, AuditedCorpus, AuditedItems
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.cost import JobCost, scoring_cost
 from simreader.scoring.measures import MEASURES
-from simreader.stats.formula import Formula, LaggedTerm, columns_of_formula
-from simreader.stats.specs import Coding, ContrastsSpec, FitSpec
+from simreader.stats.formula import LaggedTerm, columns_of_formula
+from simreader.stats.specs import FitSpec
 
 
 class ExperimentPlanner(Frozen):
+    """A planner adds the jobs of one experiment to the study's plan.
+
+    Attributes:
+        builder: It collects the jobs of the whole study.
+        name: The experiment's name in the study file, with which its files' names begin.
+        kind: The experiment's kind, in whose folder the jobs' functions are found.
+        listed: The models as the experiment's groups give them, so that one can be there twice.
+        offers: What the study's earlier experiments have offered, by their names.
+    """
+
     builder: PlanBuilder
     name: str
     kind: Kind
-    listed: list[PlannedModel]  # as its groups give them, so that one can be there twice
-    offers: dict[str, Offer]  # what the study's earlier experiments have offered, by their names
+    listed: list[PlannedModel]
+    offers: dict[str, Offer]
 
-    @cached_property
-    def models(self) -> list[PlannedModel]:
-        """Each model once, under the first of its names."""
-        origins = {model.spec.folder.resolve(): model.origin for model in self.listed}
-        first = {origins.get(model.origin, model.origin): model for model in self.listed[::-1]}
-        return sorted(first.values(), key=self.listed.index)
+    # The experiment's settings
 
     @property
-    def experiment(self) -> schema.BaseExperiment:
+    def experiment(self) -> BaseExperiment:
+        """Return the experiment's section of the study file."""
         return self.builder.study.experiments[self.name]
 
     @property
     def title(self) -> str:
+        """Return the title of the experiment's figures, which by default is its name."""
         return self.experiment.title or self.name
 
     def key(self, *parts: str | int) -> Key:
+        """Return the full key of a setting, given its parts below the experiment's name."""
         return ("experiments", self.name, *parts)
 
     def place(self, key: str) -> str:
@@ -58,164 +79,235 @@ class ExperimentPlanner(Frozen):
         return f"{self.builder.file.path}, experiments.{self.name}.{key}"
 
     def error(self, key: str, message: str) -> SimreaderError:
+        """Return an error to raise, which points at the line of one of the experiment's keys."""
         return self.builder.file.error(self.key(key), message)
 
     def table(self, table: Table | str, kind: str, *key: str | int) -> TableSpec:
-        """The table or path at this key. A name from the registry must be of this kind."""
-        table = Table(path=table) if isinstance(table, str) else table
+        """Find a table of the user's, and return the spec by which a job reads it.
+
+        Args:
+            table: The setting's value, which is a `Table`, a path or a name from the registry.
+            kind: What a table from the registry must hold, such as `stimuli` or `times`.
+            *key: Where the setting stands in the experiment, for messages.
+        """
+        if isinstance(table, str):
+            table = Table(path=table)
         return self.builder.table(self.key(*key), table, kind)
+
+    def measures(self, *asked: str) -> tuple[str, ...]:
+        """Return the word-level measures to compute beside surprisal.
+
+        They cost time, so these are only the ones that are asked for or that a fit names.
+
+        Args:
+            *asked: Columns that the kind needs. `entropy_1` and `adaptive_entropy` count as
+                `entropy`, and a column that is no measure is ignored.
+        """
+        columns = list(asked)
+        for fit in [self.experiment.fit, *self.experiment.fits.values()]:
+            columns += columns_of_formula(fit.formula)
+            columns += fit.where
+        predictors = {LaggedTerm.from_column(column).predictor for column in columns}
+        wanted = [name for name in MEASURES if predictors & {name, f"adaptive_{name}"}]
+        return tuple(name for name in wanted if name != "surprisal")
+
+    @cached_property
+    def lead_in(self) -> LeadInSpec | None:
+        """Return what the experiment's models read before each item, if anything."""
+        settings = self.experiment.lead_in
+        if settings is None:
+            return None
+        if any(isinstance(model.spec, LossyContextSpec) for model in self.models):
+            raise self.error("lead_in", "a model with less memory would forget it")
+        key = self.key("lead_in")
+        if settings.path:
+            return LeadInSpec(file=self.builder.find_single_file(key, settings.path, "text")[0])
+        text = self.builder.text(key, str(settings.text))
+        return LeadInSpec(
+            text=str(text.folder),
+            language=text.language,
+            sentences=settings.sentences,
+            tries=settings.tries,
+        )
+
+    # Its models
+
+    @cached_property
+    def models(self) -> list[PlannedModel]:
+        """Return each model once, under the first of its names."""
+        origin_of_folder = {model.spec.folder.resolve(): model.origin for model in self.listed}
+        first_by_origin: dict[Path, PlannedModel] = {}
+        for model in self.listed:
+            # A copy's origin can be the folder of another listed model, which has an origin too.
+            origin = origin_of_folder.get(model.origin, model.origin)
+            first_by_origin.setdefault(origin, model)
+        return list(first_by_origin.values())
+
+    def among(self, wanted: Callable[[PlannedModel], object]) -> Self:
+        """Return a planner of the same experiment with only the models that are `wanted`."""
+        return replace(self, listed=[model for model in self.listed if wanted(model)])
+
+    def among_readers_of(self, key: str, *languages: str | None) -> Self:
+        """Return a planner with only the models that know all of some languages.
+
+        Args:
+            key: The setting to blame if no model is left, or if one cannot read the materials.
+            *languages: Those of the materials, with None where the study does not say.
+        """
+        planner = self.among(lambda model: all(model.reads(language) for language in languages))
+        if not planner.models:
+            wanted = " and ".join(f"'{language}'" for language in languages if language)
+            raise self.error(key, f"none of the models is trained on {wanted}")
+        needing_language = [model for model in planner.models if model.needs_language]
+        if needing_language and None in languages:
+            corpus = needing_language[0].entry.corpus
+            raise self.error(
+                key,
+                f"the corpus '{corpus}' has `entries: separate`, so its models can "
+                "read only a contrast's or a priming experiment's items that have a `language`",
+            )
+        return planner
+
+    def require_networks(self, purpose: str) -> None:
+        """Refuse the study unless every model is a network with its whole memory.
+
+        Args:
+            purpose: What other models cannot do, as a verb such as `adapt`. It ends the message.
+        """
+        if groups := [model.entry.group for model in self.models if not model.is_network]:
+            message = f"'{groups[0]}' is of n-grams or has less memory, so cannot {purpose}"
+            raise self.error("models", message)
+
+    # Results that experiments share
 
     def offer(self, offer: Offer) -> None:
         """Let the experiments that are planned after this one use some of its results."""
         self.offers[self.name] = offer
 
     def take_offer[O: Offer](self, wanted: type[O], experiment: str, *key: str) -> O:
-        """Return the offer of the experiment that the study names at this key."""
+        """Return what an earlier experiment has offered, or refuse the study if it has no such.
+
+        Args:
+            wanted: The class of the offer. The kind that makes it must be in `Kind.after`.
+            experiment: The other experiment's name, as the user gave it.
+            *key: Where that name stands in this experiment, for the message.
+        """
         suitable = {name: offer for name, offer in self.offers.items() if isinstance(offer, wanted)}
         self.builder.file.require(self.key(*key), experiment, suitable, wanted.made_by)
         return suitable[experiment]
 
-    def among(self, wanted: Callable[[PlannedModel], object]) -> Self:
-        return replace(self, listed=list(filter(wanted, self.listed)))
-
-    def among_readers_of(self, key: str, *languages: str | None) -> Self:
-        """The experiment with only those models that know all these languages."""
-        planner = self.among(lambda model: all(map(model.reads, languages)))
-        if not planner.models:
-            wanted = " and ".join(f"'{each}'" for each in languages if each)
-            raise self.error(key, f"none of the models is trained on {wanted}")
-        for model in (each for each in planner.models if each.needs_language and None in languages):
-            raise self.error(
-                key,
-                f"the corpus '{model.entry.corpus}' has `entries: separate`, so its models can "
-                "read only a contrast's or a priming experiment's items that have a `language`",
-            )
-        return planner
-
-    @cached_property
-    def lead_in(self) -> specs.LeadInSpec | None:
-        """What the experiment's models read before each item."""
-        asked, key = self.experiment.lead_in, self.key("lead_in")
-        if asked is None:
-            return None
-        if any(isinstance(model.spec, LossyContextSpec) for model in self.models):
-            raise self.error("lead_in", "a model with less memory would forget it")
-        if asked.path:
-            return specs.LeadInSpec(file=self.builder.find_single_file(key, asked.path, "text")[0])
-        text = self.builder.text(key, str(asked.text))
-        return specs.LeadInSpec(
-            text=str(text.folder),
-            language=text.language,
-            sentences=asked.sentences,
-            tries=asked.tries,
-        )
-
-    def require_networks(self, purpose: str) -> None:
-        for model in (each for each in self.models if not each.is_network):
-            message = f"'{model.entry.group}' is of n-grams or has less memory, so cannot {purpose}"
-            raise self.error("models", message)
-
-    def measures(self, *asked: str) -> tuple[str, ...]:
-        """These and any that a fit names, also as `entropy_1` or `adaptive_entropy`, but for
-        surprisal. They are worked out only if they are wanted, since they cost time."""
-        fits = [self.experiment.fit, *self.experiment.fits.values()]
-        columns = (c for fit in fits for c in [*columns_of_formula(fit.formula), *fit.where])
-        predictors = (LaggedTerm.from_column(column).predictor for column in (*asked, *columns))
-        wanted = {predictor.removeprefix("adaptive_") for predictor in predictors}
-        return tuple(name for name in MEASURES if name in wanted - {"surprisal"})
+    # Scores and effects
 
     def add_scores(
         self, spec: type[Scores], columns: str, sentences: int = 200, /, **fields: Any
     ) -> tuple[str, ...]:
-        """Plan the jobs for `measure` in the kind's `measure.py`. Returns their tables' paths.
+        """Plan the jobs that call `measure` in the kind's `measure.py` for each model.
 
-        `columns` are those of its rows, and `sentences` about how many each model reads.
+        Args:
+            spec: The kind's subclass of `Scores`.
+            columns: The columns of the scores, with spaces between them. `model` is filled in,
+                and any `measures` among the fields are added at the end.
+            sentences: About how many sentences a model reads, for the estimate of the cost.
+            **fields: The spec's fields, except `models`, `compute` and `lead_in`.
+
+        Returns:
+            The paths of the jobs' tables, to pass to `add_effects` as `scores`.
         """
+        # A spec that can adapt says with `adaptation=None` that this time it does not.
         if spec.adapts and fields.get("adaptation", True):
             self.require_networks("adapt. Reading times can do without, with `adapt: false`")
-        compute, jobs, tables = self.builder.compute, defaultdict(list), []
-        if is_light := spec.rule == "score":  # it needs no GPU, and on a cluster gets none
+
+        # A light job needs no GPU, and on a cluster it gets none.
+        is_light = spec.rule == "score"
+        compute = self.builder.compute
+        if is_light:
             compute = replace(compute, device=compute.device.replace("cuda", "auto"))
-        for model in self.models:  # starting a light job costs more than one model does
-            jobs[model.entry.corpus if is_light else model.entry.folder].append(model)
-        fields |= {"compute": compute, "columns": (*columns.split(), *fields.get("measures", ()))}
+        fields["compute"] = compute
+        fields["columns"] = (*columns.split(), *fields.get("measures", ()))
         fields["lead_in"] = self.lead_in
-        for models in jobs.values():
-            weights = max(model.parameters for model in models)
-            cost = scoring_cost(weights, sentences * sum(m.passes for m in models), spec.adapts)
-            own = {"models": tuple(sorted(model.entry.folder for model in models))}
-            tables += self._add(spec, "scores", "measure:measure", cost, **fields | own).outputs
-        return tuple(map(str, tables))
+
+        # Starting a light job costs more than scoring a model, so a corpus's models share one.
+        models_by_job = defaultdict(list)
+        for model in self.models:
+            models_by_job[model.entry.corpus if is_light else model.entry.folder].append(model)
+
+        tables = []
+        for models in models_by_job.values():
+            parameters = max(model.parameters for model in models)
+            passes = sum(model.passes for model in models)
+            fields["models"] = tuple(sorted(model.entry.folder for model in models))
+            scores = self._add_job(
+                spec,
+                fields,
+                task="measure:measure",
+                version=self.kind.versions.scores,
+                cost=scoring_cost(parameters, sentences * passes, spec.adapts),
+            )
+            tables += [str(path) for path in scores.outputs]
+        return tuple(tables)
 
     def add_effects[E: Effects](
         self, spec: type[E], part: str = "", cost: JobCost | None = None, /, **fields: Any
     ) -> E:
-        """Plan a job for `gather` in the kind's `effects.py`, or the spec's `module`."""
-        models = tuple(model.entry for model in self.models)
-        repeated = tuple(model.entry for model in self.listed if model.entry not in models)
-        fields |= self._name(part) | {"models": models, "repeated": repeated}
+        """Plan the job that calls `gather` in the kind's `effects.py`, or in the spec's `module`.
+
+        Args:
+            spec: `Effects`, or the kind's subclass of it.
+            part: For a further job of this step, what follows the experiment's name in its files.
+                The main job has none, and also checks that the models have learned the language.
+            cost: What the job needs, if that is more than a small job does.
+            **fields: The spec's fields, such as `scores`. Its name and models are filled in.
+
+        Returns:
+            The job's spec, to pass to `default_fit` and `add_figure`.
+        """
+        entries = tuple(model.entry for model in self.models)
+        repeated = tuple(model.entry for model in self.listed if model.entry not in entries)
+        fields["study"] = self.builder.study.name
+        fields["name"] = self._job_name(part)
+        fields["models"] = entries
+        fields["repeated"] = repeated
         if not part:
             fields["competence"] = add_competence_scores(
                 self.builder, self.models, self.experiment.tested_languages, self.lead_in
             )
-        return self._add(spec, "effects", f"{spec.module}:gather", cost, **fields)
-
-    def add_figure(
-        self,
-        effects: Effects,
-        part: str = "",
-        spec: type[Figure] = Figure,
-        *,
-        module: str = "",
-        main_fit: FitSpec | None = None,
-        **fields: Any,
-    ) -> None:
-        """Plan a job for `draw` in the kind's `figure.py`, its `figure_<part>.py`, or `module`.
-
-        With `main_fit`, the figure waits for that fit, and `style.with_intervals` draws on it.
-        """
-        usual = self._name(part) | {
-            "data": str(effects.table("effects")),
-            "title": self.title,
-            "labels": effects.labels,
-            "measure": effects.measure,
-            "look": look_of(self.builder.study, effects.models, self.experiment.figure),
-            "layout": self._layout(),
-            "main_fit": main_fit,
-            "optima": str(main_fit.optima) if main_fit else None,
-        }
-        if not module:
-            module = f"figure_{part}" if part else "figure"
-        self._add(spec, "figure", f"{module}:draw", None, **usual | fields)
-
-    def _layout(self) -> Layout:
-        asked = self.experiment.figure
-        for key in {"x", "colour", "panels"} & asked.model_fields_set - set(self.kind.layout):
-            message = f"the figure of a {self.experiment.type} experiment has no such choice"
-            raise self.builder.file.error(self.key("figure", key), message)
-        panels = [asked.panels] if isinstance(asked.panels, str) else asked.panels
-        place = self.place("figure")
-        layout = Layout(
-            x=asked.x,
-            colour=asked.colour,
-            panels=None if panels is None else tuple(panels),
-            place=place,
+        return self._add_job(
+            spec,
+            fields,
+            task=f"{spec.module}:gather",
+            version=self.kind.versions.effects,
+            cost=cost,
         )
-        if len(set(panels or ()) | {asked.x}) <= len(panels or ()):
-            raise self.error("figure", "a column can be only once among `x` and `panels`")
-        return layout
 
-    def _name(self, part: str) -> dict[str, Any]:
-        return {"study": self.builder.study.name, "name": f"{self.name}.{part}".rstrip(".")}
+    def _job_name(self, part: str) -> str:
+        return f"{self.name}.{part}" if part else self.name
 
-    def _add(self, spec: Any, step: str, task: str, cost: JobCost | None, /, **fields: Any) -> Any:
-        fields["version"] = getattr(self.kind.versions, step)
-        fields["code"] = self.kind.step_code(spec.shared_code)
-        job = spec(notes=self.builder.notes_of(*fields.values()), **fields)
-        return self.builder.add(job, cost, f"{self.kind.package}.{task}")
+    def _add_job[S: Scores | Effects | Figure](
+        self,
+        spec: type[S],
+        fields: Mapping[str, Any],
+        *,
+        task: str,
+        version: int,
+        cost: JobCost | None = None,
+    ) -> S:
+        """Plan a job whose `task` is a function in the kind's folder, given as `module:name`."""
+        all_fields = {**fields, "version": version, "code": self.kind.step_code(spec.shared_code)}
+        job_spec = spec(notes=self.builder.notes_of(*all_fields.values()), **all_fields)
+        self.builder.add(job_spec, cost, f"{self.kind.package}.{task}")
+        return job_spec
+
+    # Fits
 
     def default_fit(self, effects: Effects, **fields: Any) -> FitSpec:
-        """Return the main fit of a table of effects, before the study has changed it."""
+        """Return a fit of the table `effects`, as it is before the study file has changed it.
+
+        The fit is not planned until it is passed to `add_fits` or `add_fit`.
+
+        Args:
+            effects: The job that writes the table.
+            **fields: Fields of `FitSpec`, such as `formula` and `by`.
+        """
         fit = FitSpec(
             study=effects.study,
             name=f"{effects.name}.fit",
@@ -233,75 +325,146 @@ class ExperimentPlanner(Frozen):
         cost: JobCost | None = None,
         moved: Callable[[FitSpec], FitSpec] = lambda fit: fit,
     ) -> dict[str, FitSpec]:
-        """Plan the experiment's own fits as the study changes them, and any further ones.
+        """Plan the kind's fits as the study's `fit` changes them, and those of the study's `fits`.
 
-        `moved` can give a fit other data.
+        Args:
+            main: The default of the main fit, from which the study's further fits start too.
+            others: The kind's further fits, by name. The study can replace one by its name.
+            cost: What each fit needs, if that is more than a minute.
+            moved: A function that is given each fit last, and can point it at another table.
+
+        Returns:
+            The planned fits by name, with the main one under "".
         """
-        asked = self.experiment.fit
-        main = replace(main, residuals=bool(asked.residuals))
-        fits = {"": changed_fit(main, asked)}
-        # The others keep their formulas, and go with the main fit in all else.
-        rest = asked.model_copy(update={"formula": None, "test": None, "contrasts": None})
-        fits |= {name: changed_fit(other, rest) for name, other in (others or {}).items()}
-        for name, fit in self.experiment.fits.items():
-            fits[name] = replace(changed_fit(main, fit), place=f"{main.place}s.{name}")
-        named = {
-            n: replace(fit, name=f"{main.name}-{n}", mean_of=None) if n else fit
-            for n, fit in fits.items()
-        }
-        return {n: self.add_fit(self._by_type(moved(fit)), cost) for n, fit in named.items()}
+        settings = self.experiment.fit
+        main = replace(main, residuals=bool(settings.residuals))
+        fits = {"": changed_fit(main, settings)}
 
-    def _by_type(self, fit: FitSpec) -> FitSpec:
-        """Fit networks, n-grams and pretrained models apart, unless the formula compares them.
+        # The kind's further fits keep their formulas, and go with the main fit in all else.
+        shared_settings = settings.model_copy(
+            update={"formula": None, "test": None, "contrasts": None}
+        )
+        for name, default in (others or {}).items():
+            fits[name] = changed_fit(default, shared_settings)
+        for name, further_settings in self.experiment.fits.items():
+            fit = changed_fit(main, further_settings)
+            fits[name] = replace(fit, place=self.place(f"fits.{name}"))
 
-        It does so if it names a column, such as `architecture`, in which one type has one value.
-        """
-        types = defaultdict(list)
-        for model in self.models:
-            types[model.entry.model_type].append(model.entry)
-        if len(types) < 2 or {"model", "label"} & set(fit.by):
-            return fit
-        named = Formula(fit.formula).columns if fit.formula else []
-        for entries in types.values():
-            values = {
-                column: {getattr(entry, column) for entry in entries}
-                for column in ("group", "corpus", "architecture", "size", "model_type")
-            }
-            values |= {"log_size": values["size"], "label": set(labels_of(entries).values())}
-            if any(len(values[column]) == 1 for column in named if column in values):
-                return fit
-        return replace(fit, unpooled=(*fit.unpooled, "model_type"))
+        entries = [model.entry for model in self.models]
+        planned = {}
+        for name, fit in fits.items():
+            if name:
+                fit = replace(fit, name=f"{main.name}-{name}", mean_of=None)
+            planned[name] = self.add_fit(with_model_types_apart(moved(fit), entries), cost)
+        return planned
 
     def add_fit(self, fit: FitSpec, cost: JobCost | None = None) -> FitSpec:
+        """Plan one fit just as it is, with the figure of its residuals if it has one.
+
+        Args:
+            fit: The fit, which is also returned. The study's `fit` does not change it.
+            cost: What it needs, if that is more than a minute.
+        """
         self.builder.add(fit, cost or JobCost(seconds=60))
         if fit.residuals:
-            entries = [model.entry for model in self.models]
-            figure = Figure(
-                study=fit.study,
-                name=f"{fit.name}.residuals",
-                notes=fit.notes,
-                data=str(fit.table("residuals")),
-                title=f"{self.title}: residuals of {fit.name.removeprefix(f'{self.name}.')}",
-                code=code_matching(Figure.shared_code),
-                look=look_of(self.builder.study, entries, self.experiment.figure),
-                labels=fit.labels,
-            )
-            self.builder.add(figure, task="simreader.figures.residuals:draw")
+            self._add_residuals_figure(fit)
         return fit
+
+    def _add_residuals_figure(self, fit: FitSpec) -> None:
+        entries = [model.entry for model in self.models]
+        short_name = fit.name.removeprefix(f"{self.name}.")
+        figure = Figure(
+            study=fit.study,
+            name=f"{fit.name}.residuals",
+            notes=fit.notes,
+            data=str(fit.table("residuals")),
+            title=f"{self.title}: residuals of {short_name}",
+            code=code_matching(Figure.shared_code),
+            look=look_of(self.builder.study, entries, self.experiment.figure),
+            labels=fit.labels,
+        )
+        self.builder.add(figure, task="simreader.figures.residuals:draw")
+
+    # Figures
+
+    def add_figure(
+        self,
+        effects: Effects,
+        part: str = "",
+        spec: type[Figure] = Figure,
+        *,
+        module: str = "",
+        main_fit: FitSpec | None = None,
+        **fields: Any,
+    ) -> None:
+        """Plan the job that calls `draw` in the kind's `figure.py`, or in another of its files.
+
+        Args:
+            effects: The job whose table `effects` is drawn, unless `data` names another table.
+            part: For a further figure, what follows the experiment's name in its files. That
+                figure is drawn by `figure_<part>.py`.
+            spec: `Figure`, or the kind's subclass of it.
+            module: The module that draws it, if that has another name, as in `people.figure`.
+            main_fit: A fit to wait for, from which `style.with_intervals` takes the intervals.
+            **fields: Fields of the spec, such as `title` or `data`, which replace the defaults.
+        """
+        defaults = {
+            "study": self.builder.study.name,
+            "name": self._job_name(part),
+            "data": str(effects.table("effects")),
+            "title": self.title,
+            "labels": effects.labels,
+            "measure": effects.measure,
+            "look": look_of(self.builder.study, effects.models, self.experiment.figure),
+            "layout": self._layout(),
+            "main_fit": main_fit,
+            "optima": str(main_fit.optima) if main_fit else None,
+        }
+        if not module:
+            module = f"figure_{part}" if part else "figure"
+        self._add_job(
+            spec, defaults | fields, task=f"{module}:draw", version=self.kind.versions.figure
+        )
+
+    def _layout(self) -> Layout:
+        """Return the columns that the study has chosen for the figure, if the kind allows them."""
+        settings = self.experiment.figure
+        for key in ("x", "colour", "panels"):
+            if key in settings.model_fields_set and key not in self.kind.layout:
+                message = f"the figure of a {self.experiment.type} experiment has no such choice"
+                raise self.builder.file.error(self.key("figure", key), message)
+
+        panels: tuple[str, ...] | None = None
+        if isinstance(settings.panels, str):
+            panels = (settings.panels,)
+        elif settings.panels is not None:
+            panels = tuple(settings.panels)
+        columns = [settings.x, *(panels or ())]
+        if len(set(columns)) < len(columns):
+            raise self.error("figure", "a column can be only once among `x` and `panels`")
+        return Layout(
+            x=settings.x, colour=settings.colour, panels=panels, place=self.place("figure")
+        )
+
+    # The stimulus audit
 
     def add_audit(
         self, sets: Mapping[str, TableSpec], conditions: Iterable[str], filler: str | None = None
     ) -> None:
-        """`sets` holds each table of items, by its language if it has one."""
-        # One model speaks for all those of its corpus. Hugging Face models know every word.
-        ours = (m for m in reversed(self.models) if not m.is_pretrained)
-        models = list({m.corpus or m.spec: m for m in ours}.values())[::-1]
+        """Plan the job that looks for unknown words, confounds and faults of design in the items.
+
+        Args:
+            sets: Each table of items by its language, or by "" if the study gives none.
+            conditions: The conditions that every item should have, which are compared in pairs.
+            filler: The condition of any sentences that are not to be audited.
+        """
+        models = self._one_model_per_vocabulary()
         audited = []
         for language, sheet in sets.items():
-            readers = (model for model in models if model.reads(language or None))
             corpora = tuple(
                 AuditedCorpus(name=model.entry.corpus, model=model.entry.folder, texts=model.texts)
-                for model in readers
+                for model in models
+                if model.reads(language or None)
             )
             file_name = Path(sheet.file.path).name
             audited.append(
@@ -317,46 +480,11 @@ class ExperimentPlanner(Frozen):
         )
         self.builder.add(audit)
 
-
-def changed_fit(default: FitSpec, asked: schema.Fit) -> FitSpec:
-    """A default fit with what the study says about it."""
-    named = set(Formula(asked.formula).columns) if asked.formula else set()
-    if default.formula is None and not default.pools_seeds:  # as for a contrast
-        by = tuple(asked.by or (() if asked.formula else default.by))
-    else:
-        pooled = named | (set(MODEL_COLUMNS) if named & set(MODEL_COLUMNS) else set())
-        by = tuple(dict.fromkeys([*(c for c in default.by if c not in pooled), *(asked.by or ())]))
-    if asked.formula:
-        default = replace(default, formula=asked.formula, without_readers=None, tests=())
-        default = replace(default, counts_seeds=False)  # so that it gives what lmerTest gives
-    where = dict(default.where) | {column: tuple(each) for column, each in asked.where.items()}
-    return replace(
-        default,
-        by=by,
-        pools_seeds=default.pools_seeds and not {"model", "seed"} & set(asked.by or ()),
-        where=tuple(sorted(where.items())),
-        reference=tuple(sorted(asked.reference.items())),
-        reml=default.reml if asked.reml is None else asked.reml,
-        tests=tuple(asked.test or default.tests),
-        engine=asked.engine,
-        family=asked.family or ("gaussian" if asked.link else default.family),
-        link=asked.link,
-        coding=tuple(_coding(column, coding) for column, coding in sorted(asked.coding.items())),
-        levels=tuple((name, tuple(each)) for name, each in sorted(asked.levels.items())),
-        contrasts=tuple(
-            ContrastsSpec(
-                of=tuple(contrasts.of),
-                by=tuple(contrasts.by or ()),
-                method=contrasts.method,
-                adjust=contrasts.adjust,
-            )
-            for contrasts in asked.contrasts or ()
-        ),
-        residuals=default.residuals if asked.residuals is None else asked.residuals,
-    )
-
-
-def _coding(column: str, asked: str | Mapping[str, str]) -> Coding:
-    if isinstance(asked, str):
-        return Coding(column=column, scheme=asked)
-    return Coding(column=column, scheme="", differences=tuple(asked.items()))
+    def _one_model_per_vocabulary(self) -> list[PlannedModel]:
+        """Return the first model of each corpus, and each model that has no corpus here."""
+        first_models: dict[HashedSpec, PlannedModel] = {}
+        for model in reversed(self.models):
+            # A Hugging Face model knows every word.
+            if not model.is_pretrained:
+                first_models[model.corpus or model.spec] = model
+        return list(reversed(first_models.values()))

@@ -1,4 +1,4 @@
-"""The keys that kinds of experiment share."""
+"""The keys of the study file that kinds of experiment share."""
 
 from dataclasses import replace
 from typing import Annotated, Literal, Self
@@ -28,142 +28,220 @@ from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import Formula, columns_of_terms
 from simreader.stats.specs import FAMILIES
 
-Rate = Annotated[float, Field(ge=0)]
-_UNKNOWN = "What to do with an item that has an unknown word up to its last measured one."
-Unknown = Annotated[Literal["drop", "keep"], CaseInsensitive, Field(description=_UNKNOWN)]
-
 
 def valid_formula(formula: str) -> str:
+    """Check an lme4 formula, and return it on one line with single spaces."""
     Formula(formula).check()
     return " ".join(formula.split())
 
 
 def valid_term(term: str) -> str:
+    """Check that a term is a column or an interaction of columns, and return it."""
     if columns_of_terms(term) != term.split(":"):
         raise ValueError("should be a column, or an interaction such as `a:b`")
     return term
 
 
+def _valid_differences(differences: dict[str, str]) -> dict[str, str]:
+    for name, expression in differences.items():
+        total_weight = sum(condition_weights(expression).values())
+        if abs(total_weight) > 1e-9:
+            raise ValueError(f"'{name}' should be a difference between levels, such as `a - b`")
+    return differences
+
+
+def _two_conditions(names: list[str]) -> list[str]:
+    conditions = [name.casefold() for name in names]
+    if len(conditions) != 2 or conditions[0] == conditions[1]:
+        raise ValueError("should be two different conditions")
+    return conditions
+
+
+# A kind's schema can use these types for its own keys.
+Rate = Annotated[float, Field(ge=0)]
+Pair = Annotated[list[Level], AfterValidator(_two_conditions)]
 Measure = Annotated[Literal[*MEASURES], CaseInsensitive]  # type: ignore[valid-type]
-MEASURE = doc("surprisal", "The [measure of each word](scoring.md#measures).")
+Unknown = Annotated[
+    Literal["drop", "keep"],
+    CaseInsensitive,
+    Field(
+        description="This says whether an item is dropped or kept if a model does not know one of "
+        "its words, up to the last word that is measured."
+    ),
+]
+MEASURE = doc("surprisal", "This [measure](scoring.md#measures) is taken of each word.")
+
+_Adjustment = Annotated[Literal["holm", "bonferroni", "tukey", "fdr", "none"], CaseInsensitive]
+_CodingScheme = Annotated[Literal["treatment", "sum", "helmert", "successive"], CaseInsensitive]
+_Differences = Annotated[dict[Name, str], Field(min_length=1), AfterValidator(_valid_differences)]
+_Family = Annotated[Literal[*FAMILIES], CaseInsensitive]  # type: ignore[valid-type]
+_Link = Annotated[Literal["identity", "log", "logit", "probit", "inverse"], CaseInsensitive]
 
 
 class Stimuli(Table):
-    """A table of items, for all models or for those that know one language."""
+    """A table of items is read by all models, or by those that know one language."""
 
-    language: Language | None = doc(None, "Only models trained on this language read these items.")
+    language: Language | None = doc(
+        None, "Only models that were trained on this language read these items."
+    )
 
 
 class Contrasts(Section):
-    """Differences between a factor's levels, by emmeans. A plain string is `of`."""
+    """These differences between a factor's levels are tested with emmeans.
 
-    of: Listed[str] = doc(..., "The factor, or several whose combinations are compared.")
-    by: Listed[str] | None = doc(None, "Compare them at each level of these factors.")
+    A plain string is taken as `of`.
+    """
+
+    of: Listed[str] = doc(
+        ...,
+        "The levels of this factor are compared. With several factors, their combinations are.",
+    )
+    by: Listed[str] | None = doc(
+        None, "The comparisons are made separately at each level of these factors."
+    )
     method: Annotated[Literal["pairwise", "consecutive", "reference"], CaseInsensitive] = doc(
-        "pairwise", "All pairs, each level and the one before, or each level and the first."
+        "pairwise",
+        "`pairwise` compares all pairs of levels, `consecutive` compares each level with the one "
+        "before it, and `reference` compares each level with the first.",
     )
-    adjust: Annotated[Literal["holm", "bonferroni", "tukey", "fdr", "none"], CaseInsensitive] = doc(
-        "holm", "The [adjustment for multiple tests](statistics.md#contrasts)."
+    adjust: _Adjustment = doc(
+        "holm",
+        "The p-values are [adjusted for multiple tests](statistics.md#contrasts) by this method.",
     )
-
-
-def _valid_weights(contrasts: dict[str, str]) -> dict[str, str]:
-    for name, effect in contrasts.items():
-        if abs(sum(condition_weights(effect).values())) > 1e-9:
-            raise ValueError(f"'{name}' should be a difference between levels, such as `a - b`")
-    return contrasts
-
-
-_Scheme = Annotated[Literal["treatment", "sum", "helmert", "successive"], CaseInsensitive]
-_Weights = Annotated[dict[Name, str], Field(min_length=1), AfterValidator(_valid_weights)]
 
 
 class Fit(Section):
-    """A mixed model, fitted by lme4 with lmerTest's p-values."""
+    """A fit is a mixed-effects model, which lme4 fits and lmerTest gives p-values for."""
 
     formula: Annotated[str, AfterValidator(valid_formula)] | None = doc(
-        None, "An lme4 formula. See [the default](experiments.md)."
+        None,
+        "This formula is fitted, in lme4's notation. Each kind of experiment has "
+        "[a default](experiments.md).",
     )
     by: Listed[str] | None = doc(
         None,
-        "Fit each combination of these columns apart. By default a contrast with a "
-        "formula is fitted as a whole. The other experiments are fitted model by model, and "
-        "[pooled over seeds](fits.md#pooling-over-seeds) unless this names `model`.",
+        "A separate fit is made for each combination of these columns' values. By default, a "
+        "contrast with a formula of yours is fitted as a whole. The other experiments are fitted "
+        "model by model, and the fits are [pooled over seeds](fits.md#pooling-over-seeds) unless "
+        "this key names `model`.",
     )
-    where: dict[str, Listed[Level]] = doc({}, "Fit only the rows with these values.")
+    where: dict[str, Listed[Level]] = doc(
+        {}, "Only the rows with these values are fitted, as in `{corpus: english}`."
+    )
     reference: dict[str, Level] = doc(
-        {}, "Reference levels. By default, the level that the study lists first."
+        {},
+        "Each of these factors gets the given reference level. By default, a factor's reference "
+        "is the level that the study lists first.",
     )
     reml: bool | None = doc(
-        None, "`false` fits by maximum likelihood, which reading times do by default."
+        None,
+        "With `true` the fit is by restricted maximum likelihood (REML), and with `false` by "
+        "maximum likelihood. Reading times are fitted by maximum likelihood by default.",
     )
     engine: Annotated[Literal["auto", "lme4", "crossproducts"], CaseInsensitive] = doc(
         "auto",
-        "What [finds the optimum](fits.md#large-fits). "
-        "`auto` takes cross-products from 5,000 rows on.",
+        "This method [finds the best estimates](fits.md#large-fits). `auto` uses `crossproducts` "
+        "from 5,000 rows on, and `lme4` below that.",
     )
     test: Listed[Annotated[str, AfterValidator(valid_term)]] | None = doc(
-        None, "Fixed effects to test by likelihood ratio, by leaving each out in turn."
-    )
-    family: Annotated[Literal[*FAMILIES], CaseInsensitive] | None = doc(  # type: ignore[valid-type]
         None,
-        "The [distribution of the response](statistics.md#families). By default `gaussian`, but "
-        "`binomial` for 0s and 1s in reading times and suites.",
+        "Each of these fixed effects gets a likelihood-ratio test, against a fit without it.",
     )
-    link: (
-        Annotated[Literal["identity", "log", "logit", "probit", "inverse"], CaseInsensitive] | None
-    ) = doc(None, "By default the family's usual one, as in R.")
-    coding: dict[str, _Scheme | _Weights] = doc(
-        {}, "Each factor's [coding](statistics.md#coding), or named differences of your own."
+    family: _Family | None = doc(
+        None,
+        "The response is taken to have this [distribution](statistics.md#families). The default "
+        "is `gaussian`, but it is `binomial` for a response of 0s and 1s in reading times and "
+        "suites.",
     )
-    levels: dict[str, Listed[Level]] = doc({}, "The order of a factor's levels.")
+    link: _Link | None = doc(
+        None, "The fit uses this link function. The default is the family's usual one, as in R."
+    )
+    coding: dict[str, _CodingScheme | _Differences] = doc(
+        {},
+        "Each of these factors gets the given [contrast coding](statistics.md#coding). In the "
+        "place of a scheme's name, you can give named differences between its levels.",
+    )
+    levels: dict[str, Listed[Level]] = doc(
+        {}, "The levels of each of these factors are put in the given order."
+    )
     contrasts: Listed[Annotated[Contrasts, expand("of")]] | None = doc(
-        None, "Pairwise and simple contrasts."
+        None, "These pairwise or simple contrasts are tested after the fit."
     )
     residuals: bool | None = doc(
-        None, "Draw the residuals. The main fit's choice holds for the other fits too."
+        None,
+        "With `true`, a figure shows the fit's residuals. What you choose for the main fit holds "
+        "for the other fits too.",
     )
 
     @model_validator(mode="after")
-    def _settings_agree(self) -> Self:
-        if self.link and self.link not in FAMILIES[self.family or "gaussian"]:
-            links = " or ".join(FAMILIES[self.family or "gaussian"])
-            raise problem("link", f"the family {self.family or 'gaussian'} takes {links}")
-        for name in self.levels.keys() & self.reference.keys():
-            raise problem("levels", f"`{name}` has a `reference` too. Its first level is that")
+    def _link_suits_family(self) -> Self:
+        family = self.family or "gaussian"
+        if self.link and self.link not in FAMILIES[family]:
+            raise problem("link", f"the family {family} takes {' or '.join(FAMILIES[family])}")
+        return self
+
+    @model_validator(mode="after")
+    def _no_factor_has_two_references(self) -> Self:
+        if factors := [factor for factor in self.levels if factor in self.reference]:
+            message = f"`{factors[0]}` has a `reference` too. Its first level is that"
+            raise problem("levels", message)
         return self
 
 
 class Figure(Figures):
-    """One experiment's figures. What it leaves out is taken from the study's `figures`."""
+    """These keys change one experiment's figures.
 
-    x: Column | None = doc(None, "For a contrast: the column on the horizontal axis.")
-    colour: Column | None = doc(None, "For a contrast: the column whose values get a colour each.")
+    Whatever they leave out is taken from the study's `figures`.
+    """
+
+    x: Column | None = doc(None, "In a contrast's figure, this column is on the horizontal axis.")
+    colour: Column | None = doc(
+        None, "In a contrast's figure, each value of this column gets its own colour."
+    )
     panels: list[Column] | Column | None = doc(
-        None, "For a contrast or a trial order: the columns whose values get a panel each."
+        None,
+        "In the figure of a contrast or a trial-order experiment, each value of these columns gets "
+        "its own panel.",
     )
 
 
 class Planted(Section):
-    """What was built into generated data. The report shows it beside the effect that was found."""
+    """A planted effect is one that was built into generated data.
 
-    value: float | Literal["positive", "negative"] = doc(..., "The true effect, or its sign.")
-    where: dict[str, Level] = doc({}, "Which estimates it is of. The last entry that fits counts.")
-    note: str = doc("", "A remark on it.")
+    The report shows it beside the effect that was found.
+    """
+
+    value: float | Literal["positive", "negative"] = doc(
+        ..., "This is the size of the true effect, or just its sign."
+    )
+    where: dict[str, Level] = doc(
+        {},
+        "It applies to the estimates that have these values. If several planted effects apply to "
+        "one estimate, the last of them counts.",
+    )
+    note: str = doc("", "The report adds this remark to its findings.")
 
 
 class LeadIn(Section):
-    """Text that is [read before each item](scoring.md#a-lead-in). A plain string is `path`."""
+    """A lead-in is text that the models [read before each item](scoring.md#a-lead-in).
 
-    path: str | None = doc(None, "A plain-text file, such as the instructions that people got.")
-    text: str | None = doc(None, "In its place, one of the study's `texts`.")
+    A plain string is taken as `path`.
+    """
+
+    path: str | None = doc(
+        None,
+        "The lead-in is this plain-text file, such as the instructions that people were given.",
+    )
+    text: str | None = doc(
+        None, "In the place of a file, the lead-in comes from this one of the study's `texts`."
+    )
     sentences: Count = doc(
-        20, "How many sentences in a row to take of that text's validation part."
+        20, "This many consecutive sentences are taken from the validation part of that text."
     )
     tries: int = doc(
         1,
-        "Try this many stretches of it, and keep for each model the one after which it predicts "
-        "other sentences of that text best.",
+        "This many stretches of the text are tried. Each model keeps the one after which it best "
+        "predicts other sentences of that text.",
         ge=1,
         le=1000,
     )
@@ -176,80 +254,104 @@ class LeadIn(Section):
 
 
 class BaseExperiment(Section):
-    """The keys that every experiment has."""
+    """Every experiment has these keys, and a kind's schema adds its own in a subclass."""
 
     type: str
-    models: Listed[str] = doc(..., "Groups from `models`.")
-    title: str | None = doc(None, "For the figure. By default, the name.")
+    models: Listed[str] = doc(..., "These groups from the study's `models` take part.")
+    title: str | None = doc(
+        None, "The experiment's figures have this title. The default is the experiment's name."
+    )
     language: Language | None = doc(
         None,
-        "The language of its materials, for the [competence check](competence.md)"
-        ". By default that of its `stimuli`, or else every language that a model was trained on.",
+        "The materials are in this language, so the [competence check](competence.md) tests the "
+        "models in it. The default is the language of the `stimuli`, or else every language that "
+        "a model was trained on.",
     )
     lead_in: Annotated[LeadIn, expand("path")] | None = doc(
-        None, "What the models read before each item."
+        None, "The models read this text before each item."
     )
-    fit: Fit = doc(Fit(), "The main fit.")
-    fits: dict[Name, Fit] = doc({}, "Further fits, by name.")
-    figure: Figure = doc(Figure(), "How its figures look.")
-    planted: Listed[Planted] | None = doc(None, "The known answers, if its data are generated.")
+    fit: Fit = doc(Fit(), "These settings change the experiment's main statistical model.")
+    fits: dict[Name, Fit] = doc({}, "These further fits are made, under names of your choice.")
+    figure: Figure = doc(Figure(), "These settings change how the experiment's figures look.")
+    planted: Listed[Planted] | None = doc(
+        None, "If the data are generated, these are the effects that were built into them."
+    )
 
     @property
     def follows(self) -> list[str]:
-        """The experiments of its own kind whose tables it reads."""
+        """Return the experiments of the same kind whose tables it reads, to be planned first."""
         return []
 
     @property
     def tested_languages(self) -> list[str | None]:
-        """The languages of its materials, with None for any that the study does not give."""
+        """Return the languages of its materials, with None for any that the study does not give."""
         return [self.language]
 
 
 class Adaptive(BaseExperiment):
-    """The keys of experiments in which models learn as they read."""
+    """Experiments in which models learn as they read have these keys."""
 
-    carry_gradients: bool = doc(False, "Never clear gradients, like neural-complexity 1.x.")
-
-
-def _two_conditions(names: list[str]) -> list[str]:
-    if len({name.casefold() for name in names}) != 2 or len(names) != 2:
-        raise ValueError("should be two different conditions")
-    return [name.casefold() for name in names]
-
-
-Pair = Annotated[list[Level], AfterValidator(_two_conditions)]
+    carry_gradients: bool = doc(
+        False,
+        "With `true`, gradients are never cleared and so add up from sentence to sentence, as in "
+        "neural-complexity 1.x.",
+    )
 
 
 class TimesTable(Table):
-    """A table of people's times."""
+    """People's reading times are read from a table with these settings."""
 
     wide: Listed[str] | None = doc(
         None,
-        "If a trial is one row: the columns of its times, in order, or a pattern such as `RT#`.",
+        "If each trial is one row, its times are in these columns, in order. You can also give a "
+        "pattern such as `RT#`, in which `#` stands for a number.",
     )
 
     def arrangement(self) -> Arrangement:
+        """Return the steps that rearrange any table, and the columns of a wide one's times."""
         return replace(super().arrangement(), wide=tuple(self.wide or ()))
 
 
 class Exclusions(Section):
-    """Which of people's times are left out. Each reason is counted in the report."""
+    """These keys say which of people's times are left out.
+
+    The report counts the times that each reason removes.
+    """
 
     impossible: bool = doc(
-        True, "Times that [no reading can have taken](../how-to/reading-times.md#impossible-times)."
+        True,
+        "Times that [no reading can have taken](../how-to/reading-times.md#impossible-times) are "
+        "left out.",
     )
-    shorter_than: Positive | None = doc(None, "In milliseconds. It replaces that lower limit.")
-    longer_than: Positive | None = doc(None, "In milliseconds. It replaces that upper limit.")
+    shorter_than: Positive | None = doc(
+        None,
+        "Times under this many milliseconds are left out. This replaces the lower limit of "
+        "`impossible`.",
+    )
+    longer_than: Positive | None = doc(
+        None,
+        "Times over this many milliseconds are left out. This replaces the upper limit of "
+        "`impossible`.",
+    )
     deviations: Positive | None = doc(
-        None, "Times that lie more than this many standard deviations from their reader's mean."
+        None,
+        "Times that lie more than this many standard deviations from their reader's mean are left "
+        "out.",
     )
-    readers: Listed[Level] | None = doc(None, "These readers.")
+    readers: Listed[Level] | None = doc(None, "All times of these readers are left out.")
     accuracy: float | None = doc(
-        None, "Readers with a smaller share of 1s in the column `correct`.", gt=0, le=1
+        None,
+        "Readers are left out if their share of right answers, which are the 1s in the column "
+        "`correct`, is below this.",
+        gt=0,
+        le=1,
     )
-    wrong: bool = doc(False, "Trials with a 0 in the column `correct`.")
+    wrong: bool = doc(
+        False, "Trials with a wrong answer, which is a 0 in the column `correct`, are left out."
+    )
 
     def trimming(self) -> Trimming:
+        """Return these settings in the form that a job's spec holds."""
         return Trimming(
             shorter_than=self.shorter_than,
             longer_than=self.longer_than,
@@ -261,16 +363,21 @@ class Exclusions(Section):
         )
 
     def reasons(self) -> list[str]:
-        """For the methods, which never name a reader."""
-        named = counted(len(self.readers or ()), "reader")
-        reasons = {
-            f"the times of {named} whom the study names": self.readers,
-            f"readers with under {self.accuracy or 0:.0%} right answers": self.accuracy,
-            "trials with a wrong answer": self.wrong,
-            "impossibly short or long times": self.impossible
-            and not (self.shorter_than and self.longer_than),
-            f"times under {self.shorter_than or 0:g} ms": self.shorter_than,
-            f"times over {self.longer_than or 0:g} ms": self.longer_than,
-            f"times over {self.deviations or 0:g} SD from their reader's mean": self.deviations,
-        }
-        return [reason for reason, is_used in reasons.items() if is_used]
+        """List what is left out, in words for the report's methods, which never name a reader."""
+        reasons = []
+        if self.readers:
+            readers = counted(len(self.readers), "reader")
+            reasons.append(f"the times of {readers} whom the study names")
+        if self.accuracy:
+            reasons.append(f"readers with under {self.accuracy:.0%} right answers")
+        if self.wrong:
+            reasons.append("trials with a wrong answer")
+        if self.impossible and not (self.shorter_than and self.longer_than):
+            reasons.append("impossibly short or long times")
+        if self.shorter_than:
+            reasons.append(f"times under {self.shorter_than:g} ms")
+        if self.longer_than:
+            reasons.append(f"times over {self.longer_than:g} ms")
+        if self.deviations:
+            reasons.append(f"times over {self.deviations:g} SD from their reader's mean")
+        return reasons

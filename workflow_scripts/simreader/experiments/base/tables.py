@@ -7,7 +7,7 @@ from simreader.experiments.base.specs import COMPETENCE
 
 
 class TableRole(StrEnum):
-    """What the report does with a table."""
+    """A table's role says what the report does with it."""
 
     RESULT = "result"  # it is shown
     DATA = "data"  # it has a row for each observation, which is for R and not for reading
@@ -19,13 +19,21 @@ class TableRole(StrEnum):
 
 
 class TableInfo(Frozen):
-    """A table's title, and its place in the report."""
+    """These settings tell the report what to call a table, and where to put it.
+
+    Attributes:
+        title: The table's heading.
+        role: What the report does with it.
+        is_main: Whether it comes first, and is open when the page loads.
+        is_in_findings: Whether the findings already say what went wrong in its fits.
+        scope: For a table of omissions, what they were left out of, if not the whole experiment.
+    """
 
     title: str = ""
     role: TableRole = TableRole.RESULT
-    is_main: bool = False  # it comes first, and is open when the page loads
-    is_in_findings: bool = False  # they already say what went wrong in its fits
-    scope: str = ""  # what its rows were left out of, if not the whole experiment
+    is_main: bool = False
+    is_in_findings: bool = False
+    scope: str = ""
 
     @property
     def is_shown(self) -> bool:
@@ -35,7 +43,8 @@ class TableInfo(Frozen):
 
 DATA_TABLE = TableInfo(role=TableRole.DATA)
 
-# The tables that any kind can have, by what follows the experiment's name or else the job's
+# Any kind can have these tables. A key is what follows the experiment's name in the table's file
+# name, or else what follows the job's name.
 COMMON_TABLES = {
     "effects": DATA_TABLE,
     "words": TableInfo(role=TableRole.WORDS),

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from simreader.experiments.base.specs import LeadInSpec, Scores
-from simreader.planning import cost as costs
 from simreader.planning.builder import PlanBuilder, PlannedModel
+from simreader.planning.cost import JobCost, combined_cost, ngram_cost, scoring_cost
 
 HELD_OUT_SENTENCES = 1000
 BASELINES = {"unigram": 1, "bigram": 2, "fivegram": 5}  # each one's column, and its order
@@ -14,21 +14,27 @@ _VERSION = 1
 
 
 class CompetenceScores(Scores):
-    """The perplexity of some networks of one corpus, in one language."""
+    """A job with such a spec measures the perplexity of one corpus's networks, in one language.
 
-    corpora: tuple[str, ...]  # of each stage of their training
-    texts: tuple[str, ...]  # whose test parts they read
+    Attributes:
+        corpora: The folder of the corpus of each stage of their training.
+        texts: The folders of the texts whose test parts they read.
+    """
 
-    label, task = "competence", f"{__package__}.measure:measure"
+    label = "competence"
+    task = f"{__package__}.measure:measure"
+
+    corpora: tuple[str, ...]
+    texts: tuple[str, ...]
 
 
 def by_corpus(models: Iterable[PlannedModel]) -> list[list[PlannedModel]]:
     """Return the networks that this study trains, in sets that share their n-gram baselines."""
-    sets = defaultdict(list)
+    networks_by_corpora = defaultdict(list)
     for model in models:
         if model.corpus and model.entry.is_trained_network:
-            sets[model.corpora].append(model)
-    return list(sets.values())
+            networks_by_corpora[model.corpora].append(model)
+    return list(networks_by_corpora.values())
 
 
 def add_competence_scores(
@@ -37,14 +43,21 @@ def add_competence_scores(
     languages: Sequence[str | None],
     lead_in: LeadInSpec | None,
 ) -> tuple[str, ...]:
-    """Plan the check for these models, and return its tables. None stands for all languages."""
+    """Plan the check of these models, and return the paths of its tables of scores.
+
+    A network is checked in those of the `languages` that it was trained on, or in all of its
+    languages if None is among them.
+    """
     tables = []
     for networks in by_corpus(models):
-        first, texts = networks[0], defaultdict(set)
-        for name, language in first.texts:
+        # All networks of a set have read the same texts.
+        first = networks[0]
+        folders_by_language = defaultdict(set)
+        for text_name, language in first.texts:
             if language in languages or None in languages:
-                texts[language].add(str(builder.texts[name].folder))
-        for language, folders in sorted(texts.items()):
+                folders_by_language[language].add(str(builder.texts[text_name].folder))
+
+        for language, text_folders in sorted(folders_by_language.items()):
             spec = CompetenceScores(
                 models=tuple(sorted(model.entry.folder for model in networks)),
                 compute=replace(builder.compute, device="cpu"),
@@ -53,15 +66,17 @@ def add_competence_scores(
                 language=language,
                 lead_in=lead_in,
                 corpora=first.corpora,
-                texts=tuple(sorted(folders)),
+                texts=tuple(sorted(text_folders)),
                 version=_VERSION,
             )
-            weights = max(model.parameters for model in networks)
-            reading = costs.scoring_cost(
-                weights, HELD_OUT_SENTENCES * len(networks), adapting=False
-            )
-            cost = costs.combined_cost(
-                [reading, costs.ngram_cost(max(BASELINES.values()), first.tokens)]
-            )
-            tables.append(str(builder.add(spec, replace(cost, disk_mb=1)).outputs[0]))
+            builder.add(spec, _cost_of_check(networks))
+            tables.append(str(spec.outputs[0]))
     return tuple(tables)
+
+
+def _cost_of_check(networks: Sequence[PlannedModel]) -> JobCost:
+    parameters = max(model.parameters for model in networks)
+    reading = scoring_cost(parameters, HELD_OUT_SENTENCES * len(networks), adapting=False)
+    counting = ngram_cost(max(BASELINES.values()), networks[0].tokens)
+    # The n-gram models are not stored.
+    return replace(combined_cost([reading, counting]), disk_mb=1)

@@ -17,25 +17,25 @@ _MOST_NAMED = 6
 log = logging.getLogger(__name__)
 
 
-def with_check[E: Effects](gather: Callable[[E], None], spec: E) -> None:
+def check_then_gather[E: Effects](gather: Callable[[E], None], spec: E) -> None:
     """Write the table of competence, and then let a kind's `gather` write its own tables.
 
-    The mark is a note, which every fit and figure that is made from those tables repeats.
+    If a model fails, those tables get a note, which every fit and figure made from them repeats.
     """
     table = model_rows(spec).merge(read_scores(spec.competence), on="model")
     table["learned"] = table["perplexity"] < table["bigram"]
     write_table(spec.table(COMPETENCE), table, spec.notes)
-    if failed := failures(table):
-        names = [*failed[:_MOST_NAMED]]
-        if len(failed) > _MOST_NAMED:
-            names.append(f"{len(failed) - _MOST_NAMED} more")
-        mark = f"Models that lose to a bigram, and have not learned the language: {listed(names)}"
-        log.warning("%s: %s. See %s.", spec.name, mark, spec.table(COMPETENCE))
-        spec = replace(spec, notes=(*spec.notes, mark))
+    if not table["learned"].all():
+        note = _note_on_failures(table)
+        log.warning("%s: %s. See %s.", spec.name, note, spec.table(COMPETENCE))
+        spec = replace(spec, notes=(*spec.notes, note))
     gather(spec)
 
 
-def failures(table: pd.DataFrame) -> list[str]:
+def _note_on_failures(table: pd.DataFrame) -> str:
     """Name each group of which a seed fails, with the language in which it does."""
     failed = table.loc[~table["learned"], ["label", "language"]].drop_duplicates()
-    return [f"{label} in {language_name(language)}" for label, language in failed.to_numpy()]
+    names = [f"{label} in {language_name(language)}" for label, language in failed.to_numpy()]
+    if len(names) > _MOST_NAMED:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
+    return f"Models that lose to a bigram, and have not learned the language: {listed(names)}"

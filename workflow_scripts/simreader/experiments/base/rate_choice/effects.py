@@ -2,8 +2,6 @@
 
 import logging
 
-import pandas as pd
-
 from simreader.core.tables import write_table
 from simreader.experiments import Levels
 from simreader.experiments.effect_tables import model_rows, read_scores
@@ -14,30 +12,33 @@ log = logging.getLogger(__name__)
 
 
 def gather(spec: SweepTable) -> None:
-    """`ratio` is the perplexity over that with fixed weights."""
+    """Write each model's perplexity at each rate, and its `ratio` to that with fixed weights."""
     models = model_rows(spec)
-    models["text"] = pd.Series(spec.texts)[models.index]
+    # Diverged models have no row, so the index says which text is whose.
+    models["text"] = [spec.texts[index] for index in models.index]
     table = models.merge(read_scores(spec.scores), on="model")
-    fixed = table[table["rate"] == 0].set_index("model")["perplexity"]
-    table["ratio"] = table["perplexity"] / table["model"].map(fixed)
+    fixed_perplexity = table[table["rate"] == 0].set_index("model")["perplexity"]
+    table["ratio"] = table["perplexity"] / table["model"].map(fixed_perplexity)
     table["warning"] = [
-        _doubt(spec.rates, row.rate, row.ratio) if row.chosen else "" for row in table.itertuples()
+        _warning_on_choice(spec.rates, row.rate, row.ratio) if row.chosen else ""
+        for row in table.itertuples()
     ]
     for warning, rows in table[table["warning"] != ""].groupby("warning"):
         log.warning("%s, %s: %s.", spec.name, ", ".join(rows["label"].unique()), warning)
     write_table(spec.table(), table, spec.notes)
 
 
-def _doubt(rates: tuple[float, ...], rate: float, ratio: float) -> str:
+def _warning_on_choice(rates: tuple[float, ...], chosen_rate: float, ratio: float) -> str:
+    """Say why the chosen one of these ascending rates is in doubt, or return "" if it is not."""
     if ratio >= 1:
         return "no rate in the list beats fixed weights"
-    if rate == rates[0]:
+    if chosen_rate == rates[0]:
         return "the best rate is the lowest in the list, so a lower one may be better"
-    if rate == rates[-1]:
+    if chosen_rate == rates[-1]:
         return "the best rate is the highest in the list, so a higher one may be better"
     return ""
 
 
 def columns(spec: SweepTable) -> Levels:
-    """Nothing is fitted to this table."""
+    """Return no columns, since nothing is fitted to this table."""
     return {}
