@@ -6,23 +6,39 @@ import sys
 import tempfile
 from contextlib import chdir
 
+from benchmarks.calibration.harness import Outcome
+from simreader.core import Frozen
 from simreader.experiments import KINDS
 
-MOST_FALSE, LEAST_HELD = 0.08, 0.9
+MOST_FALSE_FINDINGS = 0.08
+LEAST_COVERAGE = 0.9
 
 
-def calibrate(kind: str, runs: int) -> tuple[float, float, float]:
-    """Return the shares of null runs with a finding, of right intervals, and of planted finds."""
+class Calibration(Frozen):
+    """These shares say how one kind of experiment did."""
+
+    false_findings: float  # of the runs with nothing planted, those with a finding
+    coverage: float  # of the intervals in runs with an effect, those that hold the truth
+    power: float  # of the runs with an effect, those with a finding
+
+
+def calibrate(kind: str, runs: int) -> Calibration:
+    """Run a kind's trial `runs` times with nothing planted, and as often with its effect."""
     module = importlib.import_module(f"benchmarks.calibration.{kind}")
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        nulls = [module.trial(seed, 0.0) for seed in range(runs)]
-        planted = [module.trial(runs + seed, module.EFFECT) for seed in range(runs)]
-    false, found = (
-        sum(any(outcome.is_found for outcome in run) for run in trials) / runs
-        for trials in (nulls, planted)
+        null_runs = [module.trial(seed, 0.0) for seed in range(runs)]
+        planted_runs = [module.trial(runs + seed, module.EFFECT) for seed in range(runs)]
+    holds_truth = [outcome.holds_truth for run in planted_runs for outcome in run]
+    return Calibration(
+        false_findings=_share_with_finding(null_runs),
+        coverage=sum(holds_truth) / len(holds_truth),
+        power=_share_with_finding(planted_runs),
     )
-    held = [outcome.holds_truth for run in planted for outcome in run]
-    return false, sum(held) / len(held), found
+
+
+def _share_with_finding(runs: list[list[Outcome]]) -> float:
+    has_finding = [any(outcome.is_found for outcome in run) for run in runs]
+    return sum(has_finding) / len(runs)
 
 
 def main() -> None:
@@ -30,20 +46,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.calibration")
     parser.add_argument("kinds", nargs="*", default=KINDS, help=f"any of: {', '.join(KINDS)}")
     parser.add_argument("--runs", type=int, default=200, help="with and without the effect")
-    given = parser.parse_args()
-    if unknown := set(given.kinds) - set(KINDS):
+    arguments = parser.parse_args()
+    if unknown := set(arguments.kinds) - set(KINDS):
         parser.error(f"there is no kind called {', '.join(unknown)}")
-    print(f"Simulated scores, {given.runs} runs with nothing planted and as many with an effect.\n")
+    runs = arguments.runs
+    print(f"Simulated scores, {runs} runs with nothing planted and as many with an effect.\n")
     print("| Kind | False findings | Intervals that hold the truth | Planted effects found |")
     print("|---|---|---|---|")
-    missed = []
-    for kind in given.kinds:
-        false, held, found = calibrate(kind, given.runs)
-        print(f"| `{kind}` | {false:.1%} | {held:.1%} | {found:.1%} |", flush=True)
-        if false > MOST_FALSE or held < LEAST_HELD:
-            missed.append(kind)
-    if missed:
-        sys.exit(f"These miss a target: {', '.join(missed)}.")
+    off_target = []
+    for kind in arguments.kinds:
+        shares = calibrate(kind, runs)
+        cells = f"{shares.false_findings:.1%} | {shares.coverage:.1%} | {shares.power:.1%}"
+        print(f"| `{kind}` | {cells} |", flush=True)
+        if shares.false_findings > MOST_FALSE_FINDINGS or shares.coverage < LEAST_COVERAGE:
+            off_target.append(kind)
+    if off_target:
+        sys.exit(f"These miss a target: {', '.join(off_target)}.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Runs a study's analysis on simulated scores, in the working folder."""
+"""Run a study's analysis on simulated scores, in the working folder."""
 
 import pkgutil
 from collections.abc import Callable, Iterable
@@ -21,15 +21,16 @@ from simreader.runner.plan_study import plan_study
 
 SEEDS = (1, 2, 3)  # a group's default
 
-# Takes the spec of a job that scores, and one of its models. Returns that model's rows.
+# A simulation takes the spec of a job that scores, and one of its models. It returns that model's
+# rows.
 type Simulation = Callable[[Any, ModelEntry], pd.DataFrame]
 
 
 class Outcome(Frozen):
-    """What a run says of one estimate."""
+    """An outcome is what one run says of one estimate."""
 
-    is_found: bool  # the report calls it a clear effect
-    holds_truth: bool  # false also if there is no sound interval
+    is_found: bool  # The report calls it a clear effect.
+    holds_truth: bool  # This is false also if there is no sound interval.
 
 
 def outcomes(finding: Finding, truths: float | Iterable[float]) -> list[Outcome]:
@@ -58,36 +59,39 @@ def study_with(corpora: Iterable[str] = ("english",), **experiments: Any) -> dic
     }
 
 
-def _competent(spec: CompetenceScores, model: ModelEntry) -> pd.DataFrame:
+def _passing_scores(spec: CompetenceScores, model: ModelEntry) -> pd.DataFrame:
     """Return the row of a model that passes the competence check."""
     return pd.DataFrame([{"language": spec.language, "perplexity": 100, "bigram": 200}])
 
 
 class SimulatedStudy:
-    """A planned study whose models are never trained."""
+    """Such a study is planned as usual, but its models are never trained."""
 
     def __init__(self, study: dict[str, Any]) -> None:
         YAML().dump(study, Path("config.yaml"))
-        self._plan, self._kinds = plan_study(Path("config.yaml")), load_kinds({})
-        self._specs = {name: job.spec for name, job in self._plan.jobs.items()}
+        self._plan = plan_study(Path("config.yaml"))
+        self._kinds = load_kinds({})
         self._study = schema_of(self._kinds).model_validate(study)
-        self._models = {model.folder: model for model in self._specs["summary models"].models}
+        models = self._plan.jobs["summary models"].spec.models
+        self._models = {model.folder: model for model in models}
         for folder in self._models:
             write_json(Path(folder, RECORD), {"status": "trained"})
 
     def run(self, simulate: Simulation, *jobs: str) -> None:
         """Write simulated scores for all models, and then run these jobs, such as `fit x.fit`."""
         for job in self._plan.of_step("score"):
-            spec = self._specs[job.id]
+            spec = job.spec
             if isinstance(spec, BaselineScores):
                 scores = pd.DataFrame()
             elif isinstance(spec, CompetenceScores):
-                scores = self._scores(spec, _competent)
+                scores = self._scores(spec, _passing_scores)
             else:
                 scores = self._scores(spec, simulate)
             write_table(spec.outputs[0], scores.reindex(columns=list(spec.columns)))
         for name in jobs:
-            pkgutil.resolve_name(self._plan.jobs[name].task)(self._specs[name])
+            job = self._plan.jobs[name]
+            task = pkgutil.resolve_name(job.task)
+            task(job.spec)
 
     def _scores(self, spec: Any, simulate: Simulation) -> pd.DataFrame:
         models = (self._models[folder] for folder in spec.models)
@@ -99,7 +103,8 @@ class SimulatedStudy:
 
     def results(self, name: str) -> Results:
         """Return an experiment's tables, as the report gets them."""
-        chapter = next(c for c in self._specs["report page"].chapters if c.name == name)
+        chapters = self._plan.jobs["report page"].spec.chapters
+        chapter = next(chapter for chapter in chapters if chapter.name == name)
         return Results(
             name=name,
             folder=Path("results/calibration/tables"),

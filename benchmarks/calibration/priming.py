@@ -1,4 +1,4 @@
-"""Priming in a pool that is so small that every sample holds the same test items."""
+"""Simulate priming in a pool that is so small that every sample holds the same test items."""
 
 from functools import cache
 from typing import Any
@@ -16,35 +16,52 @@ from benchmarks.calibration.harness import (
 from simreader.core.model_specs import ModelEntry
 
 EFFECT = 0.2  # bits a token
-ITEMS, TOKENS = 20, 8
-# Standard deviations of priming, in bits a token. One structure also teaches more than the other.
-ITEM, MODEL, SAMPLE, SENTENCE, STRUCTURE = 0.08, 0.04, 0.02, 0.05, 0.1
+ITEM_COUNT = 20
+SAMPLE_COUNT = 10
+TOKENS_PER_SENTENCE = 8
+STRUCTURES = ("double_object", "prepositional")
+# Priming varies by these, in bits a token.
+ITEM_SD = 0.08
+MODEL_SD = 0.04
+SAMPLE_SD = 0.02
+SENTENCE_SD = 0.05
+STRUCTURE_SD = 0.1  # One structure teaches more than the other.
 
 
 @cache
 def _study() -> SimulatedStudy:
-    design = {"stimuli": "demo-datives", "fillers": "en", "primes": ITEMS, "rates": 0.2}
+    design = {"stimuli": "demo-datives", "fillers": "en", "primes": ITEM_COUNT, "rates": 0.2}
     return SimulatedStudy(study_with(x={"type": "priming", **design}))
 
 
 def trial(seed: int, effect: float) -> list[Outcome]:
     """Return the outcome for priming, averaged over the two structures."""
     random = np.random.default_rng(seed)
-    items, samples = random.normal(0, ITEM, ITEMS), random.normal(0, SAMPLE, 10)
-    seeds = dict(zip(SEEDS, random.normal(effect, MODEL, len(SEEDS)), strict=True))
-    taught = {name: random.normal(0.5, STRUCTURE) for name in ("double_object", "prepositional")}
+    by_item = random.normal(0, ITEM_SD, ITEM_COUNT)
+    by_sample = random.normal(0, SAMPLE_SD, SAMPLE_COUNT)
+    by_seed = dict(zip(SEEDS, random.normal(effect, MODEL_SD, len(SEEDS)), strict=True))
+    taught_by = {structure: random.normal(0.5, STRUCTURE_SD) for structure in STRUCTURES}
 
     def simulate(spec: Any, model: ModelEntry) -> pd.DataFrame:
-        cells = {"sample": range(1, spec.samples + 1), "rate": spec.rates}
-        cells |= {"test": ("shared syntax", "neither"), "item": range(ITEMS)}
+        cells = {
+            "sample": range(1, spec.samples + 1),
+            "rate": spec.rates,
+            "test": ("shared syntax", "neither"),
+            "item": range(ITEM_COUNT),
+        }
         rows = pd.MultiIndex.from_product(cells.values(), names=list(cells)).to_frame(index=False)
         prime = spec.structures[0]
-        primed = seeds[model.seed] + items[rows["item"]] + samples[rows["sample"] - 1]
-        gain = random.normal(taught[prime], SENTENCE, len(rows))
-        gain += np.where(rows["test"] == "shared syntax", primed, 0)
-        bits = 6 - np.where(rows["rate"] > 0, gain, 0)
-        lengths = {"tokens": TOKENS, "word_count": TOKENS - 1}
-        return rows.assign(prime=prime, surprisal=bits * TOKENS, while_adapting=6.0, **lengths)
+        primed = by_seed[model.seed] + by_item[rows["item"]] + by_sample[rows["sample"] - 1]
+        adaptation = random.normal(taught_by[prime], SENTENCE_SD, len(rows))
+        adaptation += np.where(rows["test"] == "shared syntax", primed, 0)
+        bits_per_token = 6 - np.where(rows["rate"] > 0, adaptation, 0)
+        return rows.assign(
+            prime=prime,
+            surprisal=bits_per_token * TOKENS_PER_SENTENCE,
+            while_adapting=6.0,
+            tokens=TOKENS_PER_SENTENCE,
+            word_count=TOKENS_PER_SENTENCE - 1,
+        )
 
     _study().run(simulate, "effects x", "fit x.fit-priming")
     (priming,) = _study().findings("x")

@@ -1,4 +1,4 @@
-"""The separation of two languages in three sizes of model, and a contrast's slope on it.
+"""Simulate the separation of two languages in three sizes of model, and a contrast's slope on it.
 
 A distance is never 0, so only the slope can be found where there is none.
 """
@@ -22,9 +22,14 @@ from simreader.core.model_specs import ModelEntry
 from simreader.experiments.separation.plan import SeparationScores
 
 EFFECT = 10.0  # bits of the contrast's effect for each unit of separation
-SIZES = {16: 0.8, 32: 1.0, 64: 1.2}  # and their true separations
-SEED, MODEL = 0.1, 0.1  # standard deviations of the separation. A seed's models share a text.
-EFFECT_OF_SEED, EFFECT_OF_MODEL = 0.3, 0.3  # those of the contrast's effect, in bits
+SEPARATION_BY_SIZE = {16: 0.8, 32: 1.0, 64: 1.2}
+# The models of one seed share a text, so both seeds and models vary.
+SEPARATION_SEED_SD = 0.1
+SEPARATION_MODEL_SD = 0.1
+# The contrast's effect varies by these, in bits.
+EFFECT_SEED_SD = 0.3
+EFFECT_MODEL_SD = 0.3
+EFFECT_ITEM_SD = 0.3
 
 
 @cache
@@ -32,31 +37,38 @@ def _study() -> SimulatedStudy:
     contrast.write_items()
     separation = {"type": "separation", "texts": ["en", "nl"], "effects": "cognates"}
     study = study_with(["bilingual"], cognates=contrast.COGNATES, x=separation)
-    study["models"]["readers"]["size"] = list(SIZES)
+    study["models"]["readers"]["size"] = list(SEPARATION_BY_SIZE)
     return SimulatedStudy(study)
 
 
 def trial(seed: int, effect: float) -> list[Outcome]:
     """Return the outcomes for the mean separation, and for the slope."""
     random = np.random.default_rng(seed)
-    texts = {number: random.normal(0, [SEED, EFFECT_OF_SEED]) for number in SEEDS}
+    separation_by_seed = {}
+    effect_by_seed = {}
+    for model_seed in SEEDS:
+        separation_by_seed[model_seed] = random.normal(0, SEPARATION_SEED_SD)
+        effect_by_seed[model_seed] = random.normal(0, EFFECT_SEED_SD)
     separations = {
-        (size, number): random.normal(mean + texts[number][0], MODEL)
-        for size, mean in SIZES.items()
-        for number in SEEDS
+        (size, model_seed): random.normal(
+            mean + separation_by_seed[model_seed], SEPARATION_MODEL_SD
+        )
+        for size, mean in SEPARATION_BY_SIZE.items()
+        for model_seed in SEEDS
     }
 
     def simulate(spec: Any, model: ModelEntry) -> pd.DataFrame:
         separation = separations[model.size or 0, model.seed]
         if isinstance(spec, SeparationScores):
             return pd.DataFrame({"separation": [separation]})
-        mean = random.normal(effect * separation + texts[model.seed][1], EFFECT_OF_MODEL)
-        return contrast.scores_with(random.normal(mean, 0.3, len(contrast.ITEMS)))
+        mean = random.normal(effect * separation + effect_by_seed[model.seed], EFFECT_MODEL_SD)
+        return contrast.scores_with(random.normal(mean, EFFECT_ITEM_SD, len(contrast.ITEMS)))
 
-    jobs = "effects cognates", "effects x", "fit x.fit", "fit x.fit-effect_cognates"
-    _study().run(simulate, *jobs)
+    _study().run(
+        simulate, "effects cognates", "effects x", "fit x.fit", "fit x.fit-effect_cognates"
+    )
     (finding,) = _study().findings("x")
-    (distance,) = outcomes(finding, float(np.mean(list(SIZES.values()))))
+    (distance,) = outcomes(finding, float(np.mean(list(SEPARATION_BY_SIZE.values()))))
     row = _study().results("x").term("separation", "fit-effect_cognates").iloc[0]
     slope = Outcome(
         is_found=bool(row["converged"] and row["p"] < 0.05),

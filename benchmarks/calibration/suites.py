@@ -1,4 +1,4 @@
-"""Two suites of minimal pairs, on which seeds differ in their accuracy."""
+"""Simulate two suites of minimal pairs, on which seeds differ in their accuracy."""
 
 import math
 from functools import cache
@@ -12,8 +12,12 @@ from benchmarks.calibration.harness import Outcome, SimulatedStudy, outcomes, st
 from simreader.core.model_specs import ModelEntry
 
 EFFECT = 1.2  # bits by which the good sentence wins, on average
-SUITES, PAIRS = ("agreement", "islands"), 200
-ITEM, MODEL, ITEM_IN_MODEL = 1.0, 0.4, 0.7  # standard deviations of that margin
+SUITES = ("agreement", "islands")
+PAIRS = 200  # in each suite
+# That margin varies by these.
+ITEM_SD = 1.0
+MODEL_SD = 0.4
+ITEM_IN_MODEL_SD = 0.7
 
 
 @cache
@@ -28,10 +32,10 @@ def _study() -> SimulatedStudy:
 def trial(seed: int, effect: float) -> list[Outcome]:
     """Return the outcome for the accuracy on each suite."""
     random = np.random.default_rng(seed)
-    items = {suite: random.normal(effect, ITEM, PAIRS) for suite in SUITES}
+    by_item = {suite: random.normal(effect, ITEM_SD, PAIRS) for suite in SUITES}
 
     def answers(suite: str) -> pd.DataFrame:
-        margins = random.normal(items[suite] + random.normal(0, MODEL), ITEM_IN_MODEL)
+        margins = random.normal(by_item[suite] + random.normal(0, MODEL_SD), ITEM_IN_MODEL_SD)
         correct = (margins > 0).astype(int)
         columns = {"suite": suite, "item": range(PAIRS), "correct": correct, "held": correct}
         return pd.DataFrame(columns)
@@ -41,4 +45,6 @@ def trial(seed: int, effect: float) -> list[Outcome]:
 
     _study().run(simulate, "effects x", "fit x.fit")
     (accuracy,) = _study().findings("x")
-    return outcomes(accuracy, NormalDist().cdf(effect / math.hypot(ITEM, MODEL, ITEM_IN_MODEL)))
+    margin_sd = math.hypot(ITEM_SD, MODEL_SD, ITEM_IN_MODEL_SD)
+    true_accuracy = NormalDist().cdf(effect / margin_sd)
+    return outcomes(accuracy, true_accuracy)

@@ -1,4 +1,4 @@
-"""A garden-path penalty that falls as the list goes on."""
+"""Simulate a garden-path penalty that falls as the list goes on."""
 
 from functools import cache
 from typing import Any
@@ -11,10 +11,13 @@ from simreader.core.model_specs import ModelEntry
 from simreader.experiments.trial_order.lists import read_lists
 
 EFFECT = 2.0  # bits. The penalty falls by a quarter of that with each doubling of the items read.
-# Standard deviations in bits: of the level, of the penalty, and of its change with order
-ITEM, MODEL, TRIAL = (1.0, 0.5, 0.1), (0.5, 0.4, 0.1), 0.3
+ITEM_COUNT = 20
+# Items and models vary in three things, in bits: the level, the penalty, and its change with order.
+ITEM_SDS = (1.0, 0.5, 0.1)
+MODEL_SDS = (0.5, 0.4, 0.1)
+TRIAL_SD = 0.3
 
-_lists = cache(read_lists)
+_read_lists_once = cache(read_lists)
 
 
 @cache
@@ -26,17 +29,18 @@ def _study() -> SimulatedStudy:
 def trial(seed: int, effect: float) -> list[Outcome]:
     """Return the outcomes for the penalty, and for its change with order."""
     random = np.random.default_rng(seed)
-    truths = np.array([10, effect, -effect / 4])
-    items = random.normal(0, ITEM, (20, len(ITEM)))
+    true_change = -effect / 4
+    truths = np.array([10, effect, true_change])
+    by_item = random.normal(0, ITEM_SDS, (ITEM_COUNT, len(ITEM_SDS)))
 
     def simulate(spec: Any, model: ModelEntry) -> pd.DataFrame:
-        trials = _lists(spec.lists).query("order > 0")
+        trials = _read_lists_once(spec.lists).query("order > 0")
         ambiguity = np.where(trials["condition"] == "ambiguous", 0.5, -0.5)
         log_order = np.log2(trials["order"]) - np.log2(trials["order"]).mean()
-        design = np.c_[np.ones(len(trials)), ambiguity, ambiguity * log_order]
-        slopes = random.normal(truths, MODEL) + items[trials["item"].astype(int) - 1]
-        return trials.assign(surprisal=random.normal((design * slopes).sum(axis=1), TRIAL))
+        design = np.column_stack([np.ones(len(trials)), ambiguity, ambiguity * log_order])
+        slopes = random.normal(truths, MODEL_SDS) + by_item[trials["item"].astype(int) - 1]
+        return trials.assign(surprisal=random.normal((design * slopes).sum(axis=1), TRIAL_SD))
 
     _study().run(simulate, "effects x", "fit x.fit")
     penalty, change = _study().findings("x")
-    return [*outcomes(penalty, truths[1]), *outcomes(change, truths[2])]
+    return [*outcomes(penalty, effect), *outcomes(change, true_change)]

@@ -33,6 +33,20 @@ def test_a_formula_runs_nothing_else(term):
         Formula(f"y ~ {term}").check()
 
 
+@pytest.mark.parametrize(
+    "formula",
+    ["y", "y ~", "y ~ (a", "y ~ a)", "y ~ a b", "y ~ stop(1)", "y ~ (stop)(1)", "y ~ a; b", "y ~ base::log(a)", "y ~ 'a'(1)", "y ~ `a`(1)", "y ~ a |> log()"],
+)  # fmt: skip
+def test_a_formula_cannot_hold_other_r_code(formula):
+    with pytest.raises(ValueError, match="formula"):
+        assert Formula(formula).columns
+
+
+def test_a_formulas_columns():
+    formula = "log(rt) ~ -1 + a * poly(b.c, 2) + I(d^2) + (0 + a || item) + (1 | x/y)"
+    assert Formula(formula).columns == ["rt", "a", "b.c", "d", "item", "x", "y"]
+
+
 def test_the_parts_of_a_formula():
     formula = Formula("log(rt) ~ factor(list) + length + (1 | reader)")
     assert formula.response == "log(rt)"
@@ -43,6 +57,8 @@ def test_the_parts_of_a_formula():
     assert formula.has_only_as_factor("list")
     assert not formula.has_only_as_factor("length")
     assert Formula.of("rt", []).is_plain_mean
+    assert Formula("log_rt~1").starts_with_column("log_rt")
+    assert not Formula("log_rt_1 ~ 1").starts_with_column("log_rt")
 
 
 @pytest.mark.parametrize(

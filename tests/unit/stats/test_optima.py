@@ -11,6 +11,7 @@ from simreader.stats.fits import fit_table
 from simreader.stats.intervals import intervals
 from simreader.stats.optima import read_optima
 from simreader.stats.specs import FitSpec
+from support.fitting import replaced_in_r
 from support.simulated_effects import null_data
 
 
@@ -43,11 +44,11 @@ def architecture_means(spec, rows, optima):
         ("(1 | item)", "crossproducts"),
     ],
 )
-def test_a_saved_fit_gives_the_intervals_of_a_fresh_one(replace_in_r, random_term, engine):
+def test_a_saved_fit_gives_the_intervals_of_a_fresh_one(random_term, engine):
     spec, rows = saved_fit(random_term, engine)
     fresh = architecture_means(spec, rows, {})
-    replace_in_r("fit_any", "function(...) stop('a search was started')")
-    restored = architecture_means(spec, rows, read_optima(spec.optima))
+    with replaced_in_r("fit_any", "function(...) stop('a search was started')"):
+        restored = architecture_means(spec, rows, read_optima(spec.optima))
     assert len(fresh) == 2
     pd.testing.assert_frame_equal(restored, fresh, rtol=1e-9)
 

@@ -12,6 +12,7 @@ from simreader.cli.export import export
 from simreader.cli.import_model import import_model
 from simreader.cli.init import init
 from simreader.cli.models import models
+from simreader.cli.power import power
 from simreader.cli.prune import prune
 from simreader.cli.run import run
 from simreader.cli.score import score
@@ -19,7 +20,6 @@ from simreader.cli.status import status
 from simreader.cli.step import step
 from simreader.core import SimreaderError
 from simreader.core.errors import explain
-from simreader.runner.power import power
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 

@@ -1,4 +1,4 @@
-"""The job that makes one table of fits, and the R script that repeats it."""
+"""Make one table of fits, the tables that go with it, and an R script that repeats it."""
 
 import logging
 from collections.abc import Sequence
@@ -10,52 +10,43 @@ import pandas as pd
 from simreader.core import suggestion, write_bytes
 from simreader.core.tables import read_noted_table, write_table
 from simreader.stats.formula import Formula
-from simreader.stats.groups import Group, fit_group, groups_of, named_columns
-from simreader.stats.lme4 import TERM_COLUMNS, Fitted, fixed_columns
+from simreader.stats.groups import Group, fit_group, named_columns, split_into_groups
+from simreader.stats.lme4 import EXACT_TEST, TERM_COLUMNS, Fitted, fixed_columns
 from simreader.stats.optima import optimum_key, write_optima
-from simreader.stats.script import r_script
+from simreader.stats.script import GroupFits, r_script
 from simreader.stats.seeds import pool_seeds
-from simreader.stats.specs import FitSpec
+from simreader.stats.specs import LINEAR, FitSpec
 
-_MOST_MEANS = 8  # that a sentence and a small figure can hold
+_MOST_MEANS = 8  # A sentence and a small figure can hold no more.
 
 log = logging.getLogger(__name__)
 
 
 def fit_table(spec: FitSpec) -> None:
+    """Fit each group of the data, and write all of the spec's outputs."""
     data, notes = read_noted_table(spec.data, spec.labels)
-    notes, made, factors = notes or list(spec.notes), list[tuple[Group, Fitted]](), list[str]()
-    if lacking := [each for each in named_columns(spec, data) if each not in data]:
-        # Only for a downloaded table, which could not be checked ahead.
-        reason = f"there is no column '{lacking[0]}'. {suggestion(lacking[0], data.columns)}"
-        log.warning("%s: %s", spec.place, reason)
-        formula = Formula(spec.formula_for(data.columns) or "")
-        made.append((Group(levels={}, rows=data, formula=formula), Fitted(reason)))
-    else:
-        groups = list(groups_of(spec, data))
-        factors = _factors_to_tell_apart(groups) if spec.mean_of else []
-        for group in groups:
-            cell = factors if group.formula.explains(spec.mean_of) else None
-            fitted = fit_group(spec, group, cell)
-            _warn(spec.name, group, fitted)
-            made.append((group, fitted))
-    fits = pd.concat(_coefficients(spec, group, fitted) for group, fitted in made)
-    write_table(spec.table_of_single_fits, fits, notes)
+    notes = notes or list(spec.notes)
+    fits = _fit_all_groups(spec, data)
+
+    coefficients = pd.concat(_coefficient_table(spec, group, fitted) for group, fitted in fits)
+    write_table(spec.table_of_single_fits, coefficients, notes)
     if spec.is_pooled:
         # A fit that failed before its rows were divided has no models to pool.
-        write_table(spec.table(), pool_seeds(fits) if "model" in fits else fits, notes)
+        pooled = pool_seeds(coefficients) if "model" in coefficients else coefficients
+        write_table(spec.table(), pooled, notes)
     if spec.mean_of:
-        write_table(spec.table("means"), _means(spec, made), notes)
+        write_table(spec.table("means"), _mean_table(spec, fits), notes)
     if spec.contrasts:
-        write_table(
-            spec.table("contrasts"), pd.concat(_contrasts(spec, *each) for each in made), notes
-        )
+        contrasts = pd.concat(_contrast_table(spec, group, fitted) for group, fitted in fits)
+        write_table(spec.table("contrasts"), contrasts, notes)
     if spec.residuals:
-        write_table(spec.table("residuals"), _residuals(made), notes)
-    write_bytes(spec.script, r_script(spec, Path(spec.data).name, data, made, notes).encode())
+        write_table(spec.table("residuals"), _residual_table(fits), notes)
+
+    script = r_script(spec, file=Path(spec.data).name, data=data, fits=fits, notes=notes)
+    write_bytes(spec.script, script.encode())
     optima = {
         optimum_key(group.formula, group.rows): fitted.optimum
-        for group, fitted in made
+        for group, fitted in fits
         if fitted.optimum
     }
     write_optima(spec.optima, optima)
@@ -63,98 +54,132 @@ def fit_table(spec: FitSpec) -> None:
 
 def pooled_estimates(spec: FitSpec, data: pd.DataFrame) -> pd.DataFrame:
     """Return the main table of a fit by `label` and `model`, without writing anything."""
-    groups = groups_of(spec, data)
-    return pool_seeds(pd.concat(_coefficients(spec, g, fit_group(spec, g)) for g in groups))
+    tables = [
+        _coefficient_table(spec, group, fit_group(spec, group))
+        for group in split_into_groups(spec, data)
+    ]
+    return pool_seeds(pd.concat(tables))
 
 
-def _coefficients(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:
-    table = describe(fitted, group.formula, spec.reml, group.levels)
-    if spec.chance and fitted.engine == "binom.test":
-        table["chance"] = group.rows[spec.chance].mean()
-    return table
+def _fit_all_groups(spec: FitSpec, data: pd.DataFrame) -> GroupFits:
+    if missing := [column for column in named_columns(spec, data) if column not in data]:
+        # This happens only with a downloaded table, which could not be checked ahead.
+        reason = f"there is no column '{missing[0]}'. {suggestion(missing[0], data.columns)}"
+        log.warning("%s: %s", spec.place, reason)
+        formula = Formula(spec.formula_for(data.columns) or "")
+        return [(Group(levels={}, rows=data, formula=formula), Fitted(reason))]
+    groups = list(split_into_groups(spec, data))
+    factors = _factors_for_means(groups) if spec.mean_of else []
+    fits = []
+    for group in groups:
+        cell = factors if group.formula.explains(spec.mean_of) else None
+        fitted = fit_group(spec, group, cell)
+        _log_faults(spec.name, group, fitted)
+        fits.append((group, fitted))
+    return fits
 
 
-def _warn(name: str, group: Group, fitted: Fitted) -> None:
-    name += f" ({', '.join(map(str, group.levels.values()))})" if group.levels else ""
-    if not fitted.converged:
-        fate = "could not be fitted" if fitted.terms.empty else "did not converge"
-        log.warning("%s %s: %s", name, fate, fitted.message)
-    elif fitted.warning:
-        log.warning("%s: %s.", name, fitted.warning)
-
-
-def _factors_to_tell_apart(groups: Sequence[Group]) -> list[str]:
-    """The formula's factors, from the first on, for as long as their means are few."""
-    chosen: list[str] = []
-    for name in dict.fromkeys(c for group in groups for c in fixed_columns(group.formula.text)):
+def _factors_for_means(groups: Sequence[Group]) -> list[str]:
+    """Return the formulas' factors, from the first on, for as long as their means are few."""
+    predictors = [column for group in groups for column in fixed_columns(group.formula.text)]
+    factors: list[str] = []
+    for name in dict.fromkeys(predictors):
         column = groups[0].rows[name]
         is_number = pd.api.types.is_numeric_dtype(column) and column.dtype != bool
         if is_number or name in groups[0].levels:
             continue
-        if sum(len(each.rows[[*chosen, name]].drop_duplicates()) for each in groups) > _MOST_MEANS:
+        mean_count = sum(len(group.rows[[*factors, name]].drop_duplicates()) for group in groups)
+        if mean_count > _MOST_MEANS:
             break
-        chosen.append(name)
-    return chosen
+        factors.append(name)
+    return factors
 
 
-def _means(spec: FitSpec, made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
+def _log_faults(name: str, group: Group, fitted: Fitted) -> None:
+    if group.levels:
+        name += f" ({', '.join(map(str, group.levels.values()))})"
+    if not fitted.converged:
+        fault = "could not be fitted" if fitted.terms.empty else "did not converge"
+        log.warning("%s %s: %s", name, fault, fitted.message)
+    elif fitted.warning:
+        log.warning("%s: %s.", name, fitted.warning)
+
+
+def _coefficient_table(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:
+    table = _describe(spec, group, fitted)
+    if spec.chance and fitted.engine == EXACT_TEST:
+        table["chance"] = group.rows[spec.chance].mean()
+    return table
+
+
+def _mean_table(spec: FitSpec, fits: GroupFits) -> pd.DataFrame:
     tables = [
-        describe(replace(fitted, terms=fitted.means), group.formula, spec.reml, group.levels)
-        for group, fitted in made
+        _describe(spec, group, replace(fitted, terms=fitted.means))
+        for group, fitted in fits
         if fitted.means is not None and group.formula.explains(spec.mean_of)
     ]
     return pd.concat(tables) if tables else pd.DataFrame(columns=TERM_COLUMNS)
 
 
-def _contrasts(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:
-    if (found := fitted.contrasts) is None:
-        found = pd.DataFrame({"fault": [fitted.message or "there is no model to take them from"]})
-    found = found.reindex(columns=["of", "at", *TERM_COLUMNS, "adjust", "tests", "fault"])
-    faults = found.pop("fault").reset_index(drop=True)
-    for fault in faults.dropna() if fitted.contrasts is not None else ():
-        log.warning("%s: a contrast could not be made: %s.", spec.name, fault)
-    terms = replace(fitted, terms=found.reset_index(drop=True))
-    table = describe(terms, group.formula, spec.reml, group.levels)
+def _contrast_table(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:
+    """Return one group's contrasts. One that could not be made has the reason as its message."""
+    contrasts = fitted.contrasts
+    if contrasts is None:
+        reason = fitted.message or "there is no model to take them from"
+        contrasts = pd.DataFrame({"fault": [reason]})
+    elif "fault" in contrasts:
+        for fault in contrasts["fault"].dropna():
+            log.warning("%s: a contrast could not be made: %s.", spec.name, fault)
+    contrasts = contrasts.reindex(columns=["of", "at", *TERM_COLUMNS, "adjust", "tests", "fault"])
+    contrasts = contrasts.reset_index(drop=True)
+    faults = contrasts.pop("fault")
+    table = _describe(spec, group, replace(fitted, terms=contrasts))
     return table.assign(message=faults.astype(object).fillna(table["message"]))
 
 
-def _residuals(made: Sequence[tuple[Group, Fitted]]) -> pd.DataFrame:
-    """The columns before `fitted` say which fit a row is from."""
+def _residual_table(fits: GroupFits) -> pd.DataFrame:
+    """Return all fits' residuals. The columns before `fitted` say which fit a row is from."""
     tables = [
         pd.DataFrame({**group.levels, **fitted.residuals})
-        for group, fitted in made
+        for group, fitted in fits
         if fitted.residuals is not None
     ]
     return pd.concat(tables) if tables else pd.DataFrame(columns=["fitted"])
 
 
-def describe(
-    fitted: Fitted, formula: Formula, reml: bool, group: dict[str, object]
-) -> pd.DataFrame:
+def _describe(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:
     """Return a row for each term, or one row that says why there are none."""
     terms = fitted.terms if len(fitted.terms) else fitted.terms.reindex([0])
-    row: dict[str, object] = {
+    about_fit: dict[str, object] = {
         "n": fitted.n,
         "log_likelihood": fitted.log_likelihood,
-        "formula": formula.text,
-        "method": _method_label(fitted, formula, reml),
-        **_model_columns(fitted, reml),
+        "formula": group.formula.text,
+        "method": _method_label(fitted, group.formula, spec.reml),
+        **_model_columns(fitted, spec.reml),
+        "converged": fitted.converged,
+        "singular": fitted.singular,
+        "message": fitted.message,
+        "engine": fitted.engine,
+        "optimiser": fitted.optimiser,
+        "warning": fitted.warning,
+        "reference": fitted.reference,
     }
-    rest = ("converged", "singular", "message", "engine", "optimiser", "warning", "reference")
-    row |= {name: getattr(fitted, name) for name in rest}
-    # A `by` column of the user's can have the name of one of these.
-    group = {f"by_{k}" if k in [*terms, *row] else k: each for k, each in group.items()}
-    return pd.DataFrame({**group, **terms}, index=terms.index).assign(**row)
+    levels = {}
+    for column, level in group.levels.items():
+        # A user's `by` column can have the name of one of the table's other columns.
+        is_taken = column in terms or column in about_fit
+        levels[f"by_{column}" if is_taken else column] = level
+    return pd.DataFrame({**levels, **terms}, index=terms.index).assign(**about_fit)
 
 
 def _model_columns(fitted: Fitted, reml: bool) -> dict[str, object]:
     """Return the columns that tell programs what was fitted. They are empty if nothing was."""
     if not fitted.engine:
         return dict.fromkeys(["family", "link", "reml", "binary_response"])
-    if fitted.engine == "binom.test":  # whose estimate is the share itself
-        family, link = "binomial", "identity"
+    if fitted.engine == EXACT_TEST:
+        family, link = "binomial", "identity"  # The estimate is the share itself.
     else:
-        family, link = fitted.options.family or ("gaussian", "identity")
+        family, link = fitted.options.family or LINEAR
     return {
         "family": family,
         "link": link,
@@ -168,7 +193,7 @@ def _method_label(fitted: Fitted, formula: Formula, reml: bool) -> str:
     if fitted.options.family:
         family, link = fitted.options.family
         return f"ML ({family.replace('_', ' ')}, {link} link)"
-    if fitted.engine == "binom.test":
+    if fitted.engine == EXACT_TEST:
         return "exact binomial test"
     if fitted.engine == "lm" or not formula.has_random_effects:
         return "OLS"

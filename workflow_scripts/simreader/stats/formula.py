@@ -1,4 +1,4 @@
-"""Reads and builds lme4 formulas, and names the lagged terms of spillover.
+"""Read and build lme4 formulas, and name the lagged terms of spillover.
 
 R runs whatever a formula calls, so only harmless functions get through.
 """
@@ -10,23 +10,30 @@ from typing import NamedTuple, Self
 from simreader.core import Frozen
 
 # None of these takes a function or its name, which is why `C` is missing.
-FUNCTIONS = """I abs exp log log2 log10 log1p sqrt sign round floor ceiling sin cos pmin pmax
-    ifelse is.na
-mean median sd min max scale poly ns bs cut offset c factor as.factor ordered relevel droplevels
-interaction as.numeric as.integer as.character dummy us diag cs ar1""".split()
+FUNCTIONS = """
+    I abs exp log log2 log10 log1p sqrt sign round floor ceiling sin cos pmin pmax ifelse is.na
+    mean median sd min max scale poly ns bs cut offset c
+    factor as.factor ordered relevel droplevels interaction as.numeric as.integer as.character
+    dummy us diag cs ar1
+""".split()
 _CONSTANTS = ("TRUE", "FALSE", "T", "F", "NA", "Inf")
 _NAME = r"[^\W\d_][\w.]*"
 _TOKEN = re.compile(
-    rf"""\s*(?:(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?L?|"[^"\\~]*"|'[^'\\~]*')
-    |(?:splines::|lme4::)?(?P<function>{_NAME})\s*\(|(?P<argument>{_NAME})\s*=(?!=)
-    |(?P<column>{_NAME}|`[^`\\~]+`)|(?P<operator>\|\||%in%|[<>=!]=|<(?!-)|[~+\-*/:^|,&>!])
-    |(?P<open>\()|(?P<close>\)))""",
+    rf"""\s*(?:
+        (?P<literal> (?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?L? | "[^"\\~]*" | '[^'\\~]*' )
+        | (?:splines::|lme4::)? (?P<function> {_NAME} ) \s*\(
+        | (?P<argument> {_NAME} ) \s*=(?!=)
+        | (?P<column> {_NAME} | `[^`\\~]+` )
+        | (?P<operator> \|\| | %in% | [<>=!]= | <(?!-) | [~+\-*/:^|,&>!] )
+        | (?P<open> \( )
+        | (?P<close> \) )
+    )""",
     re.VERBOSE,
 )
 
 
 class Formula(Frozen):
-    """A model formula. Specs and tables hold its `text`."""
+    """A formula is a model in lme4's notation. Specs and tables hold its `text`."""
 
     text: str
 
@@ -76,16 +83,21 @@ class Formula(Frozen):
         """Say whether the fitted values are those of this column, with no transform or offset."""
         return self.response == column and "offset(" not in self.text
 
+    def starts_with_column(self, column: str) -> bool:
+        """Say whether the left side begins with this column, outside any function."""
+        return bool(re.match(rf"{re.escape(column)}(?![\w.])", self.text))
+
     def with_response(self, response: str) -> "Formula":
         """Return the same model of another response."""
-        return Formula(f"{response} ~{self.text.partition('~')[2]}")
+        _, _, right_side = self.text.partition("~")
+        return Formula(f"{response} ~{right_side}")
 
     def has_only_as_factor(self, column: str) -> bool:
         """Say whether the column stands only within `factor()`, or after a random effect's bar."""
         name = rf"`?{re.escape(column)}`?"
         as_factor = rf"(?<![\w.])(as\.)?factor\(\s*{name}\s*\)|\|\s*{name}\s*(?=\))"
-        rest = re.sub(as_factor, " + 1", self.text)
-        return not re.search(rf"(?<![\w.]){name}(?![\w.])", rest)
+        without_factors = re.sub(as_factor, " + 1", self.text)
+        return not re.search(rf"(?<![\w.]){name}(?![\w.])", without_factors)
 
 
 def columns_of_formula(text: str | None) -> list[str]:
@@ -118,27 +130,28 @@ def _scan_columns(text: str) -> list[str]:
         elif role == "close":
             open_brackets.pop()
         position = token.end()
-        is_after_value = role in ("number", "column", "close")
+        is_after_value = role in ("literal", "column", "close")
     if open_brackets or not is_after_value:
         raise ValueError("the formula is unfinished, or lacks a closing bracket")
     return list(dict.fromkeys(columns))
 
 
 def _may_stand_here(token: re.Match[str], is_after_value: bool, open_brackets: list[str]) -> bool:
+    """Say whether a token may follow what has been read: values and operators must alternate."""
     role = token.lastgroup
     if role == "close" and not open_brackets:
         return False
     # `=` names an argument only within a call. Anywhere else it would assign.
     if role == "argument" and open_brackets[-1:] != ["function"]:
         return False
-    if token["operator"] == "-":
+    if token["operator"] == "-":  # A minus can stand between two values, or before one.
         return True
     needs_value_before = role in ("operator", "close") and token["operator"] != "!"
     return needs_value_before == is_after_value
 
 
 class LaggedTerm(NamedTuple):
-    """A predictor's value some words back. With a lag of 0, it is that of the word itself."""
+    """Such a term is a predictor's value `lag` words back, or at the word itself for lag 0."""
 
     predictor: str
     lag: int

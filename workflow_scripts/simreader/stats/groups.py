@@ -1,4 +1,4 @@
-"""Makes a fit for each group of rows, with labels coded as factors."""
+"""Divide a table's rows into the groups that a fit is made by, and fit each group."""
 
 import pkgutil
 import re
@@ -8,15 +8,18 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.stats.coding import coded, contrast_matrices, describe_references, label
+from simreader.stats.coding import code_column, contrast_matrices, describe_references, label
 from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
 from simreader.stats.lme4 import FitOptions, Fitted, fit_model, fit_share, fixed_columns
 from simreader.stats.optima import Optimum
-from simreader.stats.specs import BY_RESPONSE, FAMILIES, FitSpec
+from simreader.stats.specs import BY_RESPONSE, FAMILIES, LINEAR, FitSpec
 
-# Text in which brackets pair up, three deep at most
+_TIMES = "rt"
+_LOG_TIMES = "log_rt"
+# This matches text in which brackets pair up, three deep at most.
 _BALANCED = r"(?:[^()|]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))+"
 _DOUBLE_BAR = re.compile(rf"(?<![\w.])\((?P<slopes>{_BALANCED})\|\|(?P<grouping>{_BALANCED})\)")
+# These functions and comparisons turn a number into a factor, or into several columns.
 _MAKES_COLUMNS = re.compile(r"\b(?:factor|ordered|cut|interaction|poly|ns|bs|is\.na)\s*\(|[<>=]")
 _LINEAR_ON_BINARY = (
     "the response is 0 or 1, but the model is linear and tests its intercept against 0. "
@@ -25,7 +28,7 @@ _LINEAR_ON_BINARY = (
 
 
 class Group(Frozen):
-    """The rows of one fit."""
+    """A group holds the rows of one fit, and the formula that suits them."""
 
     levels: dict[str, object]  # of the columns that set it apart from the others
     rows: pd.DataFrame
@@ -33,69 +36,104 @@ class Group(Frozen):
 
     @property
     def is_binary(self) -> bool:
-        return bool(self.rows[self.formula.response_columns].dropna().isin([0, 1]).all(axis=None))
-
-
-def is_share(spec: FitSpec, group: Group) -> bool:
-    """Whether it is no model, but an exact test of a share of 1s against chance."""
-    return bool(spec.chance and group.is_binary and group.formula.is_plain_mean)
-
-
-def family_of(spec: FitSpec, group: Group) -> tuple[str, str] | None:
-    """With its link. None for a linear model."""
-    family = spec.family
-    if family == BY_RESPONSE:
-        formula = group.formula
-        is_binomial = group.is_binary and formula.explains(formula.response_columns[0])
-        family = "binomial" if is_binomial else "gaussian"
-    both = family, spec.link or FAMILIES[family][0]
-    return None if both == ("gaussian", "identity") or is_share(spec, group) else both
-
-
-def for_response(formula: str, rows: pd.DataFrame) -> str:
-    """Among several measures, one of 0s and 1s has no logarithm, and is fitted as it is."""
-    is_lacking = formula.startswith("log_rt") and "rt" in rows and rows["log_rt"].isna().all()
-    return formula.removeprefix("log_") if is_lacking and len(rows) else formula
+        """Say whether the response holds only 0s and 1s."""
+        responses = self.rows[self.formula.response_columns].dropna()
+        return bool(responses.isin([0, 1]).all(axis=None))
 
 
 def named_columns(spec: FitSpec, data: pd.DataFrame) -> list[str]:
+    """Return the columns that the fit names in its `by`, its `where` and its formula."""
     formula = spec.formula_for(data.columns)
     return [*spec.by, *dict(spec.where), *columns_of_formula(formula)]
 
 
-def groups_of(spec: FitSpec, data: pd.DataFrame) -> Iterator[Group]:
-    formula, named = spec.formula_for(data.columns), named_columns(spec, data)
+def selected(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
+    """Return the rows that have one of the wanted values in each column, whatever their case."""
+    for column, values in where:
+        wanted = [value.casefold() for value in values]
+        data = data[data[column].map(label).isin(wanted)]
+    return data
+
+
+def split_into_groups(spec: FitSpec, data: pd.DataFrame) -> Iterator[Group]:
+    """Yield the groups in the order of their first rows. There is always at least one."""
+    named = named_columns(spec, data)
     data = selected(data, spec.where)
-    by = [*spec.by, *(c for c in spec.unpooled if c not in named and data[c].nunique() > 1)]
-    groups = list(data.groupby(by, sort=False, dropna=False)) if by else []
-    for levels, rows in groups or [((), data)]:
-        used = formula or pkgutil.resolve_name(spec.default)(rows, spec.covariates)
-        used = without_correlations(spec, for_response(used, rows), rows)
-        yield Group(levels=dict(zip(by, levels, strict=False)), rows=rows, formula=Formula(used))
+    by = list(spec.by)
+    for column in spec.unpooled:
+        if column not in named and data[column].nunique() > 1:
+            by.append(column)
+    if not by or data.empty:
+        yield Group(levels={}, rows=data, formula=_formula_for_rows(spec, data))
+        return
+    for levels, rows in data.groupby(by, sort=False, dropna=False):
+        yield Group(
+            levels=dict(zip(by, levels, strict=True)),
+            rows=rows,
+            formula=_formula_for_rows(spec, rows),
+        )
 
 
-def without_correlations(spec: FitSpec, formula: str, rows: pd.DataFrame) -> str:
+def _formula_for_rows(spec: FitSpec, rows: pd.DataFrame) -> Formula:
+    formula = spec.formula_for(rows.columns)
+    if not formula:
+        default_formula = pkgutil.resolve_name(spec.default)
+        formula = default_formula(rows, spec.covariates)
+    formula = for_response(formula, rows)
+    return Formula(_without_correlations(spec, formula, rows))
+
+
+def for_response(formula: str, rows: pd.DataFrame) -> str:
+    """Return the formula with `rt` as its response if these rows have no `log_rt`.
+
+    Among several measures of reading, one of 0s and 1s has no logarithm, and is fitted as it is.
+    """
+    if rows.empty or _TIMES not in rows or not Formula(formula).starts_with_column(_LOG_TIMES):
+        return formula
+    if rows[_LOG_TIMES].notna().any():
+        return formula
+    return formula.replace(_LOG_TIMES, _TIMES, 1)
+
+
+def _without_correlations(spec: FitSpec, formula: str, rows: pd.DataFrame) -> str:
     """Rewrite `(condition || reader)` as `diag(condition | reader)`.
 
     lme4's `||` only splits a term at its plus signs, so it leaves the correlations between the
     levels of a factor, or between the columns of a polynomial.
     """
-    factors = {*dict(spec.levels), *(coding.column for coding in spec.coding)}
-    factors |= set(rows.columns.difference(rows.iloc[:0].select_dtypes("number").columns))
+    numeric_columns = rows.iloc[:0].select_dtypes("number").columns
+    factors = set(rows.columns.difference(numeric_columns))
+    factors.update(dict(spec.levels))
+    factors.update(coding.column for coding in spec.coding)
 
-    def rewritten(term: re.Match[str]) -> str:
-        slopes, grouping = term["slopes"].strip(), term["grouping"].strip()
+    def rewrite(term: re.Match[str]) -> str:
+        slopes = term["slopes"].strip()
+        grouping = term["grouping"].strip()
         if factors.intersection(columns_of_terms(slopes)) or _MAKES_COLUMNS.search(slopes):
             return f"diag({slopes} | {grouping})"
         return term[0]
 
-    return _DOUBLE_BAR.sub(rewritten, formula)
+    return _DOUBLE_BAR.sub(rewrite, formula)
 
 
-def selected(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
-    for column, values in where:
-        data = data[data[column].map(label).isin([each.casefold() for each in values])]
-    return data
+def family_of(spec: FitSpec, group: Group) -> tuple[str, str] | None:
+    """Return the family and the link of a generalised model, or None for any other fit."""
+    if _is_share(spec, group):
+        return None
+    family = spec.family
+    if family == BY_RESPONSE:
+        formula = group.formula
+        is_binomial = group.is_binary and formula.explains(formula.response_columns[0])
+        family = "binomial" if is_binomial else "gaussian"
+    link = spec.link or FAMILIES[family][0]
+    if (family, link) == LINEAR:
+        return None
+    return family, link
+
+
+def _is_share(spec: FitSpec, group: Group) -> bool:
+    """Say whether the group gets no model, but an exact test of its share of 1s against chance."""
+    return bool(spec.chance and group.is_binary and group.formula.is_plain_mean)
 
 
 def fit_group(
@@ -106,31 +144,23 @@ def fit_group(
     With `cell`, the fit also has `means` for each combination of these columns.
     """
     formula = group.formula.text
-    rows = group.rows
-    data = rows[group.formula.columns]
-    if data.dropna().empty:
+    if group.rows[group.formula.columns].dropna().empty:
         return Fitted("there are no rows to fit")
-    response, family = group.formula.response_columns, family_of(spec, group)
-    if is_share(spec, group):
-        fitted = fit_share(data[response[0]].dropna(), rows[spec.chance].mean())
-        levels = rows[list(cell or ())].iloc[:1].reset_index(drop=True)
-        means = levels.join(fitted.terms.assign(term="mean"))
-        return replace(fitted, means=means, has_binary_response=True)
+    if _is_share(spec, group):
+        return _fit_group_share(spec, group, cell or ())
+    family = family_of(spec, group)
+    data = _with_numeric_response(group)
     try:
-        # A user's TRUE and FALSE are 1 and 0 as a response.
-        data = data.astype({name: float for name in response if data[name].dtype == bool})
-        table = pd.DataFrame({name: coded(spec, formula, data[name]) for name in data})
-        matrices = contrast_matrices(spec, formula, table)
+        coded = pd.DataFrame({name: code_column(spec, formula, data[name]) for name in data})
+        matrices = contrast_matrices(spec, formula, coded)
+        _check_response(group, data, family)
     except ValueError as error:
         return Fitted(str(error))
-    if len(data) > 1 and all(data[name].nunique() == 1 for name in response):
-        value = label(data[response[0]].dropna().iloc[0])
-        return Fitted(f"`{response[0]}` is always {value} here")
-    is_binomial = family is not None and family[0] == "binomial"
-    if is_binomial and group.formula.explains(response[0]) and not group.is_binary:
-        return Fitted(f"a binomial fit needs a response of 0s and 1s, and `{response[0]}` is not")
-    # A mean on a link's scale is not that of the rows.
-    cells = None if cell is None or family else cell_numbers(rows, cell)
+
+    cells = None
+    # A generalised model gets no means, since one on a link's scale is not that of the rows.
+    if cell is not None and family is None:
+        cells = cell_numbers(group.rows, cell)
     options = FitOptions(
         family=family,
         matrices=matrices,
@@ -141,7 +171,7 @@ def fit_group(
     )
     fitted = fit_model(
         formula,
-        table,
+        coded,
         reml=spec.reml,
         tests=spec.tests,
         engine=spec.engine,
@@ -151,32 +181,69 @@ def fit_group(
     if fitted.terms.empty:
         return fitted
     if fitted.means is not None:
-        levels = rows[list(cell or ())].set_axis(cells).loc[lambda each: ~each.index.duplicated()]
+        levels = group.rows[list(cell or ())].set_axis(cells)
+        levels = levels[~levels.index.duplicated()]
         fitted = replace(fitted, means=levels.join(fitted.means, how="inner"))
-    factors = table.dropna()[fixed_columns(formula)].select_dtypes("category")
-    factors = factors.drop(columns=list(matrices), errors="ignore")
-    first_levels = {name: factors[name].sort_values().iloc[0] for name in factors}
-    warnings = [fitted.warning] if fitted.warning else []
-    if group.is_binary and not family:
-        warnings.append(_LINEAR_ON_BINARY)
-    if lost := len(data) - (fitted.n or len(data)):
-        warnings.append(f"{lost} rows lack a value")
     return replace(
         fitted,
-        warning="; ".join(warnings),
-        reference=describe_references(first_levels),
+        warning="; ".join(_warnings(group, fitted)),
+        reference=describe_references(_reference_levels(formula, coded, recoded=list(matrices))),
         has_binary_response=group.is_binary,
     )
 
 
+def _fit_group_share(spec: FitSpec, group: Group, cell: Sequence[str]) -> Fitted:
+    hits = group.rows[group.formula.response_columns[0]].dropna()
+    fitted = fit_share(hits, chance=group.rows[spec.chance].mean())
+    levels = group.rows[list(cell)].iloc[:1].reset_index(drop=True)
+    means = levels.join(fitted.terms.assign(term="mean"))
+    return replace(fitted, means=means, has_binary_response=True)
+
+
+def _with_numeric_response(group: Group) -> pd.DataFrame:
+    """Return the formula's columns. A user's TRUE and FALSE become 1 and 0 in the response."""
+    data = group.rows[group.formula.columns]
+    logical = [name for name in group.formula.response_columns if data[name].dtype == bool]
+    return data.astype(dict.fromkeys(logical, float))
+
+
+def _check_response(group: Group, data: pd.DataFrame, family: tuple[str, str] | None) -> None:
+    """Raise ValueError if the response never varies, or does not suit a binomial model."""
+    responses = group.formula.response_columns
+    if len(data) > 1 and all(data[name].nunique() == 1 for name in responses):
+        constant = label(data[responses[0]].dropna().iloc[0])
+        raise ValueError(f"`{responses[0]}` is always {constant} here")
+    is_binomial = family is not None and family[0] == "binomial"
+    if is_binomial and group.formula.explains(responses[0]) and not group.is_binary:
+        raise ValueError(
+            f"a binomial fit needs a response of 0s and 1s, and `{responses[0]}` is not"
+        )
+
+
+def _warnings(group: Group, fitted: Fitted) -> Iterator[str]:
+    if fitted.warning:
+        yield fitted.warning
+    if group.is_binary and fitted.options.family is None:
+        yield _LINEAR_ON_BINARY
+    if fitted.n and fitted.n != len(group.rows):
+        yield f"{len(group.rows) - fitted.n} rows lack a value"
+
+
+def _reference_levels(formula: str, coded: pd.DataFrame, recoded: list[str]) -> dict[str, object]:
+    """Return the first level of each fixed factor. A `recoded` one has no reference level."""
+    factors = coded.dropna()[fixed_columns(formula)].select_dtypes("category")
+    return {name: factors[name].sort_values().iloc[0] for name in factors if name not in recoded}
+
+
 def cell_numbers(rows: pd.DataFrame, columns: Sequence[str]) -> pd.Series:
+    """Return a number for each row, which is the same for rows that agree in these columns."""
     if not columns:
         return pd.Series(0, rows.index)
     return rows.groupby(list(dict.fromkeys(columns)), sort=False, dropna=False).ngroup()
 
 
 def determines(rows: pd.DataFrame, these: Sequence[str], those: Sequence[str]) -> bool:
-    """Whether rows that agree in these columns also agree in those."""
-    return bool(
-        cell_numbers(rows, these).nunique() == cell_numbers(rows, [*these, *those]).nunique()
-    )
+    """Say whether rows that agree in `these` columns always agree in `those` too."""
+    cells = cell_numbers(rows, these).nunique()
+    finer_cells = cell_numbers(rows, [*these, *those]).nunique()
+    return bool(cells == finer_cells)

@@ -1,4 +1,4 @@
-"""The 95% intervals that figures draw: those of a fit's mean over the rows behind each point."""
+"""Give figures their 95% intervals, which are those of a fit's mean over each point's rows."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,14 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.stats.groups import Group, determines, family_of, fit_group, groups_of, named_columns
+from simreader.stats.groups import (
+    Group,
+    determines,
+    family_of,
+    fit_group,
+    named_columns,
+    split_into_groups,
+)
 from simreader.stats.lme4 import fixed_columns
 from simreader.stats.optima import Optima, optimum_key
 from simreader.stats.specs import FitSpec
@@ -15,10 +22,12 @@ INTERVAL = ["estimate", "ci_low", "ci_high"]
 
 
 class Intervals(Frozen):
+    """These are a figure's intervals, with what its caption must say of their source."""
+
     table: pd.DataFrame  # the cells' columns, and `INTERVAL`
     formulas: list[str]  # empty if they are the main fit's
     apart: list[str]  # the columns by which those were fitted
-    unsound: int  # fits that failed or did not converge, and so gave no interval
+    unsound: int  # how many fits failed or did not converge, and so gave no interval
 
 
 def intervals(
@@ -29,35 +38,64 @@ def intervals(
     optima: Optima,
     spare: FitSpec,
 ) -> Intervals:
-    """From the main fit if it tells these cells apart. If it pools any, from the spare one.
+    """Return the mean of `response`, with its interval, for each combination of `cell`'s columns.
 
-    `optima` are those that the main fit saved.
+    They come from the `main` fit, restored from its `optima`, if it tells these cells apart. If it
+    pools any of them, the `spare` fit is made.
     """
-    rows = rows.sort_index()  # as the fit had them, since the first level is a factor's reference
-    is_usable = main and set(named_columns(main, rows)) <= set(rows)
-    groups = list(groups_of(main, rows)) if main and is_usable else []
-    is_main = sum(len(group.rows) for group in groups) == len(rows) and all(
-        group.formula.explains(response)
-        and not (main and family_of(main, group))
-        and _tells_apart(group, cell)
-        for group in groups
-    )
-    is_main = is_main and bool(groups) and determines(rows, cell, list(groups[0].levels))
-    fit = replace(main if main and is_main else spare, tests=(), contrasts=(), residuals=False)
-    groups = groups if is_main else list(groups_of(fit, rows))
-    made = []
+    # The fit had the rows in this order, which matters since a factor's first level is its
+    # reference.
+    rows = rows.sort_index()
+    if main and (groups := _groups_of_main_fit(main, rows, cell, response)):
+        spec = main
+        formulas = []
+    else:
+        spec = spare
+        groups = list(split_into_groups(spare, rows))
+        formulas = list(dict.fromkeys(group.formula.text for group in groups))
+        optima = {}
+    spec = replace(spec, tests=(), contrasts=(), residuals=False)
+
+    means = []
     for group in groups:
-        optimum = optima.get(optimum_key(group.formula, group.rows)) if is_main else None
-        made.append(fit_group(fit, group, cell, optimum))
-    sound = [each.means for each in made if each.converged and each.means is not None]
-    none = rows[list(cell)][:0].assign(**dict.fromkeys(INTERVAL, 0.0))
-    formulas = [] if is_main else list(dict.fromkeys(group.formula.text for group in groups))
-    apart = [name for name in fit.by if rows[name].nunique() > 1]
-    table = pd.concat(sound or [none])[[*cell, *INTERVAL]]
-    return Intervals(table=table, formulas=formulas, apart=apart, unsound=len(made) - len(sound))
+        optimum = optima.get(optimum_key(group.formula, group.rows)) if optima else None
+        fitted = fit_group(spec, group, cell, optimum)
+        if fitted.converged and fitted.means is not None:
+            means.append(fitted.means)
+    no_means = rows[list(cell)][:0].assign(**dict.fromkeys(INTERVAL, 0.0))
+    return Intervals(
+        table=pd.concat(means or [no_means])[[*cell, *INTERVAL]],
+        formulas=formulas,
+        apart=[column for column in spec.by if rows[column].nunique() > 1],
+        unsound=len(groups) - len(means),
+    )
 
 
-def _tells_apart(group: Group, cell: Sequence[str]) -> bool:
-    """A covariate that differs from item to item does not count, though it separates any rows."""
-    fixed = [c for c in fixed_columns(group.formula.text) if determines(group.rows, cell, [c])]
-    return determines(group.rows, fixed, cell)
+def _groups_of_main_fit(
+    main: FitSpec, rows: pd.DataFrame, cell: Sequence[str], response: str
+) -> list[Group]:
+    """Return the main fit's groups if it gives a mean for every cell, and otherwise none."""
+    if not set(named_columns(main, rows)) <= set(rows):
+        return []
+    groups = list(split_into_groups(main, rows))
+    if sum(len(group.rows) for group in groups) != len(rows):
+        return []
+    for group in groups:
+        is_linear_in_response = group.formula.explains(response) and not family_of(main, group)
+        if not is_linear_in_response or not _tells_cells_apart(group, cell):
+            return []
+    is_each_cell_in_one_group = determines(rows, cell, list(groups[0].levels))
+    return groups if is_each_cell_in_one_group else []
+
+
+def _tells_cells_apart(group: Group, cell: Sequence[str]) -> bool:
+    """Say whether the fixed effects give each cell a mean of its own.
+
+    A covariate that differs from item to item does not count, though it separates any rows.
+    """
+    constant_in_cells = [
+        column
+        for column in fixed_columns(group.formula.text)
+        if determines(group.rows, cell, [column])
+    ]
+    return determines(group.rows, constant_in_cells, cell)

@@ -1,4 +1,4 @@
-"""Saves the optimum of each mixed model, so that figures and `power` never search for it again.
+"""Save the optimum of each mixed model, so that figures and `power` never search for it again.
 
 lme4 rebuilds a whole model from its rows and its variance parameters. So the file holds only a few
 numbers for each fit: none of the data, and nothing that runs when it is read.
@@ -16,7 +16,7 @@ from simreader.stats.formula import Formula
 
 
 class Optimum(Frozen):
-    """Where the search for a linear mixed model ended. Matrices are flat, column by column."""
+    """The search for a linear mixed model ended here. Matrices are flat, column by column."""
 
     parameters: list[float]  # of the random effects' covariances, as lme4 searches over them
     # Satterthwaite's method needs the covariance of the variance parameters, and how that of the
@@ -39,7 +39,8 @@ def optimum_key(formula: Formula, rows: pd.DataFrame) -> str:
 
 def write_optima(path: Path, optima: Optima) -> None:
     """Write the optima of one table of fits as JSON."""
-    write_json(path, {"optima": {key: asdict(optimum) for key, optimum in optima.items()}}, None)
+    fields_by_key = {key: asdict(optimum) for key, optimum in optima.items()}
+    write_json(path, {"optima": fields_by_key}, indent=None)
 
 
 def read_optima(path: Path) -> Optima:

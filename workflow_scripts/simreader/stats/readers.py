@@ -1,4 +1,4 @@
-"""Finds the columns that say who a reader is, and makes neutral labels for their values."""
+"""Find the columns that say who a reader is, and make neutral labels for their values."""
 
 from collections.abc import Iterable
 
@@ -18,20 +18,23 @@ def identifying_columns(data: pd.DataFrame, among: Iterable[str]) -> list[str]:
     """
     if "reader" not in data:
         return []
-    candidates = (name for name in dict.fromkeys(among) if name in data and name not in _IMPERSONAL)
+    candidates = [name for name in dict.fromkeys(among) if name in data and name not in _IMPERSONAL]
     return [name for name in candidates if name == "reader" or _names_readers(data, name)]
 
 
 def _names_readers(data: pd.DataFrame, column: str) -> bool:
     pairs = data[["reader", column]].dropna().drop_duplicates()
-    readers, values = pairs["reader"].nunique(), pairs[column].nunique()
     if pd.api.types.is_bool_dtype(pairs[column]):
         return False
-    is_one_readers_own = values == len(pairs) and readers > 1
+    reader_count = pairs["reader"].nunique()
+    value_count = pairs[column].nunique()
+    no_value_is_shared = value_count == len(pairs) and reader_count > 1
     if pd.api.types.is_numeric_dtype(pairs[column]):
-        return is_one_readers_own and bool((pairs[column] % 1 == 0).all())
+        are_whole_numbers = bool((pairs[column] % 1 == 0).all())
+        return no_value_is_shared and are_whole_numbers
     # Someone who took part twice is two readers with one id.
-    return is_one_readers_own or (readers == len(pairs) and values > readers / 2)
+    few_values_are_shared = reader_count == len(pairs) and value_count > reader_count / 2
+    return no_value_is_shared or few_values_are_shared
 
 
 def neutral_labels(column: pd.Series) -> dict[object, object]:
@@ -41,5 +44,5 @@ def neutral_labels(column: pd.Series) -> dict[object, object]:
     """
     values = column.dropna().unique()
     if pd.api.types.is_numeric_dtype(column):
-        return {value: rank for rank, value in enumerate(sorted(values), 1)}
-    return {value: f"anon{place}" for place, value in enumerate(values, 1)}
+        return {number: rank for rank, number in enumerate(sorted(values), start=1)}
+    return {name: f"anon{place}" for place, name in enumerate(values, start=1)}

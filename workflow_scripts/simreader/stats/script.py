@@ -1,4 +1,4 @@
-"""Writes an R script that repeats a table of fits without simreader.
+"""Write an R script that repeats a table of fits without simreader.
 
 The report hands the script out, with data in which readers have neutral labels. So it never names a
 reader. It picks one by their place in the data, and runs on that copy as on the whole table.
@@ -14,13 +14,14 @@ import pandas as pd
 from simreader.stats.coding import label
 from simreader.stats.formula import Formula
 from simreader.stats.groups import Group, selected
-from simreader.stats.lme4 import SCRIPT_PARTS, Fitted
+from simreader.stats.lme4 import EXACT_TEST, Fitted
+from simreader.stats.r_session import SCRIPT_PARTS
 from simreader.stats.readers import identifying_columns, neutral_labels
 from simreader.stats.specs import FitSpec
 
-type Fits = Sequence[tuple[Group, Fitted]]
+type GroupFits = Sequence[tuple[Group, Fitted]]
 
-_METHODS = {"pairwise": "pairwise", "consecutive": "consec", "reference": "trt.vs.ctrl"}
+_EMMEANS_METHODS = {"pairwise": "pairwise", "consecutive": "consec", "reference": "trt.vs.ctrl"}
 
 
 def columns_needed(spec: FitSpec, formulas: Iterable[str]) -> list[str]:
@@ -33,65 +34,79 @@ def columns_needed(spec: FitSpec, formulas: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(needed))
 
 
-class _Values:
-    """Writes the values of a table's columns as R code, without the names of readers."""
+class _ValueWriter:
+    """A writer gives the values of a table's columns as R code, without the names of readers."""
 
     def __init__(self, data: pd.DataFrame, columns: Iterable[str]) -> None:
-        self._labels = {c: neutral_labels(data[c]) for c in identifying_columns(data, columns)}
+        self._neutral_labels = {
+            column: neutral_labels(data[column]) for column in identifying_columns(data, columns)
+        }
 
     def names_readers(self, column: str) -> bool:
-        return column in self._labels
+        """Say whether the script must not spell out this column's values."""
+        return column in self._neutral_labels
 
     def definitions(self) -> Iterator[str]:
-        if self._labels:
+        """Yield the lines that must come before any code that picks a reader."""
+        if self._neutral_labels:
             yield "# Readers are picked by their place, so any labels will do. anon3 is the third."
-            yield f"PEOPLE <- lapply(data[{_vector(self._labels)}], levels_of)"
+            yield f"PEOPLE <- lapply(data[{_r_vector(self._neutral_labels)}], levels_of)"
 
     def vector(self, column: str, values: Iterable[object]) -> str:
+        """Return the code for a vector of some of a column's values."""
         if not self.names_readers(column):
-            return _vector(values)
-        places = {value: place for place, value in enumerate(self._labels[column], 1)}
-        wanted = ", ".join(str(places.get(value, "NA_integer_")) for value in values)
-        return f"PEOPLE[[{_literal(column)}]][c({wanted})]"
+            return _r_vector(values)
+        readers = self._neutral_labels[column]
+        places = {reader: place for place, reader in enumerate(readers, start=1)}
+        wanted = ", ".join(str(places.get(reader, "NA_integer_")) for reader in values)
+        return f"PEOPLE[[{_r_literal(column)}]][c({wanted})]"
 
-    def among(self, column: str, values: Iterable[object]) -> str:
-        return f"data[[{_literal(column)}]] %in% {self.vector(column, values)}"
+    def is_among(self, column: str, values: Iterable[object]) -> str:
+        """Return the code that tests which rows have one of these values."""
+        return f"data[[{_r_literal(column)}]] %in% {self.vector(column, values)}"
 
-    def name(self, levels: dict[str, object]) -> str:
+    def fit_name(self, levels: dict[str, object]) -> str:
         """Return the name under which the script keeps the fit of these levels."""
-        shown = {c: self._labels.get(c, {}).get(level, level) for c, level in levels.items()}
-        return ", ".join(f"{column}: {level}" for column, level in shown.items()) or "all rows"
+        parts = []
+        for column, level in levels.items():
+            shown = self._neutral_labels.get(column, {}).get(level, level)
+            parts.append(f"{column}: {shown}")
+        return ", ".join(parts) or "all rows"
 
 
-def r_script(spec: FitSpec, file: str, data: pd.DataFrame, made: Fits, notes: Iterable[str]) -> str:
+def r_script(
+    spec: FitSpec, file: str, data: pd.DataFrame, fits: GroupFits, notes: Iterable[str]
+) -> str:
     """Return the script that makes these fits from `file`, which holds `data`."""
-    needed = columns_needed(spec, (group.formula.text for group, _ in made if group.formula.text))
-    columns = [name for name in needed if name in data]
-    values = _Values(data, columns)
+    formulas = [group.formula.text for group, _ in fits if group.formula.text]
+    columns = [name for name in columns_needed(spec, formulas) if name in data]
+    writer = _ValueWriter(data, columns)
+    purpose = f"Repeats {spec.table().name}. Run it with: Rscript --vanilla {spec.script.name}"
     lines = [
-        _comment(f"Repeats {spec.table().name}. Run it with: Rscript --vanilla {spec.script.name}"),
-        *map(_comment, notes),
-        f"FILE <- {_literal(file)}",
-        f"NUMBERS <- {_vector(data[columns].select_dtypes('number'))}\n",
-        *(path.read_text("utf-8") for path in _parts(spec, made)),
-        *values.definitions(),
+        _r_comment(purpose),
+        *map(_r_comment, notes),
+        f"FILE <- {_r_literal(file)}",
+        f"NUMBERS <- {_r_vector(data[columns].select_dtypes('number'))}\n",
+        *(path.read_text("utf-8") for path in _function_files(spec, fits)),
+        *writer.definitions(),
     ]
     for column, wanted in spec.where:
         if column in data:
             kept = selected(data, [(column, wanted)])[column].unique()
-            lines.append(f"data <- data[{values.among(column, kept)}, , drop = FALSE]")
-    for group, fitted in made:
-        lines += _fit(spec, group, fitted, values)
+            lines.append(f"data <- data[{writer.is_among(column, kept)}, , drop = FALSE]")
+    for group, fitted in fits:
+        lines += _fit_lines(spec, group, fitted, writer)
     if spec.is_pooled:
-        lines += _pooling(made, values)
-    return "\n".join([*lines, "print(results, digits = 7)\n"])
+        lines += _pooling_lines(fits, writer)
+    lines.append("print(results, digits = 7)\n")
+    return "\n".join(lines)
 
 
-def _parts(spec: FitSpec, made: Fits) -> Iterator[Path]:
+def _function_files(spec: FitSpec, fits: GroupFits) -> Iterator[Path]:
     """Yield the files of the R functions that the script calls."""
     yield SCRIPT_PARTS / "start.R"
     yield SCRIPT_PARTS / "controls.R"
-    if any(fitted.engine == "glmer" for _, fitted in made):
+    if any(fitted.engine == "glmer" for _, fitted in fits):
         yield SCRIPT_PARTS / "generalised.R"
     if spec.tests:
         yield SCRIPT_PARTS / "likelihood_ratio.R"
@@ -103,109 +118,137 @@ def _parts(spec: FitSpec, made: Fits) -> Iterator[Path]:
         yield SCRIPT_PARTS / "few_seeds.R"
 
 
-def _pooling(made: Fits, values: _Values) -> Iterator[str]:
-    """Yield the lines that take each group's mean over its seeds."""
-    seeds: dict[str, list[tuple[Group, Fitted]]] = defaultdict(list)
-    for group, fitted in made:
-        if not fitted.terms.empty:
-            levels = {column: level for column, level in group.levels.items() if column != "model"}
-            seeds[values.name(levels)].append((group, fitted))
-    yield "\n# Each group over its seeds\nby_model <- results\nresults <- list()"
-    for name, fits in seeds.items():
-        function = "pool_shares" if fits[0][1].engine == "binom.test" else "pool_seeds"
-        names = _vector(values.name(group.levels) for group, _ in fits)
-        yield f"results[[{_literal(name)}]] <- {function}(by_model[{names}])"
-    yield "print(by_model, digits = 7)"
-
-
-def _fit(spec: FitSpec, group: Group, fitted: Fitted, values: _Values) -> Iterator[str]:
-    name = values.name(group.levels)
-    yield f"\n{_comment(name)}"
+def _fit_lines(spec: FitSpec, group: Group, fitted: Fitted, writer: _ValueWriter) -> Iterator[str]:
+    """Yield the lines that fit one group, and keep its tables in `results`."""
+    name = writer.fit_name(group.levels)
+    yield f"\n{_r_comment(name)}"
     if fitted.terms.empty:
-        yield _comment(f"This could not be fitted. {spec.table().name} says why.")
+        yield _r_comment(f"This could not be fitted. {spec.table().name} says why.")
         return
-    wanted = " & ".join(values.among(column, [level]) for column, level in group.levels.items())
-    yield f"rows <- rows_with({wanted or 'TRUE'})"
-    if fitted.engine == "binom.test":
-        hits, chance = _column(group.formula.response_columns[0]), _column(spec.chance)
-        yield f"test <- binom.test(sum({hits}), nrow(rows), mean({chance}))"
-        numbers = "estimate = test$estimate, p = test$p.value, ci_low = test$conf.int[1]"
-        yield f"results[[{_literal(name)}]] <- data.frame({numbers}, ci_high = test$conf.int[2])"
+    conditions = [writer.is_among(column, [level]) for column, level in group.levels.items()]
+    yield f"rows <- rows_with({' & '.join(conditions) or 'TRUE'})"
+    if fitted.engine == EXACT_TEST:
+        yield from _exact_test_lines(spec, group, name)
         return
-    yield from _references(spec, group, values)
-    yield from _codings(group, fitted, values)
+    yield from _level_order_lines(spec, group, writer)
+    yield from _coding_lines(group, fitted, writer)
     yield f"formula <- {group.formula}"
-    yield from _model(spec, fitted)
-    table = "coefficients_of(model)"
+    yield from _model_lines(spec, fitted)
     if spec.counts_seeds:
-        table = f"with_few_seeds({table}, model)"
-    yield f"results[[{_literal(name)}]] <- {table}"
+        yield _keep_result(name, "with_few_seeds(coefficients_of(model), model)")
+    else:
+        yield _keep_result(name, "coefficients_of(model)")
     if spec.tests:
-        tests = f"lapply({_vector(spec.tests)}, likelihood_ratio, model, formula)"
-        yield f"results[[{_literal(f'{name}, likelihood ratios')}]] <- do.call(rbind, {tests})"
-    for number, asked in enumerate(spec.contrasts, 1):
-        factors = (_vector(names) if names else "NULL" for names in (asked.of, asked.by))
-        arguments = ", ".join([*factors, _literal(_METHODS[asked.method]), _literal(asked.adjust)])
-        title = _literal(f"{name}, contrasts {number}")
-        yield f"results[[{title}]] <- contrasts_of(model, {arguments})"
+        tests = f"lapply({_r_vector(spec.tests)}, likelihood_ratio, model, formula)"
+        yield _keep_result(f"{name}, likelihood ratios", f"do.call(rbind, {tests})")
+    yield from _contrast_lines(spec, name)
 
 
-def _model(spec: FitSpec, fitted: Fitted) -> Iterator[str]:
-    family = '{}("{}")'.format(*fitted.options.family_in_r)
+def _exact_test_lines(spec: FitSpec, group: Group, name: str) -> Iterator[str]:
+    hits = _r_column(group.formula.response_columns[0])
+    yield f"test <- binom.test(sum({hits}), nrow(rows), mean({_r_column(spec.chance)}))"
+    yield _keep_result(
+        name,
+        "data.frame(estimate = test$estimate, p = test$p.value, "
+        "ci_low = test$conf.int[1], ci_high = test$conf.int[2])",
+    )
+
+
+def _level_order_lines(spec: FitSpec, group: Group, writer: _ValueWriter) -> Iterator[str]:
+    """Yield the lines that put factors' levels in the order that the study asks for."""
+
+    def as_spelt_in_data(column: str, levels: Iterable[str]) -> str:
+        examples = [selected(group.rows, [(column, [level])])[column][:1] for level in levels]
+        return writer.vector(column, pd.concat(examples))
+
+    formula_columns = group.formula.columns
+    for column, order in spec.levels:
+        if column in formula_columns:
+            factor = _r_column(column)
+            yield f"{factor} <- factor({factor}, {as_spelt_in_data(column, order)})"
+    for column, level in spec.reference:
+        if column in formula_columns:
+            factor = _r_column(column)
+            reference = f"as.character({as_spelt_in_data(column, [level])})"
+            yield f"{factor} <- relevel(factor({factor}), {reference})"
+
+
+def _coding_lines(group: Group, fitted: Fitted, writer: _ValueWriter) -> Iterator[str]:
+    """Yield the lines that give factors their contrast matrices."""
+    for column, matrix in fitted.options.matrices.items():
+        if writer.names_readers(column):
+            readers = {label(reader): reader for reader in group.rows[column].unique()}
+            levels = writer.vector(column, [readers[label(level)] for level in matrix.index])
+            coefficient_names = "NULL"  # They would hold the readers' names.
+        else:
+            levels = _r_vector(matrix.index)
+            coefficient_names = _r_vector(matrix.columns)
+        factor = _r_column(column)
+        codes = _r_vector(matrix.to_numpy().ravel("F"))
+        dimnames = f"list(NULL, {coefficient_names})"
+        yield f"{factor} <- factor({factor}, {levels})"
+        yield f"contrasts({factor}) <- matrix({codes}, {len(matrix)}, dimnames = {dimnames})"
+
+
+def _model_lines(spec: FitSpec, fitted: Fitted) -> Iterator[str]:
+    """Yield the lines that fit `model`, with the optimiser that gave the table."""
+    family_name, link = fitted.options.family_in_r
+    family = f'{family_name}("{link}")'
     if fitted.engine == "lm":
         yield "model <- lm(formula, rows)"
     elif fitted.engine == "glm":
         yield f"model <- glm(formula, {family}, rows)"
     elif fitted.engine == "glmer":
-        yield f"model <- fit_generalised(formula, rows, {family}, {_literal(fitted.optimiser)})"
+        yield f"model <- fit_generalised(formula, rows, {family}, {_r_literal(fitted.optimiser)})"
     else:
         optimiser = fitted.optimiser
         if fitted.engine == "crossproducts":
             yield "# simreader searches more finely for the optimum, so the last digits can differ."
             optimiser = "nloptwrap"
-        control = f"control_for({_literal(optimiser)})"
-        yield f"model <- lmer(formula, rows, REML = {str(spec.reml).upper()}, control = {control})"
+        reml = "TRUE" if spec.reml else "FALSE"
+        control = f"control_for({_r_literal(optimiser)})"
+        yield f"model <- lmer(formula, rows, REML = {reml}, control = {control})"
 
 
-def _references(spec: FitSpec, group: Group, values: _Values) -> Iterator[str]:
-    """Yield the lines that put factors' levels in the order that the study asks for."""
-
-    def in_data(column: str, wanted: Iterable[str]) -> str:
-        firsts = (selected(group.rows, [(column, [level])])[column][:1] for level in wanted)
-        return values.vector(column, pd.concat(firsts))
-
-    used = group.formula.columns
-    for column, order in spec.levels:
-        if column in used:
-            yield f"{_column(column)} <- factor({_column(column)}, {in_data(column, order)})"
-    for column, level in spec.reference:
-        if column in used:
-            first = f"as.character({in_data(column, [level])})"
-            yield f"{_column(column)} <- relevel(factor({_column(column)}), {first})"
+def _contrast_lines(spec: FitSpec, name: str) -> Iterator[str]:
+    for number, contrasts in enumerate(spec.contrasts, start=1):
+        of = _r_vector(contrasts.of) if contrasts.of else "NULL"
+        by = _r_vector(contrasts.by) if contrasts.by else "NULL"
+        method = _r_literal(_EMMEANS_METHODS[contrasts.method])
+        call = f"contrasts_of(model, {of}, {by}, {method}, {_r_literal(contrasts.adjust)})"
+        yield _keep_result(f"{name}, contrasts {number}", call)
 
 
-def _codings(group: Group, fitted: Fitted, values: _Values) -> Iterator[str]:
-    for column, matrix in fitted.options.matrices.items():
-        levels, names = _vector(matrix.index), _vector(matrix.columns)
-        if values.names_readers(column):
-            spelt = {label(value): value for value in group.rows[column].unique()}
-            levels = values.vector(column, [spelt[label(level)] for level in matrix.index])
-            names = "NULL"
-        yield f"{_column(column)} <- factor({_column(column)}, {levels})"
-        codes, dimnames = _vector(matrix.to_numpy().ravel("F")), f"dimnames = list(NULL, {names})"
-        yield f"contrasts({_column(column)}) <- matrix({codes}, {len(matrix)}, {dimnames})"
+def _pooling_lines(fits: GroupFits, writer: _ValueWriter) -> Iterator[str]:
+    """Yield the lines that take each group's mean over its seeds."""
+    fits_by_name: dict[str, list[tuple[Group, Fitted]]] = defaultdict(list)
+    for group, fitted in fits:
+        if not fitted.terms.empty:
+            levels = {column: level for column, level in group.levels.items() if column != "model"}
+            fits_by_name[writer.fit_name(levels)].append((group, fitted))
+    yield "\n# Each group over its seeds\nby_model <- results\nresults <- list()"
+    for name, fits_of_seeds in fits_by_name.items():
+        _, first_fit = fits_of_seeds[0]
+        function = "pool_shares" if first_fit.engine == EXACT_TEST else "pool_seeds"
+        seed_names = _r_vector(writer.fit_name(group.levels) for group, _ in fits_of_seeds)
+        yield _keep_result(name, f"{function}(by_model[{seed_names}])")
+    yield "print(by_model, digits = 7)"
 
 
-def _column(name: str | None) -> str:
-    return f"rows[[{_literal(name)}]]"
+def _keep_result(name: str, code: str) -> str:
+    return f"results[[{_r_literal(name)}]] <- {code}"
 
 
-def _vector(values: Iterable[object]) -> str:
-    parts = list(map(_literal, values))
-    return parts[0] if len(parts) == 1 else f"c({', '.join(parts)})"
+def _r_column(name: str | None) -> str:
+    return f"rows[[{_r_literal(name)}]]"
 
 
-def _literal(value: object) -> str:
+def _r_vector(values: Iterable[object]) -> str:
+    literals = [_r_literal(value) for value in values]
+    return literals[0] if len(literals) == 1 else f"c({', '.join(literals)})"
+
+
+def _r_literal(value: object) -> str:
     """Write a value as R code. R reads a string as JSON writes it."""
     if pd.isna(value):
         return "NA"
@@ -214,5 +257,6 @@ def _literal(value: object) -> str:
     return json.dumps(str(value), ensure_ascii=False)
 
 
-def _comment(text: str) -> str:
+def _r_comment(text: str) -> str:
+    """Write text as a comment of one line, so that none of it can be run."""
     return f"# {' '.join(text.split())}"

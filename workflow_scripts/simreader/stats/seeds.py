@@ -1,13 +1,15 @@
-"""Pools the fits of models that differ only in their seeds into one estimate for their group."""
+"""Pool the fits of models that differ only in their seeds into one estimate for their group."""
 
 import math
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from simreader.stats.lme4 import t_quantile, t_test
+from simreader.stats.lme4 import EXACT_TEST
 from simreader.stats.pooling import degrees_of_freedom, seed_variances
+from simreader.stats.r_session import t_quantile, t_test
 
-# These belong to one model's likelihood, and have no mean.
+# These columns belong to one model's likelihood, and have no mean.
 _OF_ONE_FIT = ("log_likelihood", "chisq", "chisq_df", "chisq_p")
 
 
@@ -17,78 +19,94 @@ def pool_seeds(fits: pd.DataFrame) -> pd.DataFrame:
     Any other column before `term` keeps its fits apart, as it did. A column `chance` says that the
     estimates are shares, and what they are tested against.
     """
-    apart = [column for column in fits.columns[: fits.columns.get_loc("term")] if column != "model"]
-    pooled = []
-    for _, group in fits.groupby(apart, sort=False, dropna=False):
-        seeds, fitted = group["model"].nunique(), group.dropna(subset="term")
-        if fitted.empty:
-            pooled.append(group.iloc[0].to_dict() | {"seeds": seeds})
-        for _, rows in fitted.groupby("term", sort=False):
-            row = _pooled_term(rows) | {"seeds": len(rows)}
-            if len(rows) < seeds:  # the seeds that are left may not be like those that failed
-                reason = f"only {len(rows)} of {seeds} seeds gave this estimate"
-                row |= {"converged": False, "message": _joined([reason, *group["message"]])}
-            pooled.append(row)
-    return pd.DataFrame(pooled, columns=[*fits.columns.drop("model"), "seeds"])
+    before_term = fits.columns[: fits.columns.get_loc("term")]
+    group_columns = [column for column in before_term if column != "model"]
+    rows: list[dict[str, object]] = []
+    for _, group in fits.groupby(group_columns, sort=False, dropna=False):
+        rows += _pool_group(group)
+    return pd.DataFrame(rows, columns=[*fits.columns.drop("model"), "seeds"])
 
 
-def _pooled_term(rows: pd.DataFrame) -> dict[str, object]:
-    row = rows.iloc[0].to_dict()
-    if len(rows) == 1:
+def _pool_group(group: pd.DataFrame) -> Iterator[dict[str, object]]:
+    """Yield a row for each term, or one that says why no seed could be fitted."""
+    seed_count = group["model"].nunique()
+    estimated = group.dropna(subset="term")
+    if estimated.empty:
+        yield group.iloc[0].to_dict() | {"seeds": seed_count}
+    for _, fits in estimated.groupby("term", sort=False):
+        row = _pool_term(fits)
+        row["seeds"] = len(fits)
+        if len(fits) < seed_count:
+            # The seeds that are left may not be like those that failed.
+            reason = f"only {len(fits)} of {seed_count} seeds gave this estimate"
+            row["converged"] = False
+            row["message"] = _join_distinct([reason, *group["message"]])
+        yield row
+
+
+def _pool_term(fits: pd.DataFrame) -> dict[str, object]:
+    row = fits.iloc[0].to_dict()
+    if len(fits) == 1:
         return row
-    row |= {column: math.nan for column in _OF_ONE_FIT if column in row}
-    row |= {
-        "n": rows["n"].max(),
-        "converged": bool(rows["converged"].all()),
-        "singular": bool(rows["singular"].any()),
-        "formula": rows["formula"].mode()[0],
-    }
-    row |= {column: _joined(rows[column]) for column in ("message", "warning", "optimiser")}
-    if rows["engine"].eq("binom.test").all():
-        return row | _pooled_share(rows)
-    return row | _pooled_coefficient(rows)
+    for column in _OF_ONE_FIT:
+        if column in row:
+            row[column] = math.nan
+    row["n"] = fits["n"].max()
+    row["converged"] = bool(fits["converged"].all())
+    row["singular"] = bool(fits["singular"].any())
+    row["formula"] = fits["formula"].mode()[0]
+    for column in ("message", "warning", "optimiser"):
+        row[column] = _join_distinct(fits[column])
+    if fits["engine"].eq(EXACT_TEST).all():
+        return row | _pool_share(fits)
+    return row | _pool_coefficient(fits)
 
 
-def _pooled_coefficient(rows: pd.DataFrame) -> dict[str, float]:
-    estimate, variances = float(rows["estimate"].mean()), seed_variances(rows)
+def _pool_coefficient(fits: pd.DataFrame) -> dict[str, float]:
+    estimate = float(fits["estimate"].mean())
+    variances = seed_variances(fits)
     se = math.sqrt(sum(variance for variance, _ in variances))
-    if not se > 0:
+    if se == 0 or math.isnan(se):
         untested = dict.fromkeys(["se", "df", "t", "p", "ci_low", "ci_high"], math.nan)
         return {"estimate": estimate, **untested}
     df = degrees_of_freedom(variances)
-    half = t_quantile(0.975, df) * se
+    margin = t_quantile(0.975, df) * se
     return {
         "estimate": estimate,
         "se": se,
         "df": df,
         "t": estimate / se,
         "p": t_test(estimate / se, df),
-        "ci_low": estimate - half,
-        "ci_high": estimate + half,
+        "ci_low": estimate - margin,
+        "ci_high": estimate + margin,
     }
 
 
-def _pooled_share(rows: pd.DataFrame) -> dict[str, float]:
+def _pool_share(fits: pd.DataFrame) -> dict[str, float]:
     """Widen the seeds' mean exact interval by that over seeds, on each side (Zou and Donner, 2008).
 
     A share of 1 has no standard error, so its interval cannot be made from one. The p-value is
     that of a normal distribution with the same 95% limit on the side of chance.
     """
-    share, chance = float(rows["estimate"].mean()), float(rows["chance"].mean())
-    between = t_quantile(0.975, len(rows) - 1) * float(rows["estimate"].sem())
-    below = math.hypot(share - rows["ci_low"].mean(), between)
-    above = math.hypot(rows["ci_high"].mean() - share, between)
-    margin, p = below if share > chance else above, math.nan
+    share = float(fits["estimate"].mean())
+    chance = float(fits["chance"].mean())
+    margin_over_seeds = t_quantile(0.975, len(fits) - 1) * float(fits["estimate"].sem())
+    margin_below = math.hypot(share - fits["ci_low"].mean(), margin_over_seeds)
+    margin_above = math.hypot(fits["ci_high"].mean() - share, margin_over_seeds)
+    p = math.nan
     if 0 < chance < 1:
-        p = t_test(t_quantile(0.975, math.inf) * (share - chance) / margin, math.inf)
+        margin_towards_chance = margin_below if share > chance else margin_above
+        z = t_quantile(0.975, math.inf) * (share - chance) / margin_towards_chance
+        p = t_test(z, math.inf)
     return {
         "estimate": share,
-        "se": math.hypot(math.sqrt((rows["se"] ** 2).mean()), rows["estimate"].sem()),
+        "se": math.hypot(math.sqrt((fits["se"] ** 2).mean()), fits["estimate"].sem()),
         "p": p,
-        "ci_low": max(0.0, share - below),
-        "ci_high": min(1.0, share + above),
+        "ci_low": max(0.0, share - margin_below),
+        "ci_high": min(1.0, share + margin_above),
     }
 
 
-def _joined(texts: pd.Series | list[str]) -> str:
-    return "; ".join(dict.fromkeys(text for text in texts if isinstance(text, str) and text))
+def _join_distinct(cells: Iterable[object]) -> str:
+    texts = [cell for cell in cells if isinstance(cell, str) and cell]
+    return "; ".join(dict.fromkeys(texts))

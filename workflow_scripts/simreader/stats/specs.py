@@ -1,4 +1,4 @@
-"""What a fit is told. The rules of `core/specs.py` hold here too."""
+"""These specs say what a fit is told. The rules of `core/specs.py` hold here too."""
 
 from collections.abc import Container
 from dataclasses import field
@@ -7,7 +7,7 @@ from pathlib import Path
 from simreader.core import Frozen
 from simreader.core.specs import PlainlyNamedSpec
 
-# Each one's links, with R's default first
+# Each family has these links, of which the first is R's default.
 FAMILIES = {
     "gaussian": ("identity", "log"),
     "binomial": ("logit", "probit"),
@@ -15,30 +15,38 @@ FAMILIES = {
     "gamma": ("inverse", "identity", "log"),
     "inverse_gaussian": ("1/mu^2", "identity", "log", "inverse"),
 }
-BY_RESPONSE = "auto"  # binomial for 0s and 1s, and otherwise gaussian
+LINEAR = ("gaussian", "identity")  # the family and the link of a linear model
+BY_RESPONSE = "auto"  # This family is binomial for 0s and 1s, and otherwise gaussian.
 
 
 class ContrastsSpec(Frozen):
+    """After a fit, emmeans compares the levels of some factors at each level of others."""
+
     of: tuple[str, ...]
     by: tuple[str, ...]
-    method: str
-    adjust: str
+    method: str  # pairwise, consecutive or reference
+    adjust: str  # the correction for multiple tests
 
 
 class Coding(Frozen):
+    """A coding says which differences between a factor's levels its coefficients estimate."""
+
     column: str
-    scheme: str  # empty where there are `differences`
-    differences: tuple[tuple[str, str], ...] = ()  # each one's name, and a sum of levels
+    scheme: str  # treatment, sum, successive or helmert; empty where there are `differences`
+    differences: tuple[tuple[str, str], ...] = ()  # a coefficient's name, and a sum of levels
 
 
 class FitSpec(PlainlyNamedSpec):
-    step, task = "fit", "simreader.stats.fits:fit_table"
+    """A job with this spec fits one formula to each group of a table's rows."""
 
-    data: str
+    step = "fit"
+    task = "simreader.stats.fits:fit_table"
+
+    data: str  # the table's path
     formula: str | None = None  # None where `default` makes it
-    by: tuple[str, ...] = ()
-    where: tuple[tuple[str, tuple[str, ...]], ...] = ()
-    reference: tuple[tuple[str, str], ...] = ()
+    by: tuple[str, ...] = ()  # Each combination of these columns gets a fit of its own.
+    where: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a column, and the values to keep
+    reference: tuple[tuple[str, str], ...] = ()  # a factor, and its first level
     reml: bool = True
     place: str = field(default="", compare=False)  # in the study file, for messages
     tests: tuple[str, ...] = ()  # fixed effects to test by likelihood ratio
@@ -47,38 +55,47 @@ class FitSpec(PlainlyNamedSpec):
     default: str = ""  # a function of the rows and `covariates` that gives the formula
     unpooled: tuple[str, ...] = ()  # columns whose levels are pooled only by a fit that names them
     labels: tuple[str, ...] = ()  # further columns of text
-    engine: str = "auto"
+    engine: str = "auto"  # or lme4, or crossproducts
     chance: str | None = None  # the column that a plain share of 1s is tested against
     mean_of: str | None = None  # the response whose means get a table, if the formula explains it
     family: str = "gaussian"
     link: str | None = None
     coding: tuple[Coding, ...] = ()
-    levels: tuple[tuple[str, tuple[str, ...]], ...] = ()
+    levels: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a factor, and its levels in order
     contrasts: tuple[ContrastsSpec, ...] = ()
     residuals: bool = False
-    counts_seeds: bool = False  # a variance between models has only the seeds' degrees of freedom
-    pools_seeds: bool = False  # if it is made by `model`, its main table is of each group's mean
+    counts_seeds: bool = False  # A variance between models has only the seeds' degrees of freedom.
+    pools_seeds: bool = False  # If it is made by `model`, its main table is of each group's mean.
     # Every model is fitted to the same times of people, so that a new seed brings no new data.
     shares_response: bool = False
 
     @property
     def is_pooled(self) -> bool:
-        """Whether each model is fitted alone, and the main table holds the means over seeds."""
+        """Say whether each model is fitted alone, and the main table holds means over seeds."""
         return self.pools_seeds and {"label", "model"} <= set(self.by)
 
     @property
     def table_of_single_fits(self) -> Path:
-        """The table in which each row is from one fit, and none is a mean over several."""
+        """Return the table in which each row is from one fit, and none is a mean over several."""
         return self.table("by-model" if self.is_pooled else "")
 
     @property
     def tables(self) -> tuple[str, ...]:  # type: ignore[override]
-        more = {"means": self.mean_of, "contrasts": self.contrasts, "residuals": self.residuals}
-        more["by-model"] = self.is_pooled
-        return ("", *(name for name, is_wanted in more.items() if is_wanted))
+        """Return what follows the fit's name in each of its tables' names."""
+        tables = [""]
+        if self.mean_of:
+            tables.append("means")
+        if self.contrasts:
+            tables.append("contrasts")
+        if self.residuals:
+            tables.append("residuals")
+        if self.is_pooled:
+            tables.append("by-model")
+        return tuple(tables)
 
     @property
     def script(self) -> Path:
+        """Return the R script that repeats the fits without simreader."""
         return self.table().with_suffix(".R")
 
     @property
@@ -88,8 +105,12 @@ class FitSpec(PlainlyNamedSpec):
 
     @property
     def outputs(self) -> tuple[Path, ...]:
+        """Return the tables, with the main one first, and then the script and the optima."""
         return (*super().outputs, self.script, self.optima)
 
     def formula_for(self, columns: Container[str]) -> str | None:
+        """Return the formula for a table with these columns, or None if `default` makes it."""
         has_readers = "reader" in columns and "reader" not in self.by
-        return self.formula if has_readers else self.without_readers or self.formula
+        if self.without_readers and not has_readers:
+            return self.without_readers
+        return self.formula

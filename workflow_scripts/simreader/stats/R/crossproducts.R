@@ -1,177 +1,227 @@
-# lme4's likelihood, worked out from cross-products, for fits on many rows.
+# These functions work out lme4's likelihood from cross-products, for fits on many rows.
 #
 # lme4 goes through every row at each of the thousands of evaluations that a fit and its degrees of
 # freedom take. The likelihood depends on the rows only through the cross-products of Z, X and y, so
 # here they are gone through once, and an exact gradient leads to the optimum in far fewer steps. The
 # model at that optimum is then made by lme4, and its table by lmerTest.
+#
+# The notation is lme4's: X and Z are the designs of the fixed and the random effects, and theta
+# fills Lambda, the factor of the random effects' relative covariance. Z's columns fall in three sets:
+#   inner  those of the random intercept with the most levels. Their block is diagonal, so they are
+#          eliminated first, and cheaply.
+#   outer  those of an intercept whose levels are made of whole levels of the inner one, as a spelling
+#          is of the text's words. Their block is diagonal too, once the inner ones are eliminated.
+#   dense  all others. These go into one dense matrix, with X and y.
 
 MOST_DENSE_COLUMNS <- 3000
 MOST_CROSSED_CELLS <- 5e7
 
-# The columns of the largest random intercept whose levels are made of whole levels of another, as a
-# spelling is of the text's words. Its block is diagonal too, once that one has been eliminated.
-enclosing_intercept <- function(random, inner) {
-  sizes <- diff(random$Gp) * (lengths(random$cnms) == 1)
-  columns <- function(term) random$Gp[term] + seq_len(sizes[term])
+# Return each random term's number of levels if it has one effect for each level, and otherwise 0.
+scalar_term_sizes <- function(random) {
+  ifelse(lengths(random$cnms) == 1, diff(random$Gp), 0L)
+}
+
+# Return the columns of Z for the largest intercept that encloses the term `inner_term`, if any does.
+enclosing_intercept <- function(random, inner_term) {
+  sizes <- scalar_term_sizes(random)
+  columns_of <- function(term) random$Gp[term] + seq_len(sizes[term])
   is_intercept <- vapply(random$cnms, identical, NA, "(Intercept)")
-  if (!is_intercept[inner]) return(integer())
-  for (term in setdiff(order(-sizes), c(inner, which(!is_intercept)))) {
-    shared <- Matrix::tcrossprod(random$Zt[columns(inner), , drop = FALSE], random$Zt[columns(term), , drop = FALSE])
-    if (all(Matrix::rowSums(shared != 0) == 1)) return(columns(term))
+  if (!is_intercept[inner_term]) return(integer())
+  inner_design <- random$Zt[columns_of(inner_term), , drop = FALSE]
+  candidates <- setdiff(order(-sizes), c(inner_term, which(!is_intercept)))
+  for (term in candidates) {
+    shared_rows <- Matrix::tcrossprod(inner_design, random$Zt[columns_of(term), , drop = FALSE])
+    if (all(Matrix::rowSums(shared_rows != 0) == 1)) return(columns_of(term))
   }
   integer()
 }
 
+# Return all that the deviance needs of the rows, given the design that lme4::lFormula made.
 cross_products <- function(design) {
   random <- design$reTrms
   if (!all(vapply(random$reCovs, is, NA, "Covariance.us"))) stop("the formula has diag(), cs() or ar1()")
-  # The random intercept with the most levels has a diagonal block, which is eliminated first.
-  sizes <- diff(random$Gp) * (lengths(random$cnms) == 1)
-  diagonal <- random$Gp[which.max(sizes)] + seq_len(max(sizes))
-  outer <- enclosing_intercept(random, which.max(sizes))
-  dense <- setdiff(seq_len(nrow(random$Zt)), c(diagonal, outer))
-  q <- length(dense)
-  if (q > MOST_DENSE_COLUMNS || q * length(diagonal) > MOST_CROSSED_CELLS) {
+  sizes <- scalar_term_sizes(random)
+  inner_term <- which.max(sizes)
+  inner <- random$Gp[inner_term] + seq_len(max(sizes))
+  outer <- enclosing_intercept(random, inner_term)
+  dense <- setdiff(seq_len(nrow(random$Zt)), c(inner, outer))
+  dense_count <- length(dense)
+  if (dense_count > MOST_DENSE_COLUMNS || dense_count * length(inner) > MOST_CROSSED_CELLS) {
     stop("the design has too many random effects for cross-products")
   }
   if (!is.null(model.offset(design$fr))) stop("the formula has an offset")
 
   # Taking the fixed effects out of y changes no likelihood, and keeps the sums of squares small.
   y <- lm.fit(design$X, model.response(design$fr))$residuals
-  rest <- rbind(random$Zt[dense, , drop = FALSE], t(design$X), y)
-  eliminated <- random$Zt[diagonal, , drop = FALSE]
+  dense_design <- rbind(random$Zt[dense, , drop = FALSE], t(design$X), y)
+  inner_design <- random$Zt[inner, , drop = FALSE]
+  # This has the shape of Lambda's transpose, and each entry is a place in c(theta, 1).
   places <- random$Lambdat
   places@x <- as.numeric(random$Lind)
-  ones <- Matrix::Diagonal(x = rep(length(random$theta) + 1, nrow(rest) - q))
+  places_of_one <- Matrix::Diagonal(x = rep(length(random$theta) + 1, nrow(dense_design) - dense_count))
   list(
-    rows = length(y),
-    random = seq_len(q),
-    fixed = q + seq_len(ncol(design$X)),
-    own = as.matrix(Matrix::tcrossprod(rest)),
-    crossed = as.matrix(Matrix::tcrossprod(eliminated, rest)),
-    counts = Matrix::rowSums(eliminated^2),
-    scale_place = if (length(diagonal)) places[diagonal[1], diagonal[1]] else 1,
-    # A 1 for each of the eliminated levels, in the row of the level that encloses it
-    nesting = sign(Matrix::tcrossprod(random$Zt[outer, , drop = FALSE], eliminated)),
-    outer_place = if (length(outer)) places[outer[1], outer[1]] else 1,
-    # Lambda's transpose for the dense columns, then ones. Each entry is a place in c(theta, 1).
-    places = as(Matrix::bdiag(places[dense, dense, drop = FALSE], ones), "generalMatrix")
+    row_count = length(y),
+    random_columns = seq_len(dense_count),
+    fixed_columns = dense_count + seq_len(ncol(design$X)),
+    dense_by_dense = as.matrix(Matrix::tcrossprod(dense_design)),
+    inner_by_dense = as.matrix(Matrix::tcrossprod(inner_design, dense_design)),
+    inner_counts = Matrix::rowSums(inner_design^2),
+    # This has a 1 for each inner level, in the row of the outer level that encloses it.
+    nesting = sign(Matrix::tcrossprod(random$Zt[outer, , drop = FALSE], inner_design)),
+    inner_place = if (length(inner) > 0) places[inner[1], inner[1]] else 1,
+    outer_place = if (length(outer) > 0) places[outer[1], outer[1]] else 1,
+    # X and y are not scaled, so their entries are the 1.
+    dense_places = as(Matrix::bdiag(places[dense, dense, drop = FALSE], places_of_one), "generalMatrix")
   )
 }
 
-# The deviance at theta, and a function for its gradient in c(theta, sigma).
-# Without a sigma, the best one for this theta is taken.
-evaluate <- function(products, theta, reml, sigma = NULL) {
-  scale <- theta[[products$scale_place]]
-  pivots <- scale^2 * products$counts + 1
-  remainder <- products$own - crossprod(products$crossed * (scale / sqrt(pivots)))
-  outer_scale <- theta[[products$outer_place]]
-  outer_counts <- as.numeric(products$nesting %*% (products$counts / pivots))
-  outer_crossed <- as.matrix(products$nesting %*% (products$crossed / pivots))
-  outer_pivots <- outer_scale^2 * outer_counts + 1
-  remainder <- remainder - crossprod(outer_crossed * (outer_scale / sqrt(outer_pivots)))
-  lambda <- products$places
+# Eliminate the inner and the outer intercept at theta. Return the `scale`, `counts`, `crossed`
+# products and `pivots` of each, and the `remainder` of the dense columns' cross-products.
+eliminate_intercepts <- function(products, theta) {
+  inner <- list(
+    scale = theta[[products$inner_place]],
+    counts = products$inner_counts,
+    crossed = products$inner_by_dense
+  )
+  inner$pivots <- inner$scale^2 * inner$counts + 1
+  outer <- list(
+    scale = theta[[products$outer_place]],
+    counts = as.numeric(products$nesting %*% (inner$counts / inner$pivots)),
+    crossed = as.matrix(products$nesting %*% (inner$crossed / inner$pivots))
+  )
+  outer$pivots <- outer$scale^2 * outer$counts + 1
+  explained_by <- function(intercept) crossprod(intercept$crossed * (intercept$scale / sqrt(intercept$pivots)))
+  remainder <- products$dense_by_dense - explained_by(inner) - explained_by(outer)
+  list(inner = inner, outer = outer, remainder = remainder)
+}
+
+# Return the deviance at theta, the covariance of the fixed effects, and a function that gives the
+# gradient in c(theta, sigma). Without a sigma, the best one for this theta is taken.
+evaluate_deviance <- function(products, theta, reml, sigma = NULL) {
+  eliminated <- eliminate_intercepts(products, theta)
+  lambda <- products$dense_places
   lambda@x <- c(theta, 1)[lambda@x]
-  half <- as.matrix(lambda %*% remainder)
-  system <- as.matrix(lambda %*% t(half))
-  identity <- cbind(products$random, products$random)
-  system[identity] <- system[identity] + 1
+  half_scaled <- as.matrix(lambda %*% eliminated$remainder)
+  system <- as.matrix(lambda %*% t(half_scaled))
+  random_diagonal <- cbind(products$random_columns, products$random_columns)
+  system[random_diagonal] <- system[random_diagonal] + 1
   root <- chol(system)
 
-  last <- nrow(root)
-  counted <- c(products$random, if (reml) products$fixed)
-  free <- products$rows - reml * length(products$fixed)
-  squares <- root[last, last]^2
-  if (is.null(sigma)) sigma <- sqrt(squares / free)
-  determinant <- sum(log(pivots)) + sum(log(outer_pivots)) + 2 * sum(log(diag(root)[counted]))
+  last <- nrow(root) # y's column
+  in_determinant <- c(products$random_columns, if (reml) products$fixed_columns)
+  df <- if (reml) products$row_count - length(products$fixed_columns) else products$row_count
+  sum_of_squares <- root[last, last]^2
+  if (is.null(sigma)) sigma <- sqrt(sum_of_squares / df)
+  log_determinant <- sum(log(eliminated$inner$pivots)) + sum(log(eliminated$outer$pivots)) +
+    2 * sum(log(diag(root)[in_determinant]))
 
   gradient <- function() {
     # The deviance changes by the trace of `weights` times the change in `system`.
     residual <- backsolve(root, c(rep(0, last - 1), root[last, last]))
     weights <- tcrossprod(residual / sigma)
-    if (length(counted)) {
-      weights[counted, counted] <- weights[counted, counted] + chol2inv(root, length(counted))
+    if (length(in_determinant) > 0) {
+      inverse <- chol2inv(root, length(in_determinant))
+      weights[in_determinant, in_determinant] <- weights[in_determinant, in_determinant] + inverse
     }
-    entries <- Matrix::summary(products$places)
-    by_entry <- 2 * colSums(weights[, entries$i, drop = FALSE] * half[, entries$j, drop = FALSE])
-    by_theta <- vapply(seq_along(theta), function(k) sum(by_entry[entries$x == k]), 0)
-    pulled <- as.matrix(Matrix::crossprod(lambda, weights) %*% lambda)
-    # For either intercept, this takes the trace of Z'WZ and the product Z'W(rest), where W is the
-    # inverse of the rows' covariance under both intercepts.
-    by_scale <- function(scale, trace, crossed) 2 * scale * (trace - sum(crossprod(crossed) * pulled))
-    enclosing <- Matrix::t(products$nesting * (outer_scale^2 / outer_pivots))
-    trace <- sum(products$counts / pivots) - sum(enclosing * (products$counts / pivots)^2)
-    crossed <- (products$crossed - products$counts * as.matrix(enclosing %*% outer_crossed)) / pivots
-    by_theta[products$scale_place] <- by_theta[products$scale_place] + by_scale(scale, trace, crossed)
-    by_outer <- by_scale(outer_scale, sum(outer_counts / outer_pivots), outer_crossed / outer_pivots)
-    by_theta[products$outer_place] <- by_theta[products$outer_place] + by_outer
-    c(by_theta, 2 * (free - squares / sigma^2) / sigma)
+    entries <- Matrix::summary(products$dense_places)
+    by_entry <- 2 * colSums(weights[, entries$i, drop = FALSE] * half_scaled[, entries$j, drop = FALSE])
+    by_theta <- vapply(seq_along(theta), function(place) sum(by_entry[entries$x == place]), 0)
+    remainder_weights <- as.matrix(Matrix::crossprod(lambda, weights) %*% lambda)
+    by_scale <- intercept_gradients(products, eliminated, remainder_weights)
+    by_theta[products$inner_place] <- by_theta[products$inner_place] + by_scale$inner
+    by_theta[products$outer_place] <- by_theta[products$outer_place] + by_scale$outer
+    by_sigma <- 2 * (df - sum_of_squares / sigma^2) / sigma
+    c(by_theta, by_sigma)
   }
   list(
     theta = theta,
-    deviance = determinant + squares / sigma^2 + free * log(2 * pi * sigma^2),
-    covariance = sigma^2 * chol2inv(root[products$fixed, products$fixed, drop = FALSE]),
+    deviance = log_determinant + sum_of_squares / sigma^2 + df * log(2 * pi * sigma^2),
+    covariance = sigma^2 * chol2inv(root[products$fixed_columns, products$fixed_columns, drop = FALSE]),
     gradient = gradient
   )
 }
 
+# Return the deviance's slopes in the scales of the `inner` and the `outer` intercept.
+intercept_gradients <- function(products, eliminated, remainder_weights) {
+  inner <- eliminated$inner
+  outer <- eliminated$outer
+  # For either intercept, this takes the trace of Z'WZ and the product of Z'W with the dense columns,
+  # where W is the inverse of the rows' covariance under both intercepts.
+  slope <- function(scale, trace, crossed) 2 * scale * (trace - sum(crossprod(crossed) * remainder_weights))
+  enclosing <- Matrix::t(products$nesting * (outer$scale^2 / outer$pivots))
+  inner_trace <- sum(inner$counts / inner$pivots) - sum(enclosing * (inner$counts / inner$pivots)^2)
+  inner_crossed <- (inner$crossed - inner$counts * as.matrix(enclosing %*% outer$crossed)) / inner$pivots
+  list(
+    inner = slope(inner$scale, inner_trace, inner_crossed),
+    outer = slope(outer$scale, sum(outer$counts / outer$pivots), outer$crossed / outer$pivots)
+  )
+}
+
+# Search for the best `theta`. Return it with its `deviance`, and with the cross-`products`.
 optimise_large <- function(formula, data, reml) {
   design <- lme4::lFormula(formula, data, REML = reml)
   products <- cross_products(design)
+  # optim() asks for the deviance and for its gradient at one point, which share most of their work.
   latest <- NULL
-  at <- function(theta) {
-    if (!identical(theta, latest$theta)) latest <<- evaluate(products, theta, reml)
+  evaluate_at <- function(theta) {
+    if (!identical(theta, latest$theta)) latest <<- evaluate_deviance(products, theta, reml)
     latest
   }
-  # Unbounded, since the gradient vanishes on lme4's bounds and would hold the search there.
+  # The search has no bounds, since the gradient vanishes on lme4's and would hold it there.
   start <- design$reTrms$theta
   best <- optim(
-    start, function(theta) at(theta)$deviance, function(theta) head(at(theta)$gradient(), -1),
-    method = "BFGS", control = list(maxit = 2000, reltol = 1e-15, parscale = start * 0 + 0.01)
+    start,
+    fn = function(theta) evaluate_at(theta)$deviance,
+    gr = function(theta) head(evaluate_at(theta)$gradient(), -1),
+    method = "BFGS",
+    control = list(maxit = 2000, reltol = 1e-15, parscale = rep(0.01, length(start)))
   )
   if (best$convergence != 0) stop("the search by cross-products did not converge")
-  # Each column of a covariance's factor begins at its diagonal, and its sign makes no difference.
-  is_diagonal <- design$reTrms$lower == 0
-  signs <- ifelse(best$par[is_diagonal] < 0, -1, 1)[cumsum(is_diagonal)]
-  list(theta = best$par * signs, deviance = best$value, products = products)
+  theta <- with_positive_diagonal(best$par, design$reTrms$lower)
+  list(theta = theta, deviance = best$value, products = products)
 }
 
-# What lmerTest::lmer returns. It stops with the reason if the design or the optimum is in doubt.
+# Return how the gradient and the fixed effects' covariance change with each of c(theta, sigma), by
+# central differences.
+differentiate <- function(products, parameters, reml) {
+  last <- length(parameters) # sigma's place
+  lapply(seq_len(last), function(place) {
+    step <- 1e-5 * max(abs(parameters[place]), if (place < last) 0.1)
+    evaluate_moved <- function(by) {
+      moved <- replace(parameters, place, parameters[place] + by)
+      evaluate_deviance(products, moved[-last], reml, sigma = moved[last])
+    }
+    above <- evaluate_moved(step)
+    below <- evaluate_moved(-step)
+    list(
+      gradient = (above$gradient() - below$gradient()) / (2 * step),
+      covariance = (above$covariance - below$covariance) / (2 * step)
+    )
+  })
+}
+
+# Return what lmerTest::lmer would. Stop, with the reason, if the design or the optimum is in doubt.
 fit_large <- function(formula, data, reml) {
   best <- optimise_large(formula, data, reml)
-  as_it_is <- lme4::lmerControl(optimizer = NULL, calc.derivs = FALSE)
-  model <- lme4::lmer(formula, data, reml, as_it_is, start = list(theta = best$theta))
-  model@optinfo$conv$opt <- 0
+  model <- lmer_without_search(formula, data, reml, list(theta = best$theta))
   if (abs(best$deviance + 2 * logLik(model)) > 1e-3) stop("lme4 has another likelihood than cross-products")
 
   # Satterthwaite's method needs the covariance of the variance parameters, and how the covariance of
   # the fixed effects changes with them.
-  estimate <- c(best$theta, sigma(model))
-  last <- length(estimate)
-  changes <- lapply(seq_len(last), function(i) {
-    step <- 1e-5 * max(abs(estimate[i]), if (i < last) 0.1)
-    sides <- lapply(c(step, -step), function(by) {
-      x <- replace(estimate, i, estimate[i] + by)
-      evaluate(best$products, x[-last], reml, x[last])
-    })
-    list(
-      gradient = (sides[[1]]$gradient() - sides[[2]]$gradient()) / (2 * step),
-      covariance = (sides[[1]]$covariance - sides[[2]]$covariance) / (2 * step)
-    )
-  })
-  hessian <- sapply(changes, `[[`, "gradient")
+  derivatives <- differentiate(best$products, c(best$theta, sigma(model)), reml)
+  hessian <- sapply(derivatives, function(derivative) derivative$gradient)
   curvature <- eigen((hessian + t(hessian)) / 2, symmetric = TRUE)
-  curved <- curvature$values > 1e-8
-  directions <- curvature$vectors[, curved, drop = FALSE]
-  # Twice what a further step of Newton's method would take off the deviance
-  slope <- evaluate(best$products, best$theta, reml, sigma(model))$gradient()
-  left <- sum(crossprod(directions, slope)^2 / curvature$values[curved])
-  if (!all(curved) || left > 1e-4) stop("the search by cross-products found no clear minimum")
+  gradient <- evaluate_deviance(best$products, best$theta, reml, sigma(model))$gradient()
+  # This is twice what a further step of Newton's method would take off the deviance.
+  newton_decrement <- sum(crossprod(curvature$vectors, gradient)^2 / curvature$values)
+  if (!all(curvature$values > 1e-8) || newton_decrement > 1e-4) {
+    stop("the search by cross-products found no clear minimum")
+  }
 
   result <- as(model, "lmerModLmerTest")
   result@sigma <- sigma(model)
   result@vcov_beta <- as.matrix(vcov(model))
-  result@vcov_varpar <- 2 * directions %*% (t(directions) / curvature$values[curved])
-  result@Jac_list <- lapply(changes, `[[`, "covariance")
+  result@vcov_varpar <- 2 * curvature$vectors %*% (t(curvature$vectors) / curvature$values)
+  result@Jac_list <- lapply(derivatives, function(derivative) derivative$covariance)
   result
 }

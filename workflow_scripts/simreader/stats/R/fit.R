@@ -1,113 +1,53 @@
-# Evaluates to the functions that Python calls. Every formula has passed stats/formula.py.
+# This file fits a model and makes its tables. It ends with the list of functions that Python calls.
+# Every formula has passed stats/formula.py.
 suppressPackageStartupMessages({
   library(lmerTest)
   library(splines)
   library(lme4, include.only = "dummy")
 })
 
-# After lme4's default, as allFit tries them, and last our search_unbounded
-OPTIMISERS <- c("nloptwrap", "bobyqa", "nlminbwrap", "Nelder_Mead", "unbounded")
-ROUNDED_EIGENVALUES <- "negative eigenvalues?:( -[0-9.]+e-(0[3-9]|[1-9][0-9]))+$" # in lmerTest's words
-MOST_INFLATION <- 10 # of a predictor's variance by the others, which for two is r = .95
-
-# The value of an expression, or NULL after an error, with all that R said on the way
-capture_conditions <- function(expression) {
-  said <- character()
-  hear <- function(condition) said <<- c(said, trimws(conditionMessage(condition)))
-  value <- tryCatch(
-    withCallingHandlers(
-      expression,
-      warning = function(w) { hear(w); invokeRestart("muffleWarning") },
-      message = function(m) { hear(m); invokeRestart("muffleMessage") }
-    ),
-    error = function(e) { hear(e); NULL }
-  )
-  list(value = value, said = unique(said))
-}
-
-# Whether lme4 and lmerTest found no fault with a model's optimum. `said` is what they said of it.
-has_converged <- function(model, said) {
-  checks <- unlist(model@optinfo$conv$lme4$messages)
-  faults <- checks[!grepl("boundary \\(singular\\)|Rescale variables", checks)]
-  model@optinfo$conv$opt == 0 && !length(faults) && !any(grepl("converge", said))
-}
-
-# Whether a singular fit's one fault is an eigenvalue that is negative by rounding, which is under
-# 0.01 in size. A variance of 0 leaves its correlations free, so the likelihood is flat along a ridge.
-is_on_a_ridge <- function(try) {
-  others <- grep(ROUNDED_EIGENVALUES, try$said, value = TRUE, invert = TRUE)
-  lme4::isSingular(try$value) && has_converged(try$value, others)
-}
-
-# Calls `fit_with` on each optimiser's name until a fit converges, and else returns the best.
-by_lme4 <- function(fit_with, optimisers = OPTIMISERS) {
-  tries <- list()
-  for (name in optimisers) {
-    try <- capture_conditions(fit_with(name))
-    if (is.null(try$value)) {
-      if (length(tries)) next else stop(paste(try$said, collapse = "; "))
-    }
-    try$converged <- has_converged(try$value, try$said)
-    tries[[name]] <- c(try, list(engine = "lme4", optimiser = name))
-    likelihoods <- sapply(tries, function(each) logLik(each$value))
-    # One that stops quietly at a worse point has not converged either.
-    is_best <- likelihoods > max(likelihoods) - 1e-3
-    if (try$converged && is_best[[name]]) return(tries[[name]])
-  }
-  flat <- if ("unbounded" %in% names(tries)) Filter(is_on_a_ridge, tries[is_best])
-  if (!length(flat)) return(tries[[which.max(likelihoods)]])
-  said <- grep(ROUNDED_EIGENVALUES, flat[[1]]$said, value = TRUE, invert = TRUE)
-  modifyList(flat[[1]], list(converged = TRUE, said = said))
-}
-
-# The model as `value`, with what was `said`, whether it `converged`, its `engine` and its `optimiser`
-fit_mixed <- function(formula, data, reml, is_large, fitter = lmerTest::lmer) {
-  quick <- if (is_large) capture_conditions(fit_large(formula, data, reml))
-  if (!is.null(quick$value)) {
-    return(c(quick, list(converged = TRUE, engine = "crossproducts", optimiser = "BFGS")))
-  }
-  plain <- by_lme4(function(name) fitter(formula, data, REML = reml, control = control_for(name)))
-  if (is_large) plain$said <- c(paste("lme4 took over, since", tail(quick$said, 1)), plain$said)
-  plain
-}
-
-# The same for any formula. `family` is NULL for a linear model.
-fit_any <- function(formula, data, reml, is_large, family, fitter = lmerTest::lmer) {
-  if (!length(reformulas::findbars(formula))) {
-    if (is.null(family)) return(list(value = lm(formula, data), converged = TRUE, engine = "lm", optimiser = ""))
-    model <- glm(formula, family, data)
-    return(list(value = model, converged = model$converged, engine = "glm", optimiser = ""))
-  }
-  if (is.null(family)) return(fit_mixed(formula, data, reml, is_large, fitter))
-  made <- by_lme4(function(name) fit_generalised(formula, data, family, name), c("bobyqa", "nloptwrap", "Nelder_Mead"))
-  modifyList(made, list(engine = "glmer"))
-}
-
+# Return the columns of `TERM_COLUMNS` in stats/lme4.py: estimates, their tests and 95% intervals.
 term_table <- function(term, estimate, se, df) {
   t <- estimate / se
   margin <- qt(0.975, df) * se
   list(
-    term = as.character(term), estimate = estimate, se = se, df = as.numeric(df), t = t,
-    p = 2 * pt(-abs(t), df), ci_low = estimate - margin, ci_high = estimate + margin
+    term = as.character(term),
+    estimate = estimate,
+    se = se,
+    df = as.numeric(df),
+    t = t,
+    p = 2 * pt(-abs(t), df),
+    ci_low = estimate - margin,
+    ci_high = estimate + margin
   )
 }
 
+# Return the table of a model's fixed effects. A Wald test has infinite degrees of freedom.
 coefficient_table <- function(model) {
-  table <- coef(summary(model))
-  is_wald <- is(model, "glmerMod") || "z value" %in% colnames(table)
-  df <- if (is_wald) Inf else if (is(model, "merMod")) table[, "df"] else df.residual(model)
-  df <- rep_len(df, nrow(table))
-  term_table(rownames(table), table[, "Estimate"], table[, "Std. Error"], df)
+  coefficients <- coef(summary(model))
+  if (is(model, "glmerMod") || "z value" %in% colnames(coefficients)) {
+    df <- Inf
+  } else if (is(model, "merMod")) {
+    df <- coefficients[, "df"]
+  } else {
+    df <- df.residual(model)
+  }
+  df <- rep_len(df, nrow(coefficients))
+  term_table(rownames(coefficients), coefficients[, "Estimate"], coefficients[, "Std. Error"], df)
 }
 
-# The fit's mean over the rows of each cell, whatever the formula's coding. `cells` numbers them.
-cell_means <- function(model, cells, counts_seeds) {
+# Return the fit's mean over the rows of each cell, whatever the formula's coding. The column `.cell`
+# numbers the cells. Without it there are no means.
+cell_means <- function(model, data, counts_seeds) {
+  if (length(data$.cell) == 0) return(list())
   design <- model.matrix(model)
-  cells <- cells[rownames(design)]
+  cells <- setNames(data$.cell, rownames(data))[rownames(design)]
   weights <- rowsum(design, cells) / c(table(cells))
   if (is(model, "merMod")) {
     tests <- apply(weights, 1, function(row) unlist(contest1D(model, row)))
-    estimate <- tests["Estimate", ]; se <- tests["Std. Error", ]; df <- tests["df", ]
+    estimate <- tests["Estimate", ]
+    se <- tests["Std. Error", ]
+    df <- tests["df", ]
   } else {
     weights <- weights[, !is.na(coef(model)), drop = FALSE]
     estimate <- c(weights %*% na.omit(coef(model)))
@@ -118,140 +58,139 @@ cell_means <- function(model, cells, counts_seeds) {
   if (counts_seeds) with_few_seeds(means, model, weights) else means
 }
 
-# Each test leaves out one fixed effect and keeps the random ones. Both models are fitted afresh by
-# maximum likelihood: from the other's optimum, which may lie on a boundary, a search can stop short.
-likelihood_ratios <- function(model, formula, data, tests, coefficients, is_large, family) {
-  chisq <- chisq_df <- rep(NA_real_, length(coefficients))
-  is_mixed <- is(model, "merMod")
+# Return a formula's greatest log-likelihood. The search starts afresh, since from another model's
+# optimum, which may lie on a boundary, it can stop short.
+maximum_likelihood <- function(formula, data, is_large, family) {
+  search <- fit_any(formula, data, reml = FALSE, is_large, family, fitter = lme4::lmer)
+  if (!search$converged) warning("a model of a likelihood-ratio test did not converge")
+  # On a boundary the default optimiser can stop short too, and lme4 does not check it there.
+  may_be_short <- is.null(family) && search$optimiser == "nloptwrap" && lme4::isSingular(search$model)
+  if (!may_be_short) return(logLik(search$model))
+  second <- capture_conditions(lme4::lmer(formula, data, REML = FALSE, control = control_for("bobyqa")))$value
+  max(logLik(search$model), if (!is.null(second)) logLik(second))
+}
+
+# Test each of `tests` against the model that lacks this fixed effect alone. Return a row for each of
+# `coefficient_names`, which holds the test of the effect that the coefficient belongs to.
+likelihood_ratios <- function(model, formula, data, tests, coefficient_names, is_large, family) {
+  chisq <- rep(NA_real_, length(coefficient_names))
+  chisq_df <- rep(NA_real_, length(coefficient_names))
   design <- model.matrix(model)
-  owners <- c("(Intercept)", labels(terms(model)))[attr(design, "assign") + 1]
-  likelihood <- function(formula) {
-    fit <- fit_any(formula, data, FALSE, is_large, family, lme4::lmer)
-    if (!fit$converged) warning("a model of a likelihood-ratio test did not converge")
-    if (!is.null(family) || fit$optimiser != "nloptwrap" || !lme4::isSingular(fit$value)) return(logLik(fit$value))
-    # On a boundary the default optimiser can stop short, and lme4 does not check it there.
-    again <- capture_conditions(lme4::lmer(formula, data, REML = FALSE, control = control_for("bobyqa")))$value
-    max(logLik(fit$value), if (!is.null(again)) logLik(again))
-  }
-  is_unsure <- length(tests) && is(model, "lmerMod") && (lme4::isREML(model) || lme4::isSingular(model))
-  full <- if (is_unsure) likelihood(formula) else logLik(model)
+  term_of_column <- c("(Intercept)", labels(terms(model)))[attr(design, "assign") + 1]
+  fixed_rank <- function(formula) qr(model.matrix(reformulas::nobars(formula), data))$rank
+
+  needs_refit <- length(tests) > 0 && is(model, "lmerMod") && (lme4::isREML(model) || lme4::isSingular(model))
+  full <- if (needs_refit) maximum_likelihood(formula, data, is_large, family) else logLik(model)
   for (term in tests) {
     smaller <- update(formula, paste(". ~ . -", term))
-    rank <- function(formula) qr(model.matrix(reformulas::nobars(formula), data))$rank
-    lost <- rank(formula) - rank(smaller)
-    if (lost < 1) {
+    lost_columns <- fixed_rank(formula) - fixed_rank(smaller)
+    if (lost_columns < 1) {
       warning(term, " is not a fixed effect that can be left out, so it is not tested")
       next
     }
-    same <- vapply(strsplit(owners, ":"), setequal, NA, strsplit(term, ":")[[1]])
-    rows <- coefficients %in% colnames(design)[same]
-    chisq[rows] <- max(0, 2 * (full - likelihood(smaller)))
-    chisq_df[rows] <- lost
+    # R may write the interaction b:a as a:b.
+    is_of_term <- vapply(strsplit(term_of_column, ":"), setequal, NA, strsplit(term, ":")[[1]])
+    rows <- coefficient_names %in% colnames(design)[is_of_term]
+    chisq[rows] <- max(0, 2 * (full - maximum_likelihood(smaller, data, is_large, family)))
+    chisq_df[rows] <- lost_columns
   }
   list(chisq = chisq, chisq_df = chisq_df, chisq_p = pchisq(chisq, chisq_df, lower.tail = FALSE))
 }
 
-# Sentences on numeric predictors that nearly repeat one another. A column and its own square may.
-collinear <- function(formula, data) {
-  frame <- model.frame(delete.response(terms(reformulas::nobars(formula))), data)
-  numbers <- Filter(function(x) is.numeric(x) && NCOL(x) == 1 && isTRUE(sd(x) > 0), frame)
-  numbers <- numbers[!duplicated(lapply(names(numbers), function(name) all.vars(str2lang(name))))]
-  if (length(numbers) < 2) return(character())
-  r <- cor(sapply(numbers, as.numeric))
-  inflated <- which(diag(solve(r + 1e-9 * diag(nrow(r)))) > MOST_INFLATION)
-  if (!length(inflated)) return(character())
-  pairs <- abs(r - diag(nrow(r)))
-  pair <- sort(which(pairs == max(pairs[inflated, ]), arr.ind = TRUE)[1, ])
-  sprintf(
-    "%s and %s are collinear (r = %.2f), so their separate estimates cannot be trusted",
-    names(numbers)[pair[1]], names(numbers)[pair[2]], r[pair[1], pair[2]]
-  )
-}
-
-# Stops if a term such as log(x) is no number in some rows, which R would leave out without a word.
-refuse_undefined_terms <- function(formula, data) {
-  plain <- reformulas::nobars(formula)
-  for (bar in reformulas::findbars(formula)) plain[[3]] <- call("+", plain[[3]], bar[[2]])
-  frame <- suppressWarnings(model.frame(plain, data, na.action = na.pass))
-  for (term in setdiff(names(Filter(is.numeric, frame)), names(data))) {
-    undefined <- sum(rowSums(as.matrix(is.nan(frame[[term]]) | is.infinite(frame[[term]]))) > 0)
-    if (undefined) stop(
-      "`", term, "` is undefined in ", undefined, " of ", nrow(data), " rows. A logarithm or a root needs ",
-      "positive values, and z-scored predictors such as `length` have negative ones. A column of your own keeps its values"
-    )
+# Return the data with these contrast matrices set on its factors.
+with_codings <- function(data, matrices) {
+  for (name in names(matrices)) {
+    data[[name]] <- droplevels(data[[name]])
+    contrasts(data[[name]]) <- as.matrix(list2DF(matrices[[name]]))
   }
+  data
 }
 
-# A sentence on the predictors whose scale made lme4 ask for rescaling, if it did.
-badly_scaled <- function(model, said) {
-  if (!any(grepl("Rescale variables", said))) return(character())
-  sizes <- sqrt(colMeans(model.matrix(model)^2))
-  extreme <- names(sizes)[sizes > 10 | sizes < 0.01]
-  if (!length(extreme)) return(character())
-  paste("the scale of", toString(extreme), "makes the fit less exact, so put such a column in scale()")
+# Return all that Python is told of the model that a search found.
+describe_search <- function(search, formula, data, tests, is_large, family, counts_seeds) {
+  model <- search$model
+  coefficients <- coefficient_table(model)
+  if (counts_seeds) coefficients <- with_few_seeds(coefficients, model)
+  ratios <- capture_conditions(likelihood_ratios(model, formula, data, tests, coefficients$term, is_large, family))
+  if (is.null(ratios$value)) stop(tail(ratios$messages, 1))
+  means <- cell_means(model, data, counts_seeds)
+  warnings <- c(
+    collinearity_warning(formula, data),
+    scale_warning(model, search$messages),
+    dropped_terms_warning(model),
+    grep("converge|not tested", ratios$messages, value = TRUE),
+    separation_warning(family, coefficients)
+  )
+  about_model <- list(
+    means = means,
+    model_and_data = list(model = model, data = data),
+    optimum = optimum_of(model),
+    n = nobs(model),
+    log_likelihood = as.numeric(logLik(model)),
+    singular = has_random_effects(formula) && lme4::isSingular(model),
+    warning = paste(warnings, collapse = "; ")
+  )
+  c(coefficients, ratios$value, search[c("converged", "engine", "optimiser")], about_model)
 }
 
+# Fit a model, or restore it from its `optimum`, for `fit_model` in stats/lme4.py. `family` is empty,
+# or holds a family's name and its link. After an error, the result has only a `message`.
 fit <- function(formula, columns, reml, tests, is_large, family, matrices, counts_seeds, optimum) {
   data <- na.omit(list2DF(columns))
-  result <- capture_conditions({
-    family <- if (length(family)) getExportedValue("stats", family[1])(family[2])
-    for (name in names(matrices)) {
-      data[[name]] <- droplevels(data[[name]])
-      contrasts(data[[name]]) <- as.matrix(list2DF(matrices[[name]]))
-    }
+  outcome <- capture_conditions({
+    family <- if (length(family) > 0) getExportedValue("stats", family[1])(family[2])
+    data <- with_codings(data, matrices)
     formula <- as.formula(formula, globalenv())
-    is_mixed <- length(reformulas::findbars(formula)) > 0
     refuse_undefined_terms(formula, data)
-    made <- if (length(optimum)) {
-      c(list(value = restore_model(formula, data, reml, optimum)), optimum[c("converged", "engine", "optimiser")])
+    if (length(optimum) > 0) {
+      model <- restore_model(formula, data, reml, optimum)
+      search <- search_result(model, optimum$converged, optimum$engine, optimum$optimiser)
     } else {
-      fit_any(formula, data, reml, is_large, family)
+      search <- fit_any(formula, data, reml, is_large, family)
     }
-    model <- made$value
-    for (each in made$said) message(each)
-    table <- coefficient_table(model)
-    if (counts_seeds) table <- with_few_seeds(table, model)
-    fixed <- if (is_mixed) lme4::fixef(model, add.dropped = TRUE) else coef(model)
-    dropped <- if (anyNA(fixed)) {
-      paste("other terms determine", toString(names(which(is.na(fixed)))), "fully, so it was left out")
-    }
-    ratios <- capture_conditions(likelihood_ratios(model, formula, data, tests, table$term, is_large, family))
-    if (is.null(ratios$value)) stop(tail(ratios$said, 1))
-    doubts <- grep("converge|not tested", ratios$said, value = TRUE)
-    if (identical(family$family, "binomial") && any(abs(table$estimate) > 8 & table$se > 20, na.rm = TRUE)) {
-      doubts <- c(doubts, "some rows are predicted perfectly, so the estimates and their tests mean little")
-    }
-    c(table, ratios$value, made[c("converged", "engine", "optimiser")], list(
-      means = if (length(data$.cell)) cell_means(model, setNames(data$.cell, rownames(data)), counts_seeds) else list(),
-      made = list(model = model, data = data),
-      optimum = optimum_of(model),
-      n = nobs(model),
-      log_likelihood = as.numeric(logLik(model)),
-      singular = is_mixed && lme4::isSingular(model),
-      warning = paste(c(collinear(formula, data), badly_scaled(model, made$said), dropped, doubts), collapse = "; ")
-    ))
+    # Only the messages of the attempt that was kept are passed on.
+    for (text in search$messages) message(text)
+    describe_search(search, formula, data, tests, is_large, family, counts_seeds)
   })
-  c(result$value, list(message = paste(result$said, collapse = "; ")))
+  c(outcome$value, list(message = paste(outcome$messages, collapse = "; ")))
 }
 
+# Return the names of a formula's fixed effects.
 fixed_terms <- function(formula) labels(terms(reformulas::nobars(as.formula(formula))))
 
-# The response, and then the predictors without an intercept. NaN where the fit will say why.
+# Return the response and then the predictors without an intercept, as one flat matrix. If R cannot
+# make it, return a column of NaN, and leave it to the fit to say why.
 design_matrix <- function(formula, columns) {
   data <- list2DF(columns)
-  made <- capture_conditions({
+  outcome <- capture_conditions({
     frame <- model.frame(as.formula(formula, globalenv()), data, na.action = na.pass)
     cbind(as.numeric(model.response(frame)), model.matrix(terms(frame), frame)[, -1])
   })
-  if (is.null(made$value)) rep(NaN, nrow(data)) else as.numeric(made$value)
+  if (is.null(outcome$value)) rep(NaN, nrow(data)) else as.numeric(outcome$value)
 }
 
-share <- function(hits, trials, chance) {
+# Return the columns of a design matrix as a list, under their coefficients' names.
+named_design <- function(formula, columns) {
+  frame <- model.frame(as.formula(formula, globalenv()), list2DF(columns), na.action = na.pass)
+  design <- model.matrix(terms(frame), frame)
+  design_columns <- lapply(seq_len(ncol(design)), function(place) unname(design[, place]))
+  setNames(design_columns, colnames(design))
+}
+
+# Return the p-value of a number of hits against chance, and then the 95% limits of their share.
+exact_binomial_test <- function(hits, trials, chance) {
   test <- binom.test(hits, trials, chance)
   c(as.numeric(test$p.value), test$conf.int)
 }
 
 list(
-  fit = fit, fixed_terms = fixed_terms, design_matrix = design_matrix, share = share,
-  contrasts_of = contrasts_of, residuals_of = residuals_of, smooth = smooth, named_design = named_design
+  fit = fit,
+  fit_smooth = fit_smooth,
+  exact_binomial_test = exact_binomial_test,
+  contrasts_of = contrasts_of,
+  residuals_of = residuals_of,
+  population_of = population_of,
+  fixed_terms = fixed_terms,
+  design_matrix = design_matrix,
+  named_design = named_design
 )

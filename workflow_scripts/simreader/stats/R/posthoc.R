@@ -1,112 +1,80 @@
-# What is made of a fit, or beside it. These use the functions of fit.R.
+# These functions make contrasts and residuals of a finished fit, given its `model` and its `data`.
 
-MOST_POINTS <- 2000
+MOST_RESIDUALS <- 2000
+EMMEANS_METHODS <- c(pairwise = "pairwise", consecutive = "consec", reference = "trt.vs.ctrl")
 
-contrasts_of <- function(made, of, by, method, adjust) {
-  result <- capture_conditions({
-    fixed <- all.vars(reformulas::nobars(formula(made$model))[[3]])
-    for (name in setdiff(c(of, by), fixed)) stop("`", name, "` is not among the fixed effects")
-    for (name in c(of, by)) if (!is.factor(made$data[[name]])) {
-      stop("`", name, "` is a number. Give it `levels` to compare its values")
-    }
-    if (adjust == "tukey" && method != "pairwise") stop("Tukey's adjustment is for all pairs")
-    by <- if (length(by)) by
-    # emmeans would give up on Satterthwaite's degrees of freedom from 3,000 rows on.
-    means <- emmeans::emmeans(
-      made$model, of, by, data = made$data, lmer.df = "satterthwaite", lmerTest.limit = Inf
-    )
-    method <- c(pairwise = "pairwise", consecutive = "consec", reference = "trt.vs.ctrl")[[method]]
-    differences <- emmeans::contrast(means, method, parens = NULL)
-    family <- if (adjust == "tukey") by
-    table <- summary(differences, infer = TRUE, by = family, adjust = adjust)
-    column <- function(pattern) as.numeric(table[[grep(pattern, names(table))[1]]])
-    tests <- nrow(table) / if (length(family)) nrow(unique(table[family])) else 1
-    list(
-      at = if (length(by)) do.call(paste, c(table[by], sep = ", ")) else "",
-      term = as.character(table$contrast), estimate = table$estimate, se = table$SE, df = table$df,
-      t = column("ratio$"), p = table$p.value, ci_low = column("^lower.CL$|LCL$"),
-      ci_high = column("^upper.CL$|UCL$"), adjust = adjust, tests = tests
-    ) |> lapply(rep_len, nrow(table))
+# Return the contrasts of the factors `of` at each level of `by`, or the `fault` that prevents them.
+contrasts_of <- function(fitted, of, by, method, adjust) {
+  outcome <- capture_conditions({
+    check_contrasts(fitted, c(of, by), method, adjust)
+    contrast_table(fitted, of, if (length(by) > 0) by, method, adjust)
   })
-  result$value %||% list(fault = tail(result$said, 1))
+  outcome$value %||% list(fault = tail(outcome$messages, 1))
 }
 
-# Pearson residuals over their SD. Many are thinned evenly by rank, which keeps both extremes.
-# Those of 0s and 1s say nothing one by one, so they are averaged in bins of the fitted value.
-residuals_of <- function(made) {
-  fitted <- as.numeric(fitted(made$model)) * (attr(made$model, "unit") %||% 1)
-  residual <- as.numeric(residuals(made$model, type = "pearson"))
-  count <- length(fitted)
-  if (is_binned <- family(made$model)$family == "binomial") {
-    bins <- ceiling(rank(fitted, ties.method = "first") * min(100, ceiling(sqrt(count))) / count)
-    fitted <- c(tapply(fitted, bins, mean))
+# Stop, with the reason, unless the fit allows such contrasts between these factors' levels.
+check_contrasts <- function(fitted, factors, method, adjust) {
+  predictors <- all.vars(reformulas::nobars(formula(fitted$model))[[3]])
+  unknown <- setdiff(factors, predictors)
+  if (length(unknown) > 0) stop("`", unknown[1], "` is not among the fixed effects")
+  numbers <- Filter(function(name) !is.factor(fitted$data[[name]]), factors)
+  if (length(numbers) > 0) stop("`", numbers[1], "` is a number. Give it `levels` to compare its values")
+  if (adjust == "tukey" && method != "pairwise") stop("Tukey's adjustment is for all pairs")
+}
+
+# Return emmeans' contrasts under the names of our columns. `by` is NULL if there is no such factor.
+contrast_table <- function(fitted, of, by, method, adjust) {
+  # Without this limit, emmeans would give up on Satterthwaite's method from 3,000 rows on.
+  means <- emmeans::emmeans(
+    fitted$model, of, by, data = fitted$data, lmer.df = "satterthwaite", lmerTest.limit = Inf
+  )
+  differences <- emmeans::contrast(means, EMMEANS_METHODS[[method]], parens = NULL)
+  # All tests are adjusted together, but Tukey's method can only go by each level of `by`.
+  adjusted_by <- if (adjust == "tukey") by
+  tests <- summary(differences, infer = TRUE, by = adjusted_by, adjust = adjust)
+  family_count <- if (is.null(adjusted_by)) 1 else nrow(unique(tests[adjusted_by]))
+  # emmeans names some columns one way for t tests, and another way for z tests.
+  column_like <- function(pattern) as.numeric(tests[[grep(pattern, names(tests))[1]]])
+  columns <- list(
+    at = if (is.null(by)) "" else do.call(paste, c(tests[by], sep = ", ")),
+    term = as.character(tests$contrast),
+    estimate = tests$estimate,
+    se = tests$SE,
+    df = tests$df,
+    t = column_like("ratio$"),
+    p = tests$p.value,
+    ci_low = column_like("^lower.CL$|LCL$"),
+    ci_high = column_like("^upper.CL$|UCL$"),
+    adjust = adjust,
+    tests = nrow(tests) / family_count
+  )
+  lapply(columns, rep_len, nrow(tests))
+}
+
+# Return the Pearson residuals over their standard deviation, with their fitted values and normal
+# quantiles. If there are many, they are thinned evenly by rank, which keeps both extremes.
+residuals_of <- function(fitted) {
+  model <- fitted$model
+  predicted <- as.numeric(stats::fitted(model)) * (attr(model, "unit") %||% 1)
+  residual <- as.numeric(residuals(model, type = "pearson"))
+  row_count <- length(predicted)
+  # Residuals of 0s and 1s say nothing one by one, so they are averaged in bins of the fitted value.
+  is_binned <- family(model)$family == "binomial"
+  if (is_binned) {
+    bin_count <- min(100, ceiling(sqrt(row_count)))
+    bins <- ceiling(rank(predicted, ties.method = "first") * bin_count / row_count)
+    predicted <- c(tapply(predicted, bins, mean))
     residual <- c(rowsum(residual, bins)) / sqrt(tabulate(bins))
   } else {
     residual <- residual / sd(residual)
   }
-  ranks <- unique(round(seq(1, length(fitted), length.out = MOST_POINTS)))
+  ranks <- unique(round(seq(1, length(predicted), length.out = MOST_RESIDUALS)))
   kept <- order(residual)[ranks]
   list(
-    fitted = fitted[kept], residual = residual[kept], normal = qnorm(ppoints(length(fitted)))[ranks],
-    binned = rep(is_binned, length(kept)), n = rep(count, length(kept))
+    fitted = predicted[kept],
+    residual = residual[kept],
+    normal = qnorm(ppoints(length(predicted)))[ranks],
+    binned = rep(is_binned, length(kept)),
+    n = rep(row_count, length(kept))
   )
-}
-
-# For a matrix of columns, one with as many rows whose cross-products are those of generalised least
-# squares under a mixed model's random effects. A linear fit depends on its rows only through these.
-decorrelated <- function(values, mixed) {
-  root_weights <- sqrt(weights(mixed))
-  values <- values * root_weights
-  random <- lme4::getME(mixed, "A") %*% Matrix::Diagonal(x = root_weights)
-  system <- Matrix::tcrossprod(random) + Matrix::Diagonal(nrow(random))
-  effects <- as.matrix(Matrix::solve(system, random %*% values))
-  parts <- qr(rbind(values - as.matrix(Matrix::crossprod(random, effects)), effects), LAPACK = TRUE)
-  root <- qr.R(parts)[, order(parts$pivot)]
-  rbind(root, matrix(0, nrow(values) - nrow(root), ncol(values)))
-}
-
-# The second fit parts the curve into a line and what bends, and so tests whether anything does.
-# mgcv would take minutes over thousands of random intercepts, so lme4 estimates their variances,
-# beside an unpenalised spline, and mgcv gets rows from which they have been taken out.
-smooth <- function(formula, columns, along) {
-  data <- list2DF(columns)
-  result <- capture_conditions({
-    k <- min(10, length(unique(data[[along]])) - 1)
-    fixed <- deparse1(reformulas::nobars(as.formula(formula)))
-    here <- environment()
-    mixed <- if (grepl("|", formula, fixed = TRUE)) {
-      spline <- as.formula(sprintf("%s + ns(%s, df = %d)", formula, along, k - 1), here)
-      lme4::lmer(spline, data, weights = weight)
-    }
-    with_term <- function(term) {
-      whole <- as.formula(paste(fixed, "+", sprintf(term, along)), here)
-      setup <- mgcv::gam(whole, data = data, weights = weight, fit = FALSE)
-      if (!is.null(mixed)) {
-        values <- decorrelated(cbind(setup$y, setup$X), mixed)
-        setup$y <- values[, 1]
-        setup$X[] <- values[, -1]
-        setup$w[] <- 1
-      }
-      mgcv::gam(G = setup, method = "REML")
-    }
-    curved <- with_term(paste0("s(%s, k = ", k, ")"))
-    bent <- with_term(paste0("%1$s + s(%1$s, m = c(2, 0), k = ", k, ")"))
-    ends <- quantile(data[[along]], c(0, 0.99))
-    grid <- list2DF(lapply(data, function(x) rep(mean(x), 60)))
-    grid[[along]] <- seq(ends[1], ends[2], length.out = 60)
-    at <- predict(curved, grid, se.fit = TRUE)
-    margin <- qnorm(0.975) * c(at$se.fit)
-    list(
-      n = nrow(data), edf = summary(curved)$s.table[1, "edf"], p = summary(curved)$s.table[1, "p-value"],
-      p_nonlinear = summary(bent)$s.table[1, "p-value"], converged = curved$converged,
-      curve = list(x = grid[[along]], estimate = c(at$fit), ci_low = c(at$fit) - margin, ci_high = c(at$fit) + margin)
-    )
-  })
-  c(result$value, list(message = paste(result$said, collapse = "; ")))
-}
-
-named_design <- function(formula, columns) {
-  frame <- model.frame(as.formula(formula, globalenv()), list2DF(columns), na.action = na.pass)
-  design <- model.matrix(terms(frame), frame)
-  setNames(lapply(seq_len(ncol(design)), function(place) unname(design[, place])), colnames(design))
 }

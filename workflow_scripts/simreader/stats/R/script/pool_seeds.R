@@ -1,30 +1,44 @@
-# The mean of each term over the fits of a group's seeds. All seeds read the same items, so its
-# variance is a typical fit's own, and that of the mean over seeds. Its critical t is the weighted
-# mean of the two variances' own (Cochran and Cox).
+# Return the mean of each term over the fits of a group's seeds.
 pool_seeds <- function(fits) {
-  fits <- do.call(rbind, fits)
-  do.call(rbind, lapply(split(fits, factor(fits$term, unique(fits$term))), function(rows) {
-    if (nrow(rows) == 1) return(rows)
-    variances <- c(mean(rows$se^2), var(rows$estimate) / nrow(rows))
-    critical <- weighted.mean(qt(0.975, c(min(rows$df), nrow(rows) - 1)), variances)
-    df <- 1 / uniroot(function(x) qt(0.975, 1 / x) - critical, c(0, 2), tol = 1e-10)$root
-    estimate <- mean(rows$estimate)
-    se <- sqrt(sum(variances))
-    data.frame(
-      term = rows$term[1], estimate, se, df, t = estimate / se, p = 2 * pt(-abs(estimate / se), df),
-      ci_low = estimate - critical * se, ci_high = estimate + critical * se
-    )
-  }))
+  coefficients <- do.call(rbind, fits)
+  by_term <- split(coefficients, factor(coefficients$term, unique(coefficients$term)))
+  do.call(rbind, lapply(by_term, pool_term))
 }
 
-# The same for shares: the mean exact interval is widened by that over seeds, on each side.
+# Return the mean of one term, given its row for each seed. All seeds read the same items, so its
+# variance is a typical fit's own, and that of the mean over seeds. Its critical t is the weighted
+# mean of the two variances' own (Cochran and Cox).
+pool_term <- function(seeds) {
+  if (nrow(seeds) == 1) return(seeds)
+  variances <- c(mean(seeds$se^2), var(seeds$estimate) / nrow(seeds))
+  critical_t <- weighted.mean(qt(0.975, c(min(seeds$df), nrow(seeds) - 1)), variances)
+  excess <- function(inverse_df) qt(0.975, 1 / inverse_df) - critical_t
+  df <- 1 / uniroot(excess, c(0, 2), tol = 1e-10)$root
+  estimate <- mean(seeds$estimate)
+  se <- sqrt(sum(variances))
+  data.frame(
+    term = seeds$term[1],
+    estimate = estimate,
+    se = se,
+    df = df,
+    t = estimate / se,
+    p = 2 * pt(-abs(estimate / se), df),
+    ci_low = estimate - critical_t * se,
+    ci_high = estimate + critical_t * se
+  )
+}
+
+# Return the mean of the seeds' shares. Their mean exact interval is widened by that over seeds.
 pool_shares <- function(fits) {
-  rows <- do.call(rbind, fits)
-  share <- mean(rows$estimate)
-  between <- if (nrow(rows) > 1) qt(0.975, nrow(rows) - 1) * sd(rows$estimate) / sqrt(nrow(rows)) else 0
+  seeds <- do.call(rbind, fits)
+  share <- mean(seeds$estimate)
+  margin_over_seeds <- 0
+  if (nrow(seeds) > 1) {
+    margin_over_seeds <- qt(0.975, nrow(seeds) - 1) * sd(seeds$estimate) / sqrt(nrow(seeds))
+  }
   data.frame(
     estimate = share,
-    ci_low = max(0, share - sqrt((share - mean(rows$ci_low))^2 + between^2)),
-    ci_high = min(1, share + sqrt((mean(rows$ci_high) - share)^2 + between^2))
+    ci_low = max(0, share - sqrt((share - mean(seeds$ci_low))^2 + margin_over_seeds^2)),
+    ci_high = min(1, share + sqrt((mean(seeds$ci_high) - share)^2 + margin_over_seeds^2))
   )
 }

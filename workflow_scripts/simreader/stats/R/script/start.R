@@ -2,32 +2,50 @@ library(lmerTest)
 library(splines)
 
 # The data are looked for beside this script, or else in the working directory.
-script <- sub("^--file=", "", gsub("~+~", " ", grep("^--file=", commandArgs(), value = TRUE), fixed = TRUE))
-places <- outer(c(dirname(script), "."), paste0(FILE, c("", ".gz")), file.path)
-if (!any(file.exists(places))) stop("Save ", FILE, " beside this script.")
-data <- read.delim(places[file.exists(places)][1], colClasses = "character", na.strings = "", check.names = FALSE)
+file_argument <- grep("^--file=", commandArgs(), value = TRUE)
+script <- sub("^--file=", "", gsub("~+~", " ", file_argument, fixed = TRUE)) # Rscript writes a space as ~+~.
+paths <- outer(c(dirname(script), "."), paste0(FILE, c("", ".gz")), file.path)
+if (!any(file.exists(paths))) stop("Save ", FILE, " beside this script.")
+data <- read.delim(paths[file.exists(paths)][1], colClasses = "character", na.strings = "", check.names = FALSE)
 # The file has an apostrophe before any text that a spreadsheet would run.
-data[] <- lapply(data, function(x) sub("^'(?='*[=+@-].)", "", x, perl = TRUE))
+data[] <- lapply(data, function(column) sub("^'(?='*[=+@-].)", "", column, perl = TRUE))
 data[NUMBERS] <- lapply(data[NUMBERS], as.numeric)
 
-# Numbers go by their size, and labels by where they first appear.
-levels_of <- function(x) if (is.numeric(x)) sort(unique(x)) else unique(x[!is.na(x)])
+# Return a column's distinct values: numbers by their size, and labels by where they first appear.
+levels_of <- function(column) {
+  if (is.numeric(column)) sort(unique(column)) else unique(column[!is.na(column)])
+}
 
-# A factor's reference level is the one that comes first.
+# Return the wanted rows, with labels as factors whose reference level is the one that comes first.
 rows_with <- function(wanted) {
   rows <- data[wanted, , drop = FALSE]
-  rows[] <- lapply(rows, function(x) if (is.character(x)) factor(x, unique(x)) else x)
+  rows[] <- lapply(rows, function(column) if (is.character(column)) factor(column, unique(column)) else column)
   rows
 }
 
+# Return a model's fixed effects, with their tests and 95% intervals.
 coefficients_of <- function(model) {
-  table <- coef(summary(model))
-  is_wald <- inherits(model, "glmerMod") || "z value" %in% colnames(table)
-  df <- if (is_wald) Inf else if (inherits(model, "lm")) df.residual(model) else table[, "df"]
-  margin <- qt(0.975, df) * table[, 2]
+  coefficients <- coef(summary(model))
+  if (inherits(model, "glmerMod") || "z value" %in% colnames(coefficients)) {
+    df <- Inf
+  } else if (inherits(model, "lm")) {
+    df <- df.residual(model)
+  } else {
+    df <- coefficients[, "df"]
+  }
+  estimate <- coefficients[, "Estimate"]
+  se <- coefficients[, "Std. Error"]
+  margin <- qt(0.975, df) * se
   data.frame(
-    term = rownames(table), estimate = table[, 1], se = table[, 2], df = df, t = table[, 1] / table[, 2],
-    p = table[, ncol(table)], ci_low = table[, 1] - margin, ci_high = table[, 1] + margin, row.names = NULL
+    term = rownames(coefficients),
+    estimate = estimate,
+    se = se,
+    df = df,
+    t = estimate / se,
+    p = coefficients[, ncol(coefficients)],
+    ci_low = estimate - margin,
+    ci_high = estimate + margin,
+    row.names = NULL
   )
 }
 

@@ -1,6 +1,6 @@
-"""Seeded random designs, fitted by us and by `lmer` and `anova` in an R of their own.
+"""Our fits of seeded random designs equal those of `lmer` and `anova` in an R of their own.
 
-`./run test -m slow tests/unit/stats/test_against_lmer.py` runs all 200.
+`./run test -m slow tests/pipeline/test_against_lmer.py` runs all 200.
 """
 
 import subprocess
@@ -51,24 +51,33 @@ for (seed in commandArgs(TRUE)[-1]) {
 
 def design(seed):
     """Odd seeds lie past the row count from which cross-products are used. A variance can be 0."""
-    chance = np.random.default_rng(seed)
-    count = chance.integers(LARGE, 7000) if seed % 2 else chance.integers(150, LARGE)
-    readers, items = chance.integers(8, 40, 2)
-    reader, item, kind = (chance.integers(0, n, count) for n in (readers, items, 2 + seed % 3 // 2))
-    x, z = chance.normal(size=(2, count))
+    random = np.random.default_rng(seed)
+    count = random.integers(LARGE, 7000) if seed % 2 else random.integers(150, LARGE)
+    readers, items = random.integers(8, 40, 2)
+    reader = random.integers(0, readers, count)
+    item = random.integers(0, items, count)
+    kind = random.integers(0, 3 if seed % 3 == 2 else 2, count)
+    x, z = random.normal(size=(2, count))
 
-    def by(group):
-        return chance.normal(0, chance.choice([0, 0.1, 0.5, 1]), group.max() + 1)[group]
+    def effects_of(group):
+        return random.normal(0, random.choice([0, 0.1, 0.5, 1]), group.max() + 1)[group]
 
-    y = by(reader) + by(item) + (chance.normal(0, 0.2) + by(reader) / 2) * x + 0.1 * kind
-    labels = {"reader": reader, "item": item, "kind": kind, "half": reader % 4}
-    data = pd.DataFrame(
-        {name: pd.Categorical([f"l{n}" for n in each]) for name, each in labels.items()}
+    y = (
+        effects_of(reader)
+        + effects_of(item)
+        + (random.normal(0, 0.2) + effects_of(reader) / 2) * x
+        + 0.1 * kind
     )
-    data = data.assign(x=x, z=z, y=(y + chance.normal(size=count)) * chance.choice([0.1, 1, 50]))
-    fixed = chance.choice(FIXED)
+    labels = {"reader": reader, "item": item, "kind": kind, "half": reader % 4}
+    data = pd.DataFrame()
+    for name, numbers in labels.items():
+        data[name] = pd.Categorical([f"l{number}" for number in numbers])
+    data = data.assign(x=x, z=z, y=(y + random.normal(size=count)) * random.choice([0.1, 1, 50]))
+    fixed = random.choice(FIXED)
     term = "x:kind" if "*" in fixed else "x"
-    return data, f"y ~ {fixed} + {chance.choice(RANDOM)}", bool(chance.integers(2)), term
+    formula = f"y ~ {fixed} + {random.choice(RANDOM)}"
+    reml = bool(random.integers(2))
+    return data, formula, reml, term
 
 
 @pytest.mark.parametrize(
@@ -81,32 +90,34 @@ def design(seed):
 )
 def test_estimates_errors_and_ratios_equal_plain_lmer(seeds):
     """Plain `lmer` can stop short on a boundary. Then ours must equal the best of its optimisers."""
-    ours = {}
+    fits = {}
     for seed in seeds:
         data, formula, reml, term = design(seed)
         data.to_csv(f"{seed}.csv", index=False)
         Path(f"{seed}.txt").write_text(f"{formula}\n{reml}\n{term}\n")
-        ours[seed] = fit_model(formula, data, reml, [term])
-    assert {each.engine for each in ours.values()} == {"lme4", "crossproducts"}
-    unequal = unequal_to("plain", ours)
+        fits[seed] = fit_model(formula, data, reml=reml, tests=[term])
+    assert {fit.engine for fit in fits.values()} == {"lme4", "crossproducts"}
+    unequal = unequal_to("plain", fits)
     print("unequal to plain lmer:", list(unequal))
-    assert len(unequal) <= 2 and not unequal_to("best", {seed: ours[seed] for seed in unequal})
+    assert len(unequal) <= 2
+    assert not unequal_to("best", {seed: fits[seed] for seed in unequal})
 
 
 def unequal_to(way, fits):
+    """Return the gaps of the fits that differ from R's, whose `way` is "plain" or "best"."""
     Path("plain.R").write_text(PLAIN_R)
     command = [Path(sys.executable).with_name("Rscript"), "--vanilla", "plain.R", way]
     subprocess.run([*command, *map(str, fits)], check=True, capture_output=True)
     unequal = {}
-    for seed, ours in fits.items():
-        theirs = pd.read_csv(f"{seed}.r.csv", index_col=0)
-        assert list(ours.terms.term) == list(theirs.index)
-        errors = theirs["Std..Error"].to_numpy()
+    for seed, fit in fits.items():
+        plain = pd.read_csv(f"{seed}.r.csv", index_col=0)
+        assert list(fit.terms.term) == list(plain.index)
+        errors = plain["Std..Error"].to_numpy()
         gaps = [
-            (abs(ours.terms.estimate - theirs.Estimate.to_numpy()) / errors).max(),
-            abs(ours.terms.se / errors - 1).max(),
-            abs(ours.terms.chisq.max() - theirs.chisq.iloc[0]),
-            theirs.likelihood.iloc[0] - ours.log_likelihood,
+            (abs(fit.terms.estimate - plain.Estimate.to_numpy()) / errors).max(),
+            abs(fit.terms.se / errors - 1).max(),
+            abs(fit.terms.chisq.max() - plain.chisq.iloc[0]),
+            plain.likelihood.iloc[0] - fit.log_likelihood,
         ]
         if not np.less_equal(gaps, [1e-3, 2e-3, 1e-2, 1e-3]).all():
             unequal[seed] = gaps

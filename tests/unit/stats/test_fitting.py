@@ -1,13 +1,12 @@
+"""Single fits give the numbers of plain R, or say why they cannot be made."""
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from simreader.experiments.contrast.formula import default_formula
-from simreader.stats import lme4
 from simreader.stats.lme4 import fit_model
+from support.fitting import PAPERS_FORMULA
 from support.simulated_effects import fitted, null_data
-
-PAPERS = "effect ~ architecture * log_size + (architecture + log_size | item) + (architecture + log_size | seed)"
 
 
 @pytest.mark.parametrize(
@@ -23,20 +22,11 @@ def test_fits_match_plain_r(shared, name, rows, estimate, se, df, p, likelihood)
     fit = fit_model("NP1 ~ condition + (1|subject) + (1|item)", data, reml=False)
     row = fit.terms.set_index("term").loc["condition"]
     assert (round(row.estimate, 5), round(row.se, 5), round(row.df, 1)) == (estimate, se, df)
-    assert f"{row.p:.{1 if 'e' in p else 2}g}" == p
+    digits = 1 if "e" in p else 2
+    assert f"{row.p:.{digits}g}" == p
     assert (fit.n, round(fit.log_likelihood, 3)) == (rows, likelihood)
     assert fit.singular
     assert fit.converged
-
-
-def test_the_default_formula_keeps_its_error_rate_and_the_papers_does_not():
-    def false_alarms(formula, runs):
-        fits = [fit_model(formula, null_data(seed)) for seed in range(runs)]
-        return np.mean([fit.terms.p < 0.05 for fit in fits], axis=0)
-
-    # At a true rate of 5%, more than 13 of 100 has a chance under 0.001.
-    assert false_alarms(default_formula(null_data(0)), 100).max() <= 0.13
-    assert false_alarms(PAPERS, 25)[-1] > 0.2
 
 
 @pytest.mark.parametrize(
@@ -74,7 +64,7 @@ def test_the_intercept_is_the_reference_levels(reference, level):
 
 def test_identical_seeds_give_a_singular_fit():
     one = null_data(0, seeds="1")
-    table = fitted(pd.concat([one.assign(seed=seed) for seed in "123"]), PAPERS)
+    table = fitted(pd.concat([one.assign(seed=seed) for seed in "123"]), PAPERS_FORMULA)
     assert table.singular.all()
     assert table.estimate.notna().all()
 
@@ -113,48 +103,6 @@ def test_a_fit_that_did_not_converge_is_marked():
     assert "converge" in fit.message
 
 
-@pytest.mark.parametrize("reml", [True, False])
-@pytest.mark.parametrize(
-    "random",
-    [
-        "(1 + x | reader) + (1 | word)",
-        "(x || reader) + (1 | word)",
-        "(1 | word)",
-        "(1 + x | reader)",
-    ],
-)
-def test_the_fit_for_many_rows_is_lmers_own(monkeypatch, random, reml):
-    chance = np.random.default_rng(1)
-    reader, word, x = (
-        chance.integers(15, size=900),
-        chance.integers(60, size=900),
-        chance.normal(size=900),
-    )
-    y = (
-        300
-        + chance.normal(0, 30, 15)[reader]
-        + chance.normal(5, 9, 15)[reader] * x
-        + chance.normal(0, 15, 60)[word]
-    )
-    data = pd.DataFrame(
-        {
-            "reader": reader.astype(str),
-            "word": word.astype(str),
-            "x": x,
-            "a": list("pqr") * 300,
-            "y": y + chance.normal(0, 30, 900),
-        }
-    )
-    plain = fit_model(f"y ~ x + a + {random}", data, reml, ["x", "a"])
-    monkeypatch.setattr(lme4, "LARGE", 0)
-    quick = fit_model(f"y ~ x + a + {random}", data, reml, ["x", "a"])
-    assert len(plain.terms) == 4
-    assert not quick.terms.equals(plain.terms), "both took the same path"
-    pd.testing.assert_frame_equal(quick.terms, plain.terms, rtol=2e-3, atol=1e-8)
-    assert quick.log_likelihood == pytest.approx(plain.log_likelihood, abs=1e-5)
-    assert (quick.converged, quick.singular, quick.n) == (plain.converged, plain.singular, 900)
-
-
 def test_a_number_can_be_a_reference_level():
     data = null_data(0).assign(dose=lambda rows: rows.log_size + 2)
     terms = fitted(data, "effect ~ factor(dose)", reference=(("dose", "2"),))
@@ -168,10 +116,13 @@ def test_a_number_can_be_a_reference_level():
 
 
 def test_the_engine_can_be_chosen_and_gives_way_to_lme4():
-    data, formula = null_data(0).astype({"item": "category"}), "effect ~ log_size + (1 | item)"
-    fits = [fit_model(formula, data, engine=each) for each in ("lme4", "crossproducts")]
-    assert [each.engine for each in fits] == ["lme4", "crossproducts"]
-    np.testing.assert_allclose(*(each.terms.se for each in fits), rtol=1e-4)
-    offset = fit_model(f"{formula} + offset(log_size)", data, engine="crossproducts")
-    assert offset.terms.estimate[1] == pytest.approx(fits[0].terms.estimate[1] - 1, abs=1e-5)
-    assert (offset.engine, "lme4 took over" in offset.message) == ("lme4", True)
+    data = null_data(0).astype({"item": "category"})
+    formula = "effect ~ log_size + (1 | item)"
+    plain = fit_model(formula, data, engine="lme4")
+    quick = fit_model(formula, data, engine="crossproducts")
+    assert (plain.engine, quick.engine) == ("lme4", "crossproducts")
+    np.testing.assert_allclose(plain.terms.se, quick.terms.se, rtol=1e-4)
+    with_offset = fit_model(f"{formula} + offset(log_size)", data, engine="crossproducts")
+    assert with_offset.terms.estimate[1] == pytest.approx(plain.terms.estimate[1] - 1, abs=1e-5)
+    assert with_offset.engine == "lme4"
+    assert "lme4 took over" in with_offset.message
