@@ -12,6 +12,10 @@ from support.reading_studies import planted, reading_study
 from support.study_tables import figure_table, table
 
 
+def zeros_and_ones(rows):
+    return (rows.noise > 0.5).astype(int)
+
+
 def test_a_rate_of_zero_is_warned_of(tiny_model):
     run_study(reading_study(tiny_model, planted, rate=0))
     assert "surprisal and adaptive are collinear (r = 1.00)" in table("fit").warning[0]
@@ -19,34 +23,39 @@ def test_a_rate_of_zero_is_warned_of(tiny_model):
 
 def test_labels_come_from_the_formula_that_was_fitted(tiny_model):
     run_study(reading_study(tiny_model, planted, fit={"formula": "rt ~ rating + (1 | reader)"}))
-    assert "with adaptive surprisal" not in set(figure_table().fit)
-    assert list(figure_table().query("fit == 'main fit'").term) == ["rating"]
+    drawn = figure_table()
+    assert "with adaptive surprisal" not in set(drawn.fit)
+    assert list(drawn.query("fit == 'main fit'").term) == ["rating"]
 
 
 def test_a_measure_of_zeros_and_ones_keeps_its_zeros(tiny_model):
-    study = reading_study(tiny_model, lambda rows: (rows.noise > 0.5).astype(int), adapt=False)
+    study = reading_study(tiny_model, zeros_and_ones, adapt=False)
     run_study(study)
     assert 0.2 < table("effects").rt.mean() < 0.4
-    assert "binomial" in table("fit").method[0]
-    assert coefficient_unit(table("fit").iloc[0]) == "log odds"
+    logistic_fit = table("fit").iloc[0]
+    assert "binomial" in logistic_fit.method
+    assert coefficient_unit(logistic_fit) == "log odds"
+
     study["experiments"]["it"]["fit"] = {"family": "gaussian"}
     run_study(study)
-    assert "the model is linear" in table("fit").warning[0]
-    assert coefficient_unit(table("fit").iloc[0]) == "share of 1s"
+    linear_fit = table("fit").iloc[0]
+    assert "the model is linear" in linear_fit.warning
+    assert coefficient_unit(linear_fit) == "share of 1s"
 
 
-@pytest.mark.parametrize("others", [7, 8])
-def test_too_many_models_for_colours_get_a_row_each(tiny_model, others, caplog):
+@pytest.mark.parametrize(("model_count", "is_crowded"), [(8, False), (9, True)])
+def test_too_many_models_for_colours_get_a_row_each(tiny_model, model_count, is_crowded, caplog):
     study = reading_study(tiny_model, planted, adapt=False)
-    (whole,) = study["models"]
-    study["models"]["cut"] = {"like": whole, "memory": list(range(1, others + 1))}
-    study["experiments"]["it"]["models"] = [whole, "cut"]
+    study["models"]["cut"] = {"like": "one", "memory": list(range(1, model_count))}
+    study["experiments"]["it"]["models"] = ["one", "cut"]
     run_study(study)
-    (path,) = Path().glob("results/*/figures/it.tsv")
-    drawn, fit = pd.read_csv(path, sep="\t"), table("fit")
-    terms = {"surprisal"} if others == 8 else set(fit.term) - {"(Intercept)"}
-    assert list(drawn.estimate.sort_values()) == sorted(fit.estimate[fit.term.isin(terms)])
-    assert ("own terms" in path.with_suffix(".txt").read_text()) == (others == 8)
+    path = Path("results/study/figures/it.tsv")
+    drawn = pd.read_csv(path, sep="\t")
+    fit = table("fit")
+    terms = {"surprisal"} if is_crowded else set(fit.term) - {"(Intercept)"}
+    assert sorted(drawn.estimate) == sorted(fit.estimate[fit.term.isin(terms)])
+    caption = path.with_suffix(".txt").read_text()
+    assert ("own terms" in caption) == is_crowded
     assert "do not fit" not in caplog.text
 
 

@@ -1,4 +1,4 @@
-"""Perplexity and regressions on reading times, with and without adaptation."""
+"""An experiment that predicts people's reading times from models, with and without adaptation."""
 
 from simreader.experiments import DATA_TABLE, Kind, TableInfo, TableRole, Versions
 

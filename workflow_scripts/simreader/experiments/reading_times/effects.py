@@ -6,188 +6,176 @@ from dataclasses import replace
 
 import pandas as pd
 
-from simreader.core import SimreaderError
 from simreader.core.prose import counted
-from simreader.core.specs import FrequencySource
 from simreader.core.tables import read_noted_table
-from simreader.experiments import MODEL_COLUMNS, Levels
+from simreader.experiments import Levels
 from simreader.experiments.effect_tables import (
     Category,
     Dropped,
     Omission,
     beside_ours,
-    column_warning,
     model_rows,
     write_effects,
 )
 from simreader.materials.datasets import is_available
-from simreader.materials.frequencies import find_language, log_frequencies
-from simreader.materials.reading_times.trimming import check_trimming
+from simreader.materials.frequencies import log_frequencies
 
-from .effects_perplexity import perplexities
-from .effects_rows import ITEM, WORD, is_binary, regression_rows, scored_words, units_of, z_scored
-from .passages import read_words, text_columns
-from .specs import BINARY, TEXT_WORD, ReadingEffects, Regression, adaptive_name
-from .times import SKIPPED, read_times
+from .column_names import SCORE_KEY, SKIPPED
+from .inputs import Inputs, added_columns, read_inputs
+from .passages import read_user_columns
+from .perplexity import perplexity_tables
+from .regression_rows import join_scores, regression_rows, unit_predictors, z_score
+from .specs import Materials, ReadingEffects
+from .times import is_binary
 
-
-def our_columns(regression: Regression) -> list[str]:
-    """The columns that are added to the times."""
-    text = ["story", "genre", "sentence", "word", TEXT_WORD]
-    return [*MODEL_COLUMNS, *text, *regression.predictors, regression.response]
-
-
-def _yielding_to(times: pd.DataFrame, spec: ReadingEffects) -> ReadingEffects:
-    """A formula's `entropy` or `frequency` is the user's own column if they have one."""
-    kept = []
-    for name in spec.regression.measures:
-        theirs = [
-            each for each in spec.regression.lagged(name, adaptive_name(name)) if each in times
-        ]
-        if theirs and name in spec.required:
-            raise SimreaderError(
-                f"{spec.materials.times.file.path} has a column `{theirs[0]}`, and `predictors` "
-                "asks for the models'. Rename that column."
-            )
-        kept += [] if theirs else [name]
-    regression = replace(spec.regression, measures=tuple(kept))
-    if "frequency" in times and "frequency" not in spec.required:
-        regression = replace(regression, finds_language=False)
-    return replace(spec, regression=regression)
-
-
-def _with_language(spec: ReadingEffects, words: pd.DataFrame) -> ReadingEffects:
-    """Take wordfreq's norms for the text's language, where the study names no source."""
-    if not spec.regression.finds_language:
-        return spec
-    place = f"{spec.name}, {spec.materials.text.file.path}"
-    language = find_language(words["word"], place, spec.regression.languages)
-    return replace(
-        spec, regression=replace(spec.regression, norms=FrequencySource(wordfreq=language))
-    )
-
-
-def _read(spec: ReadingEffects) -> tuple[ReadingEffects, pd.DataFrame, pd.DataFrame, str, Dropped]:
-    """The spec as the times allow it, the words, the times with all the user's columns, what each
-    is of, and what the user should know about their files."""
-    words = read_words(spec.materials.text, spec.materials.from_times)
-    times, unit = read_times(spec.materials, words)
-    why = "simreader has a column of that name, so yours is `own_{0}` in tables and formulas"
-    notes = [
-        column_warning(n, why.format(n))
-        for n in ("zone", "condition", "measure")
-        if f"own_{n}" in times
-    ]
-    key = [*ITEM, unit]
-    sentences = words.groupby(key)["sentence"].first()
-    own = pd.DataFrame() if spec.materials.from_times else text_columns(spec.materials.text)
-    own = own.reindex(sentences).set_axis(sentences.index)
-    times = times.join(own.drop(columns="rt", errors="ignore"), on=key, rsuffix="_of_text")
-    why = "the times have one of that name, so the text's is `{}_of_text`"
-    notes += [column_warning(name, why.format(name)) for name in own if f"{name}_of_text" in times]
-    spec = _yielding_to(times, spec)
-    check_trimming(times, spec.regression.trimming, spec.materials.times.file.path)
-    times, renamed = beside_ours(
-        times, {*our_columns(spec.regression), "edge", "unreadable"} - {"rt"}
-    )
-    if is_binary(times) and spec.regression.log_times:
-        raise SimreaderError(
-            f"{spec.materials.times.file.path}: a measure of 0s and 1s has no `log_times`."
-        )
-    last = times.groupby(ITEM)[unit].max() / words.groupby(ITEM)[unit].max()
-    if unit == "zone" and last.max() < 0.7:
-        why = "they cover only each item's first words. If they number regions, put | between those"
-        notes.append(Omission(what="your positions", why=why, category=Category.WARNING))
-    return _with_language(spec, words), words, times, unit, [*notes, *renamed]
-
-
-def _with_frequency(regression: Regression, words: pd.DataFrame) -> tuple[pd.DataFrame, Dropped]:
-    if not regression.norms:
-        return words, []
-    sentences = [list(each) for _, each in words.groupby("sentence")["word"]]
-    values, lacking = log_frequencies(regression.norms, sentences)
-    some = " ".join([*lacking[:20], *["and more"] * (len(lacking) > 20)])
-    why = f"they lack {counted(len(lacking), 'word')}, taken to be as rare as their rarest: {some}"
-    warning = Omission(what="your frequency norms", why=why, category=Category.WARNING)
-    return words.assign(frequency=values), [warning] if lacking else []
-
-
-def _unknown_to_any(scores: Iterable[pd.DataFrame], words: pd.DataFrame) -> pd.Series:
-    """Say for each word whether one of the models with these scores does not know it."""
-    plain = [table[table["regime"] == "plain"].set_index(WORD)["unknown"] for table in scores]
-    unknown = sum(plain, start=0 * words.set_index(WORD)["zone"]).fillna(0) > 0
-    return unknown.rename("unknown_to_any")
+_BINARY_NOTE = "The measure is 0 or 1, so its zeros were kept"
+_MAX_WORDS_LISTED = 20
 
 
 def gather(spec: ReadingEffects) -> None:
-    spec, words, times, unit, remarks = _read(spec)
-    regression, models = spec.regression, model_rows(spec)
-    scores = {n: read_noted_table(spec.scores[n])[0] for n in models.index}
-    words, lacking = _with_frequency(regression, words)
-    unknown = _unknown_to_any(scores.values(), words)
-    # The words that only a baseline lacks stay in the networks' fits, which it must not change.
+    """Write the rows to fit, the scored words, the perplexities and the predictors' scales."""
+    inputs = read_inputs(spec)
+    models = model_rows(spec)
+    scores = {number: read_noted_table(spec.scores[number])[0] for number in models.index}
+    inputs = _add_frequencies(inputs)
+
     is_baseline = models["model"].isin(spec.baselines)
-    unknown_to_networks = _unknown_to_any((scores[n] for n in models.index[~is_baseline]), words)
-    language = regression.norms.wordfreq if regression.norms else None
+    network_scores = [scores[number] for number in models.index[~is_baseline]]
+    unknown_to_models = _unknown_to_any(scores.values(), inputs.words)
+    unknown_to_networks = _unknown_to_any(network_scores, inputs.words)
 
-    tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
-    counts: dict[bool, Dropped] = {}  # of the times that were left out, by `is_baseline`
+    parts: dict[str, list[pd.DataFrame]] = defaultdict(list)
+    # All networks lose the same times, and so do all baselines.
+    network_exclusions: Dropped | None = None
+    baseline_exclusions: Dropped = ()
     for number, model in models.iterrows():
-        flagged = scores[number].join(unknown, on=WORD)
-        for name, found in zip(
-            ("perplexity", "by-story"), perplexities(flagged, words, spec.average), strict=True
-        ):
-            tables[name].append(pd.DataFrame([{**model, **row} for row in found]))
-        marked = words.join(unknown if is_baseline[number] else unknown_to_networks, on=WORD)
-        scored = scored_words(scores[number], marked, ["surprisal", *regression.measures])
-        names = {"label": model["label"], "model": model["model"]}
-        tables["words"].append(_with_own(spec, scored.assign(**names)))
-        units = units_of(regression, scored, unit)
-        rows, left_out = regression_rows(spec.materials, regression, times, units, unit)
-        counts[bool(is_baseline[number])] = left_out
-        rows, scales = z_scored(rows, regression.predictors)
-        tables["effects"].append(pd.DataFrame({**model, **rows}, index=rows.index))
-        scales = scales.assign(unit=unit.replace("zone", "word"), language=language)
-        tables["scales"].append(scales.assign(**names))
+        marked_scores = scores[number].join(unknown_to_models, on=SCORE_KEY)
+        overall, by_story = perplexity_tables(marked_scores, inputs.words, spec.average)
+        parts["perplexity"].append(_with_model_columns(overall, model))
+        parts["by-story"].append(_with_model_columns(by_story, model))
 
-    dropped = list(counts.get(False, counts.get(True, ())))
-    for_baselines = [count for count in counts.get(True, ()) if count not in dropped]
-    dropped += [replace(count, what=f"{count.what}, for the baselines") for count in for_baselines]
-    empty = {"effects": pd.DataFrame(columns=_columns(spec, times)), "words": words[:0]}
-    empty["scales"] = pd.DataFrame(columns=["predictor", "language", "model"])
-    whole = {
-        name: pd.concat(tables[name] or [empty.get(name, pd.DataFrame())])
-        for name in spec.tables
-        if name != "dropped"
-    }
-    notes = [BINARY] if is_binary(times) else []
-    write_effects(spec, whole, (), [*dropped, *remarks, *lacking], notes)
+        # The words that only a baseline lacks stay in the networks' fits, which it must not change.
+        is_unknown = unknown_to_models if is_baseline[number] else unknown_to_networks
+        marked_words = inputs.words.join(is_unknown, on=SCORE_KEY)
+        words = join_scores(marked_words, scores[number], inputs.regression.plain_measures)
+        parts["words"].append(_words_table(words, model, spec.materials))
 
+        units = unit_predictors(words, inputs.regression, inputs.unit)
+        rows, exclusions = regression_rows(units, inputs, spec.materials)
+        if is_baseline[number]:
+            baseline_exclusions = exclusions
+        else:
+            network_exclusions = exclusions
+        rows, scales = z_score(rows, inputs.regression.predictors)
+        parts["effects"].append(_with_model_columns(rows, model))
+        parts["scales"].append(_scales_table(scales, model, inputs))
 
-def _with_own(spec: ReadingEffects, words: pd.DataFrame) -> pd.DataFrame:
-    if spec.materials.from_times:
-        return words
-    return words.join(beside_ours(text_columns(spec.materials.text), words)[0], on="sentence")
-
-
-def _columns(spec: ReadingEffects, times: pd.DataFrame) -> list[str]:
-    lost = {SKIPPED, *["reader", "trial"] * spec.regression.means}
-    return [
-        each for each in dict.fromkeys([*our_columns(spec.regression), *times]) if each not in lost
-    ]
+    if models.empty:
+        tables = _empty_tables(inputs)
+    else:
+        tables = {name: pd.concat(of_models) for name, of_models in parts.items()}
+    exclusions = _merge_exclusions(network_exclusions, baseline_exclusions)
+    notes = [_BINARY_NOTE] if is_binary(inputs.times) else []
+    write_effects(spec, tables, exclusions=[*exclusions, *inputs.warnings], notes=notes)
 
 
 def columns(spec: ReadingEffects) -> Levels | None:
-    if not (is_available(spec.materials.text) and is_available(spec.materials.times)):
+    """Check the user's files before any model is trained, and return the columns to come.
+
+    Return None if the text or the times have yet to be downloaded.
+    """
+    materials = spec.materials
+    if not (is_available(materials.text) and is_available(materials.times)):
         return None
-    spec, _, times, _, _ = _read(spec)
-    if (
-        (norms := spec.regression.norms)
-        and not norms.text
-        and is_available(norms.table or spec.materials.text)
-    ):
+    inputs = read_inputs(spec)
+    norms = inputs.regression.norms
+    if norms and not norms.text and is_available(norms.table or materials.text):
+        # Looking up any word shows whether the norms can be read.
         log_frequencies(norms, [["a"]])
-    found: Levels = dict.fromkeys(_columns(spec, times))
-    return found | (
-        {"measure": set(dict(spec.materials.measures))} if spec.materials.measures else {}
+    levels: Levels = dict.fromkeys(_effects_columns(inputs))
+    if materials.measures:
+        levels["measure"] = {name for name, _ in materials.measures}
+    return levels
+
+
+def _add_frequencies(inputs: Inputs) -> Inputs:
+    """Give each word its log frequency, and warn of the words that the norms lack."""
+    norms = inputs.regression.norms
+    if not norms:
+        return inputs
+    sentences = [list(words) for _, words in inputs.words.groupby("sentence")["word"]]
+    frequencies, lacking = log_frequencies(norms, sentences)
+    warnings = list(inputs.warnings)
+    if lacking:
+        examples = " ".join(lacking[:_MAX_WORDS_LISTED])
+        if len(lacking) > _MAX_WORDS_LISTED:
+            examples += " and more"
+        count = counted(len(lacking), "word")
+        why = f"they lack {count}, taken to be as rare as their rarest: {examples}"
+        warnings.append(Omission(what="your frequency norms", why=why, category=Category.WARNING))
+    return replace(inputs, words=inputs.words.assign(frequency=frequencies), warnings=warnings)
+
+
+def _unknown_to_any(scores_of_models: Iterable[pd.DataFrame], words: pd.DataFrame) -> pd.Series:
+    """Say for each word whether one of the models with these scores does not know it."""
+    counts = pd.Series(0, index=words.set_index(SCORE_KEY).index)
+    for scores in scores_of_models:
+        plain_scores = scores[scores["regime"] == "plain"]
+        counts = counts + plain_scores.set_index(SCORE_KEY)["unknown"]
+    # The scores have rows for `<eos>` too, which is no word and is never unknown.
+    return (counts.fillna(0) > 0).rename("unknown_to_any")
+
+
+def _with_model_columns(table: pd.DataFrame, model: pd.Series) -> pd.DataFrame:
+    """Put the columns that describe a model before those of its table."""
+    return pd.DataFrame({**model, **table}, index=table.index)
+
+
+def _words_table(words: pd.DataFrame, model: pd.Series, materials: Materials) -> pd.DataFrame:
+    """Return one model's scored words, with the user's columns of their sentences."""
+    words = words.assign(label=model["label"], model=model["model"])
+    if materials.from_times:
+        return words
+    user_columns, _ = beside_ours(read_user_columns(materials.text), words)
+    return words.join(user_columns, on="sentence")
+
+
+def _scales_table(scales: pd.DataFrame, model: pd.Series, inputs: Inputs) -> pd.DataFrame:
+    """Return one model's scales, with what it takes to put other words on them."""
+    norms = inputs.regression.norms
+    return scales.assign(
+        unit="word" if inputs.unit == "zone" else "region",
+        language=norms.wordfreq if norms else None,
+        label=model["label"],
+        model=model["model"],
     )
+
+
+def _merge_exclusions(of_networks: Dropped | None, of_baselines: Dropped) -> Dropped:
+    """Return the networks' counts of excluded times, and the baselines' where those differ."""
+    if of_networks is None:
+        return of_baselines
+    merged = list(of_networks)
+    for exclusion in of_baselines:
+        if exclusion not in of_networks:
+            merged.append(replace(exclusion, what=f"{exclusion.what}, for the baselines"))
+    return merged
+
+
+def _empty_tables(inputs: Inputs) -> dict[str, pd.DataFrame]:
+    """Return the tables of an experiment whose models have all diverged."""
+    return {
+        "effects": pd.DataFrame(columns=_effects_columns(inputs)),
+        "perplexity": pd.DataFrame(),
+        "words": inputs.words[:0],
+        "by-story": pd.DataFrame(),
+        "scales": pd.DataFrame(columns=["predictor", "language", "model"]),
+    }
+
+
+def _effects_columns(inputs: Inputs) -> list[str]:
+    dropped_columns = {SKIPPED}
+    if inputs.regression.means:
+        dropped_columns |= {"reader", "trial"}
+    all_columns = dict.fromkeys([*added_columns(inputs.regression), *inputs.times])
+    return [column for column in all_columns if column not in dropped_columns]

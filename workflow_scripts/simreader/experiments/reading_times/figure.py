@@ -1,88 +1,184 @@
-"""A reading-time experiment's figure: the regressions' coefficients."""
+"""A reading-time experiment's main figure: the regressions' coefficients."""
 
 import re
 import textwrap
+from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure as Canvas
 
+from simreader.core import Frozen
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import style
 from simreader.figures.units import coefficient_unit
 
+from .panels import name_groups, panels_across
 from .specs import ReadingFigure
 
-_MOST_MODELS = 8  # that colours can tell apart
+_MAX_COLOURS = 8  # More models than this cannot be told apart by their colours.
+_STATISTICS = ("estimate", "se", "t", "p", "chisq", "chisq_p")
+_GROUP_TITLE = "group title"  # a working column, whose name no formula could use
 
 
-def draw(spec: ReadingFigure, main: pd.DataFrame) -> style.Drawing:
-    read = {name: read_noted_table(path, spec.labels) for name, path in spec.fits}
-    notes = next(iter(read.values()))[1]
-    fits = pd.concat([table.assign(fit=n) for n, (table, _) in read.items()], ignore_index=True)
-    fits["label"] = fits.reindex(columns=["label"])["label"].astype(object).fillna("all models")
-    fits["unit"] = [coefficient_unit(row) for _, row in fits.iterrows()]
-    fits = style.ordered(fits)
-    names = {label: spec.look.name(label, "label") for label in fits["label"]}
-    if "model" in fits and (fits.groupby("label")["model"].nunique() > 1).any():
-        # The study has asked for each seed's own fit.
-        models = fits["model"].map(lambda model: spec.look.name(model, "model"))
-        fits["label"], names = models, dict(zip(models, models, strict=True))
-    # A column of the user's can have the name of one of a fit's own, such as `family`.
-    by = [f"by_{name}" if f"by_{name}" in fits else name for name in spec.by]
-    others = [name for name in by if name not in ("label", "model") and name in fits]
-    fits["rows"] = [
-        spec.look.phrases(dict(zip(others, row, strict=True))) for row in fits[others].to_numpy()
-    ]
-    fits = fits[fits["term"].notna() & (fits["term"] != "(Intercept)")]
-    measures = [name for name in ("estimate", "se", "t", "p", "chisq", "chisq_p") if name in fits]
-    wide = style.side_by_side(fits, [*others, "fit", "term"], "label", measures)
-    write_table(spec.table("side-by-side"), wide, notes)
-    if fits.empty:
+class _Arrangement(Frozen):
+    """Either the terms run down the axis and the models have colours, or the other way round."""
+
+    tick_column: str
+    tick_names: dict[str, str]  # by that column's values, from the top down
+    colour_column: str
+    colour_names: dict[str, str]
+    inches_per_tick: float
+
+
+def draw(spec: ReadingFigure, main_fit: pd.DataFrame) -> style.Drawing:
+    """Draw the fixed effects of each of `spec.fits`, and write them side by side as a table."""
+    estimates, notes = _read_fits(spec)
+    estimates, model_names = _name_models(spec, estimates)
+    group_columns = _group_columns(spec, estimates)
+    estimates[_GROUP_TITLE] = name_groups(spec, estimates, group_columns)
+    estimates = estimates[estimates["term"].notna() & (estimates["term"] != "(Intercept)")]
+
+    statistics = [statistic for statistic in _STATISTICS if statistic in estimates]
+    wide_table = style.side_by_side(estimates, [*group_columns, "fit", "term"], "label", statistics)
+    write_table(spec.table("side-by-side"), wide_table, notes)
+    if estimates.empty:
         return None
 
-    terms = {term: spec.look.term(term) for term in fits["term"]}
-    down, lines, colour, legend, spacing = "term", terms, "label", names, 0.28
-    own = fits["term"].map(lambda term: bool({*re.findall(r"\w+", term)} & {*spec.scored}))
-    if is_crowded := fits["label"].nunique() > _MOST_MODELS and bool(own.any()):
-        fits = fits[own]
-        lines = {label: names[label] for label in fits["label"]}
-        down, colour, legend, spacing = "label", "term", terms, 0.15
-    styles = style.line_styles(fits[colour].unique())
-    offsets, groups = style.offsets(styles), fits["rows"].unique()
-    places = [(group, fit) for group in groups for fit in read]
-    across = len(read) if len(read) > 1 else 2 if len(groups) == 4 else 3
-    height, sharex = 0.5 + spacing * len(lines), fits["unit"].nunique() == 1
-    width = 9.0 if max(map(len, lines.values())) > 35 else None
+    term_names = {term: spec.look.term(term) for term in estimates["term"]}
+    is_model_term = estimates["term"].map(lambda term: bool(_names_in(term) & set(spec.scored)))
+    is_crowded = estimates["label"].nunique() > _MAX_COLOURS and bool(is_model_term.any())
+    if is_crowded:
+        estimates = estimates[is_model_term]
+        arrangement = _Arrangement(
+            tick_column="label",
+            tick_names={label: model_names[label] for label in estimates["label"]},
+            colour_column="term",
+            colour_names=term_names,
+            inches_per_tick=0.15,
+        )
+    else:
+        arrangement = _Arrangement(
+            tick_column="term",
+            tick_names=term_names,
+            colour_column="label",
+            colour_names=model_names,
+            inches_per_tick=0.28,
+        )
+    canvas = _draw_panels(spec, estimates, arrangement)
+    shown_columns = ["fit", "term", "estimate", "ci_low", "ci_high", "converged"]
+    shown = estimates[["label", *group_columns, *shown_columns]]
+    return canvas, shown, _caption(spec, estimates, is_crowded)
+
+
+def _read_fits(spec: ReadingFigure) -> tuple[pd.DataFrame, list[str]]:
+    """Return all the fits' rows, with each fit's title in `fit`, and the first table's notes."""
+    tables = []
+    notes_of_fits = []
+    for title, path in spec.fits:
+        table, notes = read_noted_table(path, spec.labels)
+        tables.append(table.assign(fit=title))
+        notes_of_fits.append(notes)
+    estimates = pd.concat(tables, ignore_index=True)
+    # A formula that compares the models fits them all at once, and its table has no labels.
+    labels = estimates.reindex(columns=["label"])["label"]
+    estimates["label"] = labels.astype(object).fillna("all models")
+    estimates["unit"] = [coefficient_unit(row) for _, row in estimates.iterrows()]
+    return style.ordered(estimates), notes_of_fits[0]
+
+
+def _name_models(
+    spec: ReadingFigure, estimates: pd.DataFrame
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """Return the rows with a `label` for each set of points, and the name of each label."""
+    if "model" in estimates and (estimates.groupby("label")["model"].nunique() > 1).any():
+        # The study has asked for each seed's own fit.
+        names = estimates["model"].map(lambda model: spec.look.name(model, "model"))
+        return estimates.assign(label=names), {name: name for name in names}
+    return estimates, {label: spec.look.name(label, "label") for label in estimates["label"]}
+
+
+def _group_columns(spec: ReadingFigure, estimates: pd.DataFrame) -> list[str]:
+    """Return the columns that set fits apart, other than those that name the model."""
+    columns = []
+    for name in spec.by:
+        # A column of the user's can have the name of one of a fit's own, such as `family`.
+        column = f"by_{name}" if f"by_{name}" in estimates else name
+        if column in estimates and column not in ("label", "model"):
+            columns.append(column)
+    return columns
+
+
+def _names_in(term: str) -> set[str]:
+    """Return the words in R's name for a coefficient, such as both in `surprisal:length`."""
+    return set(re.findall(r"\w+", term))
+
+
+def _draw_panels(spec: ReadingFigure, estimates: pd.DataFrame, arrangement: _Arrangement) -> Canvas:
+    """Draw a panel for each group and fit, with a group's fits next to each other."""
+    tick_names = list(arrangement.tick_names.values())
+    styles = style.line_styles(estimates[arrangement.colour_column].unique())
+    groups = estimates[_GROUP_TITLE].unique()
+    places = [(group, title) for group in groups for title, _ in spec.fits]
+    has_several_fits = len(spec.fits) > 1
+    across = len(spec.fits) if has_several_fits else panels_across(len(groups))
+    has_one_unit = estimates["unit"].nunique() == 1
+    has_long_ticks = max(map(len, tick_names)) > 35
     canvas, panels = style.wrapped_panels(
-        len(places), across, height=height, width=width, sharex=sharex, sharey=True
+        len(places),
+        across,
+        height=0.5 + arrangement.inches_per_tick * len(tick_names),
+        width=9.0 if has_long_ticks else None,
+        sharex=has_one_unit,
+        sharey=True,
     )
-    for (group, fit), panel in fits.groupby(["rows", "fit"], sort=False):
-        axes = panels[place := places.index((group, fit))]
-        for label, points in panel.groupby(colour, sort=False):
-            heights = points[down].map([*lines].index) + offsets[label]
-            margin = points["ci_high"] - points["estimate"]
-            axes.errorbar(points["estimate"], heights, xerr=margin, ls="", **styles[label])
-        axes.set_title(f"{group}\n{fit * (len(read) > 1 or not group)}".strip())
-        if not sharex or place >= len(places) - across:
-            is_scaled = panel["term"].isin(spec.scaled).all()
-            step = "standard deviation" if is_scaled else "unit of the term"
-            room = (60 if width else 80) // min(across, len(places))
-            axes.set_xlabel(textwrap.fill(f"{panel['unit'].iloc[0]} for one {step}", room))
+    label_width = (60 if has_long_ticks else 80) // min(across, len(places))
+
+    for (group, title), rows in estimates.groupby([_GROUP_TITLE, "fit"], sort=False):
+        place = places.index((group, title))
+        axes = panels[place]
+        _draw_estimates(axes, rows, arrangement, styles)
+        shown_title = title if has_several_fits or not group else ""
+        axes.set_title(f"{group}\n{shown_title}".strip())
+        is_lowest = place >= len(places) - across
+        if is_lowest or not has_one_unit:
+            axes.set_xlabel(textwrap.fill(_axis_label(spec, rows), label_width))
     for axes in panels:
         axes.axvline(0, **style.ZERO)
-        axes.set_yticks(range(len(lines)), [*lines.values()])
-        axes.set_ylim(len(lines) - 0.5, -0.5)
-    style.add_legend(canvas, {legend[label]: look for label, look in styles.items()})
-    shown = fits[["label", *others, "fit", "term", "estimate", "ci_low", "ci_high", "converged"]]
-    drawn = re.findall(r"\w+", " ".join(fits["term"].unique()))
-    scaled = [name for name in spec.scaled if name in drawn]
-    caption = "Fixed effects, with 95% intervals."
-    caption += " Only the models' own terms are drawn, and the fit's table has all." * is_crowded
-    if "seeds" in fits and (fits["seeds"] > 1).any():
-        caption += " Each point is a group's mean over its seeds."
-    caption += f" Z-scored: {', '.join(scaled)}." * bool(scaled)
-    caption += " Not all fits converged." * (not fits["converged"].all())
-    caption += (
-        " Some estimates may mislead: see the fits' warnings."
-        * fits["warning"].notna().any().item()
-    )
-    return canvas, shown, caption
+        axes.set_yticks(range(len(tick_names)), tick_names)
+        axes.set_ylim(len(tick_names) - 0.5, -0.5)
+    legend = {arrangement.colour_names[level]: line_style for level, line_style in styles.items()}
+    style.add_legend(canvas, legend)
+    return canvas
+
+
+def _draw_estimates(
+    axes: Any, rows: pd.DataFrame, arrangement: _Arrangement, styles: dict[str, dict[str, Any]]
+) -> None:
+    ticks = list(arrangement.tick_names)
+    offsets = style.offsets(styles)
+    for level, points in rows.groupby(arrangement.colour_column, sort=False):
+        heights = points[arrangement.tick_column].map(ticks.index) + offsets[level]
+        margins = points["ci_high"] - points["estimate"]
+        axes.errorbar(points["estimate"], heights, xerr=margins, ls="", **styles[level])
+
+
+def _axis_label(spec: ReadingFigure, rows: pd.DataFrame) -> str:
+    is_z_scored = rows["term"].isin(spec.scaled).all()
+    step = "standard deviation" if is_z_scored else "unit of the term"
+    return f"{rows['unit'].iloc[0]} for one {step}"
+
+
+def _caption(spec: ReadingFigure, estimates: pd.DataFrame, is_crowded: bool) -> str:
+    sentences = ["Fixed effects, with 95% intervals."]
+    if is_crowded:
+        sentences.append("Only the models' own terms are drawn, and the fit's table has all.")
+    if "seeds" in estimates and (estimates["seeds"] > 1).any():
+        sentences.append("Each point is a group's mean over its seeds.")
+    drawn_names = {name for term in estimates["term"] for name in _names_in(term)}
+    if z_scored := [predictor for predictor in spec.scaled if predictor in drawn_names]:
+        sentences.append(f"Z-scored: {', '.join(z_scored)}.")
+    if not estimates["converged"].all():
+        sentences.append("Not all fits converged.")
+    if estimates["warning"].notna().any():
+        sentences.append("Some estimates may mislead: see the fits' warnings.")
+    return " ".join(sentences)

@@ -1,42 +1,51 @@
-"""Perplexities with and without adaptation."""
+"""The figure of perplexities with and without adaptation."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from simreader.experiments import Figure, style
 
+_STATISTICS = ["perplexity", "perplexity_known_to_all", "share_unknown"]
+_BAR_WIDTH = 0.36
+
 
 def draw(spec: Figure, table: pd.DataFrame) -> style.Drawing:
-    measures = ["perplexity", "perplexity_known_to_all", "share_unknown"]
-    means = table.groupby(["label", "texts", "reading"], sort=False)[measures].mean().reset_index()
-    labels, styles = list(means["label"].unique()), style.line_styles(means["reading"].unique())
-    canvas, panels = style.wrapped_panels(len(labels), sharey=True)
-    for axes, (label, rows) in zip(panels, means.groupby("label", sort=False), strict=True):
-        texts = list(rows["texts"].unique())
-        for offset, (reading, bars) in zip(
-            (-0.19, 0.19) if len(styles) > 1 else (0,),
-            rows.groupby("reading", sort=False),
-            strict=True,
-        ):
-            # Higher perplexities than this tell of divergence, and would flatten all other bars.
-            heights = bars["perplexity"].fillna(np.inf).clip(upper=10 * means["perplexity"].min())
-            drawn = axes.bar(
-                np.arange(len(texts)) + offset, heights, 0.36, color=styles[reading]["color"]
-            )
-            axes.bar_label(
-                drawn, [f"{each:.4g}" for each in bars["perplexity"]], fontsize="x-small"
-            )
-        style.name_ticks(axes, texts, "texts")
-        unknown = f"{rows['share_unknown'].iloc[0]:.0%} of words unknown"
-        axes.set_title(f"{spec.look.name(label, 'label')} ({unknown})")
+    """Draw each model's perplexity on all texts and on each genre, as means over its seeds."""
+    by_reading = table.groupby(["label", "texts", "reading"], sort=False)
+    means = by_reading[_STATISTICS].mean().reset_index()
+    styles = style.line_styles(means["reading"].unique())
+    colours = {reading: line_style["color"] for reading, line_style in styles.items()}
+    # Higher perplexities than this tell of divergence, and would flatten all other bars.
+    ceiling = 10 * means["perplexity"].min()
+
+    by_label = means.groupby("label", sort=False)
+    canvas, panels = style.wrapped_panels(by_label.ngroups, sharey=True)
+    for axes, (label, rows) in zip(panels, by_label, strict=True):
+        _draw_bars(axes, rows, colours, ceiling)
+        share_unknown = rows["share_unknown"].iloc[0]
+        axes.set_title(f"{spec.look.name(label, 'label')} ({share_unknown:.0%} of words unknown)")
         axes.margins(y=0.1)
     canvas.supylabel("Perplexity")
-    style.add_legend(
-        canvas, {key: {"color": look["color"], "lw": 6} for key, look in styles.items()}
-    )
-    adapting = ", and while adapting through all texts or one genre" * (len(styles) > 1)
-    caption = (
-        f"Perplexity with fixed weights{adapting}. An unknown word counts as one token, <unk>."
-    )
-    wide = style.side_by_side(means, ["texts", "reading"], "label", measures)
-    return canvas, wide, caption
+    legend = {reading: {"color": colour, "lw": 6} for reading, colour in colours.items()}
+    style.add_legend(canvas, legend)
+
+    caption = "Perplexity with fixed weights"
+    if len(colours) > 1:
+        caption += ", and while adapting through all texts or one genre"
+    caption += ". An unknown word counts as one token, <unk>."
+    wide_table = style.side_by_side(means, ["texts", "reading"], "label", _STATISTICS)
+    return canvas, wide_table, caption
+
+
+def _draw_bars(axes: Any, rows: pd.DataFrame, colours: dict[str, Any], ceiling: float) -> None:
+    texts = list(rows["texts"].unique())
+    offsets = [-0.19, 0.19] if len(colours) > 1 else [0]
+    by_reading = rows.groupby("reading", sort=False)["perplexity"]
+    for offset, (reading, perplexities) in zip(offsets, by_reading, strict=True):
+        heights = perplexities.fillna(np.inf).clip(upper=ceiling)
+        bars = axes.bar(np.arange(len(texts)) + offset, heights, _BAR_WIDTH, color=colours[reading])
+        numbers = [f"{perplexity:.4g}" for perplexity in perplexities]
+        axes.bar_label(bars, numbers, fontsize="x-small")
+    style.name_ticks(axes, texts, "texts")

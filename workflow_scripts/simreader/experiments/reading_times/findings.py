@@ -14,89 +14,132 @@ from simreader.experiments.base.findings import (
 from simreader.figures.units import coefficient_unit, is_linear_on_binary, response_unit
 from simreader.stats.formula import LaggedTerm
 
-from .specs import adaptive_name
+from .column_names import adaptive_name
+from .comparison.specs import OVERALL
+from .schema import ReadingTimes
+from .specs import TIME_UNITS
 
 _CONTROLS = ("length", "frequency", "position")
-_ALONE = "The plain measure is from the fit without the adaptive one, which is then added to it."
-_BESIDE = "Each measure is fitted beside the others, and shows only what they leave."
+_PLAIN_FIT_CAVEAT = (
+    "The plain measure is from the fit without the adaptive one, which is then added to it."
+)
+_JOINT_FIT_CAVEAT = "Each measure is fitted beside the others, and shows only what they leave."
+_DELTA_LOGLIK_UNIT = "nats for 1,000 rows"
 
 
 def find(results: Results) -> Iterator[Finding]:
     """Yield a comparison that was asked for, the models' measures, their spillover and controls."""
-    experiment = results.experiment
+    experiment: ReadingTimes = results.experiment
     if experiment.compare:
-        yield from _comparison(results, bool(experiment.compare.match))
+        yield from _comparison_findings(results, has_match=bool(experiment.compare.match))
+
     fit = results.table("fit").dropna(subset="term")
     terms = set(fit["term"])
-    measures = [
-        name for measure in experiment.predictors for name in (measure, adaptive_name(measure))
-    ]
-    is_of_times = all(response_unit(formula).endswith("ms") for formula in fit["formula"])
-    if not (terms & set(measures) and is_of_times):
+    measures = []
+    for measure in experiment.predictors:
+        measures += [measure, adaptive_name(measure)]
+    explains_times = all(response_unit(formula) in TIME_UNITS for formula in fit["formula"])
+    if not (explains_times and terms & set(measures)):
         yield from coefficients(results)
         return
-    # Beside its adaptive twin, a measure shows only what that leaves, which can even be negative.
-    has_twin = experiment.has_fit_without_adaptive
-    caveats = [_ALONE] if has_twin else []
-    if len(terms & set(experiment.predictors if has_twin else measures)) > 1:
-        caveats.append(_BESIDE)
+
+    caveats = _caveats(experiment, terms, measures)
     for lag in range(experiment.earlier_words + 1):
         for measure in measures:
             term = LaggedTerm(measure, lag).column
             if term in terms:
-                is_alone = has_twin and measure in experiment.predictors
-                table = "fit-without-adaptive" if is_alone else "fit"
-                yield from _slopes(results, term, table, caveats)
+                table = _table_to_report(experiment, measure)
+                yield from _slope_findings(results, term, table=table, caveats=caveats)
     for control in _CONTROLS:
         if control in terms:
-            yield from _slopes(results, control, "fit", caveats, is_control=True)
+            yield from _slope_findings(
+                results, control, table="fit", caveats=caveats, is_control=True
+            )
 
 
-def _slopes(
+def _table_to_report(experiment: ReadingTimes, measure: str) -> str:
+    """Return the fit from which a measure's slope is taken.
+
+    Beside its adaptive version, a plain measure shows only what that leaves, which can even be
+    negative.
+    """
+    if experiment.has_fit_without_adaptive and measure in experiment.predictors:
+        return "fit-without-adaptive"
+    return "fit"
+
+
+def _caveats(experiment: ReadingTimes, terms: set[str], measures: list[str]) -> list[str]:
+    caveats = []
+    fitted_together = terms & set(measures)
+    if experiment.has_fit_without_adaptive:
+        caveats.append(_PLAIN_FIT_CAVEAT)
+        fitted_together = terms & set(experiment.predictors)
+    if len(fitted_together) > 1:
+        caveats.append(_JOINT_FIT_CAVEAT)
+    return caveats
+
+
+def _slope_findings(
     results: Results, term: str, table: str, caveats: list[str], is_control: bool = False
 ) -> Iterator[Finding]:
     """Yield one term's findings, with one for each unit that its coefficients are in."""
-    name, rows = results.look.term(term), results.term(term, table)
-    units = pd.Series([coefficient_unit(row) for _, row in rows.iterrows()], rows.index)
+    name = results.look.term(term)
+    rows = results.term(term, table)
+    units = pd.Series([coefficient_unit(row) for _, row in rows.iterrows()], index=rows.index)
     for unit, estimates in rows.groupby(units, sort=False):
-        fit = estimates.iloc[0]
-        is_of_share = fit["link"] in ("logit", "probit") or is_linear_on_binary(fit)
-        what = "the share of 1s" if is_of_share else "reading times"
-        if fit["link"] in ("inverse", "1/mu^2"):  # a positive coefficient then means shorter times
-            what = f"the inverse of {what}"
-        if "measure" in estimates and estimates["measure"].nunique() == 1:
-            what += f" in {results.look.name(estimates['measure'].iloc[0], 'measure')}"
+        response = _describe_response(results, estimates)
         yield Finding(
             title=name,
             unit=f"{unit} for one standard deviation",
+            short_unit=unit,
             rows=estimates,
-            above=f"{what} rose with {name}",
-            below=f"{what} fell with {name}",
-            unclear=f"{what} did not clearly change with {name}",
+            above=f"{response} rose with {name}",
+            below=f"{response} fell with {name}",
+            unclear=f"{response} did not clearly change with {name}",
             caveats=(*results.interacting(term), *caveats),
             is_control=is_control,
         )
 
 
-def _comparison(results: Results, has_match: bool) -> Iterator[Finding]:
-    unit = "nats for 1,000 rows"
-    gains = as_estimates(results.table("comparison.pooled"))
+def _describe_response(results: Results, estimates: pd.DataFrame) -> str:
+    """Return the words for what rises when one of these coefficients is positive."""
+    fit = estimates.iloc[0]
+    is_of_share = fit["link"] in ("logit", "probit") or is_linear_on_binary(fit)
+    response = "the share of 1s" if is_of_share else "reading times"
+    if fit["link"] in ("inverse", "1/mu^2"):
+        response = f"the inverse of {response}"
+    if "measure" in estimates and estimates["measure"].nunique() == 1:
+        response += f" in {results.look.name(fit['measure'], 'measure')}"
+    return response
+
+
+def _comparison_findings(results: Results, has_match: bool) -> Iterator[Finding]:
+    delta_logliks = as_estimates(results.table("comparison.pooled"))
     if has_match:
-        tests, what = results.table("comparison.match"), "models with the readers' first language"
+        tests = results.table("comparison.match")
+        models = "models with the readers' first language"
         yield Finding(
             title="advantage of a shared first language",
-            unit=unit,
-            rows=as_estimates(tests[tests["design"] == "all"]),
-            above=f"{what} predicted them better",
-            below=f"{what} predicted them worse",
-            unclear=f"{what} predicted them not clearly better",
+            unit=_DELTA_LOGLIK_UNIT,
+            short_unit="nats",
+            rows=as_estimates(tests[tests["design"] == OVERALL]),
+            above=f"{models} predicted them better",
+            below=f"{models} predicted them worse",
+            unclear=f"{models} predicted them not clearly better",
             premise=Premise(
-                rows=gains,
+                rows=delta_logliks,
                 by=(),
                 lacking="the advantage of a shared first language is not testable, since no model "
                 "clearly predicts these readers",
             ),
         )
-    what = "the prediction of held-out times"
-    phrases = f"{what} improved", f"{what} got worse", f"{what} did not clearly improve"
-    yield Finding("held-out gain", unit, gains, *phrases)
+    prediction = "the prediction of held-out times"
+    yield Finding(
+        title="held-out gain",
+        unit=_DELTA_LOGLIK_UNIT,
+        short_unit="nats",
+        rows=delta_logliks,
+        above=f"{prediction} improved",
+        below=f"{prediction} got worse",
+        unclear=f"{prediction} did not clearly improve",
+    )

@@ -1,6 +1,8 @@
-"""A table of reading times, under our names for what eye trackers and other software write."""
+"""Opens a table of reading times, and knows what eye trackers and other tools call its columns."""
 
 from collections.abc import Mapping
+
+import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
 from simreader.core.columns import column_name
@@ -9,7 +11,7 @@ from simreader.materials.datasets import read_materials
 from simreader.materials.reading_times.eye_measures import EYE_MEASURES
 from simreader.materials.tables.user_table import UserTable
 
-_OPTIONAL = (
+_OPTIONAL_COLUMNS = (
     "rt",
     "reader",
     "condition",
@@ -20,43 +22,51 @@ _OPTIONAL = (
     "sentence",
     "correct",
 )
-# What Natural Stories and common software call our columns
-_OTHER_NAMES = {"reader": ("workerid", "participant", "subject"), "position": ("zone",)}
-_EYELINK = {
-    "reader": ("recording_session_label",), "position": ("ia_id",), "word": ("ia_label",),
+# Natural Stories and common software have these names for simreader's columns.
+_COMMON_ALIASES = {"reader": ("workerid", "participant", "subject"), "position": ("zone",)}
+_EYELINK_ALIASES = {
+    "reader": ("recording_session_label",),
+    "position": ("ia_id",),
+    "word": ("ia_label",),
     "trial": ("trial_index",),
-}  # fmt: skip
+}
 
 
 def read_times_table(sheet: TableSpec) -> UserTable:
-    table = read_materials(sheet, ["item"], _OPTIONAL)
+    """Read a table of times as text, with its columns under simreader's names."""
+    table = read_materials(sheet, required=["item"], optional=_OPTIONAL_COLUMNS)
     cells = table.cells
-
-    def adopt(names: Mapping[str, tuple[str, ...]]) -> None:
-        for ours, other in ((ours, other) for ours, others in names.items() for other in others):
-            if ours not in cells and other in cells:
-                cells.rename(columns={other: ours}, inplace=True)
-
-    adopt(_OTHER_NAMES)
+    _rename_aliases(cells, _COMMON_ALIASES)
     if "position" not in cells and "region" not in cells:
         if "ia_id" not in cells:
             raise SimreaderError(f"{table.name} needs a column `position` or `region`.")
-        adopt(_EYELINK)
+        _rename_aliases(cells, _EYELINK_ALIASES)
     if "trial" in cells and cells["trial"].isin(["", "NA"]).all():
         del cells["trial"]
     return table
 
 
-def unit_column(table: UserTable, sheet: TableSpec) -> str:
-    """That which says what each time is of."""
-    mapped = dict(sheet.columns)
-    by_word = "position" in table.cells and ("position" in mapped or "region" not in mapped)
-    return "position" if by_word else "region"
+def _rename_aliases(cells: pd.DataFrame, aliases_by_column: Mapping[str, tuple[str, ...]]) -> None:
+    """Fill each missing column, in place, by renaming the first of its aliases that is there."""
+    for column, aliases in aliases_by_column.items():
+        for alias in aliases:
+            if column not in cells and alias in cells:
+                cells.rename(columns={alias: column}, inplace=True)
 
 
-def measure_column(table: UserTable, name: str) -> str:
-    """A column of that very name wins over other programs' names for the measure."""
-    for column in (name := column_name(name), *EYE_MEASURES.get(name, ())):
+def place_column(table: UserTable, sheet: TableSpec) -> str:
+    """Return the column that says where in its item a time belongs: `position` or `region`."""
+    mapped_columns = dict(sheet.columns)
+    maps_only_region = "region" in mapped_columns and "position" not in mapped_columns
+    if maps_only_region or "position" not in table.cells:
+        return "region"
+    return "position"
+
+
+def measure_column(table: UserTable, measure: str) -> str:
+    """Return the column of a measure. Its very name wins over other programs' names for it."""
+    name = column_name(measure)
+    for column in (name, *EYE_MEASURES.get(name, ())):
         if column in table.cells:
             return column
     advice = suggestion(name, table.cells.columns)

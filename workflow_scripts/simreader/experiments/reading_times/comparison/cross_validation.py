@@ -1,162 +1,142 @@
-"""Held-out gain in log-likelihood.
+"""Works out held-out ΔLogLik.
 
 Sentences are dealt into folds. For each fold, a regression with an intercept for each reader is
 fitted on the other folds, with and without a model's measures, and both predict this one.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from simreader.experiments import MODEL_COLUMNS
-from simreader.stats.formula import Formula, columns_of_terms
-from simreader.stats.groups import for_response, selected
-from simreader.stats.lme4 import design_matrix, fixed_terms
+from simreader.stats.groups import for_response
+from simreader.stats.lme4 import design_matrix
+from simreader.stats.pooling import Estimate
 
+from .design import Formulas, is_logistic
 from .specs import Comparison
 
-type Values = NDArray[np.float64]
+type Floats = NDArray[np.float64]
+type Codes = NDArray[np.int64]
+type Mask = NDArray[np.bool]
 
 FOLDS = 10
-_MOST_STEPS = 25  # of a logistic fit, as in R
+INTERVAL_COLUMNS = ["estimate", "ci_low", "ci_high"]
+_FOLD_SEED = 1  # All models and formulas must get the same folds.
+_MAX_ITERATIONS = 25  # of a logistic fit, as in R
 
 
-def formulas(spec: Comparison) -> tuple[str, dict[str, str]]:
-    """That of the controls, and the same with each candidate's terms."""
-    terms = {term: set(columns_of_terms(term)) for term in fixed_terms(spec.formula)}
-    # What describes a model is the same in all its rows, and so is what sets a comparison apart.
-    same = {*MODEL_COLUMNS, *spec.by}
-    terms = {term: columns for term, columns in terms.items() if not columns & same}
-    scored = {column for columns in spec.candidates for column in columns}
-    controls = [
-        term for term, columns in terms.items() if not columns & scored and term not in spec.add
-    ]
-    baseline = spec.baseline or Formula.of(Formula(spec.formula).response, controls).text
-    if spec.add:
-        return baseline, {" + ".join(spec.add): " + ".join([baseline, *spec.add])}
-    candidates = {}
-    for own in spec.candidates:
-        added = [term for term, columns in terms.items() if set() < columns & scored <= set(own)]
-        candidates[own[0]] = " + ".join([baseline, *(added or own)])
-    return baseline, candidates
-
-
-def cells(spec: Comparison, data: pd.DataFrame) -> Iterator[tuple[dict[str, object], pd.DataFrame]]:
-    """The rows of each comparison, with the values that set it apart."""
-    by, baseline = [name for name in spec.by if name in data], formulas(spec)[0]
-    data = selected(data, spec.where)
-    # A baseline can lack words that the networks know, and all are compared on the same rows.
-    data = data[
-        data.groupby(word_key(data))["model"].transform("nunique") == data["model"].nunique()
-    ]
-    parts = [
-        (
-            dict(zip(by, levels, strict=True)),
-            rows.dropna(subset=Formula(for_response(baseline, rows)).columns),
-        )
-        for levels, rows in (data.groupby(by, sort=False) if by else [((), data)])
-    ]
-    words = [rows.set_index(word_key(rows)).index for _, rows in parts]
-    for (levels, rows), own in zip(parts, words, strict=True):
-        if spec.shared:
-            rivals = (
-                words[n]
-                for n, (other, _) in enumerate(parts)
-                if other.get("measure") == levels.get("measure")
-            )
-            rows = rows[np.all([own.isin(each) for each in rivals], axis=0)]
-        if rows["sentence"].nunique() > 1:
-            yield levels, rows
-
-
-def word_key(rows: pd.DataFrame) -> list[str]:
-    return ["sentence", "zone" if "zone" in rows else "region"]
-
-
-def is_logistic(spec: Comparison, rows: pd.DataFrame, formula: str) -> bool:
-    response = Formula(formula).response
-    return spec.is_logistic and response in rows and bool(rows[response].isin([0, 1]).all())
-
-
-def gains(
-    spec: Comparison, rows: pd.DataFrame, controls: str, candidates: dict[str, str]
+def delta_loglik_by_sentence(
+    spec: Comparison, rows: pd.DataFrame, formulas: Formulas
 ) -> pd.DataFrame:
-    """For one model's rows: each candidate's `gain` in each sentence, and its number of rows."""
-    controls, tables = for_response(controls, rows), []
-    logistic = is_logistic(spec, rows, controls)
-    baseline = held_out(rows, controls, logistic)
-    for name, formula in candidates.items():
-        gain = held_out(rows, for_response(formula, rows), logistic) - baseline
-        by_sentence = pd.Series(gain, rows.index).groupby([rows["item"], rows["sentence"]])
+    """Return a row for each candidate and sentence, from the rows of one model.
+
+    `predictor` names the candidate, `gain` is its ΔLogLik, and `n` counts the sentence's rows.
+    """
+    baseline = for_response(formulas.baseline, rows)
+    logistic = is_logistic(spec, rows, baseline)
+    baseline_loglik = held_out_loglik(rows, baseline, logistic)
+    tables = []
+    for predictor, formula in formulas.candidates.items():
+        loglik = held_out_loglik(rows, for_response(formula, rows), logistic)
+        delta_loglik = pd.Series(loglik - baseline_loglik, index=rows.index)
+        by_sentence = delta_loglik.groupby([rows["item"], rows["sentence"]])
         table = pd.DataFrame({"gain": by_sentence.sum(skipna=False), "n": by_sentence.size()})
-        tables.append(table.reset_index().assign(predictor=name))
+        tables.append(table.reset_index().assign(predictor=predictor))
     return pd.concat(tables)
 
 
-def held_out(rows: pd.DataFrame, formula: str, logistic: bool = False) -> Values:
-    """Each row's log-likelihood under the fit that did not see its sentence."""
-    values, likelihood = design_matrix(formula, rows), np.full(len(rows), np.nan)
-    if not np.isfinite(values).all() or not values[:, 0].std():  # as when adaptation diverged
-        return likelihood
-    response, design = values[:, 0], values[:, 1:]
-    sentences = pd.factorize(rows["sentence"], sort=True)[0]
-    folds = np.random.RandomState(1).permutation(sentences.max() + 1)[sentences] % FOLDS
-    readers = pd.factorize(rows["reader"])[0] if "reader" in rows else np.zeros(len(rows), int)
-    for fold in np.unique(folds):
-        seen = folds != fold
-        fit = _logistic if logistic else _normal
-        likelihood[~seen] = fit(response, design, readers, seen)[~seen]
-    return likelihood
+def per_1000_rows(delta_logliks: pd.DataFrame, unit: str) -> pd.DataFrame:
+    """Return a table of sentences or items by seeds, whose mean is the ΔLogLik for 1,000 rows.
 
-
-def _least_squares(
-    response: Values, design: Values, readers: NDArray[np.int64], weights: Values
-) -> tuple[Values, int]:
-    """Fitted values, and the number of coefficients. A reader without weight gets the mean."""
-    values, totals = np.column_stack([response, design]), np.bincount(readers, weights)
-    sums = np.column_stack([np.bincount(readers, weights * column) for column in values.T])
-    means = sums / np.where(totals, totals, 1)[:, None]
-    means[totals == 0] = means[totals > 0].mean(0)
-    centred = values - means[readers]
-    scaled = (centred * np.sqrt(weights)[:, None])[weights > 0]
-    slopes, _, rank, _ = np.linalg.lstsq(scaled[:, 1:], scaled[:, 0])
-    return means[readers, 0] + centred[:, 1:] @ slopes, int(rank + (totals > 0).sum())
-
-
-def _normal(
-    response: Values, design: Values, readers: NDArray[np.int64], seen: NDArray[np.bool]
-) -> Values:
-    fitted, used = _least_squares(response, design, readers, seen.astype(float))
-    errors = response - fitted
-    variance = (errors[seen] ** 2).sum() / max(1, int(seen.sum()) - used)
-    if variance < 1e-12 * response.var():  # an exact fit, as of too few rows, has no likelihood
-        return np.full(len(response), np.nan)
-    return -0.5 * (np.log(2 * np.pi * variance) + errors**2 / variance)
-
-
-def _logistic(
-    response: Values, design: Values, readers: NDArray[np.int64], seen: NDArray[np.bool]
-) -> Values:
-    odds = np.zeros(len(response))
-    for _ in range(_MOST_STEPS):
-        chance = np.clip(np.exp(-np.logaddexp(0, -odds)), 1e-9, 1 - 1e-9)
-        weights, before = chance * (1 - chance), odds
-        odds = _least_squares(
-            odds + (response - chance) / weights, design, readers, weights * seen
-        )[0]
-        if np.abs(odds - before)[seen].max() < 1e-8:
-            break
-    return -np.logaddexp(0, odds * (1 - 2 * response))
-
-
-def per_1000_rows(gains: pd.DataFrame, unit: str) -> pd.DataFrame:
-    """A table of sentences or items by seeds, whose mean is the gain for 1,000 rows.
-
-    A long one counts for more than a short one: each cell is the whole ratio, plus that unit's
+    A long unit counts for more than a short one: each cell is the whole ratio, plus that unit's
     pull on it. Models of one seed are averaged.
     """
-    sums = gains.groupby([unit, "seed"])[["gain", "n"]].sum(skipna=False).unstack()
+    sums = delta_logliks.groupby([unit, "seed"])[["gain", "n"]].sum(skipna=False).unstack()
     ratio = sums["gain"].sum(skipna=False) / sums["n"].sum()
-    return 1000 * (ratio + (sums["gain"] - ratio * sums["n"]) / sums["n"].mean())
+    pull = (sums["gain"] - ratio * sums["n"]) / sums["n"].mean()
+    return 1000 * (ratio + pull)
+
+
+def interval_values(estimate: Estimate) -> tuple[float, float, float]:
+    """Return an estimate as its values for `INTERVAL_COLUMNS`."""
+    return estimate.value, estimate.low, estimate.high
+
+
+def held_out_loglik(rows: pd.DataFrame, formula: str, logistic: bool = False) -> Floats:
+    """Return each row's log-likelihood under the fit that did not see its sentence."""
+    matrix = design_matrix(formula, rows)
+    response = matrix[:, 0]
+    predictors = matrix[:, 1:]
+    loglik = np.full(len(rows), np.nan)
+    # A model that diverged as it adapted gives predictors that are not finite.
+    if not np.isfinite(matrix).all() or response.std() == 0:
+        return loglik
+
+    sentences, _ = pd.factorize(rows["sentence"], sort=True)
+    shuffled = np.random.RandomState(_FOLD_SEED).permutation(sentences.max() + 1)
+    folds = shuffled[sentences] % FOLDS
+    readers = pd.factorize(rows["reader"])[0] if "reader" in rows else np.zeros(len(rows), int)
+    fit_and_score = logistic_loglik if logistic else normal_loglik
+    for fold in np.unique(folds):
+        is_held_out = folds == fold
+        loglik_of_all_rows = fit_and_score(response, predictors, readers, ~is_held_out)
+        loglik[is_held_out] = loglik_of_all_rows[is_held_out]
+    return loglik
+
+
+def normal_loglik(response: Floats, predictors: Floats, readers: Codes, is_fitted: Mask) -> Floats:
+    """Fit a linear regression to some of the rows, and return the log-likelihood of each row."""
+    predictions, coefficient_count = _weighted_least_squares(
+        response, predictors, readers, weights=is_fitted.astype(float)
+    )
+    residuals = response - predictions
+    degrees_of_freedom = max(1, int(is_fitted.sum()) - coefficient_count)
+    variance = (residuals[is_fitted] ** 2).sum() / degrees_of_freedom
+    # An exact fit, as of too few rows, has no likelihood.
+    if variance < 1e-12 * response.var():
+        return np.full(len(response), np.nan)
+    return -0.5 * (np.log(2 * np.pi * variance) + residuals**2 / variance)
+
+
+def logistic_loglik(
+    response: Floats, predictors: Floats, readers: Codes, is_fitted: Mask
+) -> Floats:
+    """Fit a logistic regression to some of the rows, and return the log-likelihood of each row.
+
+    The fit is by iteratively reweighted least squares.
+    """
+    log_odds = np.zeros(len(response))
+    for _ in range(_MAX_ITERATIONS):
+        probability = np.clip(np.exp(-np.logaddexp(0, -log_odds)), 1e-9, 1 - 1e-9)
+        weights = probability * (1 - probability)
+        working_response = log_odds + (response - probability) / weights
+        previous_log_odds = log_odds
+        log_odds, _ = _weighted_least_squares(
+            working_response, predictors, readers, weights=np.where(is_fitted, weights, 0)
+        )
+        if np.abs(log_odds - previous_log_odds)[is_fitted].max() < 1e-8:
+            break
+    log_odds_against_response = log_odds * (1 - 2 * response)
+    return -np.logaddexp(0, log_odds_against_response)
+
+
+def _weighted_least_squares(
+    response: Floats, predictors: Floats, readers: Codes, weights: Floats
+) -> tuple[Floats, int]:
+    """Return the prediction for every row, and the number of coefficients.
+
+    Centring each reader's rows gives the same slopes as a column for each reader's intercept would.
+    """
+    matrix = np.column_stack([response, predictors])
+    reader_weights = np.bincount(readers, weights)
+    has_weight = reader_weights > 0
+    reader_sums = np.column_stack([np.bincount(readers, weights * column) for column in matrix.T])
+    reader_means = reader_sums / np.where(reader_weights, reader_weights, 1)[:, None]
+    # A reader whose rows are all held out gets the mean of the other readers.
+    reader_means[reader_weights == 0] = reader_means[has_weight].mean(axis=0)
+
+    centred = matrix - reader_means[readers]
+    weighted = (centred * np.sqrt(weights)[:, None])[weights > 0]
+    slopes, _, rank, _ = np.linalg.lstsq(weighted[:, 1:], weighted[:, 0])
+    predictions = reader_means[readers, 0] + centred[:, 1:] @ slopes
+    return predictions, int(rank + has_weight.sum())

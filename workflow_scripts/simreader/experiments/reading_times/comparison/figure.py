@@ -1,57 +1,56 @@
-"""Each model's held-out gain, pooled over its seeds."""
+"""The figure of each model's held-out ΔLogLik, pooled over its seeds."""
 
 from typing import Any
 
 import pandas as pd
-from matplotlib.figure import Figure as Canvas
 
 from simreader.core.prose import listed
 from simreader.experiments import style
 
-from ..specs import ComparisonFigure
+from ..panels import make_panels
+from ..specs import PanelledFigure
 
-GAIN = "Held-out gain (nats for 1,000 rows)"
-
-
-def panels_by(
-    spec: ComparisonFigure, table: pd.DataFrame, **options: Any
-) -> tuple[Canvas, list[tuple[Any, pd.DataFrame]]]:
-    """A panel for each measure and group, with its rows."""
-    by = list(spec.by)
-    parts = list(table.groupby(by, sort=False)) if by else [((), table)]
-    canvas, panels = style.wrapped_panels(len(parts), 2 if len(parts) == 4 else 3, **options)
-    for axes, (levels, _) in zip(panels, parts, strict=True):
-        axes.set_title(spec.look.phrases(dict(zip(by, levels, strict=True))))
-    return canvas, [(axes, rows) for axes, (_, rows) in zip(panels, parts, strict=True)]
+DELTA_LOGLIK_LABEL = "Held-out gain (nats for 1,000 rows)"
 
 
-def draw_across(axes: Any, places: Any, points: pd.DataFrame, **look: Any) -> None:
-    """Estimates with horizontal intervals."""
-    axes.hlines(places, points["ci_low"], points["ci_high"], look["color"], lw=0.9)
-    axes.plot(points["estimate"], places, ls="", **look)
-
-
-def draw(spec: ComparisonFigure, gains: pd.DataFrame) -> style.Drawing:
-    labels, styles = list(gains["label"].unique()), style.line_styles(gains["predictor"].unique())
-    offsets, names = style.offsets(styles), [spec.look.name(each, "label") for each in labels]
-    width = 7.0 if max(map(len, names)) > 25 else None
-    options = {"height": 0.45 + 0.14 * len(labels) * len(styles) ** 0.5, "width": width}
-    canvas, panels = panels_by(spec, gains, sharex=True, sharey=True, **options)
-    for axes, panel in panels:
+def draw(spec: PanelledFigure, pooled: pd.DataFrame) -> style.Drawing:
+    """Draw a row for each model and a colour for each measure that it adds."""
+    labels = list(pooled["label"].unique())
+    names = [spec.look.name(label, "label") for label in labels]
+    styles = style.line_styles(pooled["predictor"].unique())
+    offsets = style.offsets(styles)
+    has_long_names = max(map(len, names)) > 25
+    canvas, panels = make_panels(
+        spec,
+        pooled,
+        sharex=True,
+        sharey=True,
+        height=0.45 + 0.14 * len(labels) * len(styles) ** 0.5,
+        width=7.0 if has_long_names else None,
+    )
+    for axes, rows in panels:
         axes.axvline(0, **style.ZERO)
-        for name, points in panel.groupby("predictor", sort=False):
-            draw_across(
-                axes, points["label"].map(labels.index) + offsets[name], points, **styles[name]
-            )
+        for predictor, points in rows.groupby("predictor", sort=False):
+            heights = points["label"].map(labels.index) + offsets[predictor]
+            draw_horizontal_intervals(axes, heights, points, **styles[predictor])
         axes.set_yticks(range(len(labels)), names)
         axes.set_ylim(len(labels) - 0.5, -0.5)
-    canvas.supxlabel(GAIN)
+    canvas.supxlabel(DELTA_LOGLIK_LABEL)
     if len(styles) > 1:
-        style.add_legend(canvas, {spec.look.term(name): look for name, look in styles.items()})
+        legend = {spec.look.term(term): line_style for term, line_style in styles.items()}
+        style.add_legend(canvas, legend)
     caption = (
         f"The gain in log-likelihood from adding {listed(styles, 'or')} to "
-        f"{listed(gains['controls'].unique(), 'or')}, on sentences that the regression had not "
+        f"{listed(pooled['controls'].unique(), 'or')}, on sentences that the regression had not "
         "seen. Points are means over seeds. Bars are 95% intervals over sentences and seeds. "
         "Models share the sentences, so only the table of differences says whether two differ."
     )
-    return canvas, gains, caption
+    return canvas, pooled, caption
+
+
+def draw_horizontal_intervals(
+    axes: Any, heights: Any, points: pd.DataFrame, **line_style: Any
+) -> None:
+    """Draw each row's `estimate` at its height, on a line from `ci_low` to `ci_high`."""
+    axes.hlines(heights, points["ci_low"], points["ci_high"], line_style["color"], lw=0.9)
+    axes.plot(points["estimate"], heights, ls="", **line_style)

@@ -1,4 +1,4 @@
-"""Held-out gain against how much of the language a model had read, for each group of readers."""
+"""The figure of held-out ΔLogLik against how much of the language a model had read."""
 
 from dataclasses import replace
 from itertools import cycle
@@ -9,58 +9,92 @@ import pandas as pd
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 
-from ..specs import ComparisonFigure
-from .figure import GAIN, panels_by
+from ..panels import make_panels, name_groups
+from ..specs import PanelledFigure
+from .figure import DELTA_LOGLIK_LABEL
 
-_MOST_BANDS = 4
+type Styles = dict[str, dict[str, Any]]
+
+_MAX_BANDS = 4  # More bands than this would hide each other.
+_DASHES = ("-", "--", ":", "-.")
 
 
-def draw(spec: ComparisonFigure, curves: pd.DataFrame) -> style.Drawing:
-    others = [(read_noted_table(path, spec.labels)[0], title) for path, title in spec.further]
-    tables = []
-    for table, title in [(curves, ""), *others]:
-        by = list(table.columns[: table.columns.get_loc("label")])
-        by += ["predictor"] * (table["predictor"].nunique() > 1)
-        names = (spec.look.phrases(dict(zip(by, row, strict=True))) for row in table[by].to_numpy())
-        tables.append(
-            table.assign(panel=[", ".join(filter(None, [title, each])) for each in names])
-        )
-    shown = pd.concat(tables, ignore_index=True)
-    styles, legend = _styles(spec, shown.drop_duplicates("label"))
-    is_banded = len(styles) <= _MOST_BANDS
-    canvas, panels = panels_by(replace(spec, by=("panel",)), shown, sharex=True, height=1.5)
-    for axes, panel in panels:
-        axes.set_title(panel["panel"].iloc[0])
+def draw(spec: PanelledFigure, main_curves: pd.DataFrame) -> style.Drawing:
+    """Draw a panel for each group of readers, in this experiment and in those `beside` it."""
+    tables = [_add_panel_titles(spec, main_curves, experiment_title="")]
+    for path, title in spec.further:
+        other_curves, _ = read_noted_table(path, spec.labels)
+        tables.append(_add_panel_titles(spec, other_curves, experiment_title=title))
+    curves = pd.concat(tables, ignore_index=True)
+
+    styles, legend = _choose_styles(spec, curves.drop_duplicates("label"))
+    has_bands = len(styles) <= _MAX_BANDS
+    canvas, panels = make_panels(replace(spec, by=("panel",)), curves, sharex=True, height=1.5)
+    for axes, rows in panels:
+        axes.set_title(rows["panel"].iloc[0])
         axes.axhline(0, **style.ZERO)
-        for label, line in panel.groupby("label", sort=False):
-            # Of the snapshots from before the language, the last is where its learning starts.
-            line = line.drop_duplicates("tokens", keep="last")
-            line = line.assign(effect=line["estimate"], millions=line["tokens"] / 1e6)
-            if is_banded:
-                style.draw_band(axes, line, "millions", styles[label])
-            else:
-                axes.plot(line["millions"], line["effect"], **styles[label])
-    languages = shown["of"].fillna("").unique()
-    language = f" of {languages[0]}" if len(languages) == 1 and languages[0] else ""
-    canvas.supxlabel(f"Tokens{language} read (millions)")
-    canvas.supylabel(GAIN)
+        for label, curve in rows.groupby("label", sort=False):
+            _draw_curve(axes, curve, styles[label], has_bands)
+    canvas.supxlabel(_exposure_label(curves))
+    canvas.supylabel(DELTA_LOGLIK_LABEL)
     style.add_legend(canvas, legend)
-    caption = "The gain of snapshots from training, as means over seeds. "
-    caption += "Each panel has its own scale. " * (len(panels) > 1)
-    caption += "Bands are 95% intervals" if is_banded else "The figure's table has 95% intervals"
-    return canvas, shown.drop(columns="of"), f"{caption} over sentences and seeds."
+
+    sentences = ["The gain of snapshots from training, as means over seeds."]
+    if len(panels) > 1:
+        sentences.append("Each panel has its own scale.")
+    if has_bands:
+        sentences.append("Bands are 95% intervals over sentences and seeds.")
+    else:
+        sentences.append("The figure's table has 95% intervals over sentences and seeds.")
+    return canvas, curves.drop(columns="of"), " ".join(sentences)
 
 
-def _styles(spec: ComparisonFigure, lines: pd.DataFrame) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Of each label, and of the legend. Many lines go by colour and by dashes."""
-    if len(lines) <= _MOST_BANDS or lines.duplicated(["corpus", "architecture"]).any():
-        styles = style.line_styles(lines["label"])
-        return styles, {spec.look.name(label, "label"): look for label, look in styles.items()}
-    colours = style.line_styles(lines["corpus"].unique())
-    dashes = dict(zip(lines["architecture"].unique(), cycle(["-", "--", ":", "-."])))
-    styles = {
-        label: colours[corpus] | {"ls": dashes[architecture], "ms": 2, "lw": 0.9}
-        for label, corpus, architecture in lines[["label", "corpus", "architecture"]].to_numpy()
-    }
-    legend = {spec.look.name(corpus, "corpus"): look for corpus, look in colours.items()}
-    return styles, legend | {name: {"color": "k", "ls": each} for name, each in dashes.items()}
+def _add_panel_titles(
+    spec: PanelledFigure, curves: pd.DataFrame, experiment_title: str
+) -> pd.DataFrame:
+    # Each experiment has its own columns of groups, which stand before `label`.
+    by = list(curves.columns[: curves.columns.get_loc("label")])
+    if curves["predictor"].nunique() > 1:
+        by.append("predictor")
+    titles = []
+    for group in name_groups(spec, curves, by):
+        titles.append(", ".join(part for part in (experiment_title, group) if part))
+    return curves.assign(panel=titles)
+
+
+def _choose_styles(spec: PanelledFigure, models: pd.DataFrame) -> tuple[Styles, Styles]:
+    """Return the style of each label's curve, and that of each entry in the legend.
+
+    Many curves get a colour for their corpus and dashes for their architecture, if those two tell
+    them all apart.
+    """
+    if len(models) <= _MAX_BANDS or models.duplicated(["corpus", "architecture"]).any():
+        styles = style.line_styles(models["label"])
+        return styles, {spec.look.name(label, "label"): styles[label] for label in styles}
+
+    corpus_styles = style.line_styles(models["corpus"].unique())
+    dashes = dict(zip(models["architecture"].unique(), cycle(_DASHES)))
+    styles = {}
+    for label, corpus, architecture in models[["label", "corpus", "architecture"]].to_numpy():
+        styles[label] = corpus_styles[corpus] | {"ls": dashes[architecture], "ms": 2, "lw": 0.9}
+    legend = {spec.look.name(corpus, "corpus"): corpus_styles[corpus] for corpus in corpus_styles}
+    for architecture, dash in dashes.items():
+        legend[architecture] = {"color": "k", "ls": dash}
+    return styles, legend
+
+
+def _draw_curve(axes: Any, curve: pd.DataFrame, line_style: dict[str, Any], has_band: bool) -> None:
+    # Of the snapshots from before the language, the last is where its learning starts.
+    curve = curve.drop_duplicates("tokens", keep="last")
+    curve = curve.assign(effect=curve["estimate"], millions=curve["tokens"] / 1e6)
+    if has_band:
+        style.draw_band(axes, curve, "millions", line_style)
+    else:
+        axes.plot(curve["millions"], curve["effect"], **line_style)
+
+
+def _exposure_label(curves: pd.DataFrame) -> str:
+    languages = curves["of"].fillna("").unique()
+    if len(languages) == 1 and languages[0]:
+        return f"Tokens of {languages[0]} read (millions)"
+    return "Tokens read (millions)"

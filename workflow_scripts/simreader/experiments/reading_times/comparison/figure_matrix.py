@@ -1,4 +1,4 @@
-"""The gain by the models' first language and the readers', beside the test of the diagonal."""
+"""The figure of ΔLogLik by the models' first language and the readers', with its diagonal test."""
 
 import textwrap
 from typing import Any
@@ -9,50 +9,74 @@ from matplotlib.patches import Rectangle
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 
-from ..specs import ComparisonFigure
-from .figure import draw_across
+from ..specs import PanelledFigure
+from .figure import draw_horizontal_intervals
+
+_CAPTION = (
+    "Left: held-out gain in nats for 1,000 rows, as means over seeds and designs. Frames mark "
+    "where models and readers share a first language. Right: the mean of those cells, less "
+    "that of the other cells of the same languages, with 95% intervals over texts and seeds."
+)
 
 
-def draw(spec: ComparisonFigure, matrix: pd.DataFrame) -> style.Drawing:
-    tests = read_noted_table(spec.further[0][0], spec.labels)[0]
-    apart = list(matrix.columns[: matrix.columns.get_loc("source")])
-    parts, height = list(matrix.groupby(apart, sort=False)), 0.5 + 0.27 * matrix["source"].nunique()
-    canvas, grid = style.panels(len(parts), 2, height, width_ratios=[3, 2])
-    for (left, right), (levels, cells) in zip(grid, parts, strict=True):
-        named = {k: v for k, v in zip(apart, levels, strict=True) if matrix[k].nunique() > 1}
-        _draw_matrix(spec, left, cells)
-        left.set_title(spec.look.phrases(named))
-        own = tests[(tests[apart] == list(levels)).all(axis=1)]
-        right.axvline(0, **style.ZERO)
-        draw_across(right, range(len(own)), own, color="k", marker="o")
-        right.set_yticks(range(len(own)), [textwrap.fill(each, 16) for each in own["design"]])
-        right.set(ylim=(max(1, len(own)) - 0.5, -0.5), xlabel="Diagonal − the rest")
-    caption = (
-        "Left: held-out gain in nats for 1,000 rows, as means over seeds and designs. Frames mark "
-        "where models and readers share a first language. Right: the mean of those cells, less "
-        "that of the other cells of the same languages, with 95% intervals over texts and seeds."
-    )
-    return canvas, matrix, caption
+def draw(spec: PanelledFigure, matrix: pd.DataFrame) -> style.Drawing:
+    """Draw a matrix with its tests beside it, for each measure and predictor."""
+    tests_path, _ = spec.further[0]
+    tests, _ = read_noted_table(tests_path, spec.labels)
+    # The columns that set the matrices apart stand before `source`.
+    by = list(matrix.columns[: matrix.columns.get_loc("source")])
+    varying_columns = [column for column in by if matrix[column].nunique() > 1]
+    groups = list(matrix.groupby(by, sort=False))
+    height = 0.5 + 0.27 * matrix["source"].nunique()
+    canvas, grid = style.panels(len(groups), 2, height, width_ratios=[3, 2])
+    for (matrix_axes, test_axes), (levels, cells) in zip(grid, groups, strict=True):
+        _draw_matrix(spec, matrix_axes, cells)
+        level_of = dict(zip(by, levels, strict=True))
+        title = spec.look.phrases({column: level_of[column] for column in varying_columns})
+        matrix_axes.set_title(title)
+        is_of_group = (tests[by] == list(levels)).all(axis=1)
+        _draw_tests(test_axes, tests[is_of_group])
+    return canvas, matrix, _CAPTION
 
 
-def _draw_matrix(spec: ComparisonFigure, axes: Any, cells: pd.DataFrame) -> None:
-    """Matching languages come first and in the same order, so that they form the diagonal."""
-    matched = cells[cells["is_match"]]
-    learners = cells.loc[cells["first_language"].notna(), "source"]
-    rows = list(dict.fromkeys([*matched["source"], *learners, *cells["source"]]))
-    columns = list(dict.fromkeys([*matched["readers"], *cells["readers"]]))
-    values = cells.pivot(index="source", columns="readers", values="estimate").loc[rows, columns]
-    limit = values.abs().max(axis=None)
-    axes.pcolormesh(values, cmap="RdBu", vmin=-2 * limit, vmax=2 * limit, ec="w", lw=1)
-    for source, readers, value, is_match in cells[
-        ["source", "readers", "estimate", "is_match"]
-    ].to_numpy():
-        x, y = columns.index(readers), rows.index(source)
-        axes.text(x + 0.5, y + 0.5, f"{value:.1f}".replace("-", "−"), ha="center", va="center")
-        if is_match:
+def _draw_matrix(spec: PanelledFigure, axes: Any, cells: pd.DataFrame) -> None:
+    # Matching languages come first and in the same order, so that they form the diagonal.
+    matches = cells[cells["is_match"]]
+    learners = cells[cells["first_language"].notna()]
+    sources = list(dict.fromkeys([*matches["source"], *learners["source"], *cells["source"]]))
+    groups = list(dict.fromkeys([*matches["readers"], *cells["readers"]]))
+
+    estimates = cells.pivot(index="source", columns="readers", values="estimate")
+    estimates = estimates.loc[sources, groups]
+    # Only the paler half of the colours is used, so that the numbers stay legible.
+    limit = 2 * estimates.abs().max(axis=None)
+    axes.pcolormesh(estimates, cmap="RdBu", vmin=-limit, vmax=limit, ec="w", lw=1)
+    for _, cell in cells.iterrows():
+        x = groups.index(cell["readers"])
+        y = sources.index(cell["source"])
+        number = f"{cell['estimate']:.1f}".replace("-", "−")
+        axes.text(x + 0.5, y + 0.5, number, ha="center", va="center")
+        if cell["is_match"]:
             axes.add_patch(Rectangle((x, y), 1, 1, fill=False, lw=1.2, clip_on=False, zorder=3))
-    axes.set_xticks([n + 0.5 for n in range(len(columns))], list(map(spec.look.name, columns)))
-    axes.set_yticks([n + 0.5 for n in range(len(rows))], [spec.look.name(r, "label") for r in rows])
-    axes.set(xlabel="Readers' first language", ylabel="Models' first language", ylim=(len(rows), 0))
+
+    axes.set_xticks(_cell_centres(len(groups)), [spec.look.name(group) for group in groups])
+    source_names = [spec.look.name(source, "label") for source in sources]
+    axes.set_yticks(_cell_centres(len(sources)), source_names)
+    axes.set_xlabel("Readers' first language")
+    axes.set_ylabel("Models' first language")
+    axes.set_ylim(len(sources), 0)
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0)
+
+
+def _cell_centres(count: int) -> list[float]:
+    return [index + 0.5 for index in range(count)]
+
+
+def _draw_tests(axes: Any, tests: pd.DataFrame) -> None:
+    heights = range(len(tests))
+    axes.axvline(0, **style.ZERO)
+    draw_horizontal_intervals(axes, heights, tests, color="k", marker="o")
+    axes.set_yticks(heights, [textwrap.fill(design, 16) for design in tests["design"]])
+    axes.set_ylim(max(1, len(tests)) - 0.5, -0.5)
+    axes.set_xlabel("Diagonal − the rest")
