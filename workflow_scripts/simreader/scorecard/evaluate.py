@@ -14,147 +14,189 @@ from simreader.core.prose import counted, listed
 from simreader.figures.labels import language_name
 from simreader.figures.numbers import number
 from simreader.scorecard import verdicts
-from simreader.scorecard.claims import BY_DIRECTION, UNJUDGED, Claim
-from simreader.scorecard.lookup import Case, Evidence, MissingError
+from simreader.scorecard.claims import BY_DIRECTION, DESCRIPTIVE, Case, Claim
+from simreader.scorecard.lookup import Evidence, MissingError
 from simreader.scorecard.verdicts import Verdict
 from simreader.stats.pooling import Estimate, difference, over_seeds
 
 _MOST_LEVELS = 6  # that are listed in one cell
-_UNJUDGED = Verdict("")
 
 
 class Outcome(Frozen):
+    """An outcome is our result for a claim, with the verdict that follows from it."""
+
     verdict: Verdict
-    ours: str = ""
-    why: str = ""
+    result: str = ""  # as the scorecard's column `ours` shows it
+    why: str = ""  # sentences that explain the result or the verdict
     estimate: Estimate = Estimate(math.nan)
 
 
+class _Side(Frozen):
+    """A side is one of the two cases that a claim of `higher` or `lower` compares."""
+
+    mean: float
+    rows: pd.DataFrame
+    by_story: pd.DataFrame | None  # only a perplexity has these rows
+
+
 def judge(evidence: Evidence, claim: Claim) -> Outcome:
+    """Return the outcome of a claim over all of its cases."""
     try:
-        outcomes = [_case(evidence, claim, case) for case in evidence.cases(claim)]
+        outcomes = [_judge_case(evidence, claim, case) for case in evidence.cases(claim)]
     except MissingError as error:
-        verdict = _UNJUDGED if claim.found in UNJUDGED else Verdict(verdicts.NOT_RUN)
-        return Outcome(verdict, why=str(error))
-    if claim.found in UNJUDGED:
-        return replace(outcomes[0], ours="; ".join(each.ours for each in outcomes))
-    return outcomes[0] if len(outcomes) == 1 else combined(outcomes)
+        verdict = verdicts.UNJUDGED if claim.finding in DESCRIPTIVE else Verdict(verdicts.NOT_RUN)
+        return Outcome(verdict=verdict, why=str(error))
+    if claim.finding in DESCRIPTIVE:
+        return replace(outcomes[0], result="; ".join(outcome.result for outcome in outcomes))
+    if len(outcomes) == 1:
+        return outcomes[0]
+    return combine(outcomes)
 
 
-def combined(outcomes: Sequence[Outcome]) -> Outcome:
-    counts = Counter(each.verdict.name for each in outcomes)
-    tally = ", ".join(f"{each}: {counts[each]}" for each in verdicts.VERDICTS if counts[each])
-    verdict = verdicts.of_all(each.verdict for each in outcomes)
-    untestable = (part.why for part in outcomes if part.verdict.name == verdicts.NOT_TESTABLE)
-    return Outcome(verdict, f"{len(outcomes)} parts ({tally})", next(untestable, ""))
+def combine(parts: Sequence[Outcome]) -> Outcome:
+    """Return the outcome of a claim of several parts, whose result is a count of their verdicts."""
+    counts = Counter(part.verdict.name for part in parts)
+    tally = ", ".join(f"{name}: {counts[name]}" for name in verdicts.VERDICTS if counts[name])
+    untestable = [part for part in parts if part.verdict.name == verdicts.NOT_TESTABLE]
+    return Outcome(
+        verdict=verdicts.gravest(part.verdict for part in parts),
+        result=f"{len(parts)} parts ({tally})",
+        why=untestable[0].why if untestable else "",
+    )
 
 
-def _case(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
-    if claim.found == "scale":
-        return Outcome(_UNJUDGED, _described(evidence, claim, case))
-    if claim.found == "baseline":
+def _judge_case(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
+    if claim.finding == "scale":
+        return Outcome(verdict=verdicts.UNJUDGED, result=_describe_scale(evidence, claim, case))
+    if claim.finding == "baseline":
         mean = float(evidence.values(claim, case)["value"].mean())
-        return Outcome(_UNJUDGED, number(mean), estimate=Estimate(mean))
-    outcome = _by_its_rule(evidence, claim, case)
-    if outcome.verdict == verdicts.TOO_FEW_SIZES:  # no model could change that
-        return outcome
-    if len(failed := evidence.failed_models(claim, case)):
-        worst = failed.loc[(failed["perplexity"] / failed["bigram"]).fillna(math.inf).idxmax()]
-        why = (
-            f"The models have not learned {language_name(worst['language'])}: {worst['label']} has "
-            f"a perplexity of {number(worst['perplexity'])}, and a bigram model "
-            f"{number(worst['bigram'])}."
-        )
-        return replace(outcome, verdict=verdicts.NOT_LEARNED, why=why)
+        return Outcome(verdict=verdicts.UNJUDGED, result=number(mean), estimate=Estimate(mean))
+
+    sizes = evidence.count_sizes(claim, case)
+    if sizes is not None and sizes < verdicts.FEWEST_SIZES:
+        # No model could change that, so competence is not checked.
+        return _with_too_few_sizes(evidence, claim, case, sizes)
+    outcome = _apply_rule(evidence, claim, case)
+    failed = evidence.failed_models(claim, case)
+    if len(failed):
+        return replace(outcome, verdict=verdicts.NOT_LEARNED, why=_describe_worst_model(failed))
     return outcome
 
 
-def _by_its_rule(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
-    by_rule = _by_direction if claim.found in BY_DIRECTION else _by_interval
-    sizes = evidence.sizes(claim, case)
-    if sizes is None or sizes >= verdicts.FEWEST_SIZES:
-        return by_rule(evidence, claim, case)
+def _with_too_few_sizes(evidence: Evidence, claim: Claim, case: Case, sizes: int) -> Outcome:
     why = f"The study has {counted(sizes, 'size')}."
     try:
-        return replace(by_rule(evidence, claim, case), verdict=verdicts.TOO_FEW_SIZES, why=why)
-    except MissingError as error:  # so few sizes may allow no such fit
-        return Outcome(verdicts.TOO_FEW_SIZES, why=f"{why} {error}")
+        outcome = _apply_rule(evidence, claim, case)
+    except MissingError as error:  # So few sizes may allow no such fit.
+        return Outcome(verdict=verdicts.TOO_FEW_SIZES, why=f"{why} {error}")
+    return replace(outcome, verdict=verdicts.TOO_FEW_SIZES, why=why)
 
 
-def _shown(estimate: Estimate) -> str:
-    return f"{number(estimate.value)} [{number(estimate.low)}, {number(estimate.high)}]"
+def _describe_worst_model(failed: pd.DataFrame) -> str:
+    ratios = (failed["perplexity"] / failed["bigram"]).fillna(math.inf)
+    worst = failed.loc[ratios.idxmax()]
+    return (
+        f"The models have not learned {language_name(worst['language'])}: {worst['label']} has "
+        f"a perplexity of {number(worst['perplexity'])}, and a bigram model "
+        f"{number(worst['bigram'])}."
+    )
 
 
-def _by_interval(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
-    rows, why = evidence.rows(claim.table, case, "estimate", "ci_low", "ci_high"), []
-    if len(rows) == 1:
-        estimate = Estimate(*rows[["estimate", "ci_low", "ci_high"]].iloc[0].astype(float))
-        if "seeds" in rows and (seeds := rows["seeds"].iloc[0]) > 1:
-            why = [f"The mean of {seeds:g} seeds."]
-    elif _differ_only_in_seed(rows):
-        estimate, why = over_seeds(rows), [f"The mean of {len(rows)} seeds."]
-    else:
-        raise MissingError(f"{len(rows)} rows of {claim.table} match. Add to `rows`.")
-    side = "negative" if estimate.value < 0 else "positive"
-    found = side if claim.found == "either" else claim.found
-    verdict = verdicts.by_interval(found, claim.margin, estimate.low, estimate.high)
+def _apply_rule(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
+    if claim.finding in BY_DIRECTION:
+        return _judge_by_direction(evidence, claim, case)
+    return _judge_by_interval(evidence, claim, case)
+
+
+def _judge_by_interval(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
+    rows = evidence.rows(claim.table, case, "estimate", "ci_low", "ci_high")
+    estimate, seeds = _estimate_and_seeds(rows, claim.table)
+    finding = claim.finding
+    if finding == "either":
+        finding = "negative" if estimate.value < 0 else "positive"
+    verdict = verdicts.by_interval(finding, claim.margin, estimate.low, estimate.high)
+
+    remarks = []
+    if seeds > 1:
+        remarks.append(f"The mean of {seeds:g} seeds.")
     if claim.is_null and not math.isnan(claim.margin):
-        why.append(f"The bound is {claim.margin:g}.")
+        remarks.append(f"The bound is {claim.margin:g}.")
     if "converged" in rows and not rows["converged"].all():
         verdict = verdicts.NOT_CONVERGED
-        why.append("The fit did not converge.")
-    return Outcome(verdict, _shown(estimate), " ".join(why), estimate)
+        remarks.append("The fit did not converge.")
+    return Outcome(
+        verdict=verdict, result=_with_interval(estimate), why=" ".join(remarks), estimate=estimate
+    )
+
+
+def _estimate_and_seeds(rows: pd.DataFrame, table: str) -> tuple[Estimate, float]:
+    """Return the one estimate that these rows give, and how many seeds it is the mean of."""
+    if len(rows) == 1:
+        value, low, high = rows[["estimate", "ci_low", "ci_high"]].iloc[0].astype(float)
+        seeds = rows["seeds"].iloc[0] if "seeds" in rows else 1
+        return Estimate(value=value, low=low, high=high), seeds
+    if _differ_only_in_seed(rows):
+        return over_seeds(rows), len(rows)
+    raise MissingError(f"{len(rows)} rows of {table} match. Add to `rows`.")
 
 
 def _differ_only_in_seed(fits: pd.DataFrame) -> bool:
-    """Models with one label are the same but for their seeds."""
+    """Say whether the rows are one term in fits of models with one label, each with its seed."""
     if not {"label", "model", "term", "se", "df"} <= set(fits) or not fits["model"].is_unique:
         return False
     levels = fits.loc[:, :"term"].drop(columns=["model", "seed"], errors="ignore")
     return len(levels.drop_duplicates()) == 1
 
 
-class _Side(Frozen):
-    mean: float
-    rows: pd.DataFrame
-    by_story: pd.DataFrame | None
+def _judge_by_direction(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
+    """Compare a case with every rival, and show its comparison with the hardest one."""
+    rivals = [_side(evidence, claim, rival) for rival in evidence.rivals(claim, case)]
+    rivals.sort(key=lambda rival: rival.mean, reverse=claim.finding == "higher")
+    side = _side(evidence, claim, case)
+    outcomes = [_compare(claim.finding, side, rival) for rival in rivals]
+    return replace(outcomes[0], verdict=verdicts.gravest(outcome.verdict for outcome in outcomes))
 
 
 def _side(evidence: Evidence, claim: Claim, case: Case) -> _Side:
     rows = evidence.values(claim, case)
-    return _Side(float(rows["value"].mean()), rows, evidence.by_story(claim, case))
+    by_story = evidence.by_story(claim, case)
+    return _Side(mean=float(rows["value"].mean()), rows=rows, by_story=by_story)
 
 
-def _by_direction(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
-    """Ours must pass every rival, and the hardest one is shown."""
-    rivals = [_side(evidence, claim, each) for each in evidence.rivals(claim, case)]
-    rivals.sort(key=lambda rival: rival.mean, reverse=claim.found == "higher")
-    ours = _side(evidence, claim, case)
-    outcomes = [_against(claim.found, ours, rival) for rival in rivals]
-    return replace(outcomes[0], verdict=verdicts.of_all(each.verdict for each in outcomes))
-
-
-def _against(found: str, ours: _Side, other: _Side) -> Outcome:
-    if ours.by_story is None or other.by_story is None:
-        gap = difference(ours.rows, other.rows)
-        why = f"The difference is {_shown(gap)}"
+def _compare(finding: str, side: _Side, rival: _Side) -> Outcome:
+    if side.by_story is None or rival.by_story is None:
+        gap = difference(side.rows, rival.rows)
+        comparison = f"The difference is {_with_interval(gap)}"
     else:
-        gap = difference(ours.by_story, other.by_story)
+        gap = difference(side.by_story, rival.by_story)
         with np.errstate(over="ignore"):
-            why = f"The ratio is {_shown(Estimate(*np.exp(gap[:3])))}"
-    verdict = verdicts.by_direction(found, ours.mean, other.mean, gap.low, gap.high)
-    why = f"{why}, by resampling {listed(gap.over)}." if gap.over else ""
-    shown = f"{number(ours.mean)} against {number(other.mean)}"
-    return Outcome(verdict, shown, why, Estimate(ours.mean))
+            ratio = Estimate(value=np.exp(gap.value), low=np.exp(gap.low), high=np.exp(gap.high))
+        comparison = f"The ratio is {_with_interval(ratio)}"
+    verdict = verdicts.by_direction(
+        finding, mean=side.mean, rival_mean=rival.mean, low=gap.low, high=gap.high
+    )
+    return Outcome(
+        verdict=verdict,
+        result=f"{number(side.mean)} against {number(rival.mean)}",
+        why=f"{comparison}, by resampling {listed(gap.over)}." if gap.over else "",
+        estimate=Estimate(side.mean),
+    )
 
 
-def _described(evidence: Evidence, claim: Claim, case: Case) -> str:
+def _with_interval(estimate: Estimate) -> str:
+    return f"{number(estimate.value)} [{number(estimate.low)}, {number(estimate.high)}]"
+
+
+def _describe_scale(evidence: Evidence, claim: Claim, case: Case) -> str:
+    """Return the distinct values of a claim's column or, for `count(column)`, their number."""
     count = re.fullmatch(r"count\((\w+)\)", claim.column)
     column = count[1] if count else claim.column
-    values = evidence.rows(claim.table, case, column)[column].dropna().drop_duplicates()
+    levels = evidence.rows(claim.table, case, column)[column].dropna().drop_duplicates()
     if count:
-        return f"{len(values):,}"
-    if not pd.api.types.is_numeric_dtype(values):
-        return ", ".join(values[:_MOST_LEVELS]) + ", …" * (len(values) > _MOST_LEVELS)
-    shown = [f"{each:,.6g}" if each < 1e6 else f"{each:,.0f}" for each in sorted(values)]
-    return ", ".join(shown) if len(shown) <= _MOST_LEVELS else f"{shown[0]} to {shown[-1]}"
+        return f"{len(levels):,}"
+    are_too_many = len(levels) > _MOST_LEVELS
+    if not pd.api.types.is_numeric_dtype(levels):
+        names = ", ".join(levels.iloc[:_MOST_LEVELS])
+        return f"{names}, …" if are_too_many else names
+    numbers = [f"{level:,.6g}" if level < 1e6 else f"{level:,.0f}" for level in sorted(levels)]
+    return f"{numbers[0]} to {numbers[-1]}" if are_too_many else ", ".join(numbers)

@@ -1,9 +1,12 @@
-"""Finds the rows of a study's tables that a claim points to."""
+"""Finds the rows of a study's tables that a claim points to.
+
+A claim names a table as its file is named, such as `cognates.fit`. The tables that belong with it
+are those of the same experiment, whose name comes before the first dot.
+"""
 
 import math
 import re
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -12,10 +15,11 @@ import pandas as pd
 from simreader.core import suggestion
 from simreader.core.tables import read_table
 from simreader.experiments.base.specs import COMPETENCE
-from simreader.scorecard.claims import BELOW, BUT, Claim, cases
+from simreader.scorecard.claims import Case, Claim, cases_of
 from simreader.stats.coding import read_references
 
-type Case = dict[str, str]
+_FACTORS_OF_MODELS = ("corpus", "architecture", "label", "group")
+_TERM_WITH_SIZE = re.compile(r"(^|[:(])(log_)?size\b")
 
 
 class MissingError(Exception):
@@ -23,62 +27,60 @@ class MissingError(Exception):
 
 
 class Evidence:
+    """The evidence is a study's tables, each of which is read when a claim first names it."""
+
     def __init__(self, tables: Sequence[str]) -> None:
         self._paths = {Path(path).stem.casefold(): Path(path) for path in tables}
-        self._read = cache(lambda name: read_table(self._paths[name]).rename(columns=str.casefold))
-        self._matches = cache(
-            lambda name, column, value: _equals(self._read(name)[column], value).to_numpy(bool)
-        )
+        self._tables: dict[str, pd.DataFrame] = {}
+        # A table can have millions of rows, and many claims select by the same value.
+        self._masks: dict[tuple[str, str, str], np.ndarray] = {}
 
-    def rows(self, name: str, case: Case, *needed: str) -> pd.DataFrame:
+    def rows(self, name: str, case: Case, *needed_columns: str) -> pd.DataFrame:
+        """Return a table's rows for one case, or raise MissingError to say why it has none."""
         if not name:
             raise MissingError("No table measures this.")
         if name not in self._paths:
             raise MissingError(f"The study has no table {name}.")
-        rows = self._read(name)
-        for column in (each for each in (*case, *needed) if each not in rows):
-            raise MissingError(f"{name} has no column `{column}`. {suggestion(column, rows)}")
-        wanted = np.ones(len(rows), bool)
-        for column in sorted(case, key=lambda each: each == "term"):
-            if column == "term" and len(failed := rows[wanted & rows["term"].isna()]):
-                raise MissingError(f"{name} could not be fitted: {failed['message'].iloc[0]}")
-            wanted = wanted & self._matches(name, column, case[column])
-            if not wanted.any():
+        table = self._table(name)
+        for column in (*case, *needed_columns):
+            if column not in table:
+                raise MissingError(f"{name} has no column `{column}`. {suggestion(column, table)}")
+
+        is_selected = np.ones(len(table), bool)
+        # The term comes last, since a fit that failed has none and should give its own message.
+        for column in sorted(case, key=lambda column: column == "term"):
+            if column == "term":
+                failed = table[is_selected & table["term"].isna()]
+                if len(failed):
+                    raise MissingError(f"{name} could not be fitted: {failed['message'].iloc[0]}")
+            is_selected &= self._mask(name, column, case[column])
+            if not is_selected.any():
                 raise MissingError(f"{name} has no row with {column}={case[column]}.")
-        return rows[wanted]
+        return table[is_selected]
 
     def cases(self, claim: Claim) -> list[Case]:
-        """With `size!=64`, each other size that the table has is a case."""
-        found = cases({key: each for key, each in claim.rows.items() if not key.endswith(BUT)})
-        for key in (each for each in claim.rows if each.endswith(BUT)):
-            column, earlier, found = key.removesuffix(BUT), found, []
-            for case in earlier:
-                values = self.rows(claim.table, case, column)[column].dropna()
-                for value in claim.rows[key]:
-                    values = values[~_equals(values, value)]
-                if values.empty:
-                    raise MissingError(f"{claim.table} has no other `{column}`.")
-                found += [{column: str(each)} | case for each in values.unique()]
-        return found
+        """Return a claim's cases. With `size!=64`, each other size that the table has is one."""
+        cases = cases_of(claim.rows)
+        for column, excluded in claim.excluded.items():
+            expanded = []
+            for case in cases:
+                for level in self._other_levels(claim.table, case, column, excluded):
+                    expanded.append({column: level} | case)
+            cases = expanded
+        return cases
 
-    def rivals(self, claim: Claim, ours: Case) -> list[Case]:
-        """With `size<ours`, each smaller size that the table has is one."""
+    def rivals(self, claim: Claim, case: Case) -> list[Case]:
+        """Return what a case is compared with. With `size<ours`, that is each smaller size."""
         against = dict(claim.against)
-        for key in (each for each in claim.against if each.endswith(BELOW)):
-            column = key.removesuffix(BELOW)
-            rest = {name: value for name, value in ours.items() if name != column}
-            least = pd.to_numeric(self.rows(claim.table, ours, column)[column], "coerce").min()
-            values = pd.to_numeric(self.rows(claim.table, rest)[column], "coerce")
-            against[column] = [f"{each:.10g}" for each in values[values < least].unique()]
-            if not against[column]:
-                raise MissingError(f"{claim.table} has no smaller `{column}`.")
-            del against[key]
-        return [ours | each for each in cases(against)]
+        for column in claim.against_smaller:
+            against[column] = self._smaller_levels(claim.table, case, column)
+        return [case | changes for changes in cases_of(against)]
 
     def values(self, claim: Claim, case: Case) -> pd.DataFrame:
-        """The rows, with the claim's column as `value`."""
+        """Return a case's rows, with the claim's column as `value` and with equal weights."""
         rows = self.rows(claim.table, case, claim.column)
-        if not pd.api.types.is_numeric_dtype(values := rows[claim.column]):
+        values = rows[claim.column]
+        if not pd.api.types.is_numeric_dtype(values):
             raise MissingError(f"`{claim.column}` of {claim.table} holds no numbers.")
         # Where adaptation diverged, a loss is no number, and is worse than any.
         if claim.table.endswith((".effects", ".perplexity")):
@@ -88,62 +90,111 @@ class Evidence:
         return rows.assign(value=values.astype(float), weight=1.0).dropna(subset="value")
 
     def by_story(self, claim: Claim, case: Case) -> pd.DataFrame | None:
-        """The same for a perplexity, with its logarithm in each story as `value`."""
+        """Return a perplexity's logarithm in each story as `value`, or None for other claims."""
         name = claim.table.removesuffix("perplexity") + "by-story"
-        if name not in self._paths or not {claim.column, *case} <= set(self._read(name)):
+        if name not in self._paths or not {claim.column, *case} <= set(self._table(name)):
             return None
         rows = self.rows(name, case)
         return rows.assign(value=np.log(rows[claim.column].fillna(math.inf)))
 
     def failed_models(self, claim: Claim, case: Case) -> pd.DataFrame:
         """Return the rows of the competence check that fail, among the models behind a case."""
-        name = f"{claim.table.partition('.')[0]}.{COMPETENCE}"
+        name = _table_beside(claim.table, COMPETENCE)
         if name not in self._paths:
             return pd.DataFrame()
-        table = self._read(name)
-        is_behind = table["learned"].ne(True).to_numpy(copy=True)
-        # Ours is compared with its rivals, so they must have learned the language too.
-        compared = {key.removesuffix(BELOW) for key in claim.against}
-        for column in (set(case) - compared) & set(table):
-            is_behind &= self._matches(name, column, case[column])
-        for column, levels in self._levels_in_term(claim.table, case, table).items():
-            is_behind &= table[column].isin(levels).to_numpy()
-        return table[is_behind]
+        competence = self._table(name)
+        is_selected = competence["learned"].ne(True).to_numpy(copy=True)
+        # A case is compared with its rivals, so they must have learned the language too.
+        compared = {*claim.against, *claim.against_smaller}
+        for column, level in case.items():
+            if column in competence and column not in compared:
+                is_selected &= self._mask(name, column, level)
+        for column, levels in self._levels_behind_term(claim.table, case, competence).items():
+            is_selected &= competence[column].isin(levels).to_numpy()
+        return competence[is_selected]
 
-    def _levels_in_term(self, fit: str, case: Case, models: pd.DataFrame) -> dict[str, set[str]]:
+    def count_sizes(self, claim: Claim, case: Case) -> int | None:
+        """Return how many sizes a trend over sizes rests on, or None for any other claim."""
+        if _TERM_WITH_SIZE.search(case.get("term", "")):
+            name = _table_beside(claim.table, "effects")
+        elif "size" in claim.against_smaller:
+            name = claim.table
+        else:
+            return None
+        if name not in self._paths:
+            return None
+        columns = set(self._table(name)) - {"size", "term"}
+        at_any_size = {column: level for column, level in case.items() if column in columns}
+        return int(self.rows(name, at_any_size, "size")["size"].nunique())
+
+    def _table(self, name: str) -> pd.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = read_table(self._paths[name]).rename(columns=str.casefold)
+        return self._tables[name]
+
+    def _mask(self, name: str, column: str, level: str) -> np.ndarray:
+        """Return for each row of a table whether it has this level."""
+        key = (name, column, level)
+        if key not in self._masks:
+            self._masks[key] = _equals(self._table(name)[column], level).to_numpy(bool)
+        return self._masks[key]
+
+    def _other_levels(self, name: str, case: Case, column: str, excluded: list[str]) -> list[str]:
+        levels = self.rows(name, case, column)[column].dropna()
+        for level in excluded:
+            levels = levels[~_equals(levels, level)]
+        if levels.empty:
+            raise MissingError(f"{name} has no other `{column}`.")
+        return [str(level) for level in levels.unique()]
+
+    def _smaller_levels(self, name: str, case: Case, column: str) -> list[str]:
+        limit = pd.to_numeric(self.rows(name, case, column)[column], errors="coerce").min()
+        levels = pd.to_numeric(self.rows(name, _without(case, column))[column], errors="coerce")
+        smaller = levels[levels < limit].unique()
+        if not len(smaller):
+            raise MissingError(f"{name} has no smaller `{column}`.")
+        return [f"{level:.10g}" for level in smaller]
+
+    def _levels_behind_term(
+        self, fit: str, case: Case, models: pd.DataFrame
+    ) -> dict[str, set[str]]:
         """Return the levels of each factor on which a coefficient rests.
 
         Under treatment coding that is its own level and the reference, or the reference alone if
         it names no level. Where the reference has a coefficient too, each level stands for itself.
         """
-        if "term" not in case or "reference" not in self._read(fit):
+        if "term" not in case or "reference" not in self._table(fit):
             return {}
         row = self.rows(fit, case).iloc[0]
-        terms = set(self.rows(fit, {k: v for k, v in case.items() if k != "term"})["term"])
-        parts, levels = row["term"].split(":"), {}
+        terms_of_fit = set(self.rows(fit, _without(case, "term"))["term"])
+        parts = row["term"].split(":")
+        levels = {}
         for column, reference in read_references(row["reference"]).items():
-            if column not in ("corpus", "architecture", "label", "group"):
+            if column not in _FACTORS_OF_MODELS:
                 continue
             named = [level for level in models[column].unique() if f"{column}{level}" in parts]
             levels[column] = {*named, reference}
             for level in named:
-                twin = (f"{column}{reference}" if p == f"{column}{level}" else p for p in parts)
-                if ":".join(twin) in terms:
+                parts_at_reference = [
+                    f"{column}{reference}" if part == f"{column}{level}" else part for part in parts
+                ]
+                if ":".join(parts_at_reference) in terms_of_fit:
                     levels[column] = {level}
         return levels
 
-    def sizes(self, claim: Claim, case: Case) -> int | None:
-        """How many sizes a trend over sizes rests on. None for any other claim."""
-        is_term = re.search(r"(^|[:(])(log_)?size\b", case.get("term", ""))
-        name = f"{claim.table.partition('.')[0]}.effects" if is_term else claim.table
-        if not (is_term or f"size{BELOW}" in claim.against) or name not in self._paths:
-            return None
-        columns = set(self._read(name)) - {"size", "term"}
-        shared = {column: value for column, value in case.items() if column in columns}
-        return int(self.rows(name, shared, "size")["size"].nunique())
+
+def _table_beside(table: str, suffix: str) -> str:
+    """Return the name of another table of the same experiment."""
+    experiment = table.partition(".")[0]
+    return f"{experiment}.{suffix}"
 
 
-def _equals(column: pd.Series, value: str) -> pd.Series:
+def _without(case: Case, column: str) -> Case:
+    return {name: level for name, level in case.items() if name != column}
+
+
+def _equals(column: pd.Series, level: str) -> pd.Series:
+    """Compare a column with what a user typed, in any case and perhaps with a decimal comma."""
     if pd.api.types.is_float_dtype(column) or pd.api.types.is_integer_dtype(column):
-        return column == pd.to_numeric(value.replace(",", "."), errors="coerce")
-    return column.astype(str).str.casefold().str.split().str.join(" ") == value.casefold()
+        return column == pd.to_numeric(level.replace(",", "."), errors="coerce")
+    return column.astype(str).str.casefold().str.split().str.join(" ") == level.casefold()

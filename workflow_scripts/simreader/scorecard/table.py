@@ -1,114 +1,132 @@
 """The job that sets our results beside published claims, each with its verdict."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 
 import pandas as pd
 
-from simreader.core import Frozen
 from simreader.core.tables import write_table
 from simreader.scorecard import verdicts
-from simreader.scorecard.claims import BUT, Claim, cases, read_claims
-from simreader.scorecard.evaluate import Outcome, combined, judge
+from simreader.scorecard.claims import Claim, read_claims
+from simreader.scorecard.evaluate import Outcome, combine, judge
 from simreader.scorecard.lookup import Evidence
 from simreader.scorecard.specs import Scorecard
+from simreader.scorecard.verdicts import Verdict
 
 
-class Outcomes(Frozen):
-    """A claim under the soundest fit that it names, and under two that can stand beside that."""
+class _Analysis(Enum):
+    """A claim can be judged in three ways, of which only the first counts."""
 
-    main: Outcome
-    as_published: Outcome | None  # where the paper's formula is another one
-    beside: Outcome | None
-
-
-def _judged(evidence: Evidence, claim: Claim, earlier: dict[str, Outcomes]) -> Outcomes:
-    if parts := [earlier[part] for part in claim.parts]:
-
-        def instead(others: list[Outcome | None]) -> Outcome | None:
-            chosen = [other or part.main for other, part in zip(others, parts, strict=True)]
-            return combined(chosen) if any(others) else None
-
-        others = instead([p.as_published for p in parts]), instead([p.beside for p in parts])
-        return Outcomes(combined([part.main for part in parts]), *others)
-    sound = replace(claim, table=claim.with_model or claim.table)
-    return Outcomes(
-        judge(evidence, sound),
-        judge(evidence, claim) if claim.with_model else None,
-        judge(evidence, replace(sound, rows=claim.rows | claim.beside)) if claim.beside else None,
-    )
+    MAIN = auto()  # by the soundest fit that it names
+    AS_PUBLISHED = auto()  # by the paper's formula, where that is another one
+    BESIDE = auto()  # with the other setting that its `beside` gives
 
 
-def _given_its_premises(claim: Claim, outcomes: Outcomes, earlier: dict[str, Outcomes]) -> Outcomes:
+type _Outcomes = dict[_Analysis, Outcome]  # of one claim, which always has a main one
+
+
+def write_scorecard(spec: Scorecard) -> None:
+    """Judge the claims in their order, and write a table with a row for each."""
+    evidence = Evidence(spec.evidence)
+    earlier: dict[str, _Outcomes] = {}
+    rows = []
+    for claim in read_claims(spec.claims):
+        if claim.parts:
+            outcomes = _combine_parts([earlier[part] for part in claim.parts])
+        else:
+            outcomes = _judge_each_analysis(evidence, claim)
+        for analysis, outcome in outcomes.items():
+            premises = {name: _under(analysis, earlier[name]) for name in claim.needs}
+            outcomes[analysis] = _given_premises(outcome, premises)
+        earlier[claim.id] = outcomes
+        if spec.is_generated:
+            outcomes = _without_verdicts(claim, outcomes)
+        rows.append(_row(claim, outcomes))
+    write_table(spec.table(), pd.DataFrame(rows), spec.notes)
+
+
+def _judge_each_analysis(evidence: Evidence, claim: Claim) -> _Outcomes:
+    soundest = replace(claim, table=claim.with_model or claim.table)
+    outcomes = {_Analysis.MAIN: judge(evidence, soundest)}
+    if claim.with_model:
+        outcomes[_Analysis.AS_PUBLISHED] = judge(evidence, claim)
+    if claim.beside:
+        with_other_setting = replace(soundest, rows=claim.rows | claim.beside)
+        outcomes[_Analysis.BESIDE] = judge(evidence, with_other_setting)
+    return outcomes
+
+
+def _combine_parts(parts: Sequence[_Outcomes]) -> _Outcomes:
+    """Return the outcomes of a claim of parts, under each analysis that any part has."""
+    outcomes = {}
+    for analysis in _Analysis:
+        if any(analysis in part for part in parts):
+            outcomes[analysis] = combine([_under(analysis, part) for part in parts])
+    return outcomes
+
+
+def _under(analysis: _Analysis, outcomes: _Outcomes) -> Outcome:
+    """Return a claim's outcome under an analysis, or its main one if it has no such analysis."""
+    return outcomes.get(analysis, outcomes[_Analysis.MAIN])
+
+
+def _given_premises(outcome: Outcome, premises: Mapping[str, Outcome]) -> Outcome:
     """Make a claim not testable if an effect that it presupposes was not found."""
-
-    def checked(outcome: Outcome, premises: Iterable[Outcome | None]) -> Outcome:
-        if outcome.verdict.name in ("", verdicts.NOT_RUN, verdicts.NOT_TESTABLE):
-            return outcome
-        for name, premise in zip(claim.needs, premises, strict=True):
-            premise = premise or earlier[name].main
-            if premise.verdict.name not in (verdicts.AGREES, verdicts.SMALLER):
-                verdict = verdicts.Verdict(verdicts.NOT_TESTABLE, f"{name} was not found")
-                why = (
-                    f"It presupposes the effect of the claim {name}, where ours is {premise.ours}."
-                )
-                return replace(outcome, verdict=verdict, why=why if premise.ours else premise.why)
+    if outcome.verdict.name in (verdicts.UNJUDGED.name, verdicts.NOT_RUN, verdicts.NOT_TESTABLE):
         return outcome
-
-    needed = [earlier[name] for name in claim.needs]
-    as_published, beside = outcomes.as_published, outcomes.beside
-    return Outcomes(
-        main=checked(outcomes.main, (premise.main for premise in needed)),
-        as_published=as_published and checked(as_published, (p.as_published for p in needed)),
-        beside=beside and checked(beside, (premise.beside for premise in needed)),
-    )
+    for name, premise in premises.items():
+        if premise.verdict.name not in (verdicts.AGREES, verdicts.SMALLER):
+            verdict = Verdict(verdicts.NOT_TESTABLE, (f"{name} was not found",))
+            why = f"It presupposes the effect of the claim {name}, where ours is {premise.result}."
+            return replace(outcome, verdict=verdict, why=why if premise.result else premise.why)
+    return outcome
 
 
-def _row(claim: Claim, outcomes: Outcomes, is_generated: bool) -> dict[str, object]:
-    has_cases = len(cases(claim.rows)) > 1 or any(key.endswith(BUT) for key in claim.rows)
+def _without_verdicts(claim: Claim, outcomes: _Outcomes) -> _Outcomes:
+    """Remove every trace of a verdict, since generated data say nothing about a paper."""
+    stripped = {}
+    for analysis, outcome in outcomes.items():
+        if outcome.verdict != verdicts.UNJUDGED:
+            outcome = replace(outcome, verdict=Verdict(verdicts.NO_VERDICT))
+        if claim.has_several_parts:  # Its result is a count of its parts' verdicts.
+            outcome = replace(outcome, result="")
+        stripped[analysis] = outcome
+    return stripped
 
-    def ours(outcome: Outcome | None) -> str:
-        is_tally = bool(claim.parts or has_cases)
-        return outcome.ours if outcome and not (is_generated and is_tally) else ""
 
-    def verdict(outcome: Outcome | None) -> str:
-        given = outcome.verdict.name if outcome else ""
-        return verdicts.NO_VERDICT if given and is_generated else given
+def _row(claim: Claim, outcomes: _Outcomes) -> dict[str, object]:
+    blank = Outcome(verdict=verdicts.UNJUDGED)
+    main = outcomes[_Analysis.MAIN]
+    as_published = outcomes.get(_Analysis.AS_PUBLISHED, blank)
+    beside = outcomes.get(_Analysis.BESIDE, blank)
+    with_model = main if _Analysis.AS_PUBLISHED in outcomes else blank
 
-    main, as_published, beside = outcomes.main, outcomes.as_published, outcomes.beside
-    with_model = main if as_published else None
+    reached = {main.verdict.name, as_published.verdict.name}
+    reached -= {verdicts.UNJUDGED.name, verdicts.NOT_RUN}
+    other_setting = [f"{column}={'|'.join(levels)}" for column, levels in claim.beside.items()]
     return {
         "id": claim.id,
         "source": claim.source,
         "claim": claim.claim,
-        "found": claim.found,
+        "found": claim.finding,
         "published": claim.published,
         "published_p": claim.p,
-        "ours": ours(main),
+        "ours": main.result,
         "estimate": main.estimate.value,
         "ci_low": main.estimate.low,
         "ci_high": main.estimate.high,
-        "verdict": verdict(main),
-        "ours_with_model": ours(with_model),
-        "verdict_with_model": verdict(with_model),
-        "changes_with_model": len({verdict(main), verdict(as_published)} - {"", verdicts.NOT_RUN})
-        > 1,
-        "beside": "; ".join(f"{name}={'|'.join(each)}" for name, each in claim.beside.items()),
-        "ours_beside": ours(beside),
-        "verdict_beside": verdict(beside),
+        "verdict": main.verdict.name,
+        "ours_with_model": with_model.result,
+        "verdict_with_model": with_model.verdict.name,
+        "changes_with_model": len(reached) > 1,
+        "beside": "; ".join(other_setting),
+        "ours_beside": beside.result,
+        "verdict_beside": beside.verdict.name,
         "why": main.why,
         "note": claim.note,
-        "detail": "" if is_generated else main.verdict.detail,
-        "ours_as_published": ours(as_published),
-        "verdict_as_published": verdict(as_published),
+        "detail": main.verdict.detail,
+        "ours_as_published": as_published.result,
+        "verdict_as_published": as_published.verdict.name,
         "role": claim.role,
     }
-
-
-def write_scorecard(spec: Scorecard) -> None:
-    evidence, rows = Evidence(spec.evidence), []
-    earlier: dict[str, Outcomes] = {}
-    for claim in read_claims(spec.claims):
-        earlier[claim.id] = _given_its_premises(claim, _judged(evidence, claim, earlier), earlier)
-        rows.append(_row(claim, earlier[claim.id], spec.is_generated))
-    write_table(spec.table(), pd.DataFrame(rows), spec.notes)
