@@ -19,11 +19,13 @@ def test_a_stored_model_keeps_its_corpus_architecture_and_seed(tiny_model):
     }
 
 
+def models_of_study(name):
+    (summary,) = plan_study(ROOT / f"studies/{name}.yaml").of_step("summary")
+    return summary.spec.models
+
+
 def test_the_analyses_share_the_pilots_models():
-    pilot, analyses = (
-        plan_study(ROOT / f"studies/{name}.yaml").of_step("summary")[0].spec.models
-        for name in ("pilot", "analyses")
-    )
-    shared = {model["folder"] for model in analyses if model["group"] in ("lstms", "primed")}
+    analyses = models_of_study("analyses")
+    shared = {model.folder for model in analyses if model.group in ("lstms", "primed")}
     assert len(shared) == 15
-    assert shared < {model["folder"] for model in pilot}
+    assert shared < {model.folder for model in models_of_study("pilot")}

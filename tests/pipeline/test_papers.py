@@ -30,29 +30,39 @@ SMALL = {
 
 
 def shrunken(content):
+    """Return a study's content with a small value for each of its sizes."""
     if not isinstance(content, dict):
         return content
     sizes = {key: SMALL[key] for key in content.keys() & SMALL}
     if isinstance(content.get("size"), int):
         sizes["size"] = 16
-    return {key: shrunken(each) for key, each in content.items()} | sizes
+    return {key: shrunken(nested) for key, nested in content.items()} | sizes
 
 
 def table(name):
     return read_table(Path(f"results/papers/tables/{name}.tsv"))
 
 
+def use_small_mirror(study, data, monkeypatch):
+    """Let every download of the study come from a small file on disk."""
+    bundled = []
+    for experiment in ("cognates", "relatives"):
+        stimuli = study["experiments"][experiment]["stimuli"]
+        name = stimuli["path"] if isinstance(stimuli, dict) else stimuli
+        bundled.append(registry()[name].bundled)
+    mirror = Path("mirror").resolve()
+    build_mirror(data, mirror, bundled)
+    monkeypatch.setenv("SIMREADER_MIRROR", str(mirror))
+    for name, source in list(registry().items()):
+        # A small file has another checksum, and one that is missing must not be fetched.
+        remotes = tuple(replace(remote, url=remote.path, sha256=None) for remote in source.remotes)
+        monkeypatch.setitem(registry(), name, replace(source, remotes=remotes))
+
+
 @pytest.mark.slow
 def test_at_small_sizes_it_runs_to_its_report_and_judges_every_claim(shared, monkeypatch, caplog):
-    study, mirror = shrunken(load_study(PAPERS, {}).content), Path("mirror").resolve()
-    own = (study["experiments"][name]["stimuli"] for name in ("cognates", "relatives"))
-    bundled = [registry()[e["path"] if isinstance(e, dict) else e].bundled for e in own]
-    build_mirror(shared / "data", mirror, bundled)
-    monkeypatch.setenv("SIMREADER_MIRROR", str(mirror))
-    for name, entry in list(registry().items()):
-        # A small file has another checksum, and one that is missing must not be fetched.
-        remotes = tuple(replace(each, url=each.path, sha256=None) for each in entry.remotes)
-        monkeypatch.setitem(registry(), name, replace(entry, remotes=remotes))
+    study = shrunken(load_study(PAPERS, {}).content)
+    use_small_mirror(study, shared / "data", monkeypatch)
 
     preflight(run_study(study, "download"), ["fit", "scorecard"], is_strict=True)
     run_study(study)
@@ -60,24 +70,27 @@ def test_at_small_sizes_it_runs_to_its_report_and_judges_every_claim(shared, mon
     card = table("scorecard").set_index("id")
     assert not card.filter(like="verdict").eq("not run").any(axis=None), card.why.dropna().to_dict()
     assert list(card.index[card.ours.isna()]) == ["c-l1"]  # an imported model has no corpus
-    assert card.ours["ppl-size"].startswith("8 parts") and card.ours["gp-32"].startswith("6 parts")
+    assert card.ours["ppl-size"].startswith("8 parts")
+    assert card.ours["gp-32"].startswith("6 parts")
     assert card.verdict_beside.notna().sum() >= card.beside.notna().sum() > 0
     assert "could not be fitted" not in caplog.text
     models = table("models")
-    assert set(models.status) == {"trained"} and models.valid_perplexity.notna().all()
+    assert set(models.status) == {"trained"}
+    assert models.valid_perplexity.notna().all()
     # The other texts are far larger than their vocabularies, but for this test.
     assert (models.query("group in ('L2', 'L2-unaugmented')").train_unknown > 0).sum() == 5
     assert "was chosen" in Path("results/papers/report.html").read_text()
 
 
-def their_tokens(data):
-    """Van Schijndel and Linzen's models read the leaves of the corpus's Penn trees."""
+def published_tokens(data):
+    """Return what Van Schijndel and Linzen's models read: the leaves of the corpus's Penn trees."""
     trees = (data / "naturalstories/all-parses-aligned.txt.penn").read_text()
     trees = re.sub("``|''", "'", trees).replace("peaked", "peeked")
-    return [
-        [w.rsplit("/", 1)[0] for tag, w in re.findall(r"\((\S+) ([^\s()]+)\)", t) if tag != "-NONE-"]
-        for t in trees.split("(ROOT")[1:]
-    ]  # fmt: skip
+    sentences = []
+    for tree in trees.split("(ROOT")[1:]:
+        leaves = re.findall(r"\((\S+) ([^\s()]+)\)", tree)
+        sentences.append([word.rsplit("/", 1)[0] for tag, word in leaves if tag != "-NONE-"])
+    return sentences
 
 
 def stories(data):
@@ -93,12 +106,12 @@ def test_l1_reads_the_papers_tokens_in_all_but_four_sentences(shared):
     data = shared / "data"
     vocabulary = gulordavas_vocabulary(data)
     lexicon = Lexicon(vocabulary, Tokeniser(trust_vocabulary=True))
-    ours = (list(chain(*lexicon.tokens_of(each.split()))) for each in stories(data).sentence)
-    same = [
-        list(vocabulary.encode(a)) == list(vocabulary.encode(b))
-        for a, b in zip(ours, their_tokens(data), strict=True)
-    ]
-    assert (len(same), sum(same)) == (485, 481)
+    is_same = []
+    for sentence, published in zip(stories(data).sentence, published_tokens(data), strict=True):
+        tokens = list(chain(*lexicon.tokens_of(sentence.split())))
+        is_same.append(list(vocabulary.encode(tokens)) == list(vocabulary.encode(published)))
+    assert len(is_same) == 485
+    assert sum(is_same) == 481
 
 
 @pytest.mark.slow
@@ -110,17 +123,20 @@ def test_gulordavas_model_has_the_published_perplexities(shared, monkeypatch):
     monkeypatch.setenv("SIMREADER_MIRROR", str(mirror))
     # The last digit needs their spelling of those four sentences, which no reading times fit.
     known = gulordavas_vocabulary(data).index
-    spelt = [" ".join(w if w in known else "<unk>" for w in each) for each in their_tokens(data)]
+    spelt = []
+    for tokens in published_tokens(data):
+        spelt.append(" ".join(token if token in known else "<unk>" for token in tokens))
     stories(data).assign(sentence=spelt).to_csv("text.csv", index=False)
     pd.DataFrame({"item": 1, "position": [2, 3], "rt": [300, 310]}).to_csv("times.csv", index=False)
     papers = load_study(PAPERS, {}).content
-    own = {"models": "L1", "text": "text.csv", "times": "times.csv"}
-    experiment = {k: v for k, v in papers["experiments"]["stories"].items() if k != "alignment"}
+    changes = {"models": "L1", "text": "text.csv", "times": "times.csv"}
+    experiment = papers["experiments"]["stories"] | changes
+    experiment.pop("alignment", None)
     study = {
         "name": "papers",
         "models": {"L1": papers["models"]["L1"] | {"validation": None}},
-        "experiments": {"stories": experiment | own},
+        "experiments": {"stories": experiment},
     }
     run_study(study, "download", "import", "score", "effects")
-    found = table("stories.perplexity").query("texts == 'all'").perplexity
-    assert list(found) == pytest.approx([141.49, 86.99], abs=0.01)
+    perplexities = table("stories.perplexity").query("texts == 'all'").perplexity
+    assert list(perplexities) == pytest.approx([141.49, 86.99], abs=0.01)

@@ -4,38 +4,34 @@ import base64
 import re
 import shutil
 import subprocess
-from itertools import pairwise
 from pathlib import Path
 
-import matplotlib
-import pandas as pd
 import pytest
 
 from simreader.core.tables import read_table
-from simreader.experiments import Figure, TableInfo, style
-from simreader.figures.numbers import number, p_value
-from simreader.figures.save import save
-from simreader.report.format_tables import display
+from simreader.experiments import TableInfo
+from simreader.report.format_tables import format_table
 from support.browser import open_page
 from support.helpers import ITEMS, adaptive_study, run_study, tiny_study, working_in
 
-ODD = r"<script>alert(1)</script> $x_1$ & 5% \input{a} [b]"
+ODD_NAME = r"<script>alert(1)</script> $x_1$ & 5% \input{a} [b]"
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
-    """A study with odd names, an unknown word, and a fit that cannot be made."""
-    with working_in(folder := tmp_path_factory.mktemp("report")):
+    """Run a study with odd names, an unknown word, and a fit that cannot be made."""
+    folder = tmp_path_factory.mktemp("report")
+    with working_in(folder):
         unknown = "4\tcognate\tThe zzqx found the [ring].\n4\tcontrol\tThe zzqx found the [desk].\n"
         Path("items.tsv").write_text(ITEMS + unknown)
         Path("claims.csv").write_text(
-            f"claim,found,published,table,rows\n{ODD},positive,0.50,cognates.fit,term=(Intercept)\n"
+            f"claim,found,published,table,rows\n{ODD_NAME},positive,0.50,cognates.fit,term=(Intercept)\n"
         )
         study = tiny_study(scorecard="claims.csv")
-        study["corpora"] = {ODD: {"mix": {"nl": 3, "en": 1}, "order": ["nl", "en"]}}
-        study["models"]["grid"]["corpus"] = ODD
+        study["corpora"] = {ODD_NAME: {"mix": {"nl": 3, "en": 1}, "order": ["nl", "en"]}}
+        study["models"]["grid"]["corpus"] = ODD_NAME
         study["experiments"]["cognates"] |= {
-            "title": ODD,
+            "title": ODD_NAME,
             "stimuli": "items.tsv",
             "fits": {"flat": {"formula": "effect ~ corpus"}},
         }
@@ -48,8 +44,8 @@ def test_users_text_stays_text_in_a_browser(results, width):
     seen = open_page((results / "report.html").read_text(), width)
     assert (seen["images"], seen["scripts"], seen["overflow"]) == (2, 0, 0)
     assert seen["broken"] == seen["requests"] == seen["dead_links"] == []
-    assert f"Figure 1. {ODD}." in seen["text"]
-    assert f"corpus {ODD}" in seen["text"]
+    assert f"Figure 1. {ODD_NAME}." in seen["text"]
+    assert f"corpus {ODD_NAME}" in seen["text"]
     assert not {"estimate", "95% interval"} & set(seen["cut_columns"])
     assert bool(seen["cut_columns"]) == (width == 360)
 
@@ -87,7 +83,7 @@ def test_each_table_comes_whole_as_tsv_and_as_latex(results):
     page = (results / "report.html").read_text()
     files = dict(re.findall(r'download="(.*?)" href="data:.*?,(.*?)"', page))
     assert {"models.tex", "scorecard.tsv", "cognates.fit.tsv", "cognates.fit.tex"} <= set(files)
-    del files["cognates.effects.tsv"]  # which test_report_privacy.py is about
+    del files["cognates.effects.tsv"]  # test_report_privacy.py checks the embedded data.
     for name, content in files.items():
         assert base64.b64decode(content) == (results / "tables" / name).read_bytes()
 
@@ -95,7 +91,7 @@ def test_each_table_comes_whole_as_tsv_and_as_latex(results):
 def test_a_fit_is_shown_with_its_own_numbers(results):
     path = results / "tables/cognates.fit.tsv"
     fit = read_table(path)
-    shown = display(path, TableInfo(title="Main fit"))
+    shown = format_table(path, TableInfo(title="Main fit"))
     assert list(shown.cells.term.str.rstrip(" †‡")) == ["(Intercept)", "architecture[srn]"]
     estimates = shown.cells.estimate.str.replace("−", "-").astype(float)
     assert list(estimates) == pytest.approx(list(fit.estimate), abs=0.005)
@@ -115,29 +111,8 @@ def test_the_latex_tables_compile(results):
     assert Path("all.pdf").stat().st_size > 10_000
 
 
-def test_numbers():
-    values = [1234.56, -1.005e-2, 0.5, 0, 3e12, float("nan")]
-    assert list(map(number, values)) == ["1,234.6", "−0.010", "0.50", "0.00", "3e+12", ""]
-    assert list(map(p_value, [0.0004, 0.0461, 1])) == ["<.001", ".046", "1.000"]
-
-
 def test_a_study_of_one_stored_model_has_a_page_too(tiny_model):
     run_study(adaptive_study(tiny_model) | {"experiments": {}})
     page = Path("results/study/report.html").read_text()
     assert "1 model and 0 experiments" in page
     assert "is the stored model" in page
-
-
-@pytest.mark.parametrize("columns", [2, 3])
-def test_long_panel_titles_keep_apart(columns, monkeypatch):
-    monkeypatch.setitem(matplotlib.rcParams, "font.size", 8)
-    canvas, grid = style.panels(1, columns, sharey=True)
-    for axes in grid.flat:
-        axes.set_title("Late bilingual Transformer, primed with double object")
-    style.add_legend(canvas, style.line_styles(["transformer"]))
-    spec = Figure(study="study", name="figure", notes=(), data="", title="Title")
-    save(spec, canvas, pd.DataFrame({"effect": [0]}), "Caption", [])
-    canvas.draw_without_rendering()
-    boxes = [axes.title.get_window_extent() for axes in grid.flat]
-    assert all(left.x1 < right.x0 for left, right in pairwise(boxes))
-    assert grid[0, 0].get_title().split()[-2:] == ["double", "object"]

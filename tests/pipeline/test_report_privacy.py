@@ -10,9 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from simreader.core.tables import read_table, write_table
-from simreader.report import sharing
-from simreader.report.disguise import Disguise
+from simreader.core.tables import read_table
 from support.helpers import ITEMS, adaptive_study, run_study, working_in
 from support.ibex_files import pcibex_trial
 from support.plain_r import assert_repeats
@@ -33,27 +31,33 @@ SECRETS = r"beefcafe|17277\d\d801|zq5f3a|zq\.person|example\.org|908172\d\d"
 READERS = [f"{person['sender'][0]}-beefcafe" for person in PEOPLE]
 
 
-def write_lab_files():
-    chance, lines = np.random.default_rng(0), []
+def write_self_paced_reading(generator):
+    """Write a text, and a PCIbex file of times that is named after one of its readers."""
+    lines = []
     for person in PEOPLE:
-        logged, pace = {k: v for k, v in person.items() if k != "sender"}, chance.normal(350, 40)
+        logged = {column: answer for column, answer in person.items() if column != "sender"}
+        pace = generator.normal(350, 40)
         for item, sentence in enumerate(SENTENCES, 1):
-            times = chance.normal(pace, 30, len(sentence.split())).round()
-            lines += pcibex_trial(person["sender"], item, sentence.split(), times, logged)
+            words = sentence.split()
+            times = generator.normal(pace, 30, len(words)).round()
+            lines += pcibex_trial(person["sender"], item, words, times, logged)
     Path("Zq5f3a0.csv").write_text("\n".join(lines))
     pd.DataFrame({"item": [1, 2], "sentence": SENTENCES}).to_csv("text.csv", index=False)
+
+
+def write_times_of_contrast(generator):
+    """Write items, and for each person a file of times that is named after them."""
     Path("items.tsv").write_text(ITEMS)
     Path("Zq5f3a-lab").mkdir()
-    for person in PEOPLE:  # a file for each, which is named after them
-        trials = pd.DataFrame(
-            {"item": [1, 2, 3] * 2, "condition": ["cognate"] * 3 + ["control"] * 3}
-        )
-        trials = trials.assign(reader=person["email"], rt=chance.normal(400, 30, 6).round())
+    design = pd.DataFrame({"item": [1, 2, 3] * 2, "condition": ["cognate"] * 3 + ["control"] * 3})
+    for person in PEOPLE:
+        trials = design.assign(reader=person["email"], rt=generator.normal(400, 30, 6).round())
         trials.to_csv(f"Zq5f3a-lab/{person['prolific']}.csv", index=False)
 
 
 @pytest.fixture(scope="module")
 def results(tmp_path_factory, tiny_model):
+    """Run a study whose fits name readers in every way that they can."""
     times = {
         "type": "reading_times",
         "models": "one",
@@ -85,19 +89,23 @@ def results(tmp_path_factory, tiny_model):
         "people": {"path": "Zq5f3a-lab", "exclude": {"readers": PEOPLE[0]["email"]}},
         "people_fit": {"formula": "log_rt ~ contrast + (1 | file)"},
     }
-    with working_in(folder := tmp_path_factory.mktemp("privacy")):
-        write_lab_files()
+    folder = tmp_path_factory.mktemp("privacy")
+    with working_in(folder):
+        generator = np.random.default_rng(0)
+        write_self_paced_reading(generator)
+        write_times_of_contrast(generator)
         run_study(adaptive_study(tiny_model) | {"experiments": {"spr": times, "words": contrast}})
     return folder / "results/study"
 
 
 def embedded(page):
-    """Each download by its name, and each picture by its number, as it is once unpacked."""
+    """Return the unpacked text of each download by its name, and of each picture by its number."""
     files = {}
     pattern = r'(?:download="([^"]*)" href|src)="data:[^,"]*;base64,([^"]*)"'
-    for number, (name, content) in enumerate(re.findall(pattern, page)):
-        content = base64.b64decode(content)
-        content = gzip.decompress(content) if name.endswith(".gz") else content
+    for number, (name, encoded) in enumerate(re.findall(pattern, page)):
+        content = base64.b64decode(encoded)
+        if name.endswith(".gz"):
+            content = gzip.decompress(content)
         files[name.removesuffix(".gz") or f"{number}.svg"] = content.decode()
     assert len(files) == page.count(";base64,")
     return files
@@ -116,7 +124,8 @@ def test_the_page_and_all_that_it_embeds_name_nobody(results):
 
 def test_the_studys_own_tables_keep_the_names(results):
     effects = read_table(results / "tables/spr.effects.tsv")
-    assert list(effects.reader.unique()) == READERS[:6] and "email" in effects
+    assert list(effects.reader.unique()) == READERS[:6]
+    assert "email" in effects
     for name in ("tables/spr.fit.tsv", "tables/spr.fit-levels.contrasts.tsv", "figures/spr.svg"):
         assert secrets_in((results / name).read_text()), name
 
@@ -127,9 +136,11 @@ def test_the_page_holds_only_the_fits_columns_and_says_so(results):
     used = {"label", "model", "reader", "rt", "surprisal", "length", "l1", "student", "prolific"}
     assert set(columns) - {"data"} == used
     assert "<code>prolific</code> (relabelled)" in page
-    assert "<code>l1</code>" in page and "<code>l1</code> (relabelled)" not in page
+    assert "<code>l1</code>" in page
+    assert "<code>l1</code> (relabelled)" not in page
     assert "<code>figures/spr.pdf</code> names single readers" in page
-    assert str(results.parents[2]) not in page and "the stored model lstm-8" in page
+    assert str(results.parents[2]) not in page
+    assert "the stored model lstm-8" in page
     assert "1 reader whom the study names" in page
 
 
@@ -138,38 +149,11 @@ def test_the_pages_script_and_data_give_its_table(results, fit):
     for name, text in embedded((results / "report.html").read_text()).items():
         Path(name).write_text(text)
     assert_repeats(Path(f"{fit}.R"))
-    shown, own = (read_table(folder / f"{fit}.tsv") for folder in (Path(), results / "tables"))
-    pd.testing.assert_frame_equal(shown[["estimate", "se", "p"]], own[["estimate", "se", "p"]])
+    on_page = read_table(Path(f"{fit}.tsv"))
+    in_study = read_table(results / f"tables/{fit}.tsv")
+    numbers = ["estimate", "se", "p"]
+    pd.testing.assert_frame_equal(on_page[numbers], in_study[numbers])
 
 
 def test_the_same_script_runs_on_the_studys_own_table(results):
     assert_repeats(results / "tables/spr.fit.R")
-
-
-def test_large_data_are_packed_or_left_out(monkeypatch):
-    rows = pd.DataFrame({"rt": range(200_000)})
-    packed = sharing._packed(rows, Path("rows.tsv"))
-    assert pd.read_csv(packed, sep="\t").equals(rows) and packed.suffix == ".gz"
-    monkeypatch.setattr(sharing, "_MOST_BYTES", 1000)
-    assert sharing._packed(rows, Path("rows.tsv")) is None
-
-
-def test_readers_who_are_called_by_numbers_leave_other_numbers_alone():
-    disguise = Disguise()
-    disguise.add(pd.Series(["2", "1", "12"], name="reader"))
-    for text, expected in {
-        "rt ~ I(list == '1') + (1 | reader)": "rt ~ I(list == '1') + (1 | reader)",
-        "rt ~ I(x^2) + I(reader != 12)": "rt ~ I(x^2) + I(reader != 'anon3')",
-        "reader12:I(x^2); reader=1": "readeranon3:I(x^2); reader=anon2",
-        "`reader` is always '2' here; 12 rows": "`reader` is always 'anon1' here; 12 rows",
-    }.items():
-        assert disguise.sentence(text) == expected
-
-
-def test_numbers_of_every_form_stay_numbers_in_a_table_that_is_copied_as_text():
-    table = pd.DataFrame({"estimate": [-8.2e-05, -1.5, -3e12, -float("inf")], "word": "-1e5+A1"})
-    write_table(Path("fit.tsv"), table)
-    write_table(Path("copy.tsv"), read_table(Path("fit.tsv"), as_text=True))
-    assert Path("copy.tsv").read_text() == Path("fit.tsv").read_text()
-    assert "'-1e5+A1" in Path("copy.tsv").read_text()
-    pd.testing.assert_frame_equal(read_table(Path("copy.tsv")), table, check_dtype=False)

@@ -9,7 +9,8 @@ from support.helpers import adaptive_study, run_study
 def test_an_update_of_a_package_does_not_rename_what_made_an_earlier_fit(tiny_model, monkeypatch):
     contrast = {"type": "contrast", "stimuli": "demo-cognates", "effect": "control - cognate"}
     run_study(adaptive_study(tiny_model, **contrast))
-    page, before = Path("results/study/report.html"), lme4.r_versions()
+    page = Path("results/study/report.html")
+    before = lme4.r_versions()
     assert f"lmerTest&nbsp;{before['lmerTest']}," in page.read_text()
     monkeypatch.setattr(lme4, "r_versions", lambda: before | {"lmerTest": "99.0"})
     run_study(adaptive_study(tiny_model, **contrast, title="Another title"))

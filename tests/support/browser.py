@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -16,24 +17,27 @@ import pytest
 _FRAME = """<iframe src="/page" width="WIDTH" height="800" style="border: 0"></iframe><pre></pre>
 <script>
 onload = () => {
-  const frame = frames[0], page = frame.document;
-  page.querySelectorAll("details").forEach(each => each.open = true);
-  const shownItems = () => [...page.querySelectorAll(".read > div")]
-    .filter(each => each.offsetHeight).map(each => each.textContent.trim());
-  const items = shownItems();
-  page.querySelectorAll("select").forEach(each => each.selectedIndex = each.length - 1);
+  const frame = frames[0];
+  const page = frame.document;
+  const all = selector => [...page.querySelectorAll(selector)];
+  const shownItems = () => all(".read > div")
+    .filter(block => block.offsetHeight).map(block => block.textContent.trim());
   const isCut = cell => cell.getBoundingClientRect().right
     > cell.closest(".scroll").getBoundingClientRect().right + 1;
-  const links = [...page.querySelectorAll("a")].map(each => each.getAttribute("href"));
+
+  all("details").forEach(details => details.open = true);
+  const firstItems = shownItems();
+  all("select").forEach(menu => menu.selectedIndex = menu.length - 1);
+  const links = all("a").map(link => link.getAttribute("href"));
   document.querySelector("pre").textContent = JSON.stringify({
     images: page.images.length,
-    broken: [...page.images].filter(each => !each.naturalWidth).map(each => each.alt),
-    requests: frame.performance.getEntriesByType("resource").map(each => each.name),
+    broken: [...page.images].filter(image => !image.naturalWidth).map(image => image.alt),
+    requests: frame.performance.getEntriesByType("resource").map(request => request.name),
     dead_links: links.filter(to => !to.startsWith("data:") && !page.getElementById(to.slice(1))),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    cut_columns: [...page.querySelectorAll(".fit th")].filter(isCut).map(each => each.textContent),
+    cut_columns: all(".fit th").filter(isCut).map(heading => heading.textContent),
     scripts: page.scripts.length,
-    items: [items, shownItems()], // at first, and with the last reader chosen
+    items: [firstItems, shownItems()], // at first, and with the last reader chosen
     text: page.body.innerText,
   });
 };
@@ -45,33 +49,41 @@ _FLAGS = (
 
 
 def open_page(page, width):
-    """The page loses its content policy, so that what it would ask for is seen and not blocked."""
+    """Show some HTML in a frame of this width, and return what the script above finds in it."""
     browser = shutil.which("chromium") or shutil.which("google-chrome")
     if not browser:
         pytest.skip("needs Chromium or Chrome on PATH")
-    content = {
+    pages = {
         "/": _FRAME.replace("WIDTH", str(width)),
+        # Without its content policy, what the page would ask for is seen and not blocked.
         "/page": re.sub('<meta http-equiv="Content-Security-Policy".*?>', "", page),
     }
+    with _serving(pages) as url, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        command = [browser, *_FLAGS.split(), f"--user-data-dir={profile}"]
+        if os.geteuid() == 0:  # Chromium does not start as root without this.
+            command.append("--no-sandbox")
+        process = subprocess.run([*command, url], capture_output=True, text=True, timeout=120)
+    observations = re.search("<pre>(.*?)</pre>", process.stdout, re.DOTALL)[1]
+    return json.loads(html.unescape(observations))
+
+
+@contextmanager
+def _serving(pages):
+    """Serve each page under its path on loopback, and yield the server's address."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            self.send_response(200 if self.path in content else 404)
+            self.send_response(200 if self.path in pages else 404)
             self.send_header("Content-Type", "text/html; charset=utf-8")
             self.end_headers()
-            self.wfile.write(content.get(self.path, "").encode())
+            self.wfile.write(pages.get(self.path, "").encode())
 
         def log_message(self, *_):
             pass
 
-    with (
-        ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server,
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile,
-    ):
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        command = [browser, *_FLAGS.split(), f"--user-data-dir={profile}"]
-        command += ["--no-sandbox"] if os.geteuid() == 0 else []
-        command += [f"http://127.0.0.1:{server.server_port}/"]
-        output = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-        server.shutdown()
-    return json.loads(html.unescape(re.search("<pre>(.*?)</pre>", output, re.DOTALL)[1]))
+        try:
+            yield f"http://127.0.0.1:{server.server_port}/"
+        finally:
+            server.shutdown()

@@ -16,11 +16,12 @@ FIGURES = (
     "cognates cognates.frequency cognates.snapshots illusion illusion.people separation stories "
     "stories.perplexity relatives datives across across.transfer models.curves"
 ).split()
-LABEL = "Generated data|Simulated reading times"
+NOTE_ON_DATA = "Generated data|Simulated reading times"
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
+    """Run the demo once, and return its folder of results."""
     folder = tmp_path_factory.mktemp("demo")
     shutil.copy(ROOT / "config.yaml", folder)
     with working_in(folder):
@@ -32,44 +33,49 @@ def demo(tmp_path_factory):
 
 def test_the_output_is_short_and_ends_with_the_reports_path(demo):
     lines = (demo.parents[1] / "output.txt").read_text().splitlines()
-    assert len(lines) < 250 and max(map(len, lines)) < 300
+    assert len(lines) < 250
+    assert max(len(line) for line in lines) < 300
     assert lines[-1] == f"The report: {demo / 'report.html'}"
 
 
 def test_the_findings_come_first_with_each_planted_effect_beside_the_one_recovered(demo):
     page = (demo / "report.html").read_text()
     findings = re.findall(r'<article class="finding".*?</article>', page, re.DOTALL)
-    assert len(findings) == 7 and page.index(findings[-1]) < page.index('<section id="scorecard">')
-    assert all("95% CI [" in each and "<svg" in each for each in findings)
-    assert sum(">Planted<" in each for each in findings) == 6  # a separation has no known answer
+    assert len(findings) == 7
+    assert page.index(findings[-1]) < page.index('<section id="scorecard">')
+    assert all("95% CI [" in finding and "<svg" in finding for finding in findings)
+    # Only the separation has no known answer.
+    assert sum(">Planted<" in finding for finding in findings) == 6
     assert "No estimate fits the planted" not in page
 
 
 def test_each_r_script_gives_its_fits_numbers_again(demo):
-    """One script of each kind of experiment. `test_findings.py` has the unusual fits."""
+    """Run one script of each kind of experiment. `test_findings.py` has the unusual fits."""
     for name in ("cognates", "illusion.people", "separation", "stories", "relatives", "across"):
         assert_repeats(demo / f"tables/{name}.fit.R")
 
 
-def overall(demo, experiment, rows):
-    effects = read_table(demo / f"tables/{experiment}.effects.tsv").query(rows)
+def mean_effect(demo, experiment, query):
+    """Fit the mean of an experiment's effect in some of its rows."""
+    effects = read_table(demo / f"tables/{experiment}.effects.tsv").query(query)
     return fit_model("effect ~ 1 + (1 | item) + (1 | model)", effects).terms.iloc[0]
 
 
 def test_the_planted_null_is_recovered(demo):
     """A 95% interval misses 0 for one seed in twenty, so the null is judged by its size."""
-    null, planted = (overall(demo, "cognates", f"corpus == '{c}'") for c in ("english", "balanced"))
+    null = mean_effect(demo, "cognates", "corpus == 'english'")
+    planted = mean_effect(demo, "cognates", "corpus == 'balanced'")
     assert abs(null.estimate) < planted.estimate / 2
     assert null.p > BY_CHANCE
 
 
 def test_the_planted_cognate_effect_is_recovered(demo):
-    assert overall(demo, "cognates", "corpus == 'balanced'").ci_low > 0.5
+    assert mean_effect(demo, "cognates", "corpus == 'balanced'").ci_low > 0.5
 
 
 @pytest.mark.parametrize(("language", "planted"), [("nl", 2), ("en", -2)])
 def test_the_planted_preferences_are_recovered(demo, language, planted):
-    effect = overall(demo, "illusion", f"language == '{language}'")
+    effect = mean_effect(demo, "illusion", f"language == '{language}'")
     assert effect.estimate == pytest.approx(planted, abs=0.6)
     assert effect.p < 0.001
 
@@ -79,10 +85,10 @@ def test_every_output_is_made_and_says_that_its_data_are_generated(demo):
         for suffix in ("pdf", "png", "svg", "tsv"):
             assert (demo / f"figures/{name}.{suffix}").stat().st_size > 500
     for path in [*demo.rglob("*.txt"), *demo.rglob("*.tex"), *demo.rglob("*.svg")]:
-        assert re.search(LABEL, path.read_text()), path
+        assert re.search(NOTE_ON_DATA, path.read_text()), path
     for path in demo.rglob("*.tsv"):
         table = read_table(path)
-        assert all(re.search(LABEL, note) for note in table.data), path
+        assert all(re.search(NOTE_ON_DATA, note) for note in table.data), path
         if "term" in table:
             estimates = table.filter(regex="estimate$")
             assert estimates.size, path

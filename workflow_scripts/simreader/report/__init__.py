@@ -1,1 +1,1 @@
-"""Figures, summary tables, the scorecard and the HTML page."""
+"""A study's report: the tables of its models, its findings and methods, and the HTML page."""

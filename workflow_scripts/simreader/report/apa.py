@@ -1,8 +1,7 @@
-"""A sentence in APA style for each fit of a table."""
+"""Writes a sentence in APA style for each fit of a table."""
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
@@ -10,50 +9,74 @@ from markupsafe import Markup
 from simreader.experiments.base.findings import term_name
 from simreader.figures.labels import Look
 from simreader.figures.numbers import number, p_relation
+from simreader.report.family import ALPHA
 from simreader.stats.coding import read_references
 
 
 def apa_sentences(table: pd.DataFrame, look: Look) -> Iterator[Markup]:
-    by = list(table.columns[: table.columns.get_loc("term")])
+    """Yield a sentence of HTML for each fit that could be made. Users' text in it is escaped."""
+    group_columns = list(table.columns[: table.columns.get_loc("term")])
     fitted = table.dropna(subset="term")
-    groups = fitted.groupby(by, sort=False, dropna=False) if by else [((), fitted)]
-    for levels, rows in (each for each in groups if len(each[1])):
-        who, fit = look.phrases(dict(zip(by, levels, strict=True)), in_sentence=True), rows.iloc[0]
-        start = Markup("For {}, in" if who else "In").format(who)
-        if fit["engine"] == "binom.test":
-            sentence = Markup(
-                "{} an exact binomial test of {:,} items ({}), the share correct was {}, {}, {}."
-            )
-            if fit.get("seeds", 1) > 1:
-                sentence = Markup(
-                    "{} binomial tests of up to {:,} items that were pooled over seeds ({}), the "
-                    "mean share correct was {}, {}, {}."
-                )
-            yield sentence.format(
-                start,
-                int(fit["n"]),
-                fit["message"],
-                number(fit["estimate"]),
-                _interval(fit),
-                _p(fit["p"]),
-            )
-            continue
-        terms = [_term(row, set(rows["term"]), look) for _, row in rows.iterrows()]
-        sentence = Markup("{} {} ({}; {:,} observations), {}.").format(
-            start, _model(fit), fit["formula"], int(fit["n"]), Markup("; ").join(terms)
+    if fitted.empty:
+        return
+    if group_columns:
+        fits = list(fitted.groupby(group_columns, sort=False, dropna=False))
+    else:
+        fits = [((), fitted)]
+    for levels, rows in fits:
+        readers = look.phrases(dict(zip(group_columns, levels, strict=True)), in_sentence=True)
+        opening = Markup("For {}, in").format(readers) if readers else Markup("In")
+        if rows["engine"].iloc[0] == "binom.test":
+            yield opening + " " + _describe_binomial_test(rows.iloc[0])
+        else:
+            yield opening + " " + _describe_regression(rows, look)
+
+
+def _describe_binomial_test(fit: pd.Series) -> Markup:
+    if fit.get("seeds", 1) > 1:
+        template = Markup(
+            "binomial tests of up to {items:,} items that were pooled over seeds ({message}), the "
+            "mean share correct was {share}, {interval}, {p}."
         )
-        remarks = {
-            "The fit was singular.": fit["singular"],
-            "It did not converge.": not fit["converged"],
-        }
-        if (seeds := fit.get("seeds", 1)) > 1:
-            remarks[f"These are means over the fits of {seeds:g} seeds."] = True
-        remarks |= {f"Note that {fit['warning']}.": pd.notna(fit["warning"])}
-        yield Markup(" ").join([sentence, *(text for text, holds in remarks.items() if holds)])
+    else:
+        template = Markup(
+            "an exact binomial test of {items:,} items ({message}), the share correct was "
+            "{share}, {interval}, {p}."
+        )
+    return template.format(
+        items=int(fit["n"]),
+        message=fit["message"],
+        share=number(fit["estimate"]),
+        interval=_interval(fit),
+        p=_p(fit["p"]),
+    )
 
 
-def _model(fit: Any) -> str:
-    """Return the name of the model behind a row of a fit's table."""
+def _describe_regression(rows: pd.DataFrame, look: Look) -> Markup:
+    fit = rows.iloc[0]
+    terms = set(rows["term"])
+    results = [_describe_term(row, _name_of_term(row, terms, look)) for _, row in rows.iterrows()]
+    sentence = Markup("{model} ({formula}; {count:,} observations), {results}.").format(
+        model=_name_of_model(fit),
+        formula=fit["formula"],
+        count=int(fit["n"]),
+        results=Markup("; ").join(results),
+    )
+    return Markup(" ").join([sentence, *_remarks(fit)])
+
+
+def _remarks(fit: pd.Series) -> Iterator[str]:
+    if fit["singular"]:
+        yield "The fit was singular."
+    if not fit["converged"]:
+        yield "It did not converge."
+    if fit.get("seeds", 1) > 1:
+        yield f"These are means over the fits of {fit['seeds']:g} seeds."
+    if pd.notna(fit["warning"]):
+        yield f"Note that {fit['warning']}."
+
+
+def _name_of_model(fit: pd.Series) -> str:
     if fit["engine"] == "lm":
         return "a linear regression"
     if fit["engine"] in ("glm", "glmer"):
@@ -63,38 +86,55 @@ def _model(fit: Any) -> str:
     return f"a linear mixed-effects model fitted by {criterion}"
 
 
-def _term(row: Any, terms: set[str], look: Look) -> Markup:
-    name = term_name(look, row["term"], row["formula"], row["reference"])
-    for column, first in read_references(row["reference"]).items():
-        # Where the first level has a coefficient too, each level's stands for itself.
-        for part in (each for each in row["term"].split(":") if first and each.startswith(column)):
-            if row["term"].replace(part, column + first) not in terms:
-                level = look.name(part.removeprefix(column), column)
-                name = name.replace(
-                    f"{column} ({level})", f"{column} ({level} vs. {look.name(first, column)})"
-                )
+def _name_of_term(row: pd.Series, terms_of_fit: set[str], look: Look) -> str:
+    """Return a coefficient's name, with the level that each of its levels is compared with."""
+    term = row["term"]
+    name = term_name(look, term, row["formula"], row["reference"])
+    for column, reference in read_references(row["reference"]).items():
+        for part in term.split(":"):
+            if not reference or not part.startswith(column):
+                continue
+            # Where the reference has a coefficient too, each level's stands for itself.
+            if term.replace(part, column + reference) in terms_of_fit:
+                continue
+            level = look.name(part.removeprefix(column), column)
+            comparison = f"{level} vs. {look.name(reference, column)}"
+            name = name.replace(f"{column} ({level})", f"{column} ({comparison})")
+    return name
+
+
+def _describe_term(row: pd.Series, name: str) -> Markup:
     estimate = Markup("<i>b</i> = {}").format(number(row["estimate"]))
     if math.isnan(row["p"]):
         return Markup("{} could not be tested, {}").format(name, estimate)
-    df = f"{row['df']:.2f}".removesuffix(".00")
-    statistic = Markup("<i>z</i>" if math.isinf(row["df"]) else "<i>t</i>({})").format(df)
-    test = Markup("<i>SE</i> = {}, {}, {} = {}, {}").format(
-        number(row["se"]),
+    verdict = "significant" if row["p"] < ALPHA else "not significant"
+    parts = [
+        f"{name} was {verdict}",
+        estimate,
+        Markup("<i>SE</i> = {}").format(number(row["se"])),
         _interval(row),
-        statistic,
-        f"{row['t']:.2f}".replace("-", "−"),
+        _test_statistic(row),
         _p(row["p"]),
-    )
+    ]
+    description = Markup(", ").join(parts)
     if not math.isnan(row.get("chisq", math.nan)):
-        ratio = Markup(" (likelihood ratio: χ²({:g}) = {:.2f}, {})")
-        test += ratio.format(row["chisq_df"], row["chisq"], _p(row["chisq_p"]))
-    verdict = "significant" if row["p"] < 0.05 else "not significant"
-    return Markup("{} was {}, {}, {}").format(name, verdict, estimate, test)
+        description += Markup(" (likelihood ratio: χ²({df:g}) = {chisq:.2f}, {p})").format(
+            df=row["chisq_df"], chisq=row["chisq"], p=_p(row["chisq_p"])
+        )
+    return description
 
 
-def _interval(row: Any) -> str:
+def _test_statistic(row: pd.Series) -> Markup:
+    statistic = f"{row['t']:.2f}".replace("-", "−")
+    if math.isinf(row["df"]):
+        return Markup("<i>z</i> = {}").format(statistic)
+    degrees_of_freedom = f"{row['df']:.2f}".removesuffix(".00")
+    return Markup("<i>t</i>({}) = {}").format(degrees_of_freedom, statistic)
+
+
+def _interval(row: pd.Series) -> str:
     return f"95% CI [{number(row['ci_low'])}, {number(row['ci_high'])}]"
 
 
-def _p(value: float) -> Markup:
-    return Markup("<i>p</i> {}").format("is undefined" if math.isnan(value) else p_relation(value))
+def _p(p: float) -> Markup:
+    return Markup("<i>p</i> {}").format("is undefined" if math.isnan(p) else p_relation(p))

@@ -10,7 +10,7 @@ from simreader.experiments.base.specs import COMPETENCE
 from simreader.figures.labels import language_name
 from simreader.figures.numbers import number
 
-_MOST_NAMED = 3
+_MOST_NAMED = 3  # groups of models in one sentence
 
 
 def failed_models(results: Results) -> pd.DataFrame:
@@ -21,29 +21,31 @@ def failed_models(results: Results) -> pd.DataFrame:
     return table[table["learned"].ne(True)]
 
 
-def has_failed(row: pd.Series, results: Results, failed: pd.DataFrame) -> bool:
-    """Return whether any model that a row of a finding rests on has failed, in its language."""
-    if pd.notna(language := row.get("language")):
+def rests_on_failed_model(row: pd.Series, results: Results, failed: pd.DataFrame) -> bool:
+    """Say whether any model behind a row of a finding has failed, in that row's language."""
+    language = row.get("language")
+    if pd.notna(language):
         failed = failed[failed["language"] == language]
-    return any(model.name in set(failed["model"]) for model in results.models_behind(row))
+    failed_names = set(failed["model"])
+    return any(model.name in failed_names for model in results.models_behind(row))
 
 
-def warnings(results: Results, failed: pd.DataFrame) -> Iterator[str]:
-    """Yield the sentences that open the finding of an experiment in which any model has failed."""
-    for language, rows in failed.groupby("language", sort=False):
+def competence_warnings(results: Results, failed: pd.DataFrame) -> Iterator[str]:
+    """Yield the sentences that open the findings of an experiment in which any model has failed."""
+    for code, rows in failed.groupby("language", sort=False):
+        language = language_name(str(code))
         groups = rows.groupby("label", sort=False)[["perplexity", "bigram"]].mean()
-        name = language_name(str(language))
         if len(groups) > _MOST_NAMED:
             yield (
-                f"{counted(len(groups), 'group')} of models have not learned {name}: they predict "
-                "new text no better than a bigram model does."
+                f"{counted(len(groups), 'group')} of models have not learned {language}: they "
+                "predict new text no better than a bigram model does."
             )
-            continue
-        named = [
-            f"{results.look.name(label, 'label')} (perplexity {number(row.perplexity)}, against "
-            f"{number(row.bigram)} for a bigram model)"
-            for label, row in groups.iterrows()
-        ]
-        yield f"These models have not learned {name}: {listed(named)}."
+        else:
+            descriptions = [
+                f"{results.look.name(label, 'label')} (perplexity {number(group.perplexity)}, "
+                f"against {number(group.bigram)} for a bigram model)"
+                for label, group in groups.iterrows()
+            ]
+            yield f"These models have not learned {language}: {listed(descriptions)}."
     if len(failed):
         yield "What follows about them says nothing about readers."

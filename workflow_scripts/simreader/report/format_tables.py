@@ -14,20 +14,25 @@ from simreader.experiments.base.tables import TableInfo, TableRole
 from simreader.figures.numbers import number, p_value
 from simreader.stats.formula import Formula
 
-_MARKS = {"†": "† Singular: a variance or correlation is at its limit.", "‡": "‡ Not converged."}
-_FIT = ("n", "log_likelihood", "formula", "method", "converged", "singular", "message")
+# A table with all of these columns is shown as a fit.
+_FIT_COLUMNS = set("term n log_likelihood formula method converged singular message".split())
+_COLUMNS_IN_LABEL = "group model_type corpus architecture size log_size seed".split()
 
 
 class ReportTable(Frozen):
+    """A report's table holds the text that the page and its LaTeX show, and the remarks on it."""
+
     path: Path
     info: TableInfo
     cells: pd.DataFrame  # of text
-    numeric: list[bool]  # for each column
+    numeric: list[bool]  # for each column, whether it is aligned as numbers are
     notes: list[str]  # on where the data come from
-    formulas: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
     legend: list[str] = field(default_factory=list)  # of the marks in its cells
-    groups: int | None = None  # in a fit's table, how many first columns say which fit it is
+
+    # Only a fit's table has the rest.
+    group_columns: int | None = None  # how many of the first columns say which fit a row is from
+    formulas: list[str] = field(default_factory=list)
+    failures: list[str] = field(default_factory=list)  # of fits that failed or did not converge
     doubts: list[str] = field(default_factory=list)  # about fits that were made
 
     @property
@@ -36,135 +41,180 @@ class ReportTable(Frozen):
         return self.info.title
 
     @property
-    def has_one_term_each(self) -> bool:
-        return bool(self.cells.iloc[:, : self.groups].ne("").any(axis=1).all())
+    def has_one_row_for_each_fit(self) -> bool:
+        """Say whether every row names its fit, which only a fit's first row does."""
+        names_its_fit = self.cells.iloc[:, : self.group_columns].ne("").any(axis=1)
+        return bool(names_its_fit.all())
 
 
-def display(path: Path, info: TableInfo, labels: Iterable[str] = ()) -> ReportTable:
+def format_table(path: Path, info: TableInfo, labels: Iterable[str] = ()) -> ReportTable:
     """Read a table, and format it for the page. `labels` are its further columns of text."""
     table, notes = read_noted_table(path, labels)
-    if {"term", *_FIT} <= set(table):
-        return _fit(path, info, table, notes)
+    if _FIT_COLUMNS.issubset(table.columns):
+        return _format_fits(path, info, _without_needless_names(table), notes)
     if info.role is TableRole.SCORECARD:
-        return _scorecard(path, info, notes)
-    table = _without_needless_names(table).dropna(axis=1, how="all") if len(table) else table
+        return _format_scorecard(path, info, notes)
+    if len(table):
+        table = _without_needless_names(table).dropna(axis=1, how="all")
     if info.role is TableRole.MODELS:
         table = table.loc[:, ~table.columns.str.match("test_|model$")]
     if info.role is TableRole.DROPPED:
         table = table.drop(columns="category", errors="ignore")
-    cells = pd.DataFrame({name.replace("_", " "): _texts(table[name]) for name in table})
-    numeric = list(map(pd.api.types.is_numeric_dtype, table.dtypes))
+    cells = pd.DataFrame({name.replace("_", " "): _format_column(table[name]) for name in table})
+    numeric = [pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes]
     return ReportTable(path=path, info=info, cells=cells, numeric=numeric, notes=notes)
 
 
-def _texts(column: pd.Series) -> pd.Series:
+def _format_column(column: pd.Series) -> pd.Series:
+    """Return a column as text: as words, percentages, p-values, exact numbers or rounded ones."""
+    name = str(column.name)
     if pd.api.types.is_bool_dtype(column) or not pd.api.types.is_numeric_dtype(column):
         return column.astype(object).fillna("").astype(str)
-    if re.search("share|unknown", str(column.name)) and column.dropna().between(0, 1).all():
+    if re.search("share|unknown", name) and column.dropna().between(0, 1).all():
         return column.map("{:.1%}".format, na_action="ignore").fillna("")
-    if re.match("p$|p_(holm|nonlinear)", str(column.name)):
+    if re.match("p$|p_(holm|nonlinear)", name):
         return column.map(p_value)
-    if str(column.name).endswith("rate") or (column.dropna() % 1 == 0).all():
+    is_whole = (column.dropna() % 1 == 0).all()
+    if is_whole or name.endswith("rate"):
         return column.map("{:,.10g}".format, na_action="ignore").fillna("")
     return column.map(number)
 
 
 def _without_needless_names(table: pd.DataFrame) -> pd.DataFrame:
-    """A label stands for its model's other columns, and for the model if it has only one."""
+    """Drop the columns that a label repeats, and the model too if no label has several."""
     if not {"label", "model"} <= set(table):
         return table
     needless = []
     if "group" in table:
-        needless = ["group", "model_type", "corpus", "architecture", "size", "log_size", "seed"]
-    needless += ["model"] * bool(table.groupby("label")["model"].nunique().max() == 1)
+        needless += _COLUMNS_IN_LABEL
+    if table.groupby("label")["model"].nunique().max() == 1:
+        needless.append("model")
     return table.drop(columns=needless, errors="ignore")
 
 
-def _fit(path: Path, info: TableInfo, table: pd.DataFrame, notes: list[str]) -> ReportTable:
-    table = _without_needless_names(table)
-    by = table.columns[: table.columns.get_loc("term")]
-    groups = pd.DataFrame({name: _texts(table[name]) for name in by}, table.index)
-    where = pd.Series([", ".join(filter(None, row)) for row in groups.to_numpy()], table.index)
-    estimates = table[["estimate", "se", "df", "t", "p", "ci_low", "ci_high"]].astype(float)
-    marks = table["singular"].eq(True).map({True: " †", False: ""})
-    marks += (table["term"].notna() & table["converged"].eq(False)).map({True: " ‡", False: ""})
-    interval = estimates["ci_low"].map(number) + " to " + estimates["ci_high"].map(number)
-    numbers = {
-        "estimate": estimates["estimate"].map(number),
-        "95% interval": interval.where(estimates["ci_low"].notna(), ""),
-        "SE": estimates["se"].map(number),
-        "df": estimates["df"].map("{:.1f}".format).replace(["nan", "inf"], ""),
-        "t or z" if estimates["df"].eq(math.inf).any() else "t": estimates["t"].map(number),
-        "p": estimates["p"].map(p_value),
-    }
-    if "chisq_p" in table:
-        numbers["p by likelihood ratio"] = table["chisq_p"].astype(float).map(p_value)
-    is_first = where != where.shift()
-    terms = [_term(*row) for row in table[["term", "formula"]].to_numpy()]
-    if "adjust" in table:  # of contrasts, whose terms are levels
-        terms = list(table["term"].astype(object).fillna("not made").str.replace(" - ", " − "))
-        over = table["adjust"].astype(str) + ", of " + _texts(table["tests"])
-        numbers["adjustment"] = over.where(table["adjust"].notna(), "")
-    cells = groups.where(is_first, "", axis=0).assign(term=terms + marks.where(is_first, ""))
-    cells = cells.assign(**numbers, rows=_texts(table["n"]).where(is_first, ""))
-    failed = is_first & (table["term"].isna() | table["converged"].eq(False))
-    numeric = [False] * (len(by) + 1) + [True] * (len(numbers) + 1)
-    formulas = list(dict.fromkeys(table["formula"].fillna("") + ", by " + table["method"]))
-    failures = zip(where[failed], table.loc[failed, "message"], strict=True)
-    warnings = [f"{place}: {message}" if place else str(message) for place, message in failures]
-    legend = [text for mark, text in _MARKS.items() if marks.str.contains(mark).any()]
-    if "seeds" in table and (table["seeds"] > 1).any():
-        legend.append(
-            "Each model was fitted alone, and an estimate is the mean over a group's seeds."
-        )
-    doubted = zip(where[is_first], table.loc[is_first, "warning"], strict=True)
-    doubts = [f"{place}{': ' * bool(place)}{text}." for place, text in doubted if pd.notna(text)]
+def _format_fits(path: Path, info: TableInfo, table: pd.DataFrame, notes: list[str]) -> ReportTable:
+    """Format a table of coefficients, whose columns before `term` tell its fits apart."""
+    group_columns = table.columns[: table.columns.get_loc("term")]
+    groups = pd.DataFrame(
+        {name: _format_column(table[name]) for name in group_columns}, index=table.index
+    )
+    fit_names = pd.Series(
+        [", ".join(filter(None, levels)) for levels in groups.to_numpy()], index=table.index
+    )
+    # What holds for a whole fit is shown only in its first row.
+    is_first = fit_names != fit_names.shift()
+    marks, legend = _marks_and_legend(table)
+    statistics = _format_statistics(table)
+    cells = groups.where(is_first, "", axis=0).assign(
+        term=_format_terms(table) + marks.where(is_first, ""),
+        **statistics,
+        rows=_format_column(table["n"]).where(is_first, ""),
+    )
+
+    has_failed = table["term"].isna() | table["converged"].eq(False)
+    failures = []
+    doubts = []
+    for row in table.index[is_first]:
+        prefix = f"{fit_names[row]}: " if fit_names[row] else ""
+        if has_failed[row]:
+            failures.append(f"{prefix}{table.loc[row, 'message']}")
+        if pd.notna(table.loc[row, "warning"]):
+            doubts.append(f"{prefix}{table.loc[row, 'warning']}.")
+
+    text_columns = len(group_columns) + 1  # with the term
+    number_columns = len(statistics) + 1  # with the count of rows
     return ReportTable(
         path=path,
         info=info,
         cells=cells,
-        numeric=numeric,
+        numeric=[False] * text_columns + [True] * number_columns,
         notes=notes,
-        formulas=formulas,
-        warnings=warnings,
         legend=legend,
-        groups=len(by),
+        group_columns=len(group_columns),
+        formulas=list(dict.fromkeys(table["formula"].fillna("") + ", by " + table["method"])),
+        failures=failures,
         doubts=doubts,
     )
 
 
-def _term(term: object, formula: object) -> str:
-    """R's `corpusdutch:size` as `corpus[dutch] × size`."""
+def _marks_and_legend(table: pd.DataFrame) -> tuple[pd.Series, list[str]]:
+    """Return the daggers for each row of a table of fits, and the sentences that explain it."""
+    is_singular = table["singular"].eq(True)
+    is_unconverged = table["term"].notna() & table["converged"].eq(False)
+    marks = is_singular.map({True: " †", False: ""}) + is_unconverged.map({True: " ‡", False: ""})
+    legend = []
+    if is_singular.any():
+        legend.append("† Singular: a variance or correlation is at its limit.")
+    if is_unconverged.any():
+        legend.append("‡ Not converged.")
+    if "seeds" in table and (table["seeds"] > 1).any():
+        legend.append(
+            "Each model was fitted alone, and an estimate is the mean over a group's seeds."
+        )
+    return marks, legend
+
+
+def _format_statistics(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """Return the columns of a table of fits that follow the term, by their headings."""
+    numbers = table[["estimate", "se", "df", "t", "p", "ci_low", "ci_high"]].astype(float)
+    interval = numbers["ci_low"].map(number) + " to " + numbers["ci_high"].map(number)
+    statistic = "t or z" if numbers["df"].eq(math.inf).any() else "t"
+    columns = {
+        "estimate": numbers["estimate"].map(number),
+        "95% interval": interval.where(numbers["ci_low"].notna(), ""),
+        "SE": numbers["se"].map(number),
+        "df": numbers["df"].map("{:.1f}".format).replace(["nan", "inf"], ""),
+        statistic: numbers["t"].map(number),
+        "p": numbers["p"].map(p_value),
+    }
+    if "chisq_p" in table:
+        columns["p by likelihood ratio"] = table["chisq_p"].astype(float).map(p_value)
+    if "adjust" in table:
+        adjustment = table["adjust"].astype(str) + ", of " + _format_column(table["tests"])
+        columns["adjustment"] = adjustment.where(table["adjust"].notna(), "")
+    return columns
+
+
+def _format_terms(table: pd.DataFrame) -> list[str]:
+    if "adjust" in table:  # This is a table of contrasts, whose terms are bare levels.
+        return list(table["term"].astype(object).fillna("not made").str.replace(" - ", " − "))
+    return [_format_term(term, formula) for term, formula in table[["term", "formula"]].to_numpy()]
+
+
+def _format_term(term: object, formula: object) -> str:
+    """Return R's `corpusdutch:size` as `corpus[dutch] × size`."""
     if not isinstance(term, str):
         return "not fitted"
+    # One column's name may be the start of another's, so the longest is tried first.
     columns = sorted(Formula(str(formula)).columns, key=len, reverse=True)
+    parts = []
+    for part in term.split(":"):
+        column = next((column for column in columns if part.startswith(column)), part)
+        level = part.removeprefix(column)
+        parts.append(f"{column}[{level}]" if level else part)
+    return " × ".join(parts)
 
-    def readable(part: str) -> str:
-        column = next((each for each in columns if part.startswith(each)), part)
-        return part if column == part else f"{column}[{part.removeprefix(column)}]"
 
-    return " × ".join(map(readable, term.split(":")))
-
-
-def _scorecard(path: Path, info: TableInfo, notes: list[str]) -> ReportTable:
-    text = read_table(path, as_text=True).fillna("")
-    changes = text["changes_with_model"] == "True"
-    found = text["found"].replace({"all": "", "none": "no effect"})
-    detail = (" (" + text["detail"] + ")").replace(" ()", "")
-    cells = {
-        "claim": text["claim"],
-        "published": text["published"].where(text["published"] != "", found),
-        "ours": text["ours"],
-        "verdict": text["verdict"] + detail + changes.map({True: " *", False: ""}),
-    }
-    legend = [
-        "* The verdict is another under the paper's formula, which lacks (1 | model)."
-    ] * bool(changes.any())
+def _format_scorecard(path: Path, info: TableInfo, notes: list[str]) -> ReportTable:
+    claims = read_table(path, as_text=True).fillna("")
+    changes_with_model = claims["changes_with_model"] == "True"
+    finding = claims["found"].replace({"all": "", "none": "no effect"})
+    detail = (" (" + claims["detail"] + ")").where(claims["detail"] != "", "")
+    mark = changes_with_model.map({True: " *", False: ""})
+    cells = pd.DataFrame(
+        {
+            "claim": claims["claim"],
+            "published": claims["published"].where(claims["published"] != "", finding),
+            "ours": claims["ours"],
+            "verdict": claims["verdict"] + detail + mark,
+        }
+    )
+    legend = []
+    if changes_with_model.any():
+        legend.append(
+            "* The verdict is another under the paper's formula, which lacks (1 | model)."
+        )
+    numeric = [False] * len(cells.columns)
     return ReportTable(
-        path=path,
-        info=info,
-        cells=pd.DataFrame(cells),
-        numeric=[False] * 4,
-        notes=notes,
-        legend=legend,
+        path=path, info=info, cells=cells, numeric=numeric, notes=notes, legend=legend
     )

@@ -1,59 +1,93 @@
-"""An experiment's sentences word by word, as each kind of model read them."""
+"""Prepares the view of an experiment's sentences word by word, as each kind of model read them."""
 
 import math
 from pathlib import Path
-from typing import NamedTuple
+
+import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.tables import read_table
 from simreader.figures.labels import Look
 
 _MOST_WORDS = 100_000  # in one experiment's view, which is about 5 MB
-_SENTENCE = ["item", "condition"]
+_NEEDED_COLUMNS = {"label", "item", "condition", "position", "word", "surprisal"}
 
 
-class Word(NamedTuple):
+class Word(Frozen):
+    """A word of one sentence has its mean surprisal over a kind of model's seeds."""
+
     text: str
     surprisal: float
     is_unknown: bool
-    is_measured: bool
+    is_measured: bool  # whether the experiment's effect is measured at it
+
+
+class Reader(Frozen):
+    """A reader is one choice in the view's menu, and stands for the models with one label."""
+
+    name: str
+    sentences: dict[str, dict[str, list[Word]]]  # by item, and then by condition
 
 
 class ItemView(Frozen):
-    readers: list[tuple[str, dict[str, dict[str, list[Word]]]]]  # by item and by condition
-    darkest: int  # bits
-    omitted: list[str]  # what did not fit on the page
-    file: str
+    """The view holds all that the page shows of an experiment's items."""
+
+    readers: list[Reader]
+    darkest: int  # the surprisal in bits at which a word's shade is full
+    omitted: list[str]  # phrases for what did not fit on the page
+    file: str  # the name of the table that has everything
 
 
 def item_view(path: Path, look: Look) -> ItemView | None:
-    """None unless the table has a row for each model and word."""
+    """Return the view of a table of words, or None unless it has a row for each model and word."""
     words = read_table(path)
-    if words.empty or not {"label", *_SENTENCE, "position", "word", "surprisal"} <= set(words):
+    if words.empty or not _NEEDED_COLUMNS.issubset(words.columns):
         return None
-    words = words.fillna({"condition": "", "word": ""})
-    words["measured"], words["unknown"] = words.get("measured", 0), words.get("unknown", 0)
-    words["place"] = words.get("zone", words["position"])
-    key = ["label", *_SENTENCE, "place", "word"]
-    ways = {"surprisal": "mean", "unknown": "max", "measured": "max"}
-    means = words.groupby(key, sort=False).agg(ways).reset_index()
+    means = _mean_over_seeds(words)
+
     # Whole readers are left out first, and the last items only if one reader is too many.
-    size = means.groupby("label", sort=False).size().cumsum()
-    kept = size.index[: max(1, (size <= _MOST_WORDS).sum())]
-    shown = means[means["label"].isin(kept)]
-    shown = shown[~shown["item"].isin(shown["item"][_MOST_WORDS:])]
-    omitted = {"kinds of model": len(size) - len(kept)}
-    omitted["items"] = (
-        means.loc[means["label"].isin(kept), "item"].nunique() - shown["item"].nunique()
-    )
-    readers: dict[str, dict[str, dict[str, list[Word]]]] = {label: {} for label in kept}
-    for label, item, condition, _, *word in shown.itertuples(index=False):
-        versions = readers[label].setdefault(item, {})
-        versions.setdefault(look.name(condition, "condition"), []).append(Word(*word))
-    finite = means["surprisal"][means["surprisal"] < math.inf]
+    words_so_far = means.groupby("label", sort=False).size().cumsum()
+    labels = words_so_far.index[: max(1, (words_so_far <= _MOST_WORDS).sum())]
+    of_shown_readers = means[means["label"].isin(labels)]
+    items_past_limit = of_shown_readers["item"].iloc[_MOST_WORDS:]
+    shown = of_shown_readers[~of_shown_readers["item"].isin(items_past_limit)]
+
+    omitted = []
+    if reader_count := len(words_so_far) - len(labels):
+        omitted.append(f"{reader_count:,} more kinds of model")
+    if item_count := items_past_limit.nunique():
+        omitted.append(f"{item_count:,} more items")
     return ItemView(
-        [(look.name(label, "label"), items) for label, items in readers.items()],
-        max(1, math.ceil(finite.quantile(0.99) if len(finite) else 1)),
-        [f"{count:,} more {what}" for what, count in omitted.items() if count],
-        path.name,
+        readers=[_reader(label, shown[shown["label"] == label], look) for label in labels],
+        darkest=_darkest(means["surprisal"]),
+        omitted=omitted,
+        file=path.name,
     )
+
+
+def _mean_over_seeds(words: pd.DataFrame) -> pd.DataFrame:
+    words = words.fillna({"condition": "", "word": ""})
+    words["measured"] = words.get("measured", 0)
+    words["unknown"] = words.get("unknown", 0)
+    words["place"] = words.get("zone", words["position"])
+    by_word = words.groupby(["label", "item", "condition", "place", "word"], sort=False)
+    return by_word.agg({"surprisal": "mean", "unknown": "max", "measured": "max"}).reset_index()
+
+
+def _reader(label: str, rows: pd.DataFrame, look: Look) -> Reader:
+    sentences: dict[str, dict[str, list[Word]]] = {}
+    for row in rows.itertuples(index=False):
+        word = Word(
+            text=row.word, surprisal=row.surprisal, is_unknown=row.unknown, is_measured=row.measured
+        )
+        conditions = sentences.setdefault(row.item, {})
+        conditions.setdefault(look.name(row.condition, "condition"), []).append(word)
+    return Reader(name=look.name(label, "label"), sentences=sentences)
+
+
+def _darkest(surprisals: pd.Series) -> int:
+    """Return the top of the scale of shades, which a few extreme words must not stretch."""
+    finite = surprisals[surprisals < math.inf]
+    if finite.empty:
+        return 1
+    return max(1, math.ceil(finite.quantile(0.99)))

@@ -12,7 +12,14 @@ from simreader.experiments.base.tables import COMMON_TABLES, DATA_TABLE, TableIn
 from simreader.figures.labels import capital, look_of
 from simreader.figures.specs import Figure
 from simreader.planning.builder import PlanBuilder, PlannedModel
-from simreader.report.specs import Chapter, ChapterTable, Report, Summary
+from simreader.report.specs import (
+    MODELS_CHAPTER,
+    SCORECARD_CHAPTER,
+    Chapter,
+    ChapterTable,
+    Report,
+    Summary,
+)
 from simreader.scorecard.specs import Scorecard
 from simreader.stats.specs import FitSpec
 
@@ -22,19 +29,23 @@ _SUMMARY_TABLES = {
     "curves": DATA_TABLE,
 }
 _SCORECARD_TABLE = TableInfo(title="Scorecard", role=TableRole.SCORECARD, is_main=True)
+_KEYS_NOT_REPORTED = {"compute", "plugins", "custom_rules", "custom_targets"}
 
 
 def plan_summary(builder: PlanBuilder, models: list[PlannedModel]) -> None:
     """Plan the tables that describe the study's models, and the figure of their training."""
     entries = tuple(model.entry for model in models)
     summary = Summary(
-        study=builder.study.name, name="models", notes=builder.notes_of(entries), models=entries
+        study=builder.study.name,
+        name=MODELS_CHAPTER,
+        notes=builder.notes_of(entries),
+        models=entries,
     )
     builder.add(summary)
     if any(isinstance(model.spec, TrainingSpec) for model in models):
         curves = Figure(
             study=summary.study,
-            name="models.curves",
+            name=f"{MODELS_CHAPTER}.curves",
             notes=summary.notes,
             data=str(summary.table("curves")),
             title="Training curves",
@@ -52,21 +63,22 @@ def plan_report(
 ) -> None:
     """Plan the page, and the scorecard if the study has one, from all that is planned so far."""
     study = builder.study
-    notes = builder.notes_of(list(builder.plainly_named_specs))
-    chapters = [_chapter(builder, "models", "Models", _SUMMARY_TABLES)]
+    notes = builder.notes_of(builder.plainly_named_specs)
+    chapters = [_chapter(builder, MODELS_CHAPTER, title="Models", declared=_SUMMARY_TABLES)]
     for name, experiment in study.experiments.items():
-        title = experiment.title or name
-        chapters.append(_chapter(builder, name, title, kinds[experiment.type].tables))
+        declared = kinds[experiment.type].tables
+        chapters.append(_chapter(builder, name, title=experiment.title or name, declared=declared))
     if study.scorecard:
-        chapters.insert(0, _scorecard_chapter(builder, notes))
+        chapters.insert(0, _plan_scorecard(builder, notes))
+
     code = code_matching(Report.shared_code)
-    for name in sorted({experiment.type for experiment in study.experiments.values()}):
-        code += kinds[name].own_code()
+    for kind in sorted({experiment.type for experiment in study.experiments.values()}):
+        code += kinds[kind].own_code()
     report = Report(
         study=study.name,
         name="page",
         notes=notes,
-        settings=study.model_dump(exclude={"compute", "plugins", "custom_rules", "custom_targets"}),
+        settings=study.model_dump(exclude=_KEYS_NOT_REPORTED),
         groups=tuple(study.models),
         chapters=tuple(chapters),
         models=tuple(sorted({model.entry.folder for model in models})),
@@ -81,14 +93,17 @@ def _chapter(
     builder: PlanBuilder, name: str, title: str, declared: Mapping[str, TableInfo]
 ) -> Chapter:
     """Gather the figures and tables of one experiment, or those of the models."""
-    specs = [spec for spec in builder.plainly_named_specs if spec.name.partition(".")[0] == name]
-    tables = [
-        ChapterTable(path=str(spec.table(table)), info=_describe(spec, table, declared))
-        for spec in specs
-        for table in _table_names(spec)
-    ]
-    word_tables = (table.path for table in tables if table.info.role is TableRole.WORDS)
-    models = next((spec.models for spec in specs if isinstance(spec, Effects)), ())
+    specs = _specs_of_chapter(builder, name)
+    tables = []
+    labels: set[str] = set()
+    for spec in specs:
+        labels.update(getattr(spec, "labels", ()))
+        for table_name in _table_names(spec):
+            info = _table_info(spec, table_name, declared)
+            tables.append(ChapterTable(path=str(spec.table(table_name)), info=info))
+    word_tables = [table.path for table in tables if table.info.role is TableRole.WORDS]
+    effects = [spec for spec in specs if isinstance(spec, Effects)]
+    models = effects[0].models if effects else ()
     experiment = builder.study.experiments.get(name)
     return Chapter(
         name=name,
@@ -96,11 +111,16 @@ def _chapter(
         figures=tuple(str(spec.file("svg")) for spec in specs if isinstance(spec, Figure)),
         tables=tuple(table for table in tables if table.info.is_shown),
         look=look_of(builder.study, models, experiment.figure if experiment else None),
-        words=next(word_tables, None),
+        words=word_tables[0] if word_tables else None,
         fits=tuple(spec for spec in specs if isinstance(spec, FitSpec)),
-        labels=tuple(sorted({label for spec in specs for label in getattr(spec, "labels", ())})),
+        labels=tuple(sorted(labels)),
         models=models,
     )
+
+
+def _specs_of_chapter(builder: PlanBuilder, chapter: str) -> list[PlainlyNamedSpec]:
+    """Return the specs of a chapter's jobs, whose names have the chapter's before any dot."""
+    return [spec for spec in builder.plainly_named_specs if spec.name.partition(".")[0] == chapter]
 
 
 def _table_names(spec: PlainlyNamedSpec) -> Sequence[str]:
@@ -109,20 +129,21 @@ def _table_names(spec: PlainlyNamedSpec) -> Sequence[str]:
     return spec.tables
 
 
-def _describe(spec: PlainlyNamedSpec, table: str, declared: Mapping[str, TableInfo]) -> TableInfo:
+def _table_info(spec: PlainlyNamedSpec, table: str, declared: Mapping[str, TableInfo]) -> TableInfo:
     """Return what is declared of one of a job's tables. Any other is shown under its name."""
+    # A kind declares a table by what follows the experiment's name in the name of its file.
     suffix = spec.table(table).stem.partition(".")[2]
     if info := declared.get(suffix) or COMMON_TABLES.get(suffix) or COMMON_TABLES.get(table):
         return info
     if not isinstance(spec, FitSpec):
         return TableInfo(title=capital(suffix))
     if table:
-        fit_title = _describe(spec, "", declared).title
+        fit_title = _table_info(spec, "", declared).title
         return TableInfo(title=f"{fit_title}: {table}")
     return TableInfo(title=f"Fit: {suffix.removeprefix('fit-')}")
 
 
-def _scorecard_chapter(builder: PlanBuilder, notes: tuple[str, ...]) -> Chapter:
+def _plan_scorecard(builder: PlanBuilder, notes: tuple[str, ...]) -> Chapter:
     """Plan the scorecard, and return its chapter."""
     claims = tuple(
         builder.table(("scorecard", index), table, "claims")
@@ -141,12 +162,12 @@ def _scorecard_chapter(builder: PlanBuilder, notes: tuple[str, ...]) -> Chapter:
     )
     builder.add(scorecard)
     table = ChapterTable(path=str(scorecard.table()), info=_SCORECARD_TABLE)
-    return Chapter(name="", title="Scorecard", figures=(), tables=(table,))
+    return Chapter(name=SCORECARD_CHAPTER, title="Scorecard", figures=(), tables=(table,))
 
 
 def _evidence(builder: PlanBuilder) -> Iterator[str]:
     """Yield the tables that a claim can name."""
     for spec in builder.plainly_named_specs:
         if not isinstance(spec, Figure):
-            for table in _table_names(spec):
-                yield str(spec.table(table))
+            for table_name in _table_names(spec):
+                yield str(spec.table(table_name))

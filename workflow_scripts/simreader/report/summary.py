@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -10,75 +11,106 @@ import pandas as pd
 from simreader.core.model_specs import ModelEntry
 from simreader.core.tables import read_table, write_table
 from simreader.corpora.vocabulary import UNTRAINED_UNK, Vocabulary
-from simreader.models.record import describe_entry, read_record
+from simreader.models.record import CorpusRecord, ModelRecord, describe_entry
 from simreader.report.specs import Summary
 
 log = logging.getLogger(__name__)
 
+type _Row = dict[str, Any]
+type _Model = tuple[ModelEntry, ModelRecord]
+
 
 def summarise(spec: Summary) -> None:
-    records = [(entry, read_record(Path(entry.folder))) for entry in spec.models]
-    models = pd.DataFrame([_model(*each) for each in records])
-    write_table(spec.table(), models, spec.notes)
-    # Stored models outlive the warning that their corpus gave. A toy grammar has no unknown word.
+    """Write the tables of the models, of their corpora and of their training curves."""
+    models = [(entry, ModelRecord.load(Path(entry.folder))) for entry in spec.models]
+    models_table = pd.DataFrame([_model_row(entry, record) for entry, record in models])
+    write_table(spec.table(), models_table, spec.notes)
+    _warn_of_untrained_unknown_word(models_table)
+    write_table(spec.table("corpora"), _corpora_table(models), spec.notes)
+    write_table(spec.table("curves"), _curves_table(models), spec.notes)
+
+
+def _model_row(entry: ModelEntry, record: ModelRecord) -> _Row:
+    schedule = record.schedule
+    row = describe_entry(entry)
+    row["status"] = record.status
+    row["learning_rate"] = schedule.learning_rate if schedule else None
+    row["best_epoch"] = record.best_epoch
+    row |= _kept_epoch(record)
+    row["valid_perplexity"] = record.valid_perplexity
+    row["train_unknown"] = None
+    if record.corpus:
+        row["train_unknown"] = Vocabulary.load(Path(entry.folder)).share_unknown
+    for evaluation in record.evaluation:
+        row[f"{evaluation.part}_perplexity_{evaluation.language}"] = evaluation.perplexity
+        row[f"{evaluation.part}_unknown_{evaluation.language}"] = evaluation.unknown
+    row["layers"] = record.layers
+    row["epochs"] = schedule.epochs if schedule else None
+    if record.huggingface:
+        row["commit"] = record.huggingface.commit
+        if record.huggingface.start_token is not None:
+            row["start_token"] = record.huggingface.start_token
+    return row
+
+
+def _kept_epoch(record: ModelRecord) -> dict[str, int]:
+    """Return the column `kept_epoch`, which only a model that keeps its last weights has."""
+    if record.schedule and record.schedule.keep == "last":
+        return {"kept_epoch": record.schedule.epochs}
+    return {}
+
+
+def _warn_of_untrained_unknown_word(models: pd.DataFrame) -> None:
+    """Repeat the warning that a corpus gave when it was made, since stored models outlive it."""
+    # A toy grammar has no unknown word in its validation part either, and needs no warning.
     meets_unknown = models.filter(like="valid_unknown_").gt(0).any(axis=1)
-    for name in models.loc[meets_unknown & models["train_unknown"].eq(0), "corpus"].unique():
-        log.warning("The corpus '%s' %s", name, UNTRAINED_UNK)
-    write_table(spec.table("corpora"), _corpora(records), spec.notes)
-    curves = [row for each in records for row in _curve(*each)]
-    columns = None if curves else ["model", "epoch", "valid_perplexity"]
-    write_table(spec.table("curves"), pd.DataFrame(curves, columns=columns), spec.notes)
+    for corpus in models.loc[meets_unknown & models["train_unknown"].eq(0), "corpus"].unique():
+        log.warning("The corpus '%s' %s", corpus, UNTRAINED_UNK)
 
 
-def _curve(entry: ModelEntry, record: dict[str, Any]) -> list[dict[str, Any]]:
-    """A model from elsewhere may have none, nor has one that diverged in its first epoch."""
-    rows = record.get("curve", []) if entry.size else []
-    if "curve" not in record and (path := Path(entry.folder, "curve.tsv")).exists():
-        # Without times, two runs of a study give the same tables.
-        rows = read_table(path).drop(columns="seconds").to_dict("records")
-    return [describe_entry(entry) | row | _kept(record) for row in rows]
-
-
-def _kept(record: dict[str, Any]) -> dict[str, int]:
-    """Nothing where it is the best epoch."""
-    schedule = record.get("schedule", {})
-    return {"kept_epoch": schedule["epochs"]} if schedule.get("keep") == "last" else {}
-
-
-def _model(entry: ModelEntry, record: dict[str, Any]) -> dict[str, Any]:
-    schedule = record.get("schedule", {})
-    row = describe_entry(entry) | {"status": record["status"]}
-    row["learning_rate"] = schedule.get("learning_rate")
-    row |= {"best_epoch": record.get("best_epoch"), **_kept(record)}
-    row["valid_perplexity"] = record.get("valid_perplexity")
-    is_ours = "corpus" in record
-    row["train_unknown"] = Vocabulary.load(Path(entry.folder)).share_unknown if is_ours else None
-    for name, result in record.get("evaluation", {}).items():
-        split, language = name.split(".")
-        row[f"{split}_perplexity_{language}"] = result["perplexity"]
-        row[f"{split}_unknown_{language}"] = result["unknown"]
-    row |= {"layers": record["shape"].get("layers"), "epochs": schedule.get("epochs")}
-    origin = record.get("huggingface", {})
-    return row | {key: origin[key] for key in ("commit", "start_token") if key in origin}
-
-
-def _corpora(records: list[tuple[ModelEntry, dict[str, Any]]]) -> pd.DataFrame:
-    """A corpus with `resample` has rows for each seed, since the samples differ in size."""
-    draws: dict[str, dict[int, dict[str, Any]]] = defaultdict(dict)
-    for entry, record in records:
-        if "corpus" in record:
-            draws[entry.corpus][record["corpus"]["settings"].get("draw", 1)] = record
+def _corpora_table(models: Iterable[_Model]) -> pd.DataFrame:
+    """Return a row for each corpus and language, and for each seed if seeds' samples differ."""
+    samples: dict[str, dict[int, pd.DataFrame]] = defaultdict(dict)
+    for entry, record in models:
+        if record.corpus:
+            sample = _language_sizes(record.corpus).assign(vocabulary=record.vocabulary_size)
+            samples[entry.corpus][record.corpus.draw] = sample
     rows = []
-    for name, each in draws.items():
-        for draw, record in each.items():
-            rows += _languages({"corpus": name} | ({"seed": draw} if len(each) > 1 else {}), record)
+    for corpus, samples_by_seed in samples.items():
+        for seed, sample in samples_by_seed.items():
+            names: _Row = {"corpus": corpus}
+            if len(samples_by_seed) > 1:
+                names["seed"] = seed
+            rows += [names | sizes for sizes in sample.to_dict("records")]
     return pd.DataFrame(rows)
 
 
-def _languages(names: dict[str, Any], record: dict[str, Any]) -> list[dict[str, Any]]:
-    languages = record["corpus"]["languages"]
-    table = pd.DataFrame([{**names, "language": k, **v} for k, v in languages.items()])
-    shares = {
-        f"share_of_{unit}": table[unit] / table[unit].sum() for unit in ("sentences", "tokens")
-    }
-    return table.assign(**shares, vocabulary=record["vocabulary_size"]).to_dict("records")
+def _language_sizes(corpus: CorpusRecord) -> pd.DataFrame:
+    table = pd.DataFrame(
+        {"language": language, "sentences": size.sentences, "tokens": size.tokens}
+        for language, size in corpus.languages.items()
+    )
+    for unit in ("sentences", "tokens"):
+        table[f"share_of_{unit}"] = table[unit] / table[unit].sum()
+    return table
+
+
+def _curves_table(models: Iterable[_Model]) -> pd.DataFrame:
+    rows = []
+    for entry, record in models:
+        for epoch in _curve(entry, record):
+            rows.append(describe_entry(entry) | epoch | _kept_epoch(record))
+    if not rows:
+        return pd.DataFrame(columns=["model", "epoch", "valid_perplexity"])
+    return pd.DataFrame(rows)
+
+
+def _curve(entry: ModelEntry, record: ModelRecord) -> list[_Row]:
+    """Return a row for each epoch. A model from elsewhere, or one that diverged, may have none."""
+    if record.curve is not None:
+        return record.curve if entry.size else []
+    path = Path(entry.folder, "curve.tsv")
+    if not path.exists():
+        return []
+    # Without times, two runs of a study give the same tables.
+    return read_table(path).drop(columns="seconds").to_dict("records")
