@@ -12,7 +12,7 @@ from benchmarks.calibration.harness import SimulatedStudy, study_with
 from simreader.core.hashing import digest
 from simreader.experiments import KINDS, load_kinds
 from simreader.report.findings import findings_of
-from support.plain_r import assert_repeats, r_table
+from support.plain_r import assert_script_repeats_fit, r_table
 
 CORPUS_EFFECTS = {"english": 0.0, "bilingual": 1.0}
 ITEM_EFFECTS = np.random.default_rng(0).normal(0, 0.7, len(contrast.ITEMS))
@@ -68,7 +68,7 @@ def test_each_corpus_has_its_effect_and_a_difference_with_slopes_by_item():
     assert list(estimates.p_adjusted) == pytest.approx(list(adjusted))
     assert list(estimates.side != 0) == list(adjusted < 0.05)
     for fit in ("fit", "fit-corpora"):
-        assert_repeats(Path(f"results/calibration/tables/x.{fit}.R"))
+        assert_script_repeats_fit(Path(f"results/calibration/tables/x.{fit}.R"))
 
 
 def test_a_difference_between_corpora_is_the_mean_over_architectures_and_sizes():

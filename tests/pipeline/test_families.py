@@ -14,7 +14,7 @@ from simreader.stats.lme4 import fit_smooth
 from simreader.stats.specs import Coding, ContrastsSpec
 from support.fitting import fit_rows
 from support.helpers import BY_CHANCE
-from support.plain_r import assert_repeats, r_table
+from support.plain_r import assert_script_repeats_fit, r_table
 
 MEANS = {"low": 0, "mid": 0, "high": 0.8}
 ORDER = (("a", tuple(MEANS)),)
@@ -69,7 +69,7 @@ def test_a_family_is_glmers_and_finds_what_was_planted(family, link, in_r, draw)
         assert_found(table.iloc[place], planted)
     assert in_r.partition("(")[0].lower() in table.method[0]
     if family == "auto":
-        assert_repeats(spec.script)
+        assert_script_repeats_fit(spec.script)
 
 
 def test_a_senseless_binomial_fit_says_why():
@@ -109,7 +109,7 @@ def test_a_coding_is_rs_whatever_the_order_of_the_rows(coding, in_r, planted):
     for place, effect in enumerate(planted, 1):
         assert_found(table.iloc[place], effect)
     if not coding.scheme:
-        assert_repeats(spec.script)
+        assert_script_repeats_fit(spec.script)
 
 
 def test_contrasts_are_those_of_emmeans():

@@ -12,11 +12,11 @@ from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
 from simreader.demo import items as demo_items
-from simreader.figures.numbers import number
+from simreader.figures.numbers import format_number
 from simreader.runner.preflight import preflight
 from support.browser import open_page
 from support.helpers import plan_of, run_study, tiny_study, working_in
-from support.plain_r import assert_repeats, r_table
+from support.plain_r import assert_script_repeats_fit, r_table
 
 FORMULA = "effect ~ architecture + (1 | item) + (1 | model)"
 ODD_LEVEL = 'a"); stop("run'  # It would end a string in R.
@@ -81,8 +81,8 @@ def test_the_finding_gives_the_fits_estimates_with_their_intervals_and_unit(
 ):
     finding = report_text(results, '<p class="told">(.*?)</p>')
     for _, row in lmer_estimates.iterrows():
-        interval = f"95% CI [{number(row.lower)}, {number(row.upper)}]"
-        assert f"{number(row.Estimate)} bits, {interval}" in finding
+        interval = f"95% CI [{format_number(row.lower)}, {format_number(row.upper)}]"
+        assert f"{format_number(row.Estimate)} bits, {interval}" in finding
     holds_zero = (lmer_estimates.lower < 0) & (lmer_estimates.upper > 0)
     assert ("did not clearly differ" in finding) == holds_zero[["lstm", "srn"]].any()
     assert ("not clearly different" in finding) == holds_zero["difference"]
@@ -93,7 +93,7 @@ def test_the_sentence_for_a_paper_has_the_fits_test(results, lmer_estimates):
     row = lmer_estimates.loc["difference"]
     assert f"({FORMULA}; " in sentence
     assert "(SRN vs. LSTM)" in sentence
-    assert f"b = {number(row.Estimate)}, SE = {number(row['Std. Error'])}" in sentence
+    assert f"b = {format_number(row.Estimate)}, SE = {format_number(row['Std. Error'])}" in sentence
     assert f"= {row['t value']:.2f}, p".replace("-", "−") in sentence
 
 
@@ -107,7 +107,7 @@ def test_the_figures_bars_are_the_fits_intervals(results, lmer_estimates):
 
 @pytest.mark.parametrize("fit", ["fit", "fit-own", "fit-part"])
 def test_the_r_script_repeats_a_fit_and_keeps_labels_as_text(results, fit):
-    assert_repeats(results / f"tables/cognates.{fit}.R")
+    assert_script_repeats_fit(results / f"tables/cognates.{fit}.R")
 
 
 def test_the_item_view_shows_the_chosen_readers_surprisal_of_each_word(results):

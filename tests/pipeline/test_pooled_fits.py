@@ -7,7 +7,7 @@ import pytest
 
 from simreader.core.tables import read_table
 from support.fitting import fit_seeds
-from support.plain_r import assert_repeats
+from support.plain_r import assert_script_repeats_fit
 
 
 def test_the_interval_holds_the_items_variance_and_the_seeds():
@@ -25,4 +25,4 @@ def test_the_interval_holds_the_items_variance_and_the_seeds():
     assert math.isnan(row.log_likelihood)
     assert (table.df["b"], table.seeds["b"]) == (3, 1)
     assert list(read_table(spec.table("by-model")).estimate) == [1.25, 2.25, 6.25, 0.25]
-    assert_repeats(spec.script)
+    assert_script_repeats_fit(spec.script)

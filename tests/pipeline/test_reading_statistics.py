@@ -8,7 +8,7 @@ import pytest
 
 from simreader.experiments.reading_times.comparison.cross_validation import FOLDS, held_out_loglik
 from simreader.stats.lme4 import fit_model, fit_smooth
-from simreader.stats.pooling import holm, sign_flips
+from simreader.stats.pooling import holm_adjust, permutation_p_values
 from support.plain_r import r_table
 
 
@@ -102,10 +102,10 @@ def test_permutations_give_the_exact_p():
     samples = [pd.Series(random.normal(shift, 1, 10)) for shift in (0, 0.3, 0.6, 1)]
     all_signs = np.array(list(product((-1, 1), repeat=10)))
     exact = [(abs(all_signs @ sample) >= abs(sample.sum()) - 1e-9).mean() for sample in samples]
-    assert sign_flips(samples) == pytest.approx(exact, abs=0.015)
+    assert permutation_p_values(samples) == pytest.approx(exact, abs=0.015)
 
 
 def test_holms_adjustment_is_that_of_r():
     p = pd.Series([0.04, 0.001, np.nan, 0.03, 0.5])
     adjusted_by_r = r_table("data.frame(p = p.adjust(c(.04, .001, NA, .03, .5)))").p
-    np.testing.assert_allclose(holm(p), adjusted_by_r)
+    np.testing.assert_allclose(holm_adjust(p), adjusted_by_r)

@@ -13,7 +13,7 @@ import pytest
 from simreader.core.tables import read_table
 from support.helpers import ITEMS, adaptive_study, run_study, working_in
 from support.ibex_files import pcibex_trial
-from support.plain_r import assert_repeats
+from support.plain_r import assert_script_repeats_fit
 
 SENTENCES = ["The old king sold the lamp today.", "A young queen found the big ring again."]
 # Each of these is in no report by chance.
@@ -148,7 +148,7 @@ def test_the_page_holds_only_the_fits_columns_and_says_so(results):
 def test_the_pages_script_and_data_give_its_table(results, fit):
     for name, text in embedded((results / "report.html").read_text()).items():
         Path(name).write_text(text)
-    assert_repeats(Path(f"{fit}.R"))
+    assert_script_repeats_fit(Path(f"{fit}.R"))
     on_page = read_table(Path(f"{fit}.tsv"))
     in_study = read_table(results / f"tables/{fit}.tsv")
     numbers = ["estimate", "se", "p"]
@@ -156,4 +156,4 @@ def test_the_pages_script_and_data_give_its_table(results, fit):
 
 
 def test_the_same_script_runs_on_the_studys_own_table(results):
-    assert_repeats(results / "tables/spr.fit.R")
+    assert_script_repeats_fit(results / "tables/spr.fit.R")

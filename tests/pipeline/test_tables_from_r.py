@@ -2,7 +2,7 @@
 
 import pytest
 
-from simreader.stats.lme4 import start_r
+from simreader.stats.r_session import start_r
 from support.table_files import read_file
 
 

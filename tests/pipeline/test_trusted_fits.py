@@ -11,7 +11,7 @@ from simreader.stats import lme4
 from simreader.stats.lme4 import FitOptions, fit_model
 from simreader.stats.specs import ContrastsSpec
 from support.fitting import fit_rows, replaced_in_r
-from support.plain_r import assert_repeats, r_table
+from support.plain_r import assert_script_repeats_fit, r_table
 
 TIMES = "rt ~ x + kind + (x || reader) + (1 | item)"
 
@@ -127,7 +127,7 @@ def test_all_that_is_made_of_a_gamma_fit_is_in_milliseconds():
     contrasts = read_table(spec.table("contrasts"))
     np.testing.assert_allclose(contrasts[["estimate", "se"]], table[["estimate", "se"]][2:], 1e-6)
     assert read_table(spec.table("residuals")).fitted.mean() == pytest.approx(rows.rt.mean(), 0.02)
-    assert_repeats(spec.script)
+    assert_script_repeats_fit(spec.script)
 
 
 def test_a_double_bar_takes_the_correlations_out_of_a_factor():
@@ -138,7 +138,7 @@ def test_a_double_bar_takes_the_correlations_out_of_a_factor():
     plain = fit_model(f"rt ~ kind + {by_hand}", rows)
     assert table.log_likelihood[0] == pytest.approx(plain.log_likelihood, abs=1e-3)
     np.testing.assert_allclose(table.se, plain.terms.se, rtol=0.01)
-    assert_repeats(spec.script)
+    assert_script_repeats_fit(spec.script)
 
 
 @pytest.mark.parametrize("structure", ["diag", "cs"])

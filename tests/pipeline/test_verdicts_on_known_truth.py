@@ -9,7 +9,7 @@ import pytest
 from simreader.core.tables import read_table
 from simreader.scorecard.verdicts import by_interval
 from simreader.stats.lme4 import fit_model
-from simreader.stats.pooling import difference, over_seeds
+from simreader.stats.pooling import jackknife_difference, mean_over_seeds
 from support.helpers import adaptive_study, run_study
 from support.scorecards import scorecard_of
 
@@ -45,7 +45,7 @@ def test_neither_a_true_effect_nor_a_true_null_is_said_to_differ_too_often():
 def test_resampling_one_unit_is_a_paired_t_test():
     first, second = np.random.default_rng(1).normal(size=(2, 7))
     samples = pd.DataFrame({"sample": range(7), "weight": 1})
-    estimate = difference(samples.assign(value=first), samples.assign(value=second))
+    estimate = jackknife_difference(samples.assign(value=first), samples.assign(value=second))
     gaps = first - second
     half_width = 2.446912 * gaps.std(ddof=1) / np.sqrt(7)
     assert estimate.value == pytest.approx(gaps.mean())
@@ -62,9 +62,9 @@ def test_intervals_over_stories_and_seeds_hold_the_truth():
     for _ in range(CASES):
         gaps = generator.normal(0, 1, 10)[cells.story] + generator.normal(0, 0.5, 3)[cells.seed]
         cells["weight"] = generator.uniform(1, 2, 10)[cells.story]
-        resampled = difference(cells.assign(value=gaps), cells.assign(value=0.0))
+        resampled = jackknife_difference(cells.assign(value=gaps), cells.assign(value=0.0))
         estimates = generator.normal() + generator.normal(0, 0.5, 3)
-        pooled = over_seeds(pd.DataFrame({"estimate": estimates, "se": 1, "df": 99}))
+        pooled = mean_over_seeds(pd.DataFrame({"estimate": estimates, "se": 1, "df": 99}))
         misses += [not interval.low < 0 < interval.high for interval in (resampled, pooled)]
     assert misses.min() > 0
     assert misses.max() <= MOST_ERRORS

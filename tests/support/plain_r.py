@@ -28,7 +28,7 @@ def r_table(code, folder="."):
     return _run_rscript("-e", f"write.csv({{{code}}}, 'from-r.csv')", folder=folder)
 
 
-def assert_repeats(script):
+def assert_script_repeats_fit(script):
     """Assert that an exported script and its data, alone in a folder, give the table beside it."""
     table = read_table(script.with_suffix(".tsv")).dropna(subset="term")
     code = script.read_text()

@@ -10,7 +10,7 @@ from simreader.core.tables import read_table
 from simreader.stats.lme4 import fit_model
 from support.browser import open_page
 from support.helpers import BY_CHANCE, ROOT, simreader, working_in
-from support.plain_r import assert_repeats
+from support.plain_r import assert_script_repeats_fit
 
 FIGURES = (
     "cognates cognates.frequency cognates.snapshots illusion illusion.people separation stories "
@@ -52,7 +52,7 @@ def test_the_findings_come_first_with_each_planted_effect_beside_the_one_recover
 def test_each_r_script_gives_its_fits_numbers_again(demo):
     """Run one script of each kind of experiment. `test_findings.py` has the unusual fits."""
     for name in ("cognates", "illusion.people", "separation", "stories", "relatives", "across"):
-        assert_repeats(demo / f"tables/{name}.fit.R")
+        assert_script_repeats_fit(demo / f"tables/{name}.fit.R")
 
 
 def mean_effect(demo, experiment, query):

@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from simreader.figures.numbers import number, p_value
+from simreader.figures.numbers import format_number, format_p_value
 
 
 @pytest.mark.parametrize(
@@ -19,9 +19,9 @@ from simreader.figures.numbers import number, p_value
     ],
 )
 def test_numbers(value, text):
-    assert number(value) == text
+    assert format_number(value) == text
 
 
 @pytest.mark.parametrize(("p", "text"), [(0.0004, "<.001"), (0.0461, ".046"), (1, "1.000")])
 def test_p_values(p, text):
-    assert p_value(p) == text
+    assert format_p_value(p) == text

@@ -8,7 +8,7 @@ import pytest
 
 from simreader.core.tables import read_table, write_table
 from simreader.stats.fits import fit_table
-from simreader.stats.intervals import intervals
+from simreader.stats.intervals import cell_intervals
 from simreader.stats.optima import read_optima
 from simreader.stats.specs import FitSpec
 from support.fitting import replaced_in_r
@@ -33,7 +33,9 @@ def saved_fit(random_term, engine="auto"):
 
 def architecture_means(spec, rows, optima):
     spare = replace(spec, formula="effect ~ 1")
-    return intervals(rows, ["architecture"], "effect", main=spec, optima=optima, spare=spare).table
+    return cell_intervals(
+        rows, ["architecture"], "effect", main=spec, optima=optima, spare=spare
+    ).table
 
 
 @pytest.mark.parametrize(

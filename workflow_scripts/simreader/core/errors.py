@@ -9,13 +9,20 @@ class SimreaderError(Exception):
     """The user can put this error right, so it is shown without a traceback."""
 
 
+def nearest_name(name: str, known: Iterable[str]) -> str | None:
+    """Return the known name that `name` may be a misspelling of, or None if none is close."""
+    spellings = {str(candidate).casefold(): str(candidate) for candidate in known}
+    matches = difflib.get_close_matches(name.casefold(), spellings, n=1)
+    return spellings[matches[0]] if matches else None
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Return a sentence that offers the known name nearest to `name`, or else lists them all."""
     spellings = {str(candidate).casefold(): str(candidate) for candidate in known}
     if not spellings:
         return "None is defined."
-    if nearest := difflib.get_close_matches(name.casefold(), spellings, n=1):
-        return f"Did you mean '{spellings[nearest[0]]}'?"
+    if nearest := nearest_name(name, spellings.values()):
+        return f"Did you mean '{nearest}'?"
     return f"Choose from: {', '.join(spellings.values())}."
 
 

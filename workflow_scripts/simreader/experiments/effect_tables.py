@@ -15,7 +15,7 @@ import pandas as pd
 from simreader.core import Frozen, SimreaderError
 from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments.base.specs import MODEL_COLUMNS, Effects
-from simreader.figures.labels import labels_of
+from simreader.figures.labels import model_labels
 from simreader.models.record import describe_entry, has_diverged
 
 log = logging.getLogger(__name__)
@@ -65,7 +65,7 @@ def model_rows(spec: Effects) -> pd.DataFrame:
     table = pd.DataFrame([describe_entry(model) for model in spec.models])
     log_sizes = np.log2(table["size"]).groupby(table["model_type"])
     table["log_size"] = log_sizes.transform(lambda sizes: sizes - sizes.unique().mean())
-    table["label"] = list(labels_of(spec.models).values())
+    table["label"] = list(model_labels(spec.models).values())
     is_usable = [not has_diverged(model.folder) for model in spec.models]
     return table.loc[is_usable, list(MODEL_COLUMNS)]
 
@@ -140,7 +140,9 @@ def _write_omissions(spec: Effects, lost: Dropped, exclusions: Dropped) -> None:
         log.warning("%s leaves out %d items or models: see %s", spec.name, len(lost), path)
 
 
-def beside_ours(table: pd.DataFrame, reserved: Iterable[str]) -> tuple[pd.DataFrame, Dropped]:
+def rename_clashing_columns(
+    table: pd.DataFrame, reserved: Iterable[str]
+) -> tuple[pd.DataFrame, Dropped]:
     """Put `own_` before each of a user's columns whose name simreader needs for itself.
 
     Args:

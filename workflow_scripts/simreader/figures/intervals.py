@@ -8,7 +8,7 @@ import pandas as pd
 
 from simreader.core.prose import counted, listed
 from simreader.figures.specs import Figure
-from simreader.stats.intervals import Intervals, intervals
+from simreader.stats.intervals import Intervals, cell_intervals
 from simreader.stats.optima import read_optima
 from simreader.stats.specs import FitSpec
 
@@ -32,7 +32,7 @@ def with_intervals(
     spare_fit = FitSpec(
         study=spec.study, name=spec.name, notes=(), data=spec.data, labels=spec.labels, **spare
     )
-    estimates = intervals(
+    estimates = cell_intervals(
         rows,
         cell,
         response=str(spare_fit.mean_of),

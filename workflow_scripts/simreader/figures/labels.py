@@ -12,7 +12,7 @@ from simreader.core import Frozen
 from simreader.core.columns import column_name
 from simreader.core.model_specs import ModelEntry
 from simreader.core.prose import counted, listed
-from simreader.figures.units import in_print
+from simreader.figures.units import spell_architectures
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import LaggedTerm
 
@@ -82,7 +82,7 @@ class Look(Frozen):
         if column == "language":
             return language_name(text)
         if column in ("architecture", ""):
-            return in_print(text)
+            return spell_architectures(text)
         if column in ("prime", "condition"):
             return text.replace("_", " ")
         return text
@@ -95,7 +95,7 @@ class Look(Frozen):
             labels_by_column.get(column)
             or self._stored_name(_COLUMN_HEADING, column)
             or _HEADINGS.get(column)
-            or capital(column.replace("_", " "))
+            or capitalised(column.replace("_", " "))
         )
 
     def phrase(self, value: object, column: str) -> str:
@@ -166,7 +166,7 @@ def as_text(value: object) -> str:
     return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
-def capital(text: str) -> str:
+def capitalised(text: str) -> str:
     """Capitalise the first letter. Unlike `str.capitalize`, this leaves the others alone."""
     return text[:1].upper() + text[1:]
 
@@ -176,7 +176,7 @@ def language_name(code: str) -> str:
     return Locale("en").languages.get(code, code)
 
 
-def labels_of(models: Sequence[ModelEntry]) -> dict[ModelEntry, str]:
+def model_labels(models: Sequence[ModelEntry]) -> dict[ModelEntry, str]:
     """Return each model's value in the column `label`, which its other seeds share.
 
     That is its group's name, followed by whatever varies in the group, as in `grid lstm 64`.
@@ -282,7 +282,7 @@ def _model_names(look: Look, models: Sequence[ModelEntry]) -> tuple[tuple[str, s
     """Return the entries of `Look.names` for the columns `label` and `model`."""
     varying_columns = _varying_columns(models)
     has_several_groups = len(varying_columns) > 1
-    labels = labels_of(models)
+    labels = model_labels(models)
     seed_counts = Counter(labels.values())
     names = []
     for model, label in labels.items():

@@ -3,7 +3,7 @@
 import math
 
 
-def number(value: float) -> str:
+def format_number(value: float) -> str:
     """Write a number with about three digits and a true minus sign, and NaN as nothing."""
     if math.isnan(value):
         return ""
@@ -25,16 +25,16 @@ def _decimals_for(size: float) -> int:
     return 4
 
 
-def p_relation(value: float) -> str:
+def format_p_relation(value: float) -> str:
     """Return what follows the letter p in a sentence, such as `= .021` or `< .001`."""
     if value < 0.001:
         return "< .001"
     if value > 0.999:
         return "> .999"
-    return f"= {p_value(value)}"
+    return f"= {format_p_value(value)}"
 
 
-def p_value(value: float) -> str:
+def format_p_value(value: float) -> str:
     """Write a p-value for a table, such as `.021` or `<.001`, and NaN as nothing."""
     if math.isnan(value):
         return ""

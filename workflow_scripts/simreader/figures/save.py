@@ -46,7 +46,7 @@ def save_figure(draw: Callable[[Any, pd.DataFrame], plotting.Drawing], spec: Fig
     """Give a kind's `draw` its table, and save what that returns."""
     table, table_notes = read_noted_table(spec.data, spec.labels)
     notes = list(dict.fromkeys([*table_notes, *spec.notes]))
-    with matplotlib.rc_context(_font_settings(spec.look)), theme.using(spec.look):
+    with matplotlib.rc_context(_font_settings(spec.look)), theme.using_look(spec.look):
         drawing = None if table.empty else draw(spec, plotting.ordered(table))
         if drawing is None:
             drawing = (_blank_canvas(), table[:0], "")

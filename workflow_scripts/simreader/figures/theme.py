@@ -40,7 +40,7 @@ matplotlib.rcParams.update(
 
 
 @contextmanager
-def using(look: Look) -> Iterator[None]:
+def using_look(look: Look) -> Iterator[None]:
     """Let the plotting functions follow a study's settings, also in a plugin's figure."""
     token = _LOOK.set(look)
     try:

@@ -14,7 +14,7 @@ def effect_name(effect: str) -> str:
     return effect.replace(" - ", " − ")
 
 
-def in_print(label: str) -> str:
+def spell_architectures(label: str) -> str:
     """Spell each built-in architecture in a text as papers do, so that `lstm 64` is `LSTM 64`."""
     words = [TRAINABLE[word].printed if word in TRAINABLE else word for word in label.split(" ")]
     return " ".join(words)
@@ -25,7 +25,7 @@ def measure_name(measure: str) -> str:
     return MEASURES[measure].printed
 
 
-def unit_of(measure: str) -> str:
+def measure_unit(measure: str) -> str:
     """Return a word-level measure's unit, given the name of its column."""
     return MEASURES[measure].unit
 

@@ -50,7 +50,7 @@ def audit(
     count_tables: list[pd.DataFrame] = []
     for stimuli in spec.sets:
         items = _read_items(stimuli, spec.filler)
-        findings += _design_faults(stimuli.name, items, spec.conditions)
+        findings += design_faults(stimuli.name, items, spec.conditions)
         lengths = items.assign(length=[_measured_letters(text) for text in items["sentence"]])
         findings += _confounds(
             lengths, spec.conditions, quantity="length", unit="letters", where=stimuli.name
@@ -75,7 +75,7 @@ def _read_items(stimuli: AuditedItems, filler: str | None) -> pd.DataFrame:
     return items[items["condition"] != filler]
 
 
-def _design_faults(
+def design_faults(
     file_name: str, items: pd.DataFrame, conditions: Sequence[str]
 ) -> Iterator[AuditFinding]:
     """Yield missing conditions, contexts that only some conditions have, and repeated sentences."""

@@ -279,11 +279,6 @@ def _read_content(folder: Path) -> dict[str, Any]:
     return read_json(folder / RECORD)
 
 
-def read_record(folder: Path) -> dict[str, Any]:  # BRIDGE
-    """Return a model's record as plain JSON. `ModelRecord.load` takes the place of this."""
-    return _read_content(folder)
-
-
 def stored_settings(folder: Path) -> dict[str, Any]:
     """Return the settings of a model's shape, schedule and tokeniser as they were stored."""
     content = _read_content(folder)

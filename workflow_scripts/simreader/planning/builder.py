@@ -76,6 +76,8 @@ class PlanBuilder:
         self.jobs: dict[str, Job] = {}
         self.texts: dict[str, TextSpec] = {}
         self.plainly_named_specs: list[PlainlyNamedSpec] = []  # of the study's tables and figures
+        # The same specs, by the chapter of the report: an experiment, or the models
+        self.specs_by_chapter: dict[str, list[PlainlyNamedSpec]] = {}
         self.registered_sources: set[str] = set()  # those of the registry that the study names
         self.notes: dict[str, tuple[str, ...]] = {}  # by path: where its data come from
         self._makers: dict[str, str] = {}  # by path: the id of the job that makes it

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from simreader.experiments.base.findings import term_name
 from simreader.figures.labels import Look
-from simreader.figures.numbers import number, p_relation
+from simreader.figures.numbers import format_number, format_p_relation
 from simreader.report.family import ALPHA
 from simreader.stats.coding import read_references
 
@@ -46,7 +46,7 @@ def _describe_binomial_test(fit: pd.Series) -> Markup:
     return template.format(
         items=int(fit["n"]),
         message=fit["message"],
-        share=number(fit["estimate"]),
+        share=format_number(fit["estimate"]),
         interval=_interval(fit),
         p=_p(fit["p"]),
     )
@@ -104,14 +104,14 @@ def _name_of_term(row: pd.Series, terms_of_fit: set[str], look: Look) -> str:
 
 
 def _describe_term(row: pd.Series, name: str) -> Markup:
-    estimate = Markup("<i>b</i> = {}").format(number(row["estimate"]))
+    estimate = Markup("<i>b</i> = {}").format(format_number(row["estimate"]))
     if math.isnan(row["p"]):
         return Markup("{} could not be tested, {}").format(name, estimate)
     verdict = "significant" if row["p"] < ALPHA else "not significant"
     parts = [
         f"{name} was {verdict}",
         estimate,
-        Markup("<i>SE</i> = {}").format(number(row["se"])),
+        Markup("<i>SE</i> = {}").format(format_number(row["se"])),
         _interval(row),
         _test_statistic(row),
         _p(row["p"]),
@@ -133,8 +133,8 @@ def _test_statistic(row: pd.Series) -> Markup:
 
 
 def _interval(row: pd.Series) -> str:
-    return f"95% CI [{number(row['ci_low'])}, {number(row['ci_high'])}]"
+    return f"95% CI [{format_number(row['ci_low'])}, {format_number(row['ci_high'])}]"
 
 
 def _p(p: float) -> Markup:
-    return Markup("<i>p</i> {}").format("is undefined" if math.isnan(p) else p_relation(p))
+    return Markup("<i>p</i> {}").format("is undefined" if math.isnan(p) else format_p_relation(p))

@@ -7,7 +7,7 @@ import pandas as pd
 from simreader.core.prose import counted, listed
 from simreader.experiments.base.findings import Finding, Results
 from simreader.experiments.base.schema import Planted
-from simreader.figures.labels import capital
+from simreader.figures.labels import capitalised
 from simreader.stats.formula import Formula
 
 _MOST_WARNINGS = 3
@@ -24,7 +24,7 @@ def about_fits(stated: Sequence[Finding], results: Results) -> Iterator[str]:
         if not rows["converged"].all():
             yield "Not every fit converged."
         for warning in rows["warning"].dropna().unique()[:_MOST_WARNINGS]:
-            yield f"{capital(warning)}."
+            yield f"{capitalised(warning)}."
         if _pools_seeds_without_a_term(fit, results):
             yield (
                 "The study's formula has no term for `model`, so it takes chance differences "

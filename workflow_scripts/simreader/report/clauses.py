@@ -7,7 +7,7 @@ from simreader.core.model_specs import NETWORK
 from simreader.core.prose import listed
 from simreader.experiments.base.findings import Finding
 from simreader.figures.labels import Look
-from simreader.figures.numbers import number, p_relation
+from simreader.figures.numbers import format_number, format_p_relation
 
 type Levels = dict[str, object]  # a value for each column that tells a finding's rows apart
 
@@ -109,12 +109,12 @@ class _ClauseWriter:
 
     def _amount(self, position: int) -> str:
         row = self._rows.loc[position]
-        text = f"{number(row['estimate'])} {self._next_unit}".rstrip()
+        text = f"{format_number(row['estimate'])} {self._next_unit}".rstrip()
         self._next_unit = self._short_unit
         if row["is_sound"]:
-            text += f", 95% CI [{number(row['ci_low'])}, {number(row['ci_high'])}]"
+            text += f", 95% CI [{format_number(row['ci_low'])}, {format_number(row['ci_high'])}]"
         if pd.notna(row["p_adjusted"]):
-            text += f", adjusted p {p_relation(row['p_adjusted'])}"
+            text += f", adjusted p {format_p_relation(row['p_adjusted'])}"
         return text
 
 

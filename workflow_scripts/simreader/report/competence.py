@@ -8,7 +8,7 @@ from simreader.core.prose import counted, listed
 from simreader.experiments.base.findings import Results
 from simreader.experiments.base.specs import COMPETENCE
 from simreader.figures.labels import language_name
-from simreader.figures.numbers import number
+from simreader.figures.numbers import format_number
 
 _MOST_NAMED = 3  # groups of models in one sentence
 
@@ -42,8 +42,8 @@ def competence_warnings(results: Results, failed: pd.DataFrame) -> Iterator[str]
             )
         else:
             descriptions = [
-                f"{results.look.name(label, 'label')} (perplexity {number(group.perplexity)}, "
-                f"against {number(group.bigram)} for a bigram model)"
+                f"{results.look.name(label, 'label')} (perplexity {format_number(group.perplexity)}, "
+                f"against {format_number(group.bigram)} for a bigram model)"
                 for label, group in groups.iterrows()
             ]
             yield f"These models have not learned {language}: {listed(descriptions)}."

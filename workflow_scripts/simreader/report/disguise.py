@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from simreader.stats.coding import label
+from simreader.stats.coding import level_label
 from simreader.stats.readers import neutral_labels
 
 # These columns of a fit's table can quote a level, as R or simreader spells it there.
@@ -37,7 +37,7 @@ class Disguise:
             # The column may have been added before, from other rows, so the count goes on.
             if isinstance(neutral, str):
                 neutral = _next_label(labels)
-            spelling = label(name) if isinstance(name, float) else str(name)
+            spelling = level_label(name) if isinstance(name, float) else str(name)
             labels.setdefault(spelling, neutral)
 
     def label_of(self, column: str, name: object) -> Any:
@@ -46,7 +46,7 @@ class Disguise:
         if str(name) in labels:
             return labels[str(name)]
         # A study may spell a name in another case.
-        folded = label(name)
+        folded = level_label(name)
         for spelling, neutral in labels.items():
             if spelling.casefold() == folded:
                 return neutral

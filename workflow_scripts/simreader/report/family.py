@@ -8,7 +8,7 @@ import pandas as pd
 
 from simreader.core.model_specs import NETWORK, ModelEntry
 from simreader.experiments.base.findings import Finding, Premise, Results
-from simreader.stats.pooling import holm
+from simreader.stats.pooling import holm_adjust
 
 ALPHA = 0.05
 
@@ -30,7 +30,7 @@ def judge_together(findings: Sequence[Finding], results: Results) -> list[Findin
     tests["p_adjusted"] = math.nan
     for _, p_values in tests.dropna(subset="p").groupby("family")["p"]:
         if len(p_values) > 1:
-            tests.loc[p_values.index, "p_adjusted"] = holm(p_values)
+            tests.loc[p_values.index, "p_adjusted"] = holm_adjust(p_values)
     tests["side"] = tests["side"].mask(tests["p_adjusted"] >= ALPHA, 0)
 
     new_columns = tests[["is_sound", "p_adjusted", "side", "only_seed", "is_testable"]]

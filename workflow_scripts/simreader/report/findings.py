@@ -11,10 +11,10 @@ from importlib.util import find_spec
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.experiments.base.findings import Finding, Results, coefficients
+from simreader.experiments.base.findings import Finding, Results, coefficient_findings
 from simreader.experiments.base.kind import Kind
 from simreader.experiments.base.schema import Planted
-from simreader.figures.labels import Look, as_text, capital
+from simreader.figures.labels import Look, as_text, capitalised
 from simreader.report import caveats
 from simreader.report.clauses import clauses_of
 from simreader.report.competence import competence_warnings, failed_models
@@ -35,7 +35,7 @@ class FindingsSummary(Frozen):
 def judged_findings(results: Results, kind: Kind) -> list[Finding]:
     """Return what a kind of experiment finds in its tables, with each row's verdict."""
     module = f"{kind.package}.findings"
-    find = pkgutil.resolve_name(f"{module}:find") if find_spec(module) else coefficients
+    find = pkgutil.resolve_name(f"{module}:find") if find_spec(module) else coefficient_findings
     return judge_together([finding for finding in find(results) if len(finding.rows)], results)
 
 
@@ -84,7 +84,7 @@ def _sentences(findings: Sequence[Finding], look: Look) -> list[str]:
     if len(sentences) == 1 and len(sentences[0]) > 1:
         *first_clauses, last_clause = sentences[0]
         sentences = [first_clauses, [last_clause]]
-    return [f"{capital('; '.join(clauses))}." for clauses in sentences]
+    return [f"{capitalised('; '.join(clauses))}." for clauses in sentences]
 
 
 def _planted_for(row: pd.Series, planted: Sequence[Planted]) -> Planted | None:

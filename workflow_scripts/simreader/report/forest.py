@@ -9,8 +9,8 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.experiments.base.findings import Finding, Results
 from simreader.experiments.base.schema import Planted
-from simreader.figures.labels import capital
-from simreader.figures.numbers import number
+from simreader.figures.labels import capitalised
+from simreader.figures.numbers import format_number
 from simreader.report.clauses import levels_of_rows
 from simreader.report.competence import rests_on_failed_model
 
@@ -55,12 +55,12 @@ def forest_of(
     shown = []
     for index, point in points.iterrows():
         row = finding.rows.loc[index]
-        interval = f"[{number(point['low'])}, {number(point['high'])}]"
+        interval = f"[{format_number(point['low'])}, {format_number(point['high'])}]"
         has_not_learned = not finding.of_people and rests_on_failed_model(row, results, failed)
         shown.append(
             ForestRow(
                 readers=results.look.phrases(levels[index]) or "all",
-                estimate=number(point["estimate"]),
+                estimate=format_number(point["estimate"]),
                 interval=interval if pd.notna(point["low"]) else "",
                 positions=positions.loc[index].dropna().to_dict(),
                 is_clear=bool(row["side"]),
@@ -69,7 +69,7 @@ def forest_of(
             )
         )
     omitted = len(finding.rows) - len(shown)
-    return Forest(title=capital(finding.title), unit=finding.unit, rows=shown, omitted=omitted)
+    return Forest(title=capitalised(finding.title), unit=finding.unit, rows=shown, omitted=omitted)
 
 
 def _points(rows: pd.DataFrame, truths: Sequence[Planted | None]) -> pd.DataFrame:
@@ -97,4 +97,4 @@ def _size_of_truth(truth: Planted | None) -> float:
 def _describe_truth(truth: Planted | None) -> str:
     if truth is None:
         return ""
-    return _SIGNS[truth.value] if isinstance(truth.value, str) else number(truth.value)
+    return _SIGNS[truth.value] if isinstance(truth.value, str) else format_number(truth.value)

@@ -11,7 +11,7 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.core.tables import read_noted_table, read_table
 from simreader.experiments.base.tables import TableInfo, TableRole
-from simreader.figures.numbers import number, p_value
+from simreader.figures.numbers import format_number, format_p_value
 from simreader.stats.formula import Formula
 
 # A table with all of these columns is shown as a fit.
@@ -73,11 +73,11 @@ def _format_column(column: pd.Series) -> pd.Series:
     if re.search("share|unknown", name) and column.dropna().between(0, 1).all():
         return column.map("{:.1%}".format, na_action="ignore").fillna("")
     if re.match("p$|p_(holm|nonlinear)", name):
-        return column.map(p_value)
+        return column.map(format_p_value)
     is_whole = (column.dropna() % 1 == 0).all()
     if is_whole or name.endswith("rate"):
         return column.map("{:,.10g}".format, na_action="ignore").fillna("")
-    return column.map(number)
+    return column.map(format_number)
 
 
 def _without_needless_names(table: pd.DataFrame) -> pd.DataFrame:
@@ -157,18 +157,18 @@ def _marks_and_legend(table: pd.DataFrame) -> tuple[pd.Series, list[str]]:
 def _format_statistics(table: pd.DataFrame) -> dict[str, pd.Series]:
     """Return the columns of a table of fits that follow the term, by their headings."""
     numbers = table[["estimate", "se", "df", "t", "p", "ci_low", "ci_high"]].astype(float)
-    interval = numbers["ci_low"].map(number) + " to " + numbers["ci_high"].map(number)
+    interval = numbers["ci_low"].map(format_number) + " to " + numbers["ci_high"].map(format_number)
     statistic = "t or z" if numbers["df"].eq(math.inf).any() else "t"
     columns = {
-        "estimate": numbers["estimate"].map(number),
+        "estimate": numbers["estimate"].map(format_number),
         "95% interval": interval.where(numbers["ci_low"].notna(), ""),
-        "SE": numbers["se"].map(number),
+        "SE": numbers["se"].map(format_number),
         "df": numbers["df"].map("{:.1f}".format).replace(["nan", "inf"], ""),
-        statistic: numbers["t"].map(number),
-        "p": numbers["p"].map(p_value),
+        statistic: numbers["t"].map(format_number),
+        "p": numbers["p"].map(format_p_value),
     }
     if "chisq_p" in table:
-        columns["p by likelihood ratio"] = table["chisq_p"].astype(float).map(p_value)
+        columns["p by likelihood ratio"] = table["chisq_p"].astype(float).map(format_p_value)
     if "adjust" in table:
         adjustment = table["adjust"].astype(str) + ", of " + _format_column(table["tests"])
         columns["adjustment"] = adjustment.where(table["adjust"].notna(), "")

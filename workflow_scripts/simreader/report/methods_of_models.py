@@ -20,7 +20,7 @@ from simreader.config.model_groups import (
 from simreader.config.schema import Architecture, Corpus, Study, Text
 from simreader.core import Frozen
 from simreader.core.prose import counted, listed
-from simreader.figures.units import in_print
+from simreader.figures.units import spell_architectures
 from simreader.planning.exposure import limiting_texts
 from simreader.training.optimisers import OPTIMISERS
 
@@ -164,7 +164,7 @@ def _describe_mix(corpus: Corpus) -> list[str]:
 def _describe_architecture(
     name: str, architecture: Architecture, models: pd.DataFrame
 ) -> _Description:
-    network = in_print(architecture.type)
+    network = spell_architectures(architecture.type)
     if name != architecture.type:
         network += f" “{name}”"
     shape = counted(architecture.setting("layers"), "layer")
@@ -224,7 +224,7 @@ def _describe_group(name: str, group: Group, rows: pd.DataFrame) -> str:
             return f"{sentence}."
         case ExportedModel():
             model = rows.iloc[0]
-            about = f"{in_print(model['architecture'])}, size {model['size']}, seed {model['seed']}"
+            about = f"{spell_architectures(model['architecture'])}, size {model['size']}, seed {model['seed']}"
             return f"“{name}” is the exported model {group.archive} ({about})."
         case NgramModels():
             return (
@@ -236,7 +236,7 @@ def _describe_group(name: str, group: Group, rows: pd.DataFrame) -> str:
 
 
 def _describe_trained_models(name: str, group: TrainedModels, rows: pd.DataFrame) -> str:
-    networks = listed(in_print(architecture) for architecture in group.architecture)
+    networks = listed(spell_architectures(architecture) for architecture in group.architecture)
     training = f"trained on {quoted_list(group.corpus)}"
     if group.after:
         training += f" after “{group.after}”"

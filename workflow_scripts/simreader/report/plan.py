@@ -9,7 +9,7 @@ from simreader.corpora.registry import registry
 from simreader.experiments.base.kind import Kind
 from simreader.experiments.base.specs import COMPETENCE, Effects
 from simreader.experiments.base.tables import COMMON_TABLES, DATA_TABLE, TableInfo, TableRole
-from simreader.figures.labels import capital, look_of
+from simreader.figures.labels import capitalised, look_of
 from simreader.figures.specs import Figure
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.report.specs import (
@@ -42,6 +42,7 @@ def plan_summary(builder: PlanBuilder, models: list[PlannedModel]) -> None:
         models=entries,
     )
     builder.add(summary)
+    builder.specs_by_chapter[MODELS_CHAPTER] = [summary]
     if any(isinstance(model.spec, TrainingSpec) for model in models):
         curves = Figure(
             study=summary.study,
@@ -53,6 +54,7 @@ def plan_summary(builder: PlanBuilder, models: list[PlannedModel]) -> None:
             look=look_of(builder.study, entries),
         )
         builder.add(curves, task="simreader.report.curves:draw")
+        builder.specs_by_chapter[MODELS_CHAPTER].append(curves)
 
 
 def plan_report(
@@ -93,7 +95,7 @@ def _chapter(
     builder: PlanBuilder, name: str, title: str, declared: Mapping[str, TableInfo]
 ) -> Chapter:
     """Gather the figures and tables of one experiment, or those of the models."""
-    specs = _specs_of_chapter(builder, name)
+    specs = builder.specs_by_chapter[name]
     tables = []
     labels: set[str] = set()
     for spec in specs:
@@ -118,11 +120,6 @@ def _chapter(
     )
 
 
-def _specs_of_chapter(builder: PlanBuilder, chapter: str) -> list[PlainlyNamedSpec]:
-    """Return the specs of a chapter's jobs, whose names have the chapter's before any dot."""
-    return [spec for spec in builder.plainly_named_specs if spec.name.partition(".")[0] == chapter]
-
-
 def _table_names(spec: PlainlyNamedSpec) -> Sequence[str]:
     if isinstance(spec, Effects) and spec.competence:
         return (*spec.tables, COMPETENCE)
@@ -136,7 +133,7 @@ def _table_info(spec: PlainlyNamedSpec, table: str, declared: Mapping[str, Table
     if info := declared.get(suffix) or COMMON_TABLES.get(suffix) or COMMON_TABLES.get(table):
         return info
     if not isinstance(spec, FitSpec):
-        return TableInfo(title=capital(suffix))
+        return TableInfo(title=capitalised(suffix))
     if table:
         fit_title = _table_info(spec, "", declared).title
         return TableInfo(title=f"{fit_title}: {table}")

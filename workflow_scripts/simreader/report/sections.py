@@ -12,7 +12,7 @@ from simreader.core.prose import counted
 from simreader.core.tables import read_table
 from simreader.experiments.base.tables import TableRole
 from simreader.experiments.effect_tables import Category
-from simreader.figures.labels import capital
+from simreader.figures.labels import capitalised
 from simreader.report.apa import apa_sentences
 from simreader.report.format_tables import ReportTable, format_table
 from simreader.report.items import ItemView, item_view
@@ -148,4 +148,4 @@ def _omissions(table: ReportTable) -> Iterator[str]:
         if count := (rows["category"] == category).sum():
             yield f"{counted(count, category)} had to be left out{scope}."
     for row in rows[rows["category"] == Category.WARNING].itertuples():
-        yield f"{capital(row.what)}: {row.why}."
+        yield f"{capitalised(row.what)}: {row.why}."

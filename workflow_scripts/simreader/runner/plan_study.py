@@ -93,7 +93,9 @@ def _plan_experiments(
         planner = ExperimentPlanner(
             builder=builder, name=name, kind=kind, listed=models, offers=offers
         )
+        planned_before = len(builder.plainly_named_specs)
         kind.plan(planner, experiment)
+        builder.specs_by_chapter[name] = builder.plainly_named_specs[planned_before:]
 
 
 def _in_order_of_planning(study: Study, kinds: Mapping[str, Kind]) -> list[str]:

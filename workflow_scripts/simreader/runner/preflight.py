@@ -35,7 +35,7 @@ def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> li
         for job in plan.of_step("scorecard"):
             read_claims(job.spec.claims)
     if _STEPS_WITH_R.intersection(steps):
-        from simreader.stats.lme4 import start_r
+        from simreader.stats.r_session import start_r
 
         start_r()
     return unchecked

@@ -92,7 +92,7 @@ def preload(request: StepRequest) -> None:
     _load_task(job, spec)
     # A figure that draws the intervals of a fit needs R too.
     if job.is_fit or getattr(spec, "main_fit", None):
-        from simreader.stats.lme4 import start_r
+        from simreader.stats.r_session import start_r
 
         start_r()
 
@@ -240,6 +240,6 @@ def _r_versions() -> dict[str, str]:
     """Return the versions of R and its packages if this job has used R, for the report to name."""
     if "rpy2.rinterface" not in sys.modules:
         return {}
-    from simreader.stats.lme4 import r_versions
+    from simreader.stats.r_session import r_versions
 
     return dict(r_versions())

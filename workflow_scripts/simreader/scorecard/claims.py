@@ -8,6 +8,7 @@ from typing import Literal
 
 from simreader.core import Frozen, suggestion
 from simreader.core.columns import column_name
+from simreader.core.errors import nearest_name
 from simreader.core.limits import CLAIM_CASES
 from simreader.core.specs import TableSpec
 from simreader.materials.tables.sheets import UserTable, read_sheet
@@ -113,8 +114,8 @@ def _read_claims_table(sheet: TableSpec) -> UserTable:
     absent = [name for name in _OPTIONAL_COLUMNS if name not in table.cells]
     for name in table.cells.columns.difference(_COLUMNS):
         # A column of the user's own is welcome, but a misspelt one of ours would change verdicts.
-        advice = suggestion(name, absent)
-        if advice.startswith("Did you mean"):
+        if nearest_name(name, absent):
+            advice = suggestion(name, absent)
             raise table.error(table.cells.index[0], f"the column `{name}` is not ours. {advice}")
     cells = table.cells.reindex(columns=list(_COLUMNS), fill_value="").astype(str)
     for name in ("id", "found", "parts", "role", "needs"):

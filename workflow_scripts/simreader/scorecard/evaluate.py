@@ -12,12 +12,12 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.core.prose import counted, listed
 from simreader.figures.labels import language_name
-from simreader.figures.numbers import number
+from simreader.figures.numbers import format_number
 from simreader.scorecard import verdicts
 from simreader.scorecard.claims import BY_DIRECTION, DESCRIPTIVE, Case, Claim
 from simreader.scorecard.lookup import Evidence, MissingError
 from simreader.scorecard.verdicts import Verdict
-from simreader.stats.pooling import Estimate, difference, over_seeds
+from simreader.stats.pooling import Estimate, jackknife_difference, mean_over_seeds
 
 _MOST_LEVELS = 6  # that are listed in one cell
 
@@ -70,7 +70,9 @@ def _judge_case(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
         return Outcome(verdict=verdicts.UNJUDGED, result=_describe_scale(evidence, claim, case))
     if claim.finding == "baseline":
         mean = float(evidence.values(claim, case)["value"].mean())
-        return Outcome(verdict=verdicts.UNJUDGED, result=number(mean), estimate=Estimate(mean))
+        return Outcome(
+            verdict=verdicts.UNJUDGED, result=format_number(mean), estimate=Estimate(mean)
+        )
 
     sizes = evidence.count_sizes(claim, case)
     if sizes is not None and sizes < verdicts.FEWEST_SIZES:
@@ -97,8 +99,8 @@ def _describe_worst_model(failed: pd.DataFrame) -> str:
     worst = failed.loc[ratios.idxmax()]
     return (
         f"The models have not learned {language_name(worst['language'])}: {worst['label']} has "
-        f"a perplexity of {number(worst['perplexity'])}, and a bigram model "
-        f"{number(worst['bigram'])}."
+        f"a perplexity of {format_number(worst['perplexity'])}, and a bigram model "
+        f"{format_number(worst['bigram'])}."
     )
 
 
@@ -136,7 +138,7 @@ def _estimate_and_seeds(rows: pd.DataFrame, table: str) -> tuple[Estimate, float
         seeds = rows["seeds"].iloc[0] if "seeds" in rows else 1
         return Estimate(value=value, low=low, high=high), seeds
     if _differ_only_in_seed(rows):
-        return over_seeds(rows), len(rows)
+        return mean_over_seeds(rows), len(rows)
     raise MissingError(f"{len(rows)} rows of {table} match. Add to `rows`.")
 
 
@@ -165,10 +167,10 @@ def _side(evidence: Evidence, claim: Claim, case: Case) -> _Side:
 
 def _compare(finding: str, side: _Side, rival: _Side) -> Outcome:
     if side.by_story is None or rival.by_story is None:
-        gap = difference(side.rows, rival.rows)
+        gap = jackknife_difference(side.rows, rival.rows)
         comparison = f"The difference is {_with_interval(gap)}"
     else:
-        gap = difference(side.by_story, rival.by_story)
+        gap = jackknife_difference(side.by_story, rival.by_story)
         with np.errstate(over="ignore"):
             ratio = Estimate(value=np.exp(gap.value), low=np.exp(gap.low), high=np.exp(gap.high))
         comparison = f"The ratio is {_with_interval(ratio)}"
@@ -177,14 +179,14 @@ def _compare(finding: str, side: _Side, rival: _Side) -> Outcome:
     )
     return Outcome(
         verdict=verdict,
-        result=f"{number(side.mean)} against {number(rival.mean)}",
+        result=f"{format_number(side.mean)} against {format_number(rival.mean)}",
         why=f"{comparison}, by resampling {listed(gap.over)}." if gap.over else "",
         estimate=Estimate(side.mean),
     )
 
 
 def _with_interval(estimate: Estimate) -> str:
-    return f"{number(estimate.value)} [{number(estimate.low)}, {number(estimate.high)}]"
+    return f"{format_number(estimate.value)} [{format_number(estimate.low)}, {format_number(estimate.high)}]"
 
 
 def _describe_scale(evidence: Evidence, claim: Claim, case: Case) -> str:

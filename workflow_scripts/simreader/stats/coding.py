@@ -15,7 +15,7 @@ from simreader.stats.specs import Coding, FitSpec
 _NUMBER = re.compile(r"[+-]?[\d.,]+")
 
 
-def label(value: object) -> str:
+def level_label(value: object) -> str:
     """Return the text by which a study names a cell's value: in lower case, and 2 for 2.0."""
     if isinstance(value, float):
         return f"{value:.10g}"
@@ -45,8 +45,8 @@ def code_column(spec: FitSpec, formula: str, column: pd.Series) -> pd.Series:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         if not _numbers_are_levels(spec, formula, name):
             return column
-        column = column.map(label, na_action="ignore")
-        levels = [label(number) for number in sorted(levels)]
+        column = column.map(level_label, na_action="ignore")
+        levels = [level_label(number) for number in sorted(levels)]
     if len(levels) == 1:
         raise ValueError(f"`{name}` is always '{levels[0]}' here, so it cannot be in the formula")
     if name not in (*TEXT_COLUMNS, *spec.labels):
@@ -85,13 +85,13 @@ def _refuse_words_among_numbers(name: str, levels: list[object]) -> None:
 
 def _in_order(name: str, levels: list[object], order: Sequence[str]) -> list[object]:
     places = {level.casefold(): place for place, level in enumerate(order)}
-    if left_out := [level for level in levels if label(level) not in places]:
+    if left_out := [level for level in levels if level_label(level) not in places]:
         raise ValueError(f"`levels` of `{name}` leaves out '{left_out[0]}'")
-    return sorted(levels, key=lambda level: places[label(level)])
+    return sorted(levels, key=lambda level: places[level_label(level)])
 
 
 def _with_reference_first(name: str, levels: list[object], reference: str) -> list[object]:
-    matches = [level for level in levels if label(level) == reference.casefold()]
+    matches = [level for level in levels if level_label(level) == reference.casefold()]
     if not matches:
         raise ValueError(f"no row has the reference level '{reference}' of `{name}`")
     return list(dict.fromkeys(matches + levels))
@@ -145,7 +145,7 @@ def _hypothesis_weights(coding: Coding, levels: list[str]) -> pd.DataFrame:
         elif coding.scheme == "helmert" and place > 0:
             earlier = "earlier" if place > 1 else levels[0]
             rows[f"{level} - {earlier}"] = identity[place] - identity[:place].mean(axis=0)
-    labels = [label(level) for level in levels]
+    labels = [level_label(level) for level in levels]
     for name, expression in coding.differences:
         weights = condition_weights(expression)
         if unknown := [level for level in weights if level not in labels]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.stats.coding import code_column, contrast_matrices, describe_references, label
+from simreader.stats.coding import code_column, contrast_matrices, describe_references, level_label
 from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
 from simreader.stats.lme4 import FitOptions, Fitted, fit_model, fit_share, fixed_columns
 from simreader.stats.optima import Optimum
@@ -47,18 +47,18 @@ def named_columns(spec: FitSpec, data: pd.DataFrame) -> list[str]:
     return [*spec.by, *dict(spec.where), *columns_of_formula(formula)]
 
 
-def selected(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
+def select_rows(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) -> pd.DataFrame:
     """Return the rows that have one of the wanted values in each column, whatever their case."""
     for column, values in where:
         wanted = [value.casefold() for value in values]
-        data = data[data[column].map(label).isin(wanted)]
+        data = data[data[column].map(level_label).isin(wanted)]
     return data
 
 
 def split_into_groups(spec: FitSpec, data: pd.DataFrame) -> Iterator[Group]:
     """Yield the groups in the order of their first rows. There is always at least one."""
     named = named_columns(spec, data)
-    data = selected(data, spec.where)
+    data = select_rows(data, spec.where)
     by = list(spec.by)
     for column in spec.unpooled:
         if column not in named and data[column].nunique() > 1:
@@ -79,11 +79,11 @@ def _formula_for_rows(spec: FitSpec, rows: pd.DataFrame) -> Formula:
     if not formula:
         default_formula = pkgutil.resolve_name(spec.default)
         formula = default_formula(rows, spec.covariates)
-    formula = for_response(formula, rows)
+    formula = with_available_response(formula, rows)
     return Formula(_without_correlations(spec, formula, rows))
 
 
-def for_response(formula: str, rows: pd.DataFrame) -> str:
+def with_available_response(formula: str, rows: pd.DataFrame) -> str:
     """Return the formula with `rt` as its response if these rows have no `log_rt`.
 
     Among several measures of reading, one of 0s and 1s has no logarithm, and is fitted as it is.
@@ -211,7 +211,7 @@ def _check_response(group: Group, data: pd.DataFrame, family: tuple[str, str] | 
     """Raise ValueError if the response never varies, or does not suit a binomial model."""
     responses = group.formula.response_columns
     if len(data) > 1 and all(data[name].nunique() == 1 for name in responses):
-        constant = label(data[responses[0]].dropna().iloc[0])
+        constant = level_label(data[responses[0]].dropna().iloc[0])
         raise ValueError(f"`{responses[0]}` is always {constant} here")
     is_binomial = family is not None and family[0] == "binomial"
     if is_binomial and group.formula.explains(responses[0]) and not group.is_binary:

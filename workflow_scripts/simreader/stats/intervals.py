@@ -30,7 +30,7 @@ class Intervals(Frozen):
     unsound: int  # how many fits failed or did not converge, and so gave no interval
 
 
-def intervals(
+def cell_intervals(
     rows: pd.DataFrame,
     cell: Sequence[str],
     response: str,

@@ -15,11 +15,8 @@ from simreader.stats.r_session import (
     dict_from_r,
     dict_to_r,
     r_interface,
-    r_versions,  # noqa: F401  # BRIDGE
     start_r,
     strings_to_r,
-    t_quantile,  # noqa: F401  # BRIDGE
-    t_test,  # noqa: F401  # BRIDGE
     table_from_r,
     to_r,
 )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from simreader.stats.r_session import t_quantile, t_test
+from simreader.stats.r_session import t_quantile, two_sided_p
 
 PERMUTATIONS = 9999
 UNITS = {"story": "stories", "sample": "samples", "seed": "seeds"}  # a column, and its plural
@@ -37,7 +37,7 @@ def with_interval(value: float, parts: Variances) -> Estimate:
     se = math.sqrt(total)
     df = degrees_of_freedom(parts)
     margin = t_quantile(0.975, df) * se
-    return Estimate(value, low=value - margin, high=value + margin, p=t_test(value / se, df))
+    return Estimate(value, low=value - margin, high=value + margin, p=two_sided_p(value / se, df))
 
 
 def degrees_of_freedom(parts: Variances) -> float:
@@ -63,7 +63,7 @@ def degrees_of_freedom(parts: Variances) -> float:
     return 1 / high if high else math.inf
 
 
-def over_seeds(fits: pd.DataFrame) -> Estimate:
+def mean_over_seeds(fits: pd.DataFrame) -> Estimate:
     """Return the mean of one coefficient in the fits of several seeds."""
     return with_interval(float(fits["estimate"].mean()), seed_variances(fits))
 
@@ -78,7 +78,7 @@ def seed_variances(fits: pd.DataFrame) -> Variances:
     return [(through_items, float(fits["df"].min())), (through_seeds, len(fits) - 1.0)]
 
 
-def over_units(table: pd.DataFrame) -> Estimate:
+def mean_over_units(table: pd.DataFrame) -> Estimate:
     """Return the mean of a table of items or texts by seeds, with both as sources of variation."""
     return with_interval(float(table.to_numpy(float).mean()), crossed_variances(table))
 
@@ -103,7 +103,7 @@ def crossed_variances(table: pd.DataFrame) -> list[tuple[float, float]]:
     return variances
 
 
-def difference(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
+def jackknife_difference(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
     """Return the difference between two tables' means of `value`, weighted by `weight`.
 
     Its interval comes from a jackknife over each of the `UNITS` that the tables have as columns.
@@ -149,7 +149,7 @@ def _leave_one_out_means(rows: pd.DataFrame, unit: str) -> dict[object, float]:
     return means
 
 
-def sign_flips(differences: Sequence[pd.Series]) -> list[float]:
+def permutation_p_values(differences: Sequence[pd.Series]) -> list[float]:
     """Return the two-sided p-value of the sum of each set of paired differences, by permutation."""
     if not differences:
         return []
@@ -166,7 +166,7 @@ def sign_flips(differences: Sequence[pd.Series]) -> list[float]:
     return list(np.where(np.isnan(observed), np.nan, p_values))
 
 
-def holm(p: pd.Series) -> pd.Series:
+def holm_adjust(p: pd.Series) -> pd.Series:
     """Adjust a family of p-values by Holm's method. A missing one is no part of the family."""
     rising = p.dropna().sort_values()
     tests_left = np.arange(len(rising), 0, -1)

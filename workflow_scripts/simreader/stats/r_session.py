@@ -84,7 +84,7 @@ def t_quantile(probability: float, df: float) -> float:
     return float(quantile(float(probability), float(df))[0])
 
 
-def t_test(t: float, df: float) -> float:
+def two_sided_p(t: float, df: float) -> float:
     """Return the two-sided p-value of a t statistic."""
     lower_tail = r_interface().evalr("stats::pt")
     return 2 * float(lower_tail(-abs(float(t)), float(df))[0])

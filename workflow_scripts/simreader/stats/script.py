@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from simreader.stats.coding import label
+from simreader.stats.coding import level_label
 from simreader.stats.formula import Formula
-from simreader.stats.groups import Group, selected
+from simreader.stats.groups import Group, select_rows
 from simreader.stats.lme4 import EXACT_TEST, Fitted
 from simreader.stats.r_session import SCRIPT_PARTS
 from simreader.stats.readers import identifying_columns, neutral_labels
@@ -92,7 +92,7 @@ def r_script(
     ]
     for column, wanted in spec.where:
         if column in data:
-            kept = selected(data, [(column, wanted)])[column].unique()
+            kept = select_rows(data, [(column, wanted)])[column].unique()
             lines.append(f"data <- data[{writer.is_among(column, kept)}, , drop = FALSE]")
     for group, fitted in fits:
         lines += _fit_lines(spec, group, fitted, writer)
@@ -158,7 +158,7 @@ def _level_order_lines(spec: FitSpec, group: Group, writer: _ValueWriter) -> Ite
     """Yield the lines that put factors' levels in the order that the study asks for."""
 
     def as_spelt_in_data(column: str, levels: Iterable[str]) -> str:
-        examples = [selected(group.rows, [(column, [level])])[column][:1] for level in levels]
+        examples = [select_rows(group.rows, [(column, [level])])[column][:1] for level in levels]
         return writer.vector(column, pd.concat(examples))
 
     formula_columns = group.formula.columns
@@ -177,8 +177,8 @@ def _coding_lines(group: Group, fitted: Fitted, writer: _ValueWriter) -> Iterato
     """Yield the lines that give factors their contrast matrices."""
     for column, matrix in fitted.options.matrices.items():
         if writer.names_readers(column):
-            readers = {label(reader): reader for reader in group.rows[column].unique()}
-            levels = writer.vector(column, [readers[label(level)] for level in matrix.index])
+            readers = {level_label(reader): reader for reader in group.rows[column].unique()}
+            levels = writer.vector(column, [readers[level_label(level)] for level in matrix.index])
             coefficient_names = "NULL"  # They would hold the readers' names.
         else:
             levels = _r_vector(matrix.index)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from simreader.stats.lme4 import EXACT_TEST
 from simreader.stats.pooling import degrees_of_freedom, seed_variances
-from simreader.stats.r_session import t_quantile, t_test
+from simreader.stats.r_session import t_quantile, two_sided_p
 
 # These columns belong to one model's likelihood, and have no mean.
 _OF_ONE_FIT = ("log_likelihood", "chisq", "chisq_df", "chisq_p")
@@ -76,7 +76,7 @@ def _pool_coefficient(fits: pd.DataFrame) -> dict[str, float]:
         "se": se,
         "df": df,
         "t": estimate / se,
-        "p": t_test(estimate / se, df),
+        "p": two_sided_p(estimate / se, df),
         "ci_low": estimate - margin,
         "ci_high": estimate + margin,
     }
@@ -97,7 +97,7 @@ def _pool_share(fits: pd.DataFrame) -> dict[str, float]:
     if 0 < chance < 1:
         margin_towards_chance = margin_below if share > chance else margin_above
         z = t_quantile(0.975, math.inf) * (share - chance) / margin_towards_chance
-        p = t_test(z, math.inf)
+        p = two_sided_p(z, math.inf)
     return {
         "estimate": share,
         "se": math.hypot(math.sqrt((fits["se"] ** 2).mean()), fits["estimate"].sem()),

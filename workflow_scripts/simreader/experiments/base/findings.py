@@ -1,7 +1,7 @@
 """What a kind of experiment hands to the report's findings: estimates, and words for them.
 
 A kind's `findings.py` has a function `find`, which is given `Results` and yields `Finding`s.
-Without that file, the report uses `coefficients`.
+Without that file, the report uses `coefficient_findings`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,7 +15,7 @@ from simreader.core.model_specs import ModelEntry
 from simreader.core.prose import listed
 from simreader.core.tables import read_noted_table
 from simreader.experiments.base.specs import MODEL_COLUMNS
-from simreader.figures.labels import Look, as_text, labels_of
+from simreader.figures.labels import Look, as_text, model_labels
 from simreader.stats.coding import read_references
 from simreader.stats.formula import Formula
 
@@ -129,7 +129,7 @@ class Results(Frozen):
 
     def models_behind(self, row: pd.Series) -> list[ModelEntry]:
         """Return the models that a row of a table speaks of, by the columns that name them."""
-        labels = labels_of(self.models)
+        labels = model_labels(self.models)
         return [model for model, label in labels.items() if _describes(row, model, label)]
 
     def term(self, term: str, fit: str = "fit", response: str | None = None) -> pd.DataFrame:
@@ -144,7 +144,7 @@ class Results(Frozen):
         has_response = [Formula(formula).response == response for formula in rows["formula"]]
         return rows.loc[has_response]
 
-    def interacting(
+    def interaction_caveats(
         self, term: str, fit: str = "fit", centred: Iterable[str] = ()
     ) -> tuple[str, ...]:
         """Return a caveat if a term is part of an interaction in the table `fit`, or else none.
@@ -184,7 +184,7 @@ def as_estimates(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def coefficients(results: Results) -> Iterator[Finding]:
+def coefficient_findings(results: Results) -> Iterator[Finding]:
     """Yield a finding for each term of the main fit, and for the intercept only if it is alone."""
     table = results.table("fit").dropna(subset="term")
     all_terms = list(table["term"].unique())
@@ -201,7 +201,7 @@ def coefficients(results: Results) -> Iterator[Finding]:
             above=f"{opening} above 0",
             below=f"{opening} below 0",
             unclear=f"{opening} not clearly different from 0",
-            caveats=results.interacting(term),
+            caveats=results.interaction_caveats(term),
         )
 
 

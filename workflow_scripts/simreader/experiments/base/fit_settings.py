@@ -7,7 +7,7 @@ from dataclasses import replace
 from simreader.core.model_specs import ModelEntry
 from simreader.experiments.base.schema import Contrasts, Fit
 from simreader.experiments.base.specs import MODEL_COLUMNS
-from simreader.figures.labels import labels_of
+from simreader.figures.labels import model_labels
 from simreader.stats.formula import columns_of_formula
 from simreader.stats.specs import Coding, ContrastsSpec, FitSpec
 
@@ -113,6 +113,6 @@ def _constant_columns(models: Sequence[ModelEntry]) -> set[str]:
             constant.add(column)
     if "size" in constant:
         constant.add("log_size")
-    if len(set(labels_of(models).values())) == 1:
+    if len(set(model_labels(models).values())) == 1:
         constant.add("label")
     return constant

@@ -59,9 +59,9 @@ def _two_conditions(names: list[str]) -> list[str]:
 
 # A kind's schema can use these types for its own keys.
 Rate = Annotated[float, Field(ge=0)]
-Pair = Annotated[list[Level], AfterValidator(_two_conditions)]
+ConditionPair = Annotated[list[Level], AfterValidator(_two_conditions)]
 Measure = Annotated[Literal[*MEASURES], CaseInsensitive]  # type: ignore[valid-type]
-Unknown = Annotated[
+UnknownWordPolicy = Annotated[
     Literal["drop", "keep"],
     CaseInsensitive,
     Field(
@@ -69,7 +69,7 @@ Unknown = Annotated[
         "its words, up to the last word that is measured."
     ),
 ]
-MEASURE = doc("surprisal", "This [measure](scoring.md#measures) is taken of each word.")
+MEASURE_FIELD = doc("surprisal", "This [measure](scoring.md#measures) is taken of each word.")
 
 _Adjustment = Annotated[Literal["holm", "bonferroni", "tukey", "fdr", "none"], CaseInsensitive]
 _CodingScheme = Annotated[Literal["treatment", "sum", "helmert", "successive"], CaseInsensitive]

@@ -10,12 +10,12 @@ from simreader.experiments.base.item_words import unpack_words
 from simreader.experiments.effect_tables import (
     Dropped,
     Omission,
-    beside_ours,
     column_warning,
     drop_unknown,
     dropped_item,
     model_rows,
     read_scores,
+    rename_clashing_columns,
     write_effects,
 )
 from simreader.materials.datasets import is_available
@@ -132,7 +132,7 @@ def _describe_items(
         )
 
     items, split_columns = item_columns(table)
-    items, renamings = beside_ours(items, _effect_columns(spec))
+    items, renamings = rename_clashing_columns(items, _effect_columns(spec))
     column_warnings = list(renamings)
     for name in split_columns:
         example = f"{name}_{conditions[0]}"
@@ -167,7 +167,7 @@ def _with_users_columns(
     """Add the user's further columns to rows that each belong to an item in a condition."""
     table = read_items(stimulus_set.stimuli)
     users_columns = table.extra_columns([*COLUMNS, "context"])
-    users_columns, _ = beside_ours(users_columns, [*rows.columns, "effect"])
+    users_columns, _ = rename_clashing_columns(users_columns, [*rows.columns, "effect"])
     users_columns = users_columns.assign(
         item=spec.item_prefix(stimulus_set) + table.cells["item"],
         condition=table.cells["condition"],

@@ -6,8 +6,8 @@ import pandas as pd
 
 from simreader.core.contrast_expression import condition_weights
 from simreader.core.prose import listed
-from simreader.experiments.base.findings import Finding, Results, as_estimates, coefficients
-from simreader.figures.units import coefficient_unit, effect_name, measure_name, unit_of
+from simreader.experiments.base.findings import Finding, Results, as_estimates, coefficient_findings
+from simreader.figures.units import coefficient_unit, effect_name, measure_name, measure_unit
 from simreader.stats.coding import read_references
 from simreader.stats.lme4 import fixed_columns
 
@@ -23,7 +23,7 @@ def find(results: Results) -> Iterator[Finding]:
     contrast = results.experiment
     means = results.table("fit.means")
     if means.empty:
-        yield from coefficients(results)
+        yield from coefficient_findings(results)
     else:
         yield from _effects_in_models(results, means)
     if contrast.people:
@@ -36,7 +36,7 @@ def _effects_in_models(results: Results, means: pd.DataFrame) -> Iterator[Findin
     """Yield the main fit's mean effects, and the differences between corpora or another factor."""
     contrast = results.experiment
     measure = measure_name(contrast.measure)
-    unit = unit_of(contrast.measure)
+    unit = measure_unit(contrast.measure)
     predictors = _fixed_predictors(means)
 
     caveats = []
@@ -94,7 +94,7 @@ def _effect_in_people(results: Results) -> Iterator[Finding]:
             where="people",
             measure="reading time",
             unit=coefficient_unit(rows.iloc[0]),
-            caveats=results.interacting("contrast", "people.fit"),
+            caveats=results.interaction_caveats("contrast", "people.fit"),
             of_people=True,
         )
 

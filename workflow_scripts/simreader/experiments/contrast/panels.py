@@ -11,7 +11,7 @@ from matplotlib.figure import Figure as Canvas
 from simreader.core import Frozen, SimreaderError
 from simreader.core.prose import listed
 from simreader.experiments import style
-from simreader.figures.units import effect_name, measure_name, unit_of
+from simreader.figures.units import effect_name, measure_name, measure_unit
 from simreader.stats.groups import determines
 
 from .specs import ContrastFigure
@@ -129,7 +129,7 @@ def draw_at_levels(
 
 def label_effect_axis(canvas: Canvas, spec: ContrastFigure) -> None:
     """Label the vertical axis with the study's label for `effect`, or else the effect and unit."""
-    label = f"{effect_name(spec.effect)} ({unit_of(spec.measure)})"
+    label = f"{effect_name(spec.effect)} ({measure_unit(spec.measure)})"
     if spec.measure != "surprisal":
         label = f"{measure_name(spec.measure)}, {label}"
     label = dict(spec.look.labels).get("effect", label)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from simreader.core.contrast_expression import condition_weights
 from simreader.experiments import ExperimentPlanner, TableSpec
-from simreader.experiments.base.competence.plan import by_corpus
+from simreader.experiments.base.competence.plan import networks_by_corpus
 from simreader.experiments.base.offers import ItemEffects
 from simreader.planning.cost import ngram_cost
 from simreader.stats.formula import Formula
@@ -156,7 +156,7 @@ def _add_baselines(
     """Have n-gram models of each corpus read the items. Return each corpus with its scores."""
     builder = planner.builder
     scores_by_corpus = {}
-    for models in by_corpus(planner.models):
+    for models in networks_by_corpus(planner.models):
         model = models[0]  # Any one of them says what the corpus is.
         spec = BaselineScores(
             models=(),

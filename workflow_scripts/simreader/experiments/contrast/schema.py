@@ -20,7 +20,14 @@ from simreader.config.schema import Table
 from simreader.core.contrast_expression import condition_weights
 from simreader.core.specs import Arrangement
 from simreader.experiments import BaseExperiment, Stimuli
-from simreader.experiments.base.schema import MEASURE, Exclusions, Fit, Measure, TimesTable, Unknown
+from simreader.experiments.base.schema import (
+    MEASURE_FIELD,
+    Exclusions,
+    Fit,
+    Measure,
+    TimesTable,
+    UnknownWordPolicy,
+)
 
 
 def _valid_effect(effect: str) -> str:
@@ -170,8 +177,8 @@ class Contrast(BaseExperiment):
         "`(a - b) - (c - d)`. Put quotes around a name that has a hyphen or a space, as in "
         '`"non-cognate" - cognate`.',
     )
-    measure: Measure = MEASURE
-    unknown: Unknown = "drop"
+    measure: Measure = MEASURE_FIELD
+    unknown: UnknownWordPolicy = "drop"
     frequency: bool = doc(
         False,
         "With `true`, the effect is also fitted and drawn against the measured words' "

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.markers import CARETUP
 
 from simreader.experiments import style
-from simreader.figures.units import measure_name, unit_of
+from simreader.figures.units import measure_name, measure_unit
 
 from .design import TESTS_IN_PRIMES_LANGUAGE
 from .fit_intervals import add_fit_intervals
@@ -63,7 +63,7 @@ def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
         caption = _CAPTION.format(quantity="Perplexity", means="Geometric means", bars=bars)
     else:
         quantity = measure_name(measure).capitalize()
-        canvas.supylabel(f"{quantity} ({unit_of(measure)} a word)")
+        canvas.supylabel(f"{quantity} ({measure_unit(measure)} a word)")
         caption = _CAPTION.format(quantity=quantity, means="Means", bars=bars)
     return canvas, means, caption
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from simreader.experiments import style
-from simreader.figures.units import measure_name, unit_of
+from simreader.figures.units import measure_name, measure_unit
 
 from .design import SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
 from .figure import DIVERGENCE_BITS
@@ -39,7 +39,7 @@ def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
             style.draw_bars(axes, positions, line, "priming", ls="-", **styles[label])
         axes.set_xticks(range(len(rates)), [f"{rate:g}" for rate in rates])
         axes.set(title=f"Tested in {language}", xlabel="Learning rate")
-    canvas.supylabel(f"Priming ({unit_of(spec.measure)} a {averaged_over(spec.measure)})")
+    canvas.supylabel(f"Priming ({measure_unit(spec.measure)} a {averaged_over(spec.measure)})")
     style.add_legend(canvas, styles, "label")
     return canvas, means, _CAPTION.format(measure=measure_name(spec.measure), bars=bars)
 

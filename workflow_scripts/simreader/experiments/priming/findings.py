@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from simreader.experiments.base.findings import Finding, Results, coefficients
-from simreader.figures.units import measure_name, unit_of
+from simreader.experiments.base.findings import Finding, Results, coefficient_findings
+from simreader.figures.units import measure_name, measure_unit
 
 from .design import SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
 
@@ -27,7 +27,7 @@ def find(results: Results) -> Iterator[Finding]:
     is_replaced = "priming" in results.experiment.fits
     has_usual_columns = {"label", "rate", "test"} <= set(estimates)
     if estimates.empty or is_replaced or not has_usual_columns:
-        yield from coefficients(results)
+        yield from coefficient_findings(results)
         return
 
     at_best_rates = _at_best_rates(estimates, results.table("effects"))
@@ -37,8 +37,8 @@ def find(results: Results) -> Iterator[Finding]:
         quantity = f"the {measure_name(measure)} of {sentences}"
         yield Finding(
             title=f"Priming of {sentences}",
-            unit=f"{unit_of(measure)} a {averaged_over(measure)}",
-            short_unit=unit_of(measure),
+            unit=f"{measure_unit(measure)} a {averaged_over(measure)}",
+            short_unit=measure_unit(measure),
             rows=at_best_rates[at_best_rates["test"] == test],
             above=f"primes of the same structure lowered {quantity}",
             below=f"primes of the same structure raised {quantity}",

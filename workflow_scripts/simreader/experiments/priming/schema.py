@@ -4,7 +4,7 @@ from typing import Annotated
 
 from simreader.config.fields import Count, Listed, Seed, doc, expand
 from simreader.experiments import Adaptive, Stimuli
-from simreader.experiments.base.schema import MEASURE, Measure, Pair, Rate
+from simreader.experiments.base.schema import MEASURE_FIELD, ConditionPair, Measure, Rate
 
 ALL_GROUPS = "*"  # In `fillers`, this stands for every group that is not named.
 
@@ -23,7 +23,7 @@ class Priming(Adaptive):
         "For priming across languages, this is a table like `stimuli` in another language. The "
         "models also read its pool `test`, after the same primes.",
     )
-    conditions: Pair = doc(
+    conditions: ConditionPair = doc(
         ["double_object", "prepositional"],
         "The two structures have these names in the column `condition`. Each is primed in turn.",
     )
@@ -32,7 +32,7 @@ class Priming(Adaptive):
         "The filler sentences are drawn from this one of the study's `texts`. You can also name "
         "a text for each group of models.",
     )
-    measure: Measure = MEASURE
+    measure: Measure = MEASURE_FIELD
     primes: Count = doc(
         100, "A model adapts to this many primes, and each test has this many sentences."
     )

@@ -13,8 +13,8 @@ from simreader.experiments.effect_tables import (
     Category,
     Dropped,
     Omission,
-    beside_ours,
     model_rows,
+    rename_clashing_columns,
     write_effects,
 )
 from simreader.materials.datasets import is_available
@@ -136,7 +136,7 @@ def _words_table(words: pd.DataFrame, model: pd.Series, materials: Materials) ->
     words = words.assign(label=model["label"], model=model["model"])
     if materials.from_times:
         return words
-    user_columns, _ = beside_ours(read_user_columns(materials.text), words)
+    user_columns, _ = rename_clashing_columns(read_user_columns(materials.text), words)
     return words.join(user_columns, on="sentence")
 
 

@@ -9,7 +9,7 @@ from simreader.experiments.base.findings import (
     Premise,
     Results,
     as_estimates,
-    coefficients,
+    coefficient_findings,
 )
 from simreader.figures.units import coefficient_unit, is_linear_on_binary, response_unit
 from simreader.stats.formula import LaggedTerm
@@ -40,7 +40,7 @@ def find(results: Results) -> Iterator[Finding]:
         measures += [measure, adaptive_name(measure)]
     explains_times = all(response_unit(formula) in TIME_UNITS for formula in fit["formula"])
     if not (explains_times and terms & set(measures)):
-        yield from coefficients(results)
+        yield from coefficient_findings(results)
         return
 
     caveats = _caveats(experiment, terms, measures)
@@ -96,7 +96,7 @@ def _slope_findings(
             above=f"{response} rose with {name}",
             below=f"{response} fell with {name}",
             unclear=f"{response} did not clearly change with {name}",
-            caveats=(*results.interacting(term), *caveats),
+            caveats=(*results.interaction_caveats(term), *caveats),
             is_control=is_control,
         )
 

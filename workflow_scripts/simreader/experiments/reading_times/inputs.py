@@ -15,8 +15,8 @@ from simreader.experiments.effect_tables import (
     Category,
     Dropped,
     Omission,
-    beside_ours,
     column_warning,
+    rename_clashing_columns,
 )
 from simreader.materials.frequencies import find_language
 from simreader.materials.reading_times.trimming import check_trimming
@@ -59,7 +59,7 @@ def read_inputs(spec: ReadingEffects) -> Inputs:
     regression = _prefer_user_columns(spec, times)
     check_trimming(times, regression.trimming, times_path)
     reserved_names = {*added_columns(regression), "edge", "unreadable"} - {"rt"}
-    times, renaming_warnings = beside_ours(times, reserved_names)
+    times, renaming_warnings = rename_clashing_columns(times, reserved_names)
     if regression.log_times and is_binary(times):
         raise SimreaderError(f"{times_path}: a measure of 0s and 1s has no `log_times`.")
     if unit == "zone":

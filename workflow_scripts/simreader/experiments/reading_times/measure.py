@@ -17,7 +17,7 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.experiments import Adaptation
 from simreader.experiments.base.rate_choice.measure import chosen_rate
-from simreader.experiments.base.rate_choice.plan import RATE
+from simreader.experiments.base.rate_choice.plan import RATE_COLUMN
 from simreader.experiments.measuring import Model
 from simreader.materials.align import align_passage
 from simreader.models.snapshots import replay_snapshots
@@ -65,7 +65,7 @@ def measure(spec: ReadingScores, model: Model) -> pd.DataFrame:
     tables = [plain_scores]
     for regime, reader, numbers in _adaptive_runs(spec, words):
         scores = score(tuple(numbers.unique()), adaptation)
-        tables.append(scores.assign(regime=regime, reader=reader, **{RATE: adaptation.rate}))
+        tables.append(scores.assign(regime=regime, reader=reader, **{RATE_COLUMN: adaptation.rate}))
     return pd.concat(tables)
 
 

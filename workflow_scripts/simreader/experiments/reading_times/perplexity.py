@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.experiments.base.rate_choice.plan import RATE
+from simreader.experiments.base.rate_choice.plan import RATE_COLUMN
 
 type Row = dict[str, object]
 
@@ -70,8 +70,8 @@ def _overall_row(reading: _Reading, average: str) -> Row:
         "share_unknown": scores.loc[is_word, "unknown"].mean(),
         "ratio": perplexity / _perplexity(reading.plain_scores, average),
     }
-    if RATE in scores:
-        row[RATE] = scores[RATE].iloc[0]
+    if RATE_COLUMN in scores:
+        row[RATE_COLUMN] = scores[RATE_COLUMN].iloc[0]
     return row
 
 

@@ -17,7 +17,7 @@ from simreader.config.fields import (
 )
 from simreader.config.schema import Table
 from simreader.experiments.base import schema
-from simreader.experiments.base.rate_choice.schema import RATES, AtOneRate
+from simreader.experiments.base.rate_choice.schema import DEFAULT_RATES, AtOneRate
 from simreader.experiments.base.schema import Measure, TimesTable, valid_formula, valid_term
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import Formula, LaggedTerm, columns_of_formula, columns_of_terms
@@ -319,7 +319,7 @@ class ReadingTimes(AtOneRate):
 
     @model_validator(mode="after")
     def _check_keys_agree(self) -> Self:
-        if len(self.rate) > 1 and self.rate != RATES and not self.adapts:
+        if len(self.rate) > 1 and self.rate != DEFAULT_RATES and not self.adapts:
             raise problem("rate", "there is nothing to choose with `adapt: false`")
         if self.measures and (self.measure != "rt" or "rt" in self.times.columns):
             raise problem("measures", "give either this or one column of times")

@@ -10,7 +10,7 @@ from simreader.core.tables import read_noted_table, write_table
 from simreader.experiments import MODEL_COLUMNS
 from simreader.figures.units import response_unit
 from simreader.stats.formula import Formula, columns_of_terms
-from simreader.stats.groups import cell_numbers, for_response, selected
+from simreader.stats.groups import cell_numbers, select_rows, with_available_response
 from simreader.stats.lme4 import design_matrix, fit_smooth, fixed_terms
 
 from .column_names import is_adaptive, unit_key
@@ -35,7 +35,7 @@ def fit_smooths(spec: Smooth) -> None:
     curves = []
     # If a column is missing, the main fit says which, and these tables stay empty.
     if needed_columns <= set(data):
-        for levels, rows in selected(data, spec.where).groupby(by, sort=False):
+        for levels, rows in select_rows(data, spec.where).groupby(by, sort=False):
             labels = dict(zip(by, levels, strict=True))
             summary, curve = _fit_one_smooth(spec, rows, controls, scales)
             summaries.append(labels | summary)
@@ -67,7 +67,7 @@ def _fit_one_smooth(
     spec: Smooth, rows: pd.DataFrame, controls: str, scales: pd.DataFrame
 ) -> tuple[dict[str, Any], pd.DataFrame]:
     """Fit the words' means in these rows, and return the smooth's summary and its curve."""
-    controls = for_response(controls, rows)
+    controls = with_available_response(controls, rows)
     rows = rows.dropna(subset=Formula(controls).columns)
     words, control_columns = _word_means(rows, controls, scales)
     groupings = _word_groupings(rows, spec.formula)

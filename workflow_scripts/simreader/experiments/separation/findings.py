@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.base.findings import Finding, Results, coefficients
+from simreader.experiments.base.findings import Finding, Results, coefficient_findings
 
 
 def find(results: Results) -> Iterator[Finding]:
     """Yield the mean separation, or plain coefficients if the study's fit gives no such mean."""
     means = results.table("fit.means")
     if means.empty:
-        yield from coefficients(results)
+        yield from coefficient_findings(results)
         return
     too_few = "the models are too few to say how far apart the two languages' mean states lay"
     yield Finding(

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.base.findings import Finding, Results, coefficients
+from simreader.experiments.base.findings import Finding, Results, coefficient_findings
 
 
 def find(results: Results) -> Iterator[Finding]:
     """Yield the accuracy against chance, or plain coefficients if the study made another fit."""
     accuracies = results.term("(Intercept)")
     if accuracies.empty or set(accuracies["engine"]) != {"binom.test"}:
-        yield from coefficients(results)
+        yield from coefficient_findings(results)
         return
     yield Finding(
         title="Accuracy",

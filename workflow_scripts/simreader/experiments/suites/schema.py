@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from simreader.config.fields import CaseInsensitive, Count, Listed, doc
 from simreader.experiments import BaseExperiment
-from simreader.experiments.base.schema import MEASURE, Measure, Unknown
+from simreader.experiments.base.schema import MEASURE_FIELD, Measure, UnknownWordPolicy
 
 
 class Suites(BaseExperiment):
@@ -15,7 +15,7 @@ class Suites(BaseExperiment):
         "The suites are in these files, folders or archives, or have these names in simreader's "
         "registry of sources. SyntaxGym's and BLiMP's files are read as they are published.",
     )
-    measure: Measure = MEASURE
+    measure: Measure = MEASURE_FIELD
     first_line: Annotated[Literal["grammatical", "ungrammatical"], CaseInsensitive] | None = doc(
         None,
         "If a file has its minimal pairs as two plain lines each, this says which sentence of a "
@@ -24,7 +24,7 @@ class Suites(BaseExperiment):
     items: Count | None = doc(
         None, "Only this many items are taken from the start of each suite. By default, all are."
     )
-    unknown: Unknown = doc(
+    unknown: UnknownWordPolicy = doc(
         "drop",
         "If any model does not know one of an item's words, `drop` leaves that item out for all "
         "models. With `keep`, it is judged like any other.",

@@ -7,13 +7,13 @@ import pandas as pd
 
 from simreader.experiments import MODEL_COLUMNS, Levels
 from simreader.experiments.base.item_words import unpack_words
-from simreader.experiments.base.rate_choice.plan import RATE
+from simreader.experiments.base.rate_choice.plan import RATE_COLUMN
 from simreader.experiments.effect_tables import (
     Dropped,
-    beside_ours,
     drop_unknown,
     model_rows,
     read_scores,
+    rename_clashing_columns,
     write_effects,
 )
 from simreader.materials.datasets import is_available
@@ -53,8 +53,8 @@ def gather(spec: TrialOrderEffects) -> None:
     extra_by_trial = extra_columns.set_index([trials["list"], trials["trial"]])
     effects = scores[[*TRIAL_COLUMNS, *spec.measures]].join(extra_by_trial, on=["list", "trial"])
     penalties = _penalties(spec, effects)
-    if RATE in scores:
-        penalties = penalties.join(scores.groupby("model")[RATE].first(), on="model")
+    if RATE_COLUMN in scores:
+        penalties = penalties.join(scores.groupby("model")[RATE_COLUMN].first(), on="model")
     tables = {"effects": effects, "penalties": penalties, "words": unpack_words(scores)}
     write_effects(spec, tables, dropped=dropped, exclusions=renamings, notes=notes)
 
@@ -73,7 +73,9 @@ def columns(spec: TrialOrderEffects) -> Levels:
 def _read_trials(spec: TrialOrderEffects) -> tuple[pd.DataFrame, pd.DataFrame, Dropped]:
     """Return the trials, the user's further columns for each, and a note on any renamed column."""
     trials, extra_columns = read_lists_and_extra_columns(spec.lists)
-    extra_columns, renamings = beside_ours(extra_columns, [*TRIAL_COLUMNS, *spec.measures])
+    extra_columns, renamings = rename_clashing_columns(
+        extra_columns, [*TRIAL_COLUMNS, *spec.measures]
+    )
     return trials, extra_columns, renamings
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from simreader.experiments import Figure, style
-from simreader.figures.units import measure_name, unit_of
+from simreader.figures.units import measure_name, measure_unit
 
 _POINT_KEY = ("condition", "order")  # These columns identify a point within a panel.
 _CAPTION = (
@@ -40,7 +40,7 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
         axes.locator_params(axis="x", integer=True)
 
     measure = measure_name(spec.measure)
-    canvas.supylabel(f"Residual {measure} ({unit_of(spec.measure)})")
+    canvas.supylabel(f"Residual {measure} ({measure_unit(spec.measure)})")
     style.add_legend(canvas, styles, "condition")
     return canvas, means.sort_values([*panel_key, *_POINT_KEY]), _CAPTION.format(measure=measure)
 

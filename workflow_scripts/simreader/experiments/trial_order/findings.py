@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from simreader.experiments.base.findings import Finding, Premise, Results, coefficients
-from simreader.figures.units import measure_name, unit_of
+from simreader.experiments.base.findings import Finding, Premise, Results, coefficient_findings
+from simreader.figures.units import measure_name, measure_unit
 
 # R names an interaction by the order in which the formula brings in its parts.
 _INTERACTION_NAMES = ("ambiguity:log_order", "log_order:ambiguity")
@@ -15,7 +15,7 @@ def find(results: Results) -> Iterator[Finding]:
     """Yield the penalty and its change with order, or plain coefficients if the fit has neither."""
     penalty = results.term("ambiguity", response="residual")
     if penalty.empty:
-        yield from coefficients(results)
+        yield from coefficient_findings(results)
         return
     yield _penalty_finding(results, penalty)
     for term in _INTERACTION_NAMES:
@@ -30,20 +30,20 @@ def _penalty_finding(results: Results, penalty: pd.DataFrame) -> Finding:
     measure = measure_name(experiment.measure)
     return Finding(
         title=f"{first} − {second}",
-        unit=unit_of(experiment.measure),
+        unit=measure_unit(experiment.measure),
         rows=penalty,
         above=f"{measure} was higher in {first} than in {second} sentences",
         below=f"{measure} was lower in {first} than in {second} sentences",
         unclear=f"{measure} did not clearly differ between {first} and {second} sentences",
         # `log_order` is centred, so its interaction alone leaves this the mean over the list.
-        caveats=results.interacting("ambiguity", centred=["log_order"]),
+        caveats=results.interaction_caveats("ambiguity", centred=["log_order"]),
     )
 
 
 def _change_finding(
     results: Results, term: str, change: pd.DataFrame, penalty: pd.DataFrame
 ) -> Finding:
-    unit = unit_of(results.experiment.measure)
+    unit = measure_unit(results.experiment.measure)
     # In a fit's table, the columns before `term` say which group a row is of.
     group_columns = change.columns[: change.columns.get_loc("term")]
     return Finding(
@@ -54,7 +54,7 @@ def _change_finding(
         above="as the list went on, that difference rose",
         below="as the list went on, that difference fell",
         unclear="as the list went on, that difference did not clearly change",
-        caveats=results.interacting(term),
+        caveats=results.interaction_caveats(term),
         premise=Premise(
             rows=penalty,
             by=tuple(group_columns),

@@ -4,7 +4,7 @@ import pandas as pd
 
 from simreader.experiments.base.item_words import pack_words
 from simreader.experiments.base.rate_choice.measure import chosen_rate
-from simreader.experiments.base.rate_choice.plan import RATE
+from simreader.experiments.base.rate_choice.plan import RATE_COLUMN
 from simreader.experiments.measuring import AdaptiveReader, Model, Rows, align, unknown_tokens
 from simreader.scoring.measures import needs_entropy
 from simreader.scoring.words import word_table
@@ -45,5 +45,5 @@ def _read_list(spec: TrialOrderScores, model: Model, trials: pd.DataFrame, rate:
             "words": " ".join(region_scores["word"]),
             "unknown_words": " ".join(unknown_tokens(model.vocabulary, tokens_so_far)),
             "each_word": pack_words(word_scores, [region]),
-            RATE: rate,
+            RATE_COLUMN: rate,
         }

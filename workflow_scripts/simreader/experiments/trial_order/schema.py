@@ -5,7 +5,12 @@ from typing import Annotated
 from simreader.config.fields import Count, Seed, doc, expand
 from simreader.config.schema import Table
 from simreader.experiments.base.rate_choice.schema import AtOneRate
-from simreader.experiments.base.schema import MEASURE, Measure, Pair, Unknown
+from simreader.experiments.base.schema import (
+    MEASURE_FIELD,
+    ConditionPair,
+    Measure,
+    UnknownWordPolicy,
+)
 
 
 class TrialOrder(AtOneRate):
@@ -18,12 +23,12 @@ class TrialOrder(AtOneRate):
         "there is a column `list`, the lists are taken as they are, in the order of a column "
         "`trial` or else of the rows. Otherwise simreader builds counterbalanced lists.",
     )
-    conditions: Pair = doc(
+    conditions: ConditionPair = doc(
         ["ambiguous", "unambiguous"],
         "The critical items come in these two conditions. The garden-path penalty is the measure "
         "in the first minus that in the second.",
     )
-    measure: Measure = MEASURE
+    measure: Measure = MEASURE_FIELD
     region: Count = doc(
         3, "The measure is averaged over this many words, starting at the first word in brackets."
     )
@@ -33,4 +38,4 @@ class TrialOrder(AtOneRate):
         "lists, since it has two assignments of conditions to items and is read in two directions.",
     )
     seed: Seed = doc(1, "This seed decides the random orders.")
-    unknown: Unknown = "drop"
+    unknown: UnknownWordPolicy = "drop"

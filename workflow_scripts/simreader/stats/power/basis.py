@@ -7,7 +7,7 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.core.tables import read_noted_table, read_table
 from simreader.stats.formula import Formula
-from simreader.stats.groups import selected
+from simreader.stats.groups import select_rows
 from simreader.stats.optima import optimum_key, read_optima
 from simreader.stats.power.population import Population, population_of
 from simreader.stats.specs import LINEAR, FitSpec
@@ -37,7 +37,7 @@ def read_basis(spec: FitSpec, group: Mapping[str, str], term: str) -> tuple[Popu
     if term not in set(coefficients["term"]):
         raise SimreaderError(f"It has no term '{term}'. {suggestion(term, coefficients['term'])}")
 
-    population = _restore_population(spec, fit, selected(data, [*spec.where, *levels.items()]))
+    population = _restore_population(spec, fit, select_rows(data, [*spec.where, *levels.items()]))
     _check_estimates(population, coefficients)
     _check_variances(population)
 
@@ -64,7 +64,7 @@ def _find_group(
     if unknown := [column for column in wanted if column not in groups]:
         hint = suggestion(unknown[0], groups.columns)
         raise SimreaderError(f"It is not made by `{unknown[0]}`. {hint}")
-    chosen = selected(groups, [(column, [level]) for column, level in wanted.items()])
+    chosen = select_rows(groups, [(column, [level]) for column, level in wanted.items()])
     matches_none = bool(wanted) and chosen.empty
     matches_several = len(groups.columns) > 0 and len(chosen.drop_duplicates()) > 1
     if matches_none or matches_several:

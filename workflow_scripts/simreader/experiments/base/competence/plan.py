@@ -28,7 +28,7 @@ class CompetenceScores(Scores):
     texts: tuple[str, ...]
 
 
-def by_corpus(models: Iterable[PlannedModel]) -> list[list[PlannedModel]]:
+def networks_by_corpus(models: Iterable[PlannedModel]) -> list[list[PlannedModel]]:
     """Return the networks that this study trains, in sets that share their n-gram baselines."""
     networks_by_corpora = defaultdict(list)
     for model in models:
@@ -49,7 +49,7 @@ def add_competence_scores(
     languages if None is among them.
     """
     tables = []
-    for networks in by_corpus(models):
+    for networks in networks_by_corpus(models):
         # All networks of a set have read the same texts.
         first = networks[0]
         folders_by_language = defaultdict(set)

@@ -8,7 +8,7 @@ from simreader.planning.builder import PlannedModel
 
 from .schema import ANY_GROUP, AtOneRate
 
-RATE = "adaptation_rate"  # the column that holds a chosen rate
+RATE_COLUMN = "adaptation_rate"  # the column that holds a chosen rate
 _VERSIONS = Versions(scores=2, effects=1, figure=1)
 
 
@@ -59,7 +59,7 @@ def add_adapted_scores(
 
     The spec needs the fields `adaptation` and `sweep`, which are filled in. If the experiment lists
     several rates, `sweep` is the table from which the kind's `measure` reads the model's rate with
-    `chosen_rate`. That rate then goes in the column `RATE` of its rows.
+    `chosen_rate`. That rate then goes in the column `RATE_COLUMN` of its rows.
     """
     carry_gradients = experiment.carry_gradients
     if not experiment.chooses_rate:
@@ -74,7 +74,7 @@ def add_adapted_scores(
     for model, sweep in zip(planner.models, sweeps, strict=True):
         model_planner = replace(planner, listed=[model])
         scores += model_planner.add_scores(
-            spec, f"{columns} {RATE}", sentences, sweep=sweep, **fields
+            spec, f"{columns} {RATE_COLUMN}", sentences, sweep=sweep, **fields
         )
     return tuple(scores)
 

@@ -8,7 +8,7 @@ from simreader.config.fields import Count, Listed, doc, expand, problem
 from simreader.experiments import Adaptive
 from simreader.experiments.base.schema import Rate
 
-RATES = [0.002, 0.02, 0.06, 0.2, 0.6, 2.0, 6.0, 20.0]
+DEFAULT_RATES = [0.002, 0.02, 0.06, 0.2, 0.6, 2.0, 6.0, 20.0]
 ANY_GROUP = "*"  # A `rate_text` that is a plain string is stored under this key.
 
 
@@ -16,7 +16,7 @@ class AtOneRate(Adaptive):
     """In experiments with these keys, each model adapts at one rate, which is given or chosen."""
 
     rate: Listed[Rate] = doc(
-        RATES,
+        DEFAULT_RATES,
         "The models adapt at this learning rate. If you give a list, "
         "[the best rate is chosen](scoring.md#choosing-the-rate) for each model.",
     )

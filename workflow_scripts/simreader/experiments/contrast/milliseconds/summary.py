@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from simreader.stats.pooling import Estimate, over_units
+from simreader.stats.pooling import Estimate, mean_over_units
 
 from .observed import VALUE_COLUMNS
 from .specs import PEOPLE, MillisecondEffects
@@ -41,7 +41,7 @@ def summarise(
         observed_by_item = cell_effects.groupby("item")["observed"].first().dropna()
         people = _published_estimate(observed_by_cell, levels)
         if people is None and len(observed_by_item):
-            people = over_units(observed_by_item.to_frame())
+            people = mean_over_units(observed_by_item.to_frame())
         if people is not None:
             rows.append(levels | _estimate_columns(PEOPLE, people))
         for label, model_effects in cell_effects.groupby("label", sort=False):
@@ -76,7 +76,7 @@ def _model_columns(
 ) -> dict[str, Any]:
     """Return one model's mean effect over items and seeds, and how it compares with people's."""
     items_by_seeds = effects.pivot(index="item", columns="model", values="effect")
-    estimate = over_units(items_by_seeds)
+    estimate = mean_over_units(items_by_seeds)
     ratio = None
     if people is not None and people.value != 0:
         ratio = estimate.value / people.value

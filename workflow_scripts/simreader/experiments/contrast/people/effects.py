@@ -5,7 +5,12 @@ import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
 from simreader.experiments import Levels
-from simreader.experiments.effect_tables import Dropped, Omission, beside_ours, write_effects
+from simreader.experiments.effect_tables import (
+    Dropped,
+    Omission,
+    rename_clashing_columns,
+    write_effects,
+)
 from simreader.materials.datasets import is_available, read_materials
 from simreader.materials.reading_times.eye_measures import eye_measure, skipped_in_first_pass
 from simreader.materials.reading_times.trimming import (
@@ -98,7 +103,7 @@ def _read_trials(group: ReaderGroup, weights: dict[str, float]) -> tuple[pd.Data
     used_columns = [*TRIAL_COLUMNS, "rt", *within_trial]
     if group.times.arrangement.wide:
         used_columns.append("region")
-    users_columns, column_warnings = beside_ours(
+    users_columns, column_warnings = rename_clashing_columns(
         table.extra_columns(used_columns), [*trials.columns, "log_rt"]
     )
     trials = trials.join(users_columns)

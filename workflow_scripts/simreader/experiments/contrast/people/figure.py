@@ -7,7 +7,7 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
-from simreader.figures.units import coefficient_unit, effect_name, measure_name, unit_of
+from simreader.figures.units import coefficient_unit, effect_name, measure_name, measure_unit
 
 from ..means import design_columns, means_with_intervals
 from ..panels import draw_at_levels, room_for_ticks, split_into_panels, varying_columns
@@ -53,7 +53,7 @@ def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
         axes.axhline(0, **style.ZERO)
     peoples_unit = coefficient_unit(fits.dropna(subset="term").iloc[0])
     grid[0, 0].set_ylabel(f"People ({peoples_unit})")
-    grid[1, 0].set_ylabel(f"Models ({unit_of(spec.measure)})")
+    grid[1, 0].set_ylabel(f"Models ({measure_unit(spec.measure)})")
     style.add_legend(canvas, styles, "architecture")
 
     caption = (

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from simreader.experiments import ExperimentPlanner
-from simreader.experiments.base.planner import changed_fit
+from simreader.experiments.base.fit_settings import changed_fit
 from simreader.stats.formula import Formula
 from simreader.stats.specs import FitSpec
 

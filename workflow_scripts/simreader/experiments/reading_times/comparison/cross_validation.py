@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from simreader.stats.groups import for_response
+from simreader.stats.groups import with_available_response
 from simreader.stats.lme4 import design_matrix
 from simreader.stats.pooling import Estimate
 
@@ -32,12 +32,12 @@ def delta_loglik_by_sentence(
 
     `predictor` names the candidate, `gain` is its ΔLogLik, and `n` counts the sentence's rows.
     """
-    baseline = for_response(formulas.baseline, rows)
+    baseline = with_available_response(formulas.baseline, rows)
     logistic = is_logistic(spec, rows, baseline)
     baseline_loglik = held_out_loglik(rows, baseline, logistic)
     tables = []
     for predictor, formula in formulas.candidates.items():
-        loglik = held_out_loglik(rows, for_response(formula, rows), logistic)
+        loglik = held_out_loglik(rows, with_available_response(formula, rows), logistic)
         delta_loglik = pd.Series(loglik - baseline_loglik, index=rows.index)
         by_sentence = delta_loglik.groupby([rows["item"], rows["sentence"]])
         table = pd.DataFrame({"gain": by_sentence.sum(skipna=False), "n": by_sentence.size()})

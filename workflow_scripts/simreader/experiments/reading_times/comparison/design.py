@@ -7,7 +7,7 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.experiments import MODEL_COLUMNS
 from simreader.stats.formula import Formula, columns_of_terms
-from simreader.stats.groups import for_response, selected
+from simreader.stats.groups import select_rows, with_available_response
 from simreader.stats.lme4 import fixed_terms
 
 from ..column_names import unit_key
@@ -59,7 +59,7 @@ def comparison_formulas(spec: Comparison) -> Formulas:
 
 def comparison_cells(spec: Comparison, data: pd.DataFrame, baseline: str) -> Iterator[Cell]:
     """Yield the cells that have enough sentences for cross-validation."""
-    data = selected(data, spec.where)
+    data = select_rows(data, spec.where)
     # An n-gram or pretrained model can lack words that the networks know.
     models_per_word = data.groupby(unit_key(data))["model"].transform("nunique")
     data = data[models_per_word == data["model"].nunique()]
@@ -68,7 +68,7 @@ def comparison_cells(spec: Comparison, data: pd.DataFrame, baseline: str) -> Ite
     groups = data.groupby(by, sort=False) if by else [((), data)]
     cells = []
     for levels, rows in groups:
-        complete_rows = rows.dropna(subset=Formula(for_response(baseline, rows)).columns)
+        complete_rows = rows.dropna(subset=Formula(with_available_response(baseline, rows)).columns)
         cells.append(Cell(levels=dict(zip(by, levels, strict=True)), rows=complete_rows))
     for cell in cells:
         rows = _rows_of_shared_words(cell, cells) if spec.shared else cell.rows

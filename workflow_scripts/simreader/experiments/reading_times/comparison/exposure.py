@@ -13,7 +13,7 @@ from simreader.experiments import Levels
 from simreader.experiments.effect_tables import model_rows, write_effects
 from simreader.figures.labels import language_name
 from simreader.models.record import CorpusRecord, ModelRecord
-from simreader.stats.pooling import over_units
+from simreader.stats.pooling import mean_over_units
 
 from ..column_names import is_adaptive, unit_key
 from ..passages import read_words
@@ -135,7 +135,7 @@ def _curve_points(delta_logliks: pd.DataFrame, by: list[str]) -> list[Row]:
     """Return the exposure and the ΔLogLik of each snapshot, pooled over seeds."""
     points = []
     for levels, rows in delta_logliks.groupby([*by, *_CURVE_KEY, "snapshot"], sort=False):
-        estimate = over_units(per_1000_rows(rows, "sentence"))
+        estimate = mean_over_units(per_1000_rows(rows, "sentence"))
         points.append((*levels, round(rows["tokens"].mean()), *interval_values(estimate)))
     return points
 
@@ -155,5 +155,5 @@ def _changes_since_half(delta_logliks: pd.DataFrame, by: list[str]) -> list[Row]
         for label, rows in [(OVERALL, cell), *cell.groupby("label", sort=False)]:
             at_end = per_1000_rows(rows[rows["is_last"]], "sentence")
             at_half = per_1000_rows(rows[rows["is_half"]], "sentence")
-            changes.append((*levels, label, *interval_values(over_units(at_end - at_half))))
+            changes.append((*levels, label, *interval_values(mean_over_units(at_end - at_half))))
     return changes

@@ -10,8 +10,8 @@ import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.figures.labels import language_name
-from simreader.stats.lme4 import t_quantile, t_test
-from simreader.stats.pooling import Estimate, crossed_variances, degrees_of_freedom, over_units
+from simreader.stats.pooling import Estimate, crossed_variances, degrees_of_freedom, mean_over_units
+from simreader.stats.r_session import t_quantile, two_sided_p
 
 from .cross_validation import INTERVAL_COLUMNS, interval_values, per_1000_rows
 from .specs import OVERALL, Comparison
@@ -48,7 +48,7 @@ def match_tables(spec: Comparison, delta_logliks: pd.DataFrame) -> dict[str, pd.
         cells = rows.groupby(["source", "language", "readers"], sort=False)
         for (source, language, readers), cell in cells:
             is_match = cell["native"].iloc[0] == language
-            estimate = over_units(per_1000_rows(cell, "item"))
+            estimate = mean_over_units(per_1000_rows(cell, "item"))
             matrix.append(
                 (*levels, source, language, readers, is_match, *interval_values(estimate))
             )
@@ -155,12 +155,12 @@ def _test_advantage(texts_by_seeds: pd.DataFrame, language_count: int) -> Diagon
     estimate = Estimate(value=math.nan)
     se = df = p = detectable = math.nan
     if not texts_by_seeds.empty:
-        estimate = over_units(texts_by_seeds)
+        estimate = mean_over_units(texts_by_seeds)
         variances = crossed_variances(texts_by_seeds)
         se = math.sqrt(sum(variance for variance, _ in variances))
         if se > 0:
             df = degrees_of_freedom(variances)
-            p = t_test(estimate.value / se, df)
+            p = two_sided_p(estimate.value / se, df)
             detectable = (t_quantile(0.975, df) + t_quantile(_POWER, df)) * se
     return DiagonalTest(
         estimate=estimate.value,

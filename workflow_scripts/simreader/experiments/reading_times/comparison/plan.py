@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from simreader.core.model_specs import ModelEntry
 from simreader.experiments import MODEL_COLUMNS, ExperimentPlanner
-from simreader.figures.units import in_print
+from simreader.figures.units import spell_architectures
 from simreader.planning.builder import PlannedModel
 from simreader.planning.cost import JobCost
 from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
@@ -166,7 +166,7 @@ def _learners(planner: ExperimentPlanner) -> tuple[Learner, ...]:
         if len(languages_of_group) > 1:
             design.append(model.group)
         if model.architecture:
-            design.append(in_print(model.architecture))
+            design.append(spell_architectures(model.architecture))
         if has_several_sizes:
             design.append(f"size {model.size}")
         learners.append(Learner(model=model.name, language=language, design=", ".join(design)))

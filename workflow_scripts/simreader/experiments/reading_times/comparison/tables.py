@@ -9,13 +9,13 @@ import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
 from simreader.core.tables import read_noted_table, write_table
-from simreader.stats.groups import for_response
+from simreader.stats.groups import with_available_response
 from simreader.stats.pooling import (
     Estimate,
     crossed_variances,
-    holm,
-    over_units,
-    sign_flips,
+    holm_adjust,
+    mean_over_units,
+    permutation_p_values,
     with_interval,
 )
 
@@ -57,7 +57,7 @@ def compare_models(spec: Comparison) -> None:
         for cell in comparison_cells(spec, data, formulas.baseline):
             delta_logliks = _cross_validate_models(spec, cell.rows, formulas)
             delta_logliks_of_cells.append(delta_logliks.assign(**cell.levels))
-            controls = for_response(formulas.baseline, cell.rows)
+            controls = with_available_response(formulas.baseline, cell.rows)
             likelihood = "binomial" if is_logistic(spec, cell.rows, controls) else "normal"
             for name, table in _summarise_cell(spec, delta_logliks).items():
                 parts[name].append(
@@ -136,7 +136,7 @@ def _pool_seeds(delta_logliks: pd.DataFrame) -> pd.DataFrame:
     pooled = []
     for (label, predictor), rows in delta_logliks.groupby(["label", "predictor"], sort=False):
         sentences_by_seeds = per_1000_rows(rows, "sentence")
-        estimate = over_units(sentences_by_seeds)
+        estimate = mean_over_units(sentences_by_seeds)
         seed_count = len(sentences_by_seeds.columns)
         pooled.append(
             (label, predictor, *interval_values(estimate), estimate.p, seed_count, row_count)
@@ -159,8 +159,8 @@ def _test_pairs(delta_logliks: pd.DataFrame) -> pd.DataFrame:
         pairs.append((*first, *second, *interval_values(difference)))
         sentence_differences.append(sentence_means[first] - sentence_means[second])
     table = pd.DataFrame(pairs, columns=_PAIR_COLUMNS)
-    table["p"] = sign_flips(sentence_differences)
-    table["p_holm"] = holm(table["p"])
+    table["p"] = permutation_p_values(sentence_differences)
+    table["p_holm"] = holm_adjust(table["p"])
     return table
 
 
@@ -170,7 +170,7 @@ def _estimate_difference(first: pd.DataFrame, second: pd.DataFrame) -> Estimate:
     They are paired by seed too, if they have the same ones.
     """
     if first.columns.equals(second.columns):
-        return over_units(first - second)
+        return mean_over_units(first - second)
     differences = (first.mean(axis=1, skipna=False) - second.mean(axis=1, skipna=False)).to_frame()
     variances = crossed_variances(differences)
     for table in (first, second):
