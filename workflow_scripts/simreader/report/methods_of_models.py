@@ -224,7 +224,8 @@ def _describe_group(name: str, group: Group, rows: pd.DataFrame) -> str:
             return f"{sentence}."
         case ExportedModel():
             model = rows.iloc[0]
-            about = f"{spell_architectures(model['architecture'])}, size {model['size']}, seed {model['seed']}"
+            architecture = spell_architectures(model["architecture"])
+            about = f"{architecture}, size {model['size']}, seed {model['seed']}"
             return f"“{name}” is the exported model {group.archive} ({about})."
         case NgramModels():
             return (

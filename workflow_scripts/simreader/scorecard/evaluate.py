@@ -186,7 +186,8 @@ def _compare(finding: str, side: _Side, rival: _Side) -> Outcome:
 
 
 def _with_interval(estimate: Estimate) -> str:
-    return f"{format_number(estimate.value)} [{format_number(estimate.low)}, {format_number(estimate.high)}]"
+    interval = f"[{format_number(estimate.low)}, {format_number(estimate.high)}]"
+    return f"{format_number(estimate.value)} {interval}"
 
 
 def _describe_scale(evidence: Evidence, claim: Claim, case: Case) -> str:
