@@ -18,7 +18,7 @@ texts:
 corpora:
   wikipedia: {mix: {wikipedia: 1}, fraction: 1}
   learner: {mix: {learner: 1}, fraction: 1, augment: 0.65}
-  learner-plain: {mix: {learner: 1}, fraction: 1}
+  learner-plain: {mix: {learner: 1}, fraction: 1} # for the search of the rate
 
 architectures:
   reader:
@@ -35,7 +35,6 @@ architectures:
 models:
   L1: {corpus: wikipedia, architecture: reader, size: 64}
   L2: {corpus: learner, architecture: reader, size: 64}
-  L2-unaugmented: {corpus: learner-plain, architecture: reader, size: 64, seed: 1} # in no experiment
 
 experiments:
   # The rate of 20 overshoots in models this small, so each model chooses its own,

@@ -11,23 +11,25 @@ texts:
     language: en
     sources: [enwiki-sample, enwiki-sample-2, enwiki-sample-3, enwiki-sample-4]
     sentences: 48000
-    vocabulary: 5000
+    vocabulary: 3000
     lowercase: true
-    extra_words: # the items' words that are not among those 5,000
-      [accent, agree, beautiful, blind, coat, crowd, desk, farm, frog, golf, jury, meat, rat, storm,
-       taste, villa, waiting, wolf]
+    extra_words: # the items' words that are not among those 3,000
+      [accent, agree, beautiful, bird, blind, cave, chaos, coat, crowd, danger, desk, detail, doubt,
+       everyone, farm, fort, frog, garden, golf, happy, interested, jury, knew, lot, meat, moment,
+       noise, papers, prepared, priest, prison, protected, rat, spoke, standing, storm, taste,
+       teacher, thin, unusual, villa, village, waiting, wolf, wood, youth]
   nl:
     language: nl
     sources:
       [nlwiki-wikineural, nlwiki-lassy, nlwiki-lassy-old, nlwiki-alpino, nlwiki-leipzig, europarl-nl,
        eindhoven-nl, conll2002-nl]
     sentences: 48000
-    vocabulary: 5000
+    vocabulary: 3000
     lowercase: true
-    extra_words: [beschermde, verving]
+    extra_words: [beschermde, filosoof, kapitein, priester, steunde, verving, vijand]
 
+# The paper's Dutch-only corpus is left out, since none of its main claims rests on it.
 corpora:
-  dutch: {mix: {nl: 1}}
   english: {mix: {en: 1}}
   balanced: {mix: {nl: 0.5, en: 0.5}}
   # These three hold the same text, and differ only in how it is put into batches.
@@ -36,24 +38,27 @@ corpora:
   shuffled: {mix: {nl: 0.75, en: 0.25}}
 
 # The paper's plain SGD needs more steps than a processor can afford, so these train by AdamW, with
-# tied weights. Each takes the rate that gives the best validation perplexity.
+# tied weights. The SRN's and the LSTM's rates gave the best validation perplexity of 0.003, 0.01 and
+# 0.03, after one epoch of the shuffled corpus with 5,000 words a language. The Transformer learns
+# little at 0.01 or more, so it searches lower rates.
 architectures:
   srn:
-    <<: &training
-      tied: true
-      optimiser: adamw
-      dropout: 0.1
-      epochs: 2
-      keep: last
-      rate_search: {corpus: shuffled, size: 64, epochs: 1, rates: [0.003, 0.01, 0.03]}
+    <<: &training {tied: true, optimiser: adamw, dropout: 0.1, epochs: 2, keep: last}
     type: srn
+    learning_rate: 0.01
     batch_size: 256 # its windows have only 3 tokens
-  lstm: {<<: *training, type: lstm, layers: 1, batch_size: 32}
-  transformer: {<<: *training, type: transformer, layers: 2, heads: 4, batch_size: 32}
+  lstm: {<<: *training, type: lstm, layers: 1, learning_rate: 0.03, batch_size: 32}
+  transformer:
+    <<: *training
+    type: transformer
+    layers: 2
+    heads: 4
+    batch_size: 32
+    rate_search: {corpus: shuffled, size: 64, epochs: 1, rates: [0.002, 0.005]}
 
 models:
   grid:
-    corpus: [dutch, english, balanced, unbalanced, joined, shuffled]
+    corpus: [english, balanced, unbalanced, joined, shuffled]
     architecture: [srn, lstm, transformer]
     size: 64 # a trend needs four sizes, so the time goes to seeds
 
@@ -124,15 +129,6 @@ experiments:
     fits:
       paper: {by: [language, corpus], formula: *paper-each}
       each-size: *each-size
-      # The reference is each language's monolingual corpus, which the grid lists first.
-      three-way:
-        by: language
-        formula: >-
-          effect ~ corpus * architecture + (architecture | item) + (1 | model) + (1 | corpus:seed)
-      three-way-paper:
-        by: language
-        formula: >-
-          effect ~ corpus * architecture + (architecture | item) + (architecture | seed)
 
   # Is the cognate effect that of a model which takes English for Dutch? Each model reads the items
   # from a zero state, and from the states in which it is best at English and at Dutch.
@@ -146,10 +142,10 @@ experiments:
   after-english:
     <<: *states
     title: Cognate effect after English
-    lead_in: {text: en, tries: 64}
+    lead_in: {text: en, tries: 32}
   after-dutch:
     <<: *states
     title: Cognate effect after Dutch
-    lead_in: {text: nl, tries: 64}
+    lead_in: {text: nl, tries: 32}
 
 scorecard: [roslund-2022, pilot-batches.tsv]
