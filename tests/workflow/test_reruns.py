@@ -253,13 +253,14 @@ def test_config_changes_the_study_and_the_printed_commands_run_by_hand():
     change = "experiments={cognates: {title: By hand, fit: {reml: false}}}"
     output = simreader("run", "-n", "-p", "--config", change).stdout
     commands = re.findall(r"^Shell command: (.* step .*)", output, re.MULTILINE)
-    assert sorted(command.split()[4] for command in commands) == ["figure", "fit", "report"]
-    (fit,) = (command for command in commands if " step fit " in command)
+    # Snakemake prints these in the order of their names.
+    assert [command.split()[4] for command in sorted(commands)] == ["figure", "fit", "report"]
+    figure, fit, report = sorted(commands)
     assert "--reads results/tiny/tables/cognates.effects.tsv" in fit
     assert "--writes results/tiny/tables/cognates.fit.tsv" in fit
-    early = subprocess.run(commands[-1], shell=True, capture_output=True, text=True)
+    early = subprocess.run(report, shell=True, capture_output=True, text=True)
     assert "`report page` needs the step" in early.stderr
-    for command in commands:
+    for command in (fit, figure, report):
         subprocess.run(command, shell=True, check=True)
     assert Path("results/tiny/figures/cognates.txt").read_text().startswith("By hand")
     assert not pending("--config", change)
