@@ -24,8 +24,7 @@ def models_of_study(name):
     return summary.spec.models
 
 
-def test_the_analyses_share_the_pilots_models():
-    analyses = models_of_study("analyses")
-    shared = {model.folder for model in analyses if model.group in ("lstms", "primed")}
-    assert len(shared) == 15
-    assert shared < {model.folder for model in models_of_study("pilot")}
+def test_a_part_of_the_pilot_trains_the_same_models_alone():
+    part = {model.folder for model in models_of_study("pilot-roslund")}
+    assert len(part) == 45
+    assert part < {model.folder for model in models_of_study("pilot")}

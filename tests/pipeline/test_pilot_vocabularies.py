@@ -1,4 +1,4 @@
-"""The item sets suit the vocabularies of the pilot study, which reads them."""
+"""The item sets suit the vocabularies of the studies that read them."""
 
 import re
 from pathlib import Path
@@ -33,7 +33,7 @@ def vocabularies_of(study):
 
 
 @pytest.mark.slow
-def test_the_pilots_models_know_every_word_and_pairs_match_in_frequency(mirror):
+def test_the_pilots_models_know_every_word(mirror):
     checked = vocabularies_of("pilot")
     assert {name for name, _ in checked} == set(SETS) - {"cognates-en-2", "homographs-en-2"}
     unknown = {}
@@ -43,8 +43,12 @@ def test_the_pilots_models_know_every_word_and_pairs_match_in_frequency(mirror):
             unknown[name, corpus] = words
     assert not unknown
 
+
+@pytest.mark.slow
+def test_the_analyses_know_the_datives_and_their_cognates_match_in_frequency(mirror):
+    checked = vocabularies_of("analyses")
     english = checked["cognates-poort", "english"]
-    dutch = checked["illusion-nl-2", "dutch"]
+    dutch = checked["cognates-poort", "balanced"]
     for language, vocabulary in (("en", english), ("nl", dutch)):
         datives = read_table(RESOURCES / f"stimuli/datives-{language}.tsv").groupby("pool").sentence
         primes, tests = (
@@ -57,6 +61,7 @@ def test_the_pilots_models_know_every_word_and_pairs_match_in_frequency(mirror):
     pairs = list(item_pairs("cognates-poort"))
     words = [cognate.word for cognate, _ in pairs]
     controls = [control.word for _, control in pairs]
+    assert min(np.array(dutch.counts["nl"])[dutch.encode(words)]) > 0
     assert set(words) <= set(dutch.words)
     ratios = np.log2(counts[english.encode(words)] / counts[english.encode(controls)])
     assert abs(ratios).max() < 0.8
