@@ -24,7 +24,7 @@ def test_our_studies_have_every_table_that_their_claims_name(study):
         named |= {claim.table, claim.with_model} - {""}
     lacking = named - {Path(table).stem for table in spec.evidence}
     # The pilot has only one size, so it leaves out the fits of trends over sizes.
-    over_sizes = {"illusion.fit-curved", "illusion.fit-three-way-paper"}
+    over_sizes = {"illusion.fit-curved", "illusion.fit-three-way", "illusion.fit-three-way-paper"}
     assert lacking == (over_sizes if study == "pilot" else set())
     assert not spec.is_generated
 
