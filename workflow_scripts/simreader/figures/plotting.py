@@ -19,7 +19,7 @@ from simreader.figures.theme import current_look
 type Drawing = tuple[Canvas, pd.DataFrame, str] | None
 
 _PAGE_WIDTH = 7.0  # in inches
-_SLANTED_LINE = 28  # the most characters in one line of a slanted tick label
+_SLANTED_LINE = 48  # characters. A second line would run into the next name, so few names get one.
 _LEGEND_LINE = 20  # the same, in a legend
 
 
