@@ -33,12 +33,13 @@ def vocabularies_of(study):
 
 
 @pytest.mark.slow
-def test_the_pilots_models_know_every_word(mirror):
+def test_the_pilots_models_know_every_word_of_the_critical_items(mirror):
     checked = vocabularies_of("pilot")
     assert {name for name, _ in checked} == set(SETS) - {"cognates-en-2", "homographs-en-2"}
     unknown = {}
     for (name, corpus), vocabulary in checked.items():
-        text = re.sub(r"[][]", "", " ".join(read_set(name).sentence))
+        items = read_set(name).query("condition != 'filler'")  # nothing is measured in a filler
+        text = re.sub(r"[][]", "", " ".join(items.sentence))
         if words := set(tokenise(text, Tokeniser(lowercase=True))) - set(vocabulary.words):
             unknown[name, corpus] = words
     assert not unknown

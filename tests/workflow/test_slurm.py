@@ -166,7 +166,10 @@ def test_a_preempted_job_resumes_and_the_numbers_are_those_of_a_local_run(cluste
     assert (first[0], second[0]) == ("COMPLETED", "PREEMPTED")
     assert first[1] != second[1], "a retry gets more memory"
     assert not [name for name, _, _ in submitted if "rule_packed" in name]
-    assert len(submitted) < 14, "short jobs are grouped"
+    # Short jobs are grouped, and a group's name lists its rules.
+    names = [name for name, _, _ in submitted]
+    assert not [name for name in names if re.match(r"rule_(text|corpus|effects|fit|figure)", name)]
+    assert any("fit_" in name and "figure_" in name for name in names), names
 
     def tables():
         return {path: path.read_text() for path in Path("results/demo").rglob("*.tsv")}
@@ -174,5 +177,6 @@ def test_a_preempted_job_resumes_and_the_numbers_are_those_of_a_local_run(cluste
     on_cluster = tables()
     Path("local").mkdir()
     with working_in("local"):
-        run_study(cut_of_the_demo())
+        plan = run_study(cut_of_the_demo())
         assert tables() == on_cluster
+    assert len(submitted) < len(plan.jobs), names
