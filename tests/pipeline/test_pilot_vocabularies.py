@@ -38,11 +38,11 @@ def test_the_pilots_models_know_every_word_of_the_critical_items(mirror):
     assert {name for name, _ in checked} == set(SETS) - {"cognates-en-2", "homographs-en-2"}
     unknown = {}
     for (name, corpus), vocabulary in checked.items():
-        items = read_set(name).query("condition != 'filler'")  # nothing is measured in a filler
-        text = re.sub(r"[][]", "", " ".join(items.sentence))
+        text = re.sub(r"[][]", "", " ".join(read_set(name).sentence))
         if words := set(tokenise(text, Tokeniser(lowercase=True))) - set(vocabulary.words):
             unknown[name, corpus] = words
-    assert not unknown
+    # This word occurs in one filler only, in which nothing is measured.
+    assert unknown == {("relatives-en-2", "wikipedia"): {"sand"}}
 
 
 @pytest.mark.slow

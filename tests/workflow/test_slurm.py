@@ -168,6 +168,7 @@ def test_a_preempted_job_resumes_and_the_numbers_are_those_of_a_local_run(cluste
     assert not [name for name, _, _ in submitted if "rule_packed" in name]
     # Short jobs are grouped, and a group's name lists its rules.
     names = [name for name, _, _ in submitted]
+    assert len(names) <= 14, names
     assert not [name for name in names if re.match(r"rule_(text|corpus|effects|fit|figure)", name)]
     assert any("fit_" in name and "figure_" in name for name in names), names
 
@@ -177,6 +178,5 @@ def test_a_preempted_job_resumes_and_the_numbers_are_those_of_a_local_run(cluste
     on_cluster = tables()
     Path("local").mkdir()
     with working_in("local"):
-        plan = run_study(cut_of_the_demo())
+        run_study(cut_of_the_demo())
         assert tables() == on_cluster
-    assert len(submitted) < len(plan.jobs), names
