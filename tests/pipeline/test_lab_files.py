@@ -9,27 +9,12 @@ import wordfreq
 
 from simreader.core.errors import SimreaderError
 from support.helpers import adaptive_study, run_study
+from support.ibex_files import ELEMENT_COLUMNS, FIRST_COLUMNS, TIME_COLUMNS
 from support.plain_r import r_table
 from support.study_tables import table
 
 SENTENCES = {1: "The king sold the lamp, today.", 2: "The queen found the king again."}
-PCIBEX_COLUMNS = [
-    "Results reception time",
-    "MD5 hash of participant's IP address",
-    "Controller name",
-    "Order number of item",
-    "Inner element number",
-    "Label",
-    "Latin Square Group",
-    "PennElementType",
-    "PennElementName",
-    "Parameter",
-    "Value",
-    "EventTime",
-    "ID",
-    "ITEM",
-]
-PCIBEX_WORD_COLUMNS = ["Reading time", "Newline?", "Sentence (or sentence MD5)"]
+PCIBEX_COLUMNS = [*FIRST_COLUMNS, *ELEMENT_COLUMNS, "ID", "ITEM"]
 
 
 @pytest.fixture
@@ -110,7 +95,7 @@ def save_as_pcibex(times):
         lines += pcibex_comments([*PCIBEX_COLUMNS, "Comments"])
         lines.append(f"{start},PennController,1,_Trial_,Start,1,{reader},{item},NULL")
         # Only the columns that change are named again.
-        lines += pcibex_comments([*PCIBEX_WORD_COLUMNS, "Comments"], len(PCIBEX_COLUMNS) + 1)
+        lines += pcibex_comments([*TIME_COLUMNS, "Comments"], len(PCIBEX_COLUMNS) + 1)
         for position, word, rt in trial[["position", "word", "rt"]].to_numpy():
             event = f"Controller-DashedSentence,D,{position},{word.replace(',', '%2C')},1"
             lines.append(f"{start},{event},{reader},{item},{rt},false,x,Any")

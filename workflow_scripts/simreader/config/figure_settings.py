@@ -20,7 +20,7 @@ Colour = Annotated[str, AfterValidator(_check_colour)]
 
 
 class Figures(Section):
-    """These keys change how figures look. See [Change a figure](../how-to/figures.md)."""
+    """A study can [change how its figures look](../how-to/figures.md)."""
 
     labels: dict[Level, Level] = doc(
         {},

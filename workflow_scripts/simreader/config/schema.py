@@ -376,7 +376,7 @@ class Architecture(Section):
 
 
 class Compute(Section):
-    """These keys say how jobs use the machine. No model is trained again when they change."""
+    """`compute` says how jobs use the machine. No model is trained again when it changes."""
 
     device: Annotated[Literal["auto", "cpu", "cuda"], CaseInsensitive] = doc(
         "auto",
@@ -415,7 +415,7 @@ class Compute(Section):
 
 
 class Study(Section):
-    """These are the keys at the top level of the file."""
+    """A study names its texts, corpora, architectures, models and experiments."""
 
     name: Name = doc(..., "The study's report, figures and tables go to `results/<name>/`.")
     include: Listed[str] | None = doc(

@@ -54,7 +54,7 @@ class DownloadSpec(HashedSpec):
 
 
 class Tokeniser(Frozen):
-    """These settings say how a sentence is cut into the tokens that a model reads."""
+    """A tokeniser says how a sentence is cut into the tokens that a model reads."""
 
     lowercase: bool = False
     # Take a word as typed if the vocabulary has it: another tool may have split its text otherwise.
@@ -152,7 +152,7 @@ class NetworkSpec(Frozen):
 
 
 class Schedule(Frozen):
-    """These settings say how a network is trained. The study's keys have the same names."""
+    """A schedule says how a network is trained. The study's keys have the same names."""
 
     learning_rate: float | None  # None where a search picks it
     bptt: int

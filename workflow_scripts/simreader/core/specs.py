@@ -114,7 +114,7 @@ def code_files(*paths: Path) -> tuple[InputFile, ...]:
 
 
 class ComputeSpec(Frozen):
-    """These settings say how a job runs, and are no part of what it computes."""
+    """A `ComputeSpec` says how a job runs, and is no part of what it computes."""
 
     device: str = "auto"
     checkpoint_minutes: float = 10.0
@@ -126,7 +126,7 @@ class ComputeSpec(Frozen):
 
 
 class Arrangement(Frozen):
-    """These steps turn a table as a lab keeps it into one with simreader's columns.
+    """An arrangement turns a table as a lab keeps it into one with simreader's columns.
 
     They are carried out in the order of the fields.
     """
@@ -161,7 +161,7 @@ class FrequencySource(Frozen):
 
 
 class Trimming(Frozen):
-    """These rules say which of people's reading times are left out."""
+    """Trimming says which of people's reading times are left out."""
 
     shorter_than: float | None = None  # in milliseconds
     longer_than: float | None = None

@@ -87,7 +87,7 @@ class Stimuli(Table):
 
 
 class Contrasts(Section):
-    """These differences between a factor's levels are tested with emmeans.
+    """A fit's contrasts are differences between a factor's levels, tested with emmeans.
 
     A plain string is taken as `of`.
     """
@@ -189,7 +189,7 @@ class Fit(Section):
 
 
 class Figure(Figures):
-    """These keys change one experiment's figures.
+    """An experiment can change its own figures.
 
     Whatever they leave out is taken from the study's `figures`.
     """
@@ -313,7 +313,7 @@ class TimesTable(Table):
 
 
 class Exclusions(Section):
-    """These keys say which of people's times are left out.
+    """Exclusions say which of people's times are left out.
 
     The report counts the times that each reason removes.
     """
