@@ -11,12 +11,11 @@ from ruamel.yaml import YAML
 from simreader.core import Frozen, write_json
 from simreader.core.model_specs import RECORD, ModelEntry
 from simreader.core.tables import write_table
-from simreader.experiments import load_kinds
 from simreader.experiments.base.competence.plan import CompetenceScores
+from simreader.experiments.base.estimates.columns import CLEAR_VERDICTS, Role, Verdict
+from simreader.experiments.base.estimates.table import judged_findings, results_of
 from simreader.experiments.base.findings import Finding, Results
-from simreader.experiments.base.kind import schema_of
 from simreader.experiments.contrast.specs import BaselineScores
-from simreader.report.findings import judged_findings
 from simreader.runner.plan_study import plan_study
 
 SEEDS = (1, 2, 3)  # a group's default
@@ -38,8 +37,10 @@ def outcomes(finding: Finding, truths: float | Iterable[float]) -> list[Outcome]
     rows = finding.rows.assign(truth=truths)
     return [
         Outcome(
-            is_found=bool(row.side),
-            holds_truth=bool(row.is_sound and row.ci_low <= row.truth <= row.ci_high),
+            is_found=row.verdict in CLEAR_VERDICTS,
+            holds_truth=bool(
+                row.verdict != Verdict.UNSOUND and row.ci_low <= row.truth <= row.ci_high
+            ),
         )
         for row in rows.itertuples()
     ]
@@ -70,8 +71,6 @@ class SimulatedStudy:
     def __init__(self, study: dict[str, Any]) -> None:
         YAML().dump(study, Path("config.yaml"))
         self._plan = plan_study(Path("config.yaml"))
-        self._kinds = load_kinds({})
-        self._study = schema_of(self._kinds).model_validate(study)
         models = self._plan.jobs["summary models"].spec.models
         self._models = {model.folder: model for model in models}
         for folder in self._models:
@@ -102,20 +101,11 @@ class SimulatedStudy:
         return [job.id for job in self._plan.of_step("fit") if job.name.startswith(f"{name}.")]
 
     def results(self, name: str) -> Results:
-        """Return an experiment's tables, as the report gets them."""
-        chapters = self._plan.jobs["report page"].spec.chapters
-        chapter = next(chapter for chapter in chapters if chapter.name == name)
-        return Results(
-            name=name,
-            folder=Path("results/calibration/tables"),
-            experiment=self._study.experiments[name],
-            look=chapter.look,
-            labels=chapter.labels,
-            models=chapter.models,
-        )
+        """Return an experiment's tables and fits, as its `find` gets them."""
+        return results_of(self._plan.jobs[f"estimates {name}"].spec)
 
     def findings(self, name: str) -> list[Finding]:
         """Return what the report would state of an experiment, without its controls."""
-        results = self.results(name)
-        judged = judged_findings(results, self._kinds[results.experiment.type])
-        return [finding for finding in judged if not finding.is_control]
+        find = pkgutil.resolve_name(self._plan.jobs[f"estimates {name}"].task)
+        judged = judged_findings(find, self.results(name))
+        return [finding for finding in judged if finding.role is Role.FINDING]

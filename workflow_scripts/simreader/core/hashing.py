@@ -18,7 +18,8 @@ METHOD_VERSIONS = {
     "summary": 3,
     "pack": 1,
     "audit": 2,
-    "fit": 5,
+    "fit": 6,
+    "estimates": 1,
     "scorecard": 3,
     "report": 1,
 }

@@ -15,6 +15,7 @@ from simreader.core.prose import counted, listed
 from simreader.figures.units import spell_architectures
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import LaggedTerm
+from simreader.stats.specs import VERSUS
 
 _HEADINGS = {"size": "Layer size", "label": "Model", "language": "Language of the items"}
 _PREDICTOR_NAMES = {
@@ -123,15 +124,20 @@ class Look(Frozen):
         """
         # A corpus is named by its languages, and could be mistaken for the language of the items.
         names_readers = in_sentence or "language" in levels
-        phrases = []
+        phrases: list[str] = []
         for column, value in levels.items():
             is_in_name_of_model = column == "label" and "model" in levels
             if _is_blank(value) or is_in_name_of_model:
                 continue
+            factor = column.removeprefix(VERSUS)
             readers = None
-            if column == "corpus" and names_readers:
+            if factor == "corpus" and names_readers:
                 readers = self._stored_name(_READERS_OF_CORPUS, str(value))
-            phrases.append(readers or self.phrase(value, column))
+            phrase = readers or self.phrase(value, factor)
+            if factor != column and phrases:
+                phrases[-1] += f" against {phrase}"
+            else:
+                phrases.append(phrase)
         return between.join(dict.fromkeys(phrases))
 
     def term(self, term: str) -> str:

@@ -90,8 +90,9 @@ class Job(Frozen):
     @property
     def runs_plugin(self) -> bool:
         """Say whether the job's task is code of the user's."""
-        package = self.task.partition(".")[0]
-        return package != "simreader"
+        # A job of simreader's own can name the kind that it works for.
+        module = self.spec_fields.get("package", self.task)
+        return module.partition(".")[0] != "simreader"
 
 
 class Plan(Frozen):

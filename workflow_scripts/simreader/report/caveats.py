@@ -5,26 +5,28 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from simreader.core.prose import counted, listed
-from simreader.experiments.base.findings import Finding, Results
+from simreader.experiments.base.estimates.planted import applies_to
+from simreader.experiments.base.estimates.reading import Answer
+from simreader.experiments.base.findings import Results
 from simreader.experiments.base.schema import Planted
-from simreader.figures.labels import capitalised
 from simreader.stats.formula import Formula
 
-_MOST_WARNINGS = 3
+_MOST_NOTES = 4
 
 
-def about_fits(stated: Sequence[Finding], results: Results) -> Iterator[str]:
+def about_fits(stated: Sequence[Answer], results: Results) -> Iterator[str]:
     """Yield what went wrong in the main fit, and in the fits behind the stated findings."""
+    if not results.has_table("fit"):
+        return
     fit = results.table("fit")
     failed = fit[fit["term"].isna()]
     if len(failed):
         yield f"{counted(len(failed), 'fit')} could not be made: {failed['message'].iloc[0]}."
     if stated:
-        rows = pd.concat([finding.rows for finding in stated])
+        rows = pd.concat([answer.rows for answer in stated])
         if not rows["converged"].all():
             yield "Not every fit converged."
-        for warning in rows["warning"].dropna().unique()[:_MOST_WARNINGS]:
-            yield f"{capitalised(warning)}."
+        yield from rows["note"].dropna().unique()[:_MOST_NOTES]
         if _pools_seeds_without_a_term(fit, results):
             yield (
                 "The study's formula has no term for `model`, so it takes chance differences "
@@ -48,15 +50,15 @@ def _pools_seeds_without_a_term(fit: pd.DataFrame, results: Results) -> bool:
     return False
 
 
-def about_unstated(unstated: Sequence[Finding]) -> Iterator[str]:
+def about_unstated(unstated: Sequence[Answer]) -> Iterator[str]:
     """Yield a remark that names the findings for which the summary had no room, if any."""
-    if titles := dict.fromkeys(f"“{finding.title}”" for finding in unstated):
+    if titles := dict.fromkeys(f"“{answer.question}”" for answer in unstated):
         yield f"This summary leaves out {listed(titles)}. The tables below have all."
 
 
-def about_adjustment(findings: Sequence[Finding], results: Results) -> Iterator[str]:
+def about_adjustment(estimates: pd.DataFrame, results: Results) -> Iterator[str]:
     """Yield a remark on how the tests were adjusted, if they were."""
-    if not any(finding.rows["p_adjusted"].notna().any() for finding in findings):
+    if estimates["p_adjusted"].isna().all():
         return
     has_baselines = len({model.model_type for model in results.models}) > 1
     families = "one family for each type of model" if has_baselines else "one family"
@@ -66,11 +68,16 @@ def about_adjustment(findings: Sequence[Finding], results: Results) -> Iterator[
     )
 
 
-def about_planted(planted: Sequence[Planted], matched: Sequence[Planted]) -> Iterator[str]:
-    """Yield the notes on the known answers that fit an estimate, and name those that fit none."""
+def about_planted(planted: Sequence[Planted], estimates: pd.DataFrame) -> Iterator[str]:
+    """Yield how many known answers were recovered, their notes, and those that fit no estimate."""
+    rows = estimates.dropna(subset="planted")
+    if len(rows):
+        yield (
+            f"{int(rows['recovered'].sum())} of {counted(len(rows), 'planted effect')} were "
+            "recovered."
+        )
     for truth in planted:
-        if truth in matched and truth.note:
-            yield truth.note
-    for truth in planted:
-        if truth not in matched:
+        if not any(applies_to(truth, row) for row in rows.to_dict("records")):
             yield f"No estimate fits the planted {truth.where}."
+        elif truth.note:
+            yield truth.note

@@ -21,15 +21,6 @@ def failed_models(results: Results) -> pd.DataFrame:
     return table[table["learned"].ne(True)]
 
 
-def rests_on_failed_model(row: pd.Series, results: Results, failed: pd.DataFrame) -> bool:
-    """Say whether any model behind a row of a finding has failed, in that row's language."""
-    language = row.get("language")
-    if pd.notna(language):
-        failed = failed[failed["language"] == language]
-    failed_names = set(failed["model"])
-    return any(model.name in failed_names for model in results.models_behind(row))
-
-
 def competence_warnings(results: Results, failed: pd.DataFrame) -> Iterator[str]:
     """Yield the sentences that open the findings of an experiment in which any model has failed."""
     for code, rows in failed.groupby("language", sort=False):

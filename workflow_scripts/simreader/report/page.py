@@ -82,7 +82,7 @@ def _render_page(
         study=study,
         notes=spec.notes,
         model_count=len(spec.models),
-        findings=_findings(spec, study, kinds, copy),
+        findings=_findings(spec, study, copy),
         experiment_sections=experiments,
         models_section=sections[MODELS_CHAPTER],
         scorecard=scorecard,
@@ -97,9 +97,7 @@ def _render_page(
     )
 
 
-def _findings(
-    spec: Report, study: Study, kinds: Mapping[str, Kind], copy: Path
-) -> dict[str, FindingsSummary]:
+def _findings(spec: Report, study: Study, copy: Path) -> dict[str, FindingsSummary]:
     chapters = {chapter.name: chapter for chapter in spec.chapters}
     findings = {}
     for name, experiment in study.experiments.items():
@@ -111,8 +109,9 @@ def _findings(
             look=chapter.look,
             labels=chapter.labels,
             models=chapter.models,
+            fits=chapter.fits,
         )
-        findings[name] = findings_of(results, kinds[experiment.type])
+        findings[name] = findings_of(results)
     return findings
 
 

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from simreader.core import Frozen
 from simreader.core.prose import counted
 from simreader.core.tables import read_table
+from simreader.experiments.base.estimates.columns import ESTIMATES
 from simreader.experiments.base.tables import TableRole
 from simreader.experiments.effect_tables import Category
 from simreader.figures.labels import capitalised
@@ -37,7 +38,7 @@ class Section(Frozen):
     figures: list[Picture]
     withheld: list[Path]  # the figures that name readers
     tables: list[ReportTable]
-    apa: dict[Path, list[Markup]]  # sentences for a paper, by the table of their fits
+    apa: dict[Path, list[Markup]]  # sentences for a paper, by the table of their estimates
     data: dict[Path, SharedData]  # the rows that the fits were made on, by the same table
     item_view: ItemView | None
     warnings: list[str]  # about its tables, for the top of the page
@@ -69,12 +70,19 @@ def read_section(shared: SharedChapter) -> Section:
     """Return a chapter's section, with the main figure and tables first."""
     chapter = shared.chapter
     figures = [_read_picture(Path(path)) for path in chapter.figures]
-    figures.sort(key=lambda figure: figure.path.stem != chapter.name)
+    figures.sort(
+        key=lambda figure: (
+            figure.path.stem != f"{chapter.name}.{ESTIMATES}",
+            figure.path.stem != chapter.name,
+        )
+    )
     tables = _read_tables(chapter)
 
     apa = {}
-    for path in shared.data:
-        apa[path] = list(apa_sentences(read_table(path, labels=chapter.labels), chapter.look))
+    for table in tables:
+        if table.info.role is TableRole.ESTIMATES:
+            estimates = read_table(table.path, labels=chapter.labels)
+            apa[table.path] = list(apa_sentences(estimates, chapter.look))
     warnings: list[str] = []
     for table in tables:
         warnings += _warnings_about(table)

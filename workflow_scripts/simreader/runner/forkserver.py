@@ -30,7 +30,7 @@ from simreader.runner.step_request import StepRequest
 SOCKETS = "SIMREADER_FORKSERVERS"
 
 # R changes its process's signals and locale, so the steps that use it have their own server.
-_STEPS_WITH_R = ("fit", "figure", "scorecard", "report")
+_STEPS_WITH_R = ("fit", "estimates", "figure", "scorecard", "report")
 _R_SERVER = "r"
 _PLAIN_SERVER = "plain"
 

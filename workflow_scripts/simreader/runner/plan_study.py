@@ -11,6 +11,7 @@ from simreader.config.fields import Name, Section
 from simreader.config.load import StudyFile, load_study
 from simreader.config.schema import Study
 from simreader.experiments import KINDS, ExperimentPlanner, load_kinds
+from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.experiments.base.kind import Kind, schema_of
 from simreader.experiments.base.offers import Offer
 from simreader.planning.builder import PlanBuilder, PlannedModel
@@ -95,6 +96,7 @@ def _plan_experiments(
         )
         planned_before = len(builder.plainly_named_specs)
         kind.plan(planner, experiment)
+        add_estimates(planner)
         builder.specs_by_chapter[name] = builder.plainly_named_specs[planned_before:]
 
 

@@ -17,8 +17,8 @@ from simreader.planning.plan import Job, Plan, job_id
 from simreader.stats.formula import columns_of_formula
 from simreader.stats.specs import FitSpec
 
-_STEPS_OF_EXPERIMENTS = {"score", "effects", "fit", "figure"}
-_STEPS_WITH_R = {"fit", "figure"}
+_STEPS_OF_EXPERIMENTS = {"score", "effects", "fit", "estimates", "figure"}
+_STEPS_WITH_R = {"fit", "estimates", "figure"}
 
 
 def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> list[str]:

@@ -91,7 +91,7 @@ def preload(request: StepRequest) -> None:
     spec = job.spec
     _load_task(job, spec)
     # A figure that draws the intervals of a fit needs R too.
-    if job.is_fit or getattr(spec, "main_fit", None):
+    if job.is_fit or job.step == "estimates" or getattr(spec, "main_fit", None):
         from simreader.stats.r_session import start_r
 
         start_r()

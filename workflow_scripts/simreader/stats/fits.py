@@ -12,7 +12,7 @@ from simreader.core.tables import read_noted_table, write_table
 from simreader.stats.formula import Formula
 from simreader.stats.groups import Group, fit_group, named_columns, split_into_groups
 from simreader.stats.lme4 import EXACT_TEST, TERM_COLUMNS, Fitted, fixed_columns
-from simreader.stats.optima import optimum_key, write_optima
+from simreader.stats.optima import Optima, optimum_key, write_optima
 from simreader.stats.script import GroupFits, r_script
 from simreader.stats.seeds import pool_seeds
 from simreader.stats.specs import LINEAR, FitSpec
@@ -26,9 +26,9 @@ def fit_table(spec: FitSpec) -> None:
     """Fit each group of the data, and write all of the spec's outputs."""
     data, notes = read_noted_table(spec.data, spec.labels)
     notes = notes or list(spec.notes)
-    fits = _fit_all_groups(spec, data)
+    fits = fit_all_groups(spec, data)
 
-    coefficients = pd.concat(_coefficient_table(spec, group, fitted) for group, fitted in fits)
+    coefficients = coefficients_of(spec, fits)
     write_table(spec.table_of_single_fits, coefficients, notes)
     if spec.is_pooled:
         # A fit that failed before its rows were divided has no models to pool.
@@ -44,12 +44,21 @@ def fit_table(spec: FitSpec) -> None:
 
     script = r_script(spec, file=Path(spec.data).name, data=data, fits=fits, notes=notes)
     write_bytes(spec.script, script.encode())
-    optima = {
+    write_optima(spec.optima, optima_of(fits))
+
+
+def coefficients_of(spec: FitSpec, fits: GroupFits) -> pd.DataFrame:
+    """Return the coefficients of all these fits in one table."""
+    return pd.concat(_coefficient_table(spec, group, fitted) for group, fitted in fits)
+
+
+def optima_of(fits: GroupFits) -> Optima:
+    """Return the numbers from which each mixed model among these fits can be rebuilt."""
+    return {
         optimum_key(group.formula, group.rows): fitted.optimum
         for group, fitted in fits
         if fitted.optimum
     }
-    write_optima(spec.optima, optima)
 
 
 def pooled_estimates(spec: FitSpec, data: pd.DataFrame) -> pd.DataFrame:
@@ -61,7 +70,8 @@ def pooled_estimates(spec: FitSpec, data: pd.DataFrame) -> pd.DataFrame:
     return pool_seeds(pd.concat(tables))
 
 
-def _fit_all_groups(spec: FitSpec, data: pd.DataFrame) -> GroupFits:
+def fit_all_groups(spec: FitSpec, data: pd.DataFrame) -> GroupFits:
+    """Fit each group of the data, and log those that fail."""
     if missing := [column for column in named_columns(spec, data) if column not in data]:
         # This happens only with a downloaded table, which could not be checked ahead.
         reason = f"there is no column '{missing[0]}'. {suggestion(missing[0], data.columns)}"

@@ -149,11 +149,10 @@ def fit_group(
     if _is_share(spec, group):
         return _fit_group_share(spec, group, cell or ())
     family = family_of(spec, group)
-    data = _with_numeric_response(group)
     try:
-        coded = pd.DataFrame({name: code_column(spec, formula, data[name]) for name in data})
+        coded = coded_columns(spec, group)
         matrices = contrast_matrices(spec, formula, coded)
-        _check_response(group, data, family)
+        _check_response(group, _with_numeric_response(group), family)
     except ValueError as error:
         return Fitted(str(error))
 
@@ -190,6 +189,12 @@ def fit_group(
         reference=describe_references(_reference_levels(formula, coded, recoded=list(matrices))),
         has_binary_response=group.is_binary,
     )
+
+
+def coded_columns(spec: FitSpec, group: Group) -> pd.DataFrame:
+    """Return the formula's columns as R is given them, or raise ValueError if one does not suit."""
+    data = _with_numeric_response(group)
+    return pd.DataFrame({name: code_column(spec, group.formula.text, data[name]) for name in data})
 
 
 def _fit_group_share(spec: FitSpec, group: Group, cell: Sequence[str]) -> Fitted:

@@ -46,6 +46,11 @@ class FitOptions(Frozen):
         family, link = self.family or LINEAR
         return _FAMILY_NAMES_IN_R.get(family, family), link
 
+    @property
+    def matrices_in_r(self) -> Any:
+        """Return the contrast matrices as a named list of R."""
+        return dict_to_r({name: to_r(matrix) for name, matrix in self.matrices.items()})
+
 
 class Fitted(Frozen):
     """A fit gives these results. If it could not be made, it has no terms and a message on why."""
@@ -64,7 +69,7 @@ class Fitted(Frozen):
     options: FitOptions = field(default_factory=FitOptions)  # as they were asked for
     contrasts: pd.DataFrame | None = None  # like `terms`, with `of`, `at` and `adjust`
     residuals: pd.DataFrame | None = None
-    optimum: Optimum | None = None  # Only a linear mixed model has one.
+    optimum: Optimum | None = None  # Only a mixed model has one.
     has_binary_response: bool = False
 
 
@@ -95,7 +100,7 @@ def fit_model(
         tests=strings_to_r(tests),
         is_large=is_large,
         family=strings_to_r(options.family_in_r if options.family else []),
-        matrices=dict_to_r({name: to_r(matrix) for name, matrix in options.matrices.items()}),
+        matrices=options.matrices_in_r,
         counts_seeds=options.counts_seeds,
         optimum=optimum_to_r(options.optimum),
     )
@@ -152,6 +157,7 @@ def _optimum_from_r(parts: dict[str, Any]) -> Optimum | None:
         converged=bool(parts["converged"][0]),
         engine=parts["engine"][0],
         optimiser=parts["optimiser"][0],
+        coefficient_names=list(numbers["coefficient_names"]),
     )
 
 
@@ -168,6 +174,7 @@ def optimum_to_r(optimum: Optimum | None) -> Any:
             "converged": r.BoolSexpVector([optimum.converged]),
             "engine": strings_to_r([optimum.engine]),
             "optimiser": strings_to_r([optimum.optimiser]),
+            "coefficient_names": strings_to_r(optimum.coefficient_names),
         }
     )
 
@@ -221,6 +228,11 @@ def fit_share(hits: pd.Series, chance: float) -> Fitted:
 def fixed_terms(formula: str) -> list[str]:
     """Return the fixed effects as R expands them, so that `a * b` gives `a`, `b` and `a:b`."""
     return list(start_r()["fixed_terms"](formula))
+
+
+def fixed_variables(formula: str) -> list[str]:
+    """Return what the fixed effects are made of, so that `a * log(b)` gives `a` and `log(b)`."""
+    return list(start_r()["fixed_variables"](formula))
 
 
 def fixed_columns(formula: str) -> list[str]:

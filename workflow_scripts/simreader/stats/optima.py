@@ -1,11 +1,11 @@
-"""Save the optimum of each mixed model, so that figures and `power` never search for it again.
+"""Save the optimum of each mixed model, so that no later step searches for it again.
 
 lme4 rebuilds a whole model from its rows and its variance parameters. So the file holds only a few
 numbers for each fit: none of the data, and nothing that runs when it is read.
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -16,7 +16,10 @@ from simreader.stats.formula import Formula
 
 
 class Optimum(Frozen):
-    """The search for a linear mixed model ended here. Matrices are flat, column by column."""
+    """The search for a mixed model ended here. Matrices are flat, column by column.
+
+    For a generalised model, whose tests need no more, the parameters are the fixed effects.
+    """
 
     parameters: list[float]  # of the random effects' covariances, as lme4 searches over them
     # Satterthwaite's method needs the covariance of the variance parameters, and how that of the
@@ -26,6 +29,7 @@ class Optimum(Frozen):
     converged: bool
     engine: str
     optimiser: str
+    coefficient_names: Sequence[str] = ()
 
 
 type Optima = Mapping[str, Optimum]  # by `optimum_key`

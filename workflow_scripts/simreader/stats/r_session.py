@@ -22,11 +22,13 @@ _R_FILES = (
     SCRIPT_PARTS / "controls.R",
     SCRIPT_PARTS / "generalised.R",
     SCRIPT_PARTS / "few_seeds.R",
+    SCRIPT_PARTS / "estimates.R",
     R_FOLDER / "crossproducts.R",
     R_FOLDER / "optima.R",
     R_FOLDER / "search.R",
     R_FOLDER / "diagnostics.R",
     R_FOLDER / "posthoc.R",
+    R_FOLDER / "saved.R",
     R_FOLDER / "smooth.R",
     R_FOLDER / "population.R",
     R_FOLDER / "fit.R",  # This comes last, since it ends with the list of functions for Python.

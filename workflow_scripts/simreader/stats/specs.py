@@ -17,6 +17,9 @@ FAMILIES = {
 }
 LINEAR = ("gaussian", "identity")  # the family and the link of a linear model
 BY_RESPONSE = "auto"  # This family is binomial for 0s and 1s, and otherwise gaussian.
+# In a difference between two levels, the column with this before the factor's name has the level
+# that is taken away.
+VERSUS = "versus_"
 
 
 class ContrastsSpec(Frozen):

@@ -1,10 +1,11 @@
-"""What a kind of experiment hands to the report's findings: estimates, and words for them.
+"""How a kind of experiment states its questions, and gets their answers from its saved fits.
 
-A kind's `findings.py` has a function `find`, which is given `Results` and yields `Finding`s.
-Without that file, the report uses `coefficient_findings`.
+A kind's `findings.py` has a function `find`, which is given `Results` and yields `Finding`s. Their
+rows make up the experiment's table of estimates. Without that file, `term_findings` states them.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,17 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.model_specs import ModelEntry
-from simreader.core.prose import listed
 from simreader.core.tables import read_noted_table
+from simreader.experiments.base.estimates.columns import Role
 from simreader.experiments.base.specs import MODEL_COLUMNS
 from simreader.figures.labels import Look, as_text, model_labels
-from simreader.stats.coding import read_references
+from simreader.stats.estimands import Estimand
 from simreader.stats.formula import Formula
+from simreader.stats.saved_fits import SavedFits
+from simreader.stats.single_fit import Where
+from simreader.stats.specs import FitSpec
 
-_INTERCEPT = "(Intercept)"
+_MOST_MEANS = 8  # A sentence and a small figure can hold no more.
 _ROWS_TO_INSPECT = 20_000  # A table of reading times can have millions.
 
 
@@ -39,25 +43,24 @@ class Premise(Frozen):
 
 
 class Finding(Frozen):
-    """A finding is one quantity, with its estimate in each group, and the words to report it.
+    """A finding is one question, with its estimate in each group, and the words to report it.
 
     Attributes:
-        title: The heading of its small figure.
+        title: What is estimated. It fills the column `question`, and heads the finding's figure.
         unit: What follows an estimate in a sentence, such as `bits`.
-        rows: Rows of a fit's table. They are tested against 0, or against their column `null`.
-        above: The clause for an estimate that is clearly above that value.
+        rows: What `Results.estimate` gave, or some of it. The rows are tested against 0, or against
+            their column `null`.
+        above: The clause for an estimate that is clearly above that value, or for a clear F test.
+            On a scale that falls as the response rises, it changes places with `below`.
         below: The clause for one that is clearly below it.
-        unclear: The clause for one that is neither.
+        unclear: The clause for one that is neither. It must deny something, as "did not clearly
+            differ" does, since "in any of the 4 cases" may follow.
         caveats: Whole sentences to add after the findings.
-        is_control: Whether it is a control such as word length, which gets no sentence and is
-            left out of the adjustment for multiple tests.
+        role: What the report makes of it. Only a `FINDING` is adjusted for multiple tests.
         premise: An effect without which this one is not tested.
         of_people: Whether its rows are of people's times alone, and of no model.
-        short_unit: The unit of estimates after the first, such as `ms` for `ms for one standard
-            deviation`. With "" they have none, and with None they repeat `unit`.
-        unclear_is_negated: Whether `unclear` denies something, as "did not clearly differ" does.
-            The report then says "in any of the 4 cases", since "in all 4" would leave open that
-            it did differ in some.
+        compares_groups: Whether it is a difference between groups' effects. A planted effect then
+            applies only if it names the `term` or the `question`.
     """
 
     title: str
@@ -67,22 +70,16 @@ class Finding(Frozen):
     below: str
     unclear: str
     caveats: tuple[str, ...] = ()
-    is_control: bool = False
+    role: Role = Role.FINDING
     premise: Premise | None = None
     of_people: bool = False
-    short_unit: str | None = None
-    unclear_is_negated: bool = True
-
-    @property
-    def unit_when_repeated(self) -> str:
-        """Return the unit of every estimate after the first, which is `unit` unless shortened."""
-        return self.unit if self.short_unit is None else self.short_unit
+    compares_groups: bool = False
 
 
 class Results(Frozen):
     """The results of one experiment are its settings and its tables.
 
-    A table is asked for by what follows the experiment's name in its file name, as in `fit.means`.
+    A table is asked for by what follows the experiment's name in its file name, as in `people.fit`.
 
     Attributes:
         name: The experiment's name.
@@ -91,6 +88,8 @@ class Results(Frozen):
         look: The study's names for models, columns and values.
         labels: Further columns of its tables that hold text.
         models: The models that took part.
+        fits: The specs of its fits.
+        responses: The columns of its tables that are in the unit of its word-level measure.
     """
 
     name: str
@@ -99,6 +98,9 @@ class Results(Frozen):
     look: Look
     labels: tuple[str, ...] = ()
     models: tuple[ModelEntry, ...] = ()
+    fits: tuple[FitSpec, ...] = ()
+    responses: tuple[str, ...] = ()
+    _data: dict[str, pd.DataFrame] = field(default_factory=dict)  # of the fits, by their paths
 
     def _path(self, kind: str) -> Path:
         return self.folder / f"{self.name}.{kind}.tsv"
@@ -128,40 +130,54 @@ class Results(Frozen):
         return not models.duplicated().any()
 
     def models_behind(self, row: pd.Series) -> list[ModelEntry]:
-        """Return the models that a row of a table speaks of, by the columns that name them."""
+        """Return the models that a row of a table speaks of."""
+        if isinstance(row.get("models"), tuple):
+            return [model for model in self.models if model.name in row["models"]]
         labels = model_labels(self.models)
         return [model for model, label in labels.items() if _describes(row, model, label)]
 
-    def term(self, term: str, fit: str = "fit", response: str | None = None) -> pd.DataFrame:
-        """Return the rows of one coefficient in the table `fit`.
+    def estimate(
+        self, estimand: Estimand, fit: str = "fit", where: Where | None = None
+    ) -> pd.DataFrame:
+        """Answer a question from a saved fit, with a row for each group or cell that it is of.
 
-        With a `response`, only fits whose formula has that left side are kept.
+        Args:
+            estimand: What is to be estimated.
+            fit: What follows the experiment's name in the fit's, such as `people.fit`.
+            where: For some of the columns by which the fits were made apart, the values to keep.
+
+        Returns:
+            Rows for a `Finding`. There are none from a fit whose formula cannot give the answer.
         """
-        table = self.table(fit)
-        rows = table[table["term"] == term]
-        if response is None:
-            return rows
-        has_response = [Formula(formula).response == response for formula in rows["formula"]]
-        return rows.loc[has_response]
+        return self.saved_fits(fit).estimate([estimand], where or {})[0]
 
-    def interaction_caveats(
-        self, term: str, fit: str = "fit", centred: Iterable[str] = ()
-    ) -> tuple[str, ...]:
-        """Return a caveat if a term is part of an interaction in the table `fit`, or else none.
+    def saved_fits(self, fit: str = "fit") -> SavedFits:
+        """Read one of the experiment's fits. Its `estimate` takes several estimands at once."""
+        spec = self.fit_spec(fit)
+        if spec.data not in self._data:
+            self._data[spec.data], _ = read_noted_table(spec.data, spec.labels)
+        return SavedFits.read(spec, self._data[spec.data])
 
-        An interaction with only `centred` predictors needs no caveat, since the coefficient is then
-        the term's mean effect.
-        """
-        predictors = set(term.split(":"))
-        partners: set[str] = set()
-        for other_term in self.table(fit)["term"].dropna():
-            other_predictors = set(other_term.split(":"))
-            if predictors < other_predictors:
-                partners |= other_predictors - predictors
-        if partners <= set(centred):
-            return ()
-        where = listed(f"`{partner}`" for partner in sorted(partners))
-        return (f"`{term}` is part of an interaction, so its estimate holds where {where} is 0.",)
+    def fit_spec(self, fit: str = "fit") -> FitSpec:
+        """Return the spec of one of the experiment's fits."""
+        return next(spec for spec in self.fits if spec.name == f"{self.name}.{fit}")
+
+    def mean(self, response: str, as_levels: Sequence[str] = ()) -> pd.DataFrame:
+        """Return the main fit's mean of `response`, by as many factors as give few means."""
+        fits = self.saved_fits()
+        by: list[str] = []
+        for factor in fits.factors:
+            columns = dict.fromkeys([*fits.spec.by, *fits.spec.unpooled, *by, factor])
+            if len(fits.data[list(columns)].drop_duplicates()) > _MOST_MEANS:
+                break
+            by.append(factor)
+        means = self.estimate(Estimand(by=tuple(by), as_levels=tuple(as_levels)))
+        return of_response(means, response)
+
+
+def of_response(rows: pd.DataFrame, response: str) -> pd.DataFrame:
+    """Keep the estimates from those fits whose formula explains this column as it is."""
+    return rows.loc[[Formula(formula).explains(response) for formula in rows["formula"]]]
 
 
 def _describes(row: pd.Series, model: ModelEntry, label: str) -> bool:
@@ -182,65 +198,3 @@ def as_estimates(table: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(converged=True, warning=None)
     table.insert(table.columns.get_loc("estimate"), "term", "mean")
     return table
-
-
-def coefficient_findings(results: Results) -> Iterator[Finding]:
-    """Yield a finding for each term of the main fit, and for the intercept only if it is alone."""
-    table = results.table("fit").dropna(subset="term")
-    all_terms = list(table["term"].unique())
-    slopes = [term for term in all_terms if term != _INTERCEPT]
-    for term in slopes or all_terms:
-        rows = table[table["term"] == term]
-        formula = rows["formula"].iloc[0]
-        name = term_name(results.look, term, formula, rows["reference"].iloc[0])
-        opening = f"in the fit of `{Formula(formula).response}`, {name} was"
-        yield Finding(
-            title=name,
-            unit="",
-            rows=rows,
-            above=f"{opening} above 0",
-            below=f"{opening} below 0",
-            unclear=f"{opening} not clearly different from 0",
-            caveats=results.interaction_caveats(term),
-        )
-
-
-def term_name(look: Look, term: str, formula: str, reference: object) -> str:
-    """Put R's name for a coefficient, such as `corpusdutch:size`, into words.
-
-    `formula` and `reference` are those cells of the coefficient's row in a fit's table.
-    """
-    if term == _INTERCEPT:
-        return "the intercept"
-    parts = term.split(":")
-    columns = list(Formula(formula).columns)
-    factors = _factors(columns, parts, reference)
-
-    names = []
-    for part in parts:
-        # R writes a level straight after its factor, and one factor's name can begin another's.
-        candidates = [factor for factor in factors if part.startswith(factor)]
-        if candidates and part not in columns:
-            factor = max(candidates, key=len)
-            level = look.name(part.removeprefix(factor), factor)
-            names.append(f"{factor} ({level})")
-        else:
-            names.append(look.term(part))
-    if len(names) == 1:
-        return f"the coefficient of {names[0]}"
-    return f"the interaction {' × '.join(names)}"
-
-
-def _factors(columns: Sequence[str], parts: Sequence[str], reference: object) -> list[str]:
-    """Return those columns of a formula that are factors, as far as one term's parts show."""
-    references = read_references(reference)
-    factors = []
-    for column in columns:
-        # A factor with a `coding` has no reference, but its coefficients' names go on from its own.
-        has_level = any(
-            part.startswith(column) and part not in columns and not part.startswith(f"{column}(")
-            for part in parts
-        )
-        if column in references or has_level:
-            factors.append(column)
-    return factors

@@ -46,6 +46,7 @@ class Kind(Frozen):
         layout: Those of `x`, `colour` and `panels` that a study can choose for its figure.
         tables: How the report treats each of its tables, by what follows the experiment's name in
             the table's file name. Those of `COMMON_TABLES` need not be repeated.
+        responses: The columns of its tables that are in the unit of the experiment's `measure`.
         package: The name under which its folder was imported. Loading sets this.
         is_plugin: Whether it is a user's, and not part of simreader. Loading sets this too.
     """
@@ -56,8 +57,17 @@ class Kind(Frozen):
     after: tuple[str, ...] = ()
     layout: tuple[str, ...] = ()
     tables: Mapping[str, TableInfo] = field(default_factory=dict)
+    responses: tuple[str, ...] = ()
     package: str = ""
     is_plugin: bool = False
+
+    @property
+    def findings_task(self) -> str:
+        """Return the function that states its findings, as `module:name`."""
+        folder = Path(sys.modules[self.package].__path__[0])
+        if (folder / "findings.py").exists():
+            return f"{self.package}.findings:find"
+        return "simreader.experiments.base.estimates.terms:term_findings"
 
     def own_code(self) -> tuple[InputFile, ...]:
         """Return all the Python files of its folder."""

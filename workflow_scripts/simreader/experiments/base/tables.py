@@ -10,6 +10,7 @@ class TableRole(StrEnum):
     """A table's role says what the report does with it."""
 
     RESULT = "result"  # it is shown
+    ESTIMATES = "estimates"  # the findings and the sentences for a paper are made from it
     DATA = "data"  # it has a row for each observation, which is for R and not for reading
     WORDS = "words"  # such data, from which the view of the items is made
     DROPPED = "dropped"  # it is shown last, and the findings warn of what it lists
@@ -55,7 +56,10 @@ COMMON_TABLES = {
     "rates": TableInfo(title="Perplexity at each rate of adaptation"),
     "audit": TableInfo(title="Stimulus audit", role=TableRole.AUDIT),
     "counts": DATA_TABLE,
-    "fit": TableInfo(title="Main fit", is_main=True, is_in_findings=True),
+    "estimates": TableInfo(
+        title="Estimates", role=TableRole.ESTIMATES, is_main=True, is_in_findings=True
+    ),
+    "fit": TableInfo(title="Coefficients of the main fit", is_in_findings=True),
     "fit.means": TableInfo(title="Means under the main fit", is_in_findings=True),
     "by-model": DATA_TABLE,
     "residuals": DATA_TABLE,

@@ -17,6 +17,7 @@ KIND = Kind(
     versions=Versions(scores=3, effects=6, figure=1),
     after=("reading_times",),
     layout=("x", "colour", "panels"),
+    responses=("effect",),
     tables={
         "surprisals": DATA_TABLE,
         "conditions": DATA_TABLE,

@@ -5,25 +5,23 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simreader.core.contrast_expression import condition_weights
-from simreader.core.prose import listed
-from simreader.experiments.base.findings import Finding, Results, as_estimates, coefficient_findings
+from simreader.experiments.base.estimates.terms import term_findings
+from simreader.experiments.base.findings import Finding, Results, as_estimates, of_response
 from simreader.figures.units import coefficient_unit, effect_name, measure_name, measure_unit
-from simreader.stats.coding import read_references
-from simreader.stats.lme4 import fixed_columns
+from simreader.stats.estimands import Comparison, Estimand
 
 from .milliseconds.specs import PEOPLE
 from .plan_corpora import CORPORA_FIT
 
 _MOST_BASELINES = 4  # corpora whose n-gram models a sentence can hold
-_PLURALS = {"architecture": "architectures", "log_size": "sizes", "corpus": "training texts"}
 
 
 def find(results: Results) -> Iterator[Finding]:
     """Yield the models' effect and its differences, and then the effect in reading times."""
     contrast = results.experiment
-    means = results.table("fit.means")
+    means = results.mean("effect", as_levels=["log_size"])
     if means.empty:
-        yield from coefficient_findings(results)
+        yield from term_findings(results)
     else:
         yield from _effects_in_models(results, means)
     if contrast.people:
@@ -37,12 +35,7 @@ def _effects_in_models(results: Results, means: pd.DataFrame) -> Iterator[Findin
     contrast = results.experiment
     measure = measure_name(contrast.measure)
     unit = measure_unit(contrast.measure)
-    predictors = _fixed_predictors(means)
-
     caveats = []
-    averaged_over = [_PLURALS.get(name, f"`{name}`") for name in predictors if name not in means]
-    if averaged_over:
-        caveats.append(f"The models' estimates are means over {listed(averaged_over)}.")
     if baselines := _describe_baselines(results, unit):
         caveats.append(baselines)
     yield _effect_finding(
@@ -52,16 +45,9 @@ def _effects_in_models(results: Results, means: pd.DataFrame) -> Iterator[Findin
     corpora_fit = f"fit-{CORPORA_FIT}"
     if not contrast.fit.formula and results.has_table(corpora_fit):
         yield from _differences(results, fit=corpora_fit, factor="corpus", unit=unit)
-    elif len(predictors) == 1:  # A fit with one factor asks whether its levels differ.
-        yield from _differences(results, fit="fit", factor=predictors[0], unit=unit)
-
-
-def _fixed_predictors(means: pd.DataFrame) -> list[str]:
-    """Return the columns that are fixed effects in any of a table's formulas."""
-    predictors: list[str] = []
-    for formula in means["formula"].unique():
-        predictors += fixed_columns(formula)
-    return list(dict.fromkeys(predictors))
+    elif len(factors := results.saved_fits().factors) == 1:
+        # A fit with one factor asks whether its levels differ.
+        yield from _differences(results, fit="fit", factor=factors[0], unit=unit)
 
 
 def _describe_baselines(results: Results, unit: str) -> str | None:
@@ -85,8 +71,8 @@ def _describe_baselines(results: Results, unit: str) -> str | None:
 
 
 def _effect_in_people(results: Results) -> Iterator[Finding]:
-    """Yield the coefficient `contrast` of people's fits, unless none of them could be made."""
-    rows = results.term("contrast", "people.fit")
+    """Yield the effect in people, averaged over the fit's other factors."""
+    rows = results.estimate(Estimand(slopes=("contrast",)), fit="people.fit")
     if len(rows):
         yield _effect_finding(
             results,
@@ -94,7 +80,6 @@ def _effect_in_people(results: Results) -> Iterator[Finding]:
             where="people",
             measure="reading time",
             unit=coefficient_unit(rows.iloc[0]),
-            caveats=results.interaction_caveats("contrast", "people.fit"),
             of_people=True,
         )
 
@@ -149,25 +134,16 @@ def _effect_finding(
 
 
 def _differences(results: Results, *, fit: str, factor: str, unit: str) -> Iterator[Finding]:
-    """Yield the differences of a factor's levels from its reference, for each reference."""
-    table = results.table(fit).dropna(subset=["term", "reference"])
-    levels = results.table("effects")[factor].dropna().astype(str).unique()
-    level_by_term = {f"{factor}{level}": level for level in levels}  # as R names coefficients
-    reference_by_row = [read_references(cell).get(factor) for cell in table["reference"]]
-    for reference in levels:
-        rows = table.loc[[level == reference for level in reference_by_row]]
-        # Without an intercept, the coefficients are the levels' means and not their differences.
-        if "(Intercept)" not in set(rows["term"]):
-            continue
-        rows = rows[rows["term"].isin(level_by_term)].drop(columns=factor, errors="ignore")
-        rows.insert(rows.columns.get_loc("term"), factor, rows["term"].map(level_by_term))
-        reference_name = results.look.phrases({factor: reference}, in_sentence=True)
-        opening = f"compared with {reference_name}, the effect was"
-        yield Finding(
-            title=f"Difference from {reference_name}",
-            unit=unit,
-            rows=rows,
-            above=f"{opening} more positive",
-            below=f"{opening} more negative",
-            unclear=f"{opening} not clearly different",
-        )
+    """Yield the differences in the effect between a factor's levels, in the study's order."""
+    order = dict.fromkeys(str(getattr(model, factor, "")) for model in results.models)
+    comparison = Comparison(factor, order=tuple(order))
+    estimand = Estimand(comparisons=(comparison,), as_levels=("log_size",))
+    yield Finding(
+        title=f"Differences in the effect by {results.look.heading(factor).lower()}",
+        unit=unit,
+        rows=of_response(results.estimate(estimand, fit), "effect"),
+        above="the effect was more positive",
+        below="the effect was more negative",
+        unclear="the effect did not clearly differ",
+        compares_groups=True,
+    )

@@ -11,7 +11,7 @@ from simreader.stats.formula import Formula
 from simreader.stats.specs import FitSpec
 
 from .milliseconds.plan import plan_milliseconds
-from .people.plan import plan_people
+from .people.plan import plan_figure_of_people, plan_people
 from .plan_corpora import CORPORA_FIT, add_corpus_differences
 from .schema import Contrast
 from .specs import (
@@ -58,9 +58,11 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
 
     people_fit = None
     if contrast.people:
-        people_fit = plan_people(planner, contrast, effects, main_fit)
+        people_fit = plan_people(planner, contrast, effects)
     if contrast.milliseconds:
         plan_milliseconds(planner, contrast, contrast.milliseconds, effects, people_fit)
+    if people_fit:
+        plan_figure_of_people(planner, contrast, effects, main_fit=main_fit, people_fit=people_fit)
     if contrast.snapshots:
         _plan_snapshots(planner, contrast)
 

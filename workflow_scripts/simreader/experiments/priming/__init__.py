@@ -9,6 +9,7 @@ KIND = Kind(
     schema=Priming,
     plan=plan_priming,
     versions=Versions(scores=2, effects=4, figure=1),
+    responses=("change", "priming"),
     tables={
         "items": DATA_TABLE,
         "priming": DATA_TABLE,

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from simreader.experiments.base.findings import Finding, Results, coefficient_findings
+from simreader.experiments.base.estimates.terms import term_findings
+from simreader.experiments.base.findings import Finding, Results, of_response
 from simreader.figures.units import measure_name, measure_unit
+from simreader.stats.estimands import Estimand
 
 from .design import SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
 
@@ -22,12 +24,12 @@ _HOW_THE_RATE_IS_CHOSEN = (
 
 
 def find(results: Results) -> Iterator[Finding]:
-    """Yield the priming in each language, or plain coefficients if the study changed that fit."""
-    estimates = results.term("(Intercept)", fit="fit-priming", response="priming")
+    """Yield the priming in each language, or each term's effect if the study changed that fit."""
+    estimates = of_response(results.estimate(Estimand(), fit="fit-priming"), "priming")
     is_replaced = "priming" in results.experiment.fits
     has_usual_columns = {"label", "rate", "test"} <= set(estimates)
     if estimates.empty or is_replaced or not has_usual_columns:
-        yield from coefficient_findings(results)
+        yield from term_findings(results)
         return
 
     at_best_rates = _at_best_rates(estimates, results.table("effects"))
@@ -38,7 +40,6 @@ def find(results: Results) -> Iterator[Finding]:
         yield Finding(
             title=f"Priming of {sentences}",
             unit=f"{measure_unit(measure)} a {averaged_over(measure)}",
-            short_unit=measure_unit(measure),
             rows=at_best_rates[at_best_rates["test"] == test],
             above=f"primes of the same structure lowered {quantity}",
             below=f"primes of the same structure raised {quantity}",

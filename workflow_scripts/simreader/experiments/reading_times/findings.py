@@ -4,21 +4,24 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from simreader.experiments.base.estimates.columns import Role
+from simreader.experiments.base.estimates.terms import term_findings
 from simreader.experiments.base.findings import (
     Finding,
     Premise,
     Results,
     as_estimates,
-    coefficient_findings,
 )
-from simreader.figures.units import coefficient_unit, is_linear_on_binary, response_unit
-from simreader.stats.formula import LaggedTerm
+from simreader.figures.units import coefficient_unit, is_linear_on_binary
+from simreader.stats.estimands import Estimand
+from simreader.stats.formula import Formula, LaggedTerm
+from simreader.stats.lme4 import fixed_columns
 
 from .column_names import adaptive_name
 from .comparison.specs import OVERALL
 from .schema import ReadingTimes
-from .specs import TIME_UNITS
 
+_TIMES = ("rt", "log_rt")
 _CONTROLS = ("length", "frequency", "position")
 _PLAIN_FIT_CAVEAT = (
     "The plain measure is from the fit without the adaptive one, which is then added to it."
@@ -33,28 +36,33 @@ def find(results: Results) -> Iterator[Finding]:
     if experiment.compare:
         yield from _comparison_findings(results, has_match=bool(experiment.compare.match))
 
-    fit = results.table("fit").dropna(subset="term")
-    terms = set(fit["term"])
     measures = []
     for measure in experiment.predictors:
         measures += [measure, adaptive_name(measure)]
-    explains_times = all(response_unit(formula) in TIME_UNITS for formula in fit["formula"])
-    if not (explains_times and terms & set(measures)):
-        yield from coefficient_findings(results)
+    formulas = results.table("fit").dropna(subset="term")["formula"].unique()
+    predictors = {column for formula in formulas for column in fixed_columns(formula)}
+    explains_times = all(Formula(formula).response_columns[0] in _TIMES for formula in formulas)
+    if not (explains_times and predictors & set(measures)):
+        yield from term_findings(results)
         return
 
-    caveats = _caveats(experiment, terms, measures)
+    fit_by_term = {}
     for lag in range(experiment.earlier_words + 1):
         for measure in measures:
-            term = LaggedTerm(measure, lag).column
-            if term in terms:
-                table = _table_to_report(experiment, measure)
-                yield from _slope_findings(results, term, table=table, caveats=caveats)
-    for control in _CONTROLS:
-        if control in terms:
-            yield from _slope_findings(
-                results, control, table="fit", caveats=caveats, is_control=True
-            )
+            fit_by_term[LaggedTerm(measure, lag).column] = _table_to_report(experiment, measure)
+    fit_by_term |= dict.fromkeys(_CONTROLS, "fit")
+    fit_by_term = {term: fit for term, fit in fit_by_term.items() if term in predictors}
+
+    slopes: dict[str, pd.DataFrame] = {}
+    for fit in dict.fromkeys(fit_by_term.values()):
+        terms = [term for term in fit_by_term if fit_by_term[term] == fit]
+        estimands = [Estimand(slopes=(term,)) for term in terms]
+        slopes.update(
+            zip(terms, results.saved_fits(fit).estimate(estimands, where={}), strict=True)
+        )
+    caveats = _caveats(experiment, predictors, measures)
+    for term in fit_by_term:
+        yield from _slope_findings(results, term, slopes[term], caveats)
 
 
 def _table_to_report(experiment: ReadingTimes, measure: str) -> str:
@@ -80,34 +88,31 @@ def _caveats(experiment: ReadingTimes, terms: set[str], measures: list[str]) -> 
 
 
 def _slope_findings(
-    results: Results, term: str, table: str, caveats: list[str], is_control: bool = False
+    results: Results, term: str, rows: pd.DataFrame, caveats: list[str]
 ) -> Iterator[Finding]:
-    """Yield one term's findings, with one for each unit that its coefficients are in."""
+    """Yield one predictor's findings, with one for each unit that its slopes are in."""
     name = results.look.term(term)
-    rows = results.term(term, table)
+    is_control = term in _CONTROLS
     units = pd.Series([coefficient_unit(row) for _, row in rows.iterrows()], index=rows.index)
     for unit, estimates in rows.groupby(units, sort=False):
         response = _describe_response(results, estimates)
         yield Finding(
             title=name,
             unit=f"{unit} for one standard deviation",
-            short_unit=unit,
             rows=estimates,
             above=f"{response} rose with {name}",
             below=f"{response} fell with {name}",
             unclear=f"{response} did not clearly change with {name}",
-            caveats=(*results.interaction_caveats(term), *caveats),
-            is_control=is_control,
+            caveats=() if is_control else tuple(caveats),
+            role=Role.CONTROL if is_control else Role.FINDING,
         )
 
 
 def _describe_response(results: Results, estimates: pd.DataFrame) -> str:
-    """Return the words for what rises when one of these coefficients is positive."""
+    """Return the words for what rises when a predictor slows readers down, or raises a share."""
     fit = estimates.iloc[0]
     is_of_share = fit["link"] in ("logit", "probit") or is_linear_on_binary(fit)
     response = "the share of 1s" if is_of_share else "reading times"
-    if fit["link"] in ("inverse", "1/mu^2"):
-        response = f"the inverse of {response}"
     if "measure" in estimates and estimates["measure"].nunique() == 1:
         response += f" in {results.look.name(fit['measure'], 'measure')}"
     return response
@@ -121,7 +126,6 @@ def _comparison_findings(results: Results, has_match: bool) -> Iterator[Finding]
         yield Finding(
             title="advantage of a shared first language",
             unit=_DELTA_LOGLIK_UNIT,
-            short_unit="nats",
             rows=as_estimates(tests[tests["design"] == OVERALL]),
             above=f"{models} predicted them better",
             below=f"{models} predicted them worse",
@@ -137,7 +141,6 @@ def _comparison_findings(results: Results, has_match: bool) -> Iterator[Finding]
     yield Finding(
         title="held-out gain",
         unit=_DELTA_LOGLIK_UNIT,
-        short_unit="nats",
         rows=delta_logliks,
         above=f"{prediction} improved",
         below=f"{prediction} got worse",

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from simreader.experiments.base.findings import Finding, Results, coefficient_findings
+from simreader.experiments.base.estimates.terms import term_findings
+from simreader.experiments.base.findings import Finding, Results
+from simreader.stats.estimands import Estimand
 
 
 def find(results: Results) -> Iterator[Finding]:
-    """Yield the accuracy against chance, or plain coefficients if the study made another fit."""
-    accuracies = results.term("(Intercept)")
+    """Yield the accuracy against chance, or each term's effect if the study made another fit."""
+    accuracies = results.estimate(Estimand())
     if accuracies.empty or set(accuracies["engine"]) != {"binom.test"}:
-        yield from coefficient_findings(results)
+        yield from term_findings(results)
         return
     yield Finding(
         title="Accuracy",

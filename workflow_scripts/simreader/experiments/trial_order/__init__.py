@@ -10,5 +10,6 @@ KIND = Kind(
     plan=plan_trial_order,
     versions=Versions(scores=3, effects=5, figure=1),
     layout=("panels",),
+    responses=("residual",),
     tables={"penalties": DATA_TABLE},
 )

@@ -142,7 +142,7 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices, count
     data <- with_codings(data, matrices)
     formula <- as.formula(formula, globalenv())
     refuse_undefined_terms(formula, data)
-    if (length(optimum) > 0) {
+    if (length(optimum) > 0 && is.null(family)) {
       model <- restore_model(formula, data, reml, optimum)
       search <- search_result(model, optimum$converged, optimum$engine, optimum$optimiser)
     } else {
@@ -157,6 +157,11 @@ fit <- function(formula, columns, reml, tests, is_large, family, matrices, count
 
 # Return the names of a formula's fixed effects.
 fixed_terms <- function(formula) labels(terms(reformulas::nobars(as.formula(formula))))
+
+# Return what a formula's fixed effects are made of, as `a` and `log(b)` for `a * log(b)`.
+fixed_variables <- function(formula) {
+  as.character(rownames(attr(delete.response(terms(reformulas::nobars(as.formula(formula)))), "factors")))
+}
 
 # Return the response and then the predictors without an intercept, as one flat matrix. If R cannot
 # make it, return a column of NaN, and leave it to the fit to say why.
@@ -190,7 +195,10 @@ list(
   contrasts_of = contrasts_of,
   residuals_of = residuals_of,
   population_of = population_of,
+  restore_fit = restore_fit,
+  estimates_of_saved = estimates_of_saved,
   fixed_terms = fixed_terms,
+  fixed_variables = fixed_variables,
   design_matrix = design_matrix,
   named_design = named_design
 )

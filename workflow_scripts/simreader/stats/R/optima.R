@@ -1,10 +1,20 @@
-# These functions keep a linear mixed model as a few numbers, and rebuild it without a search.
+# These functions keep a mixed model as a few numbers, and rebuild it without a search.
 # The fields are those of `Optimum` in stats/optima.py.
 
-# Return the numbers from which a model can be rebuilt. Only a linear mixed model has any.
+# Return the numbers from which a model can be rebuilt. Only a mixed model has any, and of a
+# generalised one only the fixed effects are kept.
 optimum_of <- function(model) {
+  if (is(model, "glmerMod")) {
+    return(list(
+      coefficient_names = names(lme4::fixef(model)),
+      parameters = unname(lme4::fixef(model)),
+      parameter_covariance = as.numeric(vcov(model)),
+      jacobians = numeric()
+    ))
+  }
   if (!is(model, "lmerModLmerTest")) return(list())
   list(
+    coefficient_names = names(lme4::fixef(model)),
     parameters = as.numeric(lme4::getME(model, "par")),
     parameter_covariance = as.numeric(model@vcov_varpar),
     jacobians = as.numeric(unlist(model@Jac_list))

@@ -7,7 +7,7 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.core.tables import read_noted_table
 from simreader.experiments import style
-from simreader.figures.units import coefficient_unit, effect_name, measure_name, measure_unit
+from simreader.figures.units import effect_name, measure_name, measure_unit
 
 from ..means import design_columns, means_with_intervals
 from ..panels import draw_at_levels, room_for_ticks, split_into_panels, varying_columns
@@ -24,9 +24,9 @@ class _Comparison(Frozen):
 
 def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
     """Draw people's estimates in the upper row of panels, and the models' means in the lower."""
-    fits, _ = read_noted_table(spec.fit, ["people"])
-    fits = style.ordered(fits)
-    people = _estimates_of_effect(fits)
+    estimates, _ = read_noted_table(spec.estimates, ["people"])
+    estimates = style.ordered(estimates[estimates["fit"] == spec.fit])
+    people = _estimates_of_effect(estimates)
     if people.empty:
         return None
     cell = [name for name in design_columns(effects) if name != "size"]
@@ -51,8 +51,7 @@ def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
         lower.set_xlabel(spec.look.heading("corpus"))
     for axes in grid.flat:
         axes.axhline(0, **style.ZERO)
-    peoples_unit = coefficient_unit(fits.dropna(subset="term").iloc[0])
-    grid[0, 0].set_ylabel(f"People ({peoples_unit})")
+    grid[0, 0].set_ylabel(f"People ({estimates['unit'].iloc[0]})")
     grid[1, 0].set_ylabel(f"Models ({measure_unit(spec.measure)})")
     style.add_legend(canvas, styles, "architecture")
 
@@ -67,9 +66,9 @@ def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
 
 
 def _estimates_of_effect(fits: pd.DataFrame) -> pd.DataFrame:
-    """Return the coefficient `contrast` of each of people's fits."""
+    """Return the effect in each of people's fits."""
     columns = ["people", "language", "estimate", "se", "ci_low", "ci_high"]
-    if "region" in fits:
+    if "region" in fits and fits["region"].notna().any():
         columns.append("region")
     # A formula that pools the groups leaves the table without a column for them.
     estimates = fits[fits["term"] == "contrast"].reindex(columns=columns)

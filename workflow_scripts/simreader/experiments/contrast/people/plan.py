@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from simreader.experiments import ExperimentPlanner
+from simreader.experiments.base.estimates.columns import ESTIMATES
+from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.experiments.base.fit_settings import changed_fit
 from simreader.stats.formula import Formula
 from simreader.stats.specs import FitSpec
@@ -13,9 +15,9 @@ from .specs import PeopleEffects, PeopleFigure, ReaderGroup
 
 
 def plan_people(
-    planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects, main_fit: FitSpec
+    planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects
 ) -> FitSpec:
-    """Plan the table of people's trials, its fit and its figure, and return the fit."""
+    """Plan the table of people's trials and its fit, and return the fit."""
     groups = _reader_groups(planner, contrast, effects)
     # People's times depend on no model, so their job need not wait for any.
     without_models = planner.among(lambda model: False)
@@ -35,8 +37,19 @@ def plan_people(
         by=tuple(by),
         place=planner.place("people_fit"),
     )
-    fit = planner.add_fit(changed_fit(default, contrast.people_fit))
+    return planner.add_fit(changed_fit(default, contrast.people_fit))
 
+
+def plan_figure_of_people(
+    planner: ExperimentPlanner,
+    contrast: Contrast,
+    effects: ContrastEffects,
+    *,
+    main_fit: FitSpec,
+    people_fit: FitSpec,
+) -> None:
+    """Plan the figure that sets people's effect beside the models'. All fits must come first."""
+    estimates = add_estimates(planner)
     planner.add_figure(
         effects,
         "people",
@@ -45,9 +58,9 @@ def plan_people(
         main_fit=main_fit,
         title=f"{planner.title} in people and in models",
         effect=contrast.effect,
-        fit=str(fit.table()),
+        estimates=str(estimates.table(ESTIMATES)),
+        fit=people_fit.name,
     )
-    return fit
 
 
 def _reader_groups(

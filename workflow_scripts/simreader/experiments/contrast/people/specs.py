@@ -33,4 +33,5 @@ class PeopleEffects(Effects):
 class PeopleFigure(ContrastFigure):
     """The job draws people's effect above that of the models."""
 
-    fit: str  # the table of the people's fit
+    estimates: str  # the experiment's table of estimates
+    fit: str  # the name of people's fit, as that table gives it

@@ -1,7 +1,9 @@
 # Return the mean of each term over the fits of a group's seeds.
 pool_seeds <- function(fits) {
   coefficients <- do.call(rbind, fits)
-  by_term <- split(coefficients, factor(coefficients$term, unique(coefficients$term)))
+  # The columns before `estimate` say what a row is of.
+  what <- do.call(paste, coefficients[seq_len(match("estimate", names(coefficients)) - 1)])
+  by_term <- split(coefficients, factor(what, unique(what)))
   do.call(rbind, lapply(by_term, pool_term))
 }
 
@@ -17,7 +19,7 @@ pool_term <- function(seeds) {
   estimate <- mean(seeds$estimate)
   se <- sqrt(sum(variances))
   data.frame(
-    term = seeds$term[1],
+    seeds[1, seq_len(match("estimate", names(seeds)) - 1), drop = FALSE],
     estimate = estimate,
     se = se,
     df = df,
@@ -36,9 +38,15 @@ pool_shares <- function(fits) {
   if (nrow(seeds) > 1) {
     margin_over_seeds <- qt(0.975, nrow(seeds) - 1) * sd(seeds$estimate) / sqrt(nrow(seeds))
   }
+  margin_below <- sqrt((share - mean(seeds$ci_low))^2 + margin_over_seeds^2)
+  margin_above <- sqrt((mean(seeds$ci_high) - share)^2 + margin_over_seeds^2)
+  # The test is that of a normal distribution with the same 95% limit on the side of chance.
+  chance <- mean(seeds$chance)
+  z <- qnorm(0.975) * (share - chance) / if (share > chance) margin_below else margin_above
   data.frame(
     estimate = share,
-    ci_low = max(0, share - sqrt((share - mean(seeds$ci_low))^2 + margin_over_seeds^2)),
-    ci_high = min(1, share + sqrt((mean(seeds$ci_high) - share)^2 + margin_over_seeds^2))
+    p = if (nrow(seeds) == 1) seeds$p else 2 * pnorm(-abs(z)),
+    ci_low = max(0, share - margin_below),
+    ci_high = min(1, share + margin_above)
   )
 }

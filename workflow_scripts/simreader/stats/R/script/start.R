@@ -1,15 +1,19 @@
 library(lmerTest)
 library(splines)
 
-# The data are looked for beside this script, or else in the working directory.
-file_argument <- grep("^--file=", commandArgs(), value = TRUE)
-script <- sub("^--file=", "", gsub("~+~", " ", file_argument, fixed = TRUE)) # Rscript writes a space as ~+~.
-paths <- outer(c(dirname(script), "."), paste0(FILE, c("", ".gz")), file.path)
-if (!any(file.exists(paths))) stop("Save ", FILE, " beside this script.")
-data <- read.delim(paths[file.exists(paths)][1], colClasses = "character", na.strings = "", check.names = FALSE)
-# The file has an apostrophe before any text that a spreadsheet would run.
-data[] <- lapply(data, function(column) sub("^'(?='*[=+@-].)", "", column, perl = TRUE))
-data[NUMBERS] <- lapply(data[NUMBERS], as.numeric)
+# Read a table from beside this script, or else from the working directory. Only the columns in
+# `numbers` are read as numbers.
+read_data <- function(file, numbers) {
+  file_argument <- grep("^--file=", commandArgs(), value = TRUE)
+  script <- sub("^--file=", "", gsub("~+~", " ", file_argument, fixed = TRUE)) # Rscript writes a space as ~+~.
+  paths <- outer(c(dirname(script), "."), paste0(file, c("", ".gz")), file.path)
+  if (!any(file.exists(paths))) stop("Save ", file, " beside this script.")
+  data <- read.delim(paths[file.exists(paths)][1], colClasses = "character", na.strings = "", check.names = FALSE)
+  # The file has an apostrophe before any text that a spreadsheet would run.
+  data[] <- lapply(data, function(column) sub("^'(?='*[=+@-].)", "", column, perl = TRUE))
+  data[numbers] <- lapply(data[numbers], as.numeric)
+  data
+}
 
 # Return a column's distinct values: numbers by their size, and labels by where they first appear.
 levels_of <- function(column) {
