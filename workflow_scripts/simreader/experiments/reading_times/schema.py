@@ -16,9 +16,10 @@ from simreader.config.fields import (
     problem,
 )
 from simreader.config.schema import Table
+from simreader.config.table_keys import TimesTable
 from simreader.experiments.base import schema
 from simreader.experiments.base.rate_choice.schema import DEFAULT_RATES, AtOneRate
-from simreader.experiments.base.schema import Measure, TimesTable, valid_formula, valid_term
+from simreader.experiments.base.schema import Measure, valid_formula, valid_term
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import Formula, LaggedTerm, columns_of_formula, columns_of_terms
 

@@ -9,14 +9,18 @@ from collections.abc import Iterator
 import pandas as pd
 
 from simreader.core import SimreaderError
-from simreader.materials.reading_times.eye_measures import eye_measure, skipped_in_first_pass
+from simreader.materials.reading_times.eye_measures import (
+    eye_measure,
+    measure_column,
+    skipped_in_first_pass,
+)
 from simreader.materials.stimuli import bare_letters
 from simreader.materials.tables.sheets import unify_spellings
 from simreader.materials.tables.user_table import UserTable
 
 from .column_names import PASSAGE_KEY, SKIPPED
 from .specs import Materials
-from .times_table import measure_column, place_column, read_times_table
+from .times_table import place_column, read_times_table
 
 # Natural Stories has one spelling in its text and another in some files of times.
 _RESPELLINGS = {"peaked": "peeked"}

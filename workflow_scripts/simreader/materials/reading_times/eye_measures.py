@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from simreader.core import SimreaderError, suggestion
 from simreader.core.columns import column_name
 from simreader.core.specs import TableSpec
 from simreader.materials.tables.user_table import UserTable
@@ -49,3 +50,13 @@ def skipped_in_first_pass(
     if measure in _FIRST_PASS_MEASURES and present:
         return table.numbers(present[0]) == 1
     return pd.Series(False, table.cells.index)
+
+
+def measure_column(table: UserTable, measure: str) -> str:
+    """Return the column of a measure. Its very name wins over other programs' names for it."""
+    name = column_name(measure)
+    for column in (name, *EYE_MEASURES.get(name, ())):
+        if column in table.cells:
+            return column
+    advice = suggestion(name, table.cells.columns)
+    raise SimreaderError(f"{table.name} has no column for the measure `{name}`. {advice}")

@@ -23,6 +23,7 @@ class UserTable(Frozen):
     name: str  # for messages
     cells: pd.DataFrame  # text, under our column names, indexed by row number in the file
     origin: Callable[[int], str] | None = None  # a row's place, if that is not its index
+    warnings: tuple[tuple[str, str], ...] = ()  # what the user should know of, and why
 
     def place(self, row: int) -> str:
         """Return the file and row that this label of the index stands for."""
