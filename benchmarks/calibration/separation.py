@@ -20,6 +20,7 @@ from benchmarks.calibration.harness import (
 )
 from simreader.core.model_specs import ModelEntry
 from simreader.experiments.separation.plan import SeparationScores
+from simreader.stats.estimands import Estimand
 
 EFFECT = 10.0  # bits of the contrast's effect for each unit of separation
 SEPARATION_BY_SIZE = {16: 0.8, 32: 1.0, 64: 1.2}
@@ -69,7 +70,8 @@ def trial(seed: int, effect: float) -> list[Outcome]:
     )
     (finding,) = _study().findings("x")
     (distance,) = outcomes(finding, float(np.mean(list(SEPARATION_BY_SIZE.values()))))
-    row = _study().results("x").term("separation", "fit-effect_cognates").iloc[0]
+    slope_of_separation = Estimand(slopes=("separation",))
+    row = _study().results("x").estimate(slope_of_separation, "fit-effect_cognates").iloc[0]
     slope = Outcome(
         is_found=bool(row["converged"] and row["p"] < 0.05),
         holds_truth=bool(row["converged"] and row["ci_low"] <= effect <= row["ci_high"]),

@@ -1,15 +1,14 @@
 """A saved fit is restored without a search, and gives the numbers of the fit itself."""
 
-from dataclasses import replace
 from pathlib import Path
 
-import pandas as pd
 import pytest
 
+from simreader.core import SimreaderError
 from simreader.core.tables import read_table, write_table
+from simreader.stats.estimands import Estimand
 from simreader.stats.fits import fit_table
-from simreader.stats.intervals import cell_intervals
-from simreader.stats.optima import read_optima
+from simreader.stats.saved_fits import SavedFits
 from simreader.stats.specs import FitSpec
 from support.fitting import replaced_in_r
 from support.simulated_effects import null_data
@@ -31,11 +30,9 @@ def saved_fit(random_term, engine="auto"):
     return spec, read_table(Path("effects.tsv"))
 
 
-def architecture_means(spec, rows, optima):
-    spare = replace(spec, formula="effect ~ 1")
-    return cell_intervals(
-        rows, ["architecture"], "effect", main=spec, optima=optima, spare=spare
-    ).table
+def architecture_means(fits):
+    (means,) = fits.estimate([Estimand(by=("architecture",))], where={})
+    return means[["architecture", "estimate", "se", "df", "ci_low", "ci_high"]]
 
 
 @pytest.mark.parametrize(
@@ -46,17 +43,19 @@ def architecture_means(spec, rows, optima):
         ("(1 | item)", "crossproducts"),
     ],
 )
-def test_a_saved_fit_gives_the_intervals_of_a_fresh_one(random_term, engine):
+def test_a_saved_fit_gives_the_intervals_of_its_own_table(random_term, engine):
     spec, rows = saved_fit(random_term, engine)
-    fresh = architecture_means(spec, rows, {})
     with replaced_in_r("fit_any", "function(...) stop('a search was started')"):
-        restored = architecture_means(spec, rows, read_optima(spec.optima))
-    assert len(fresh) == 2
-    pd.testing.assert_frame_equal(restored, fresh, rtol=1e-9)
+        means = architecture_means(SavedFits.read(spec, rows))
+    assert len(means) == 2
+    # Under treatment coding, the first level's mean is the intercept.
+    intercept = read_table(spec.table()).iloc[0]
+    for column in ("estimate", "se", "df", "ci_low", "ci_high"):
+        assert means[column][0] == pytest.approx(intercept[column], rel=1e-6)
 
 
-def test_other_rows_are_fitted_afresh():
+def test_an_optimum_is_not_used_for_other_rows():
     spec, rows = saved_fit("(1 | item)")
     fewer = rows[rows["item"] != "0"]
-    with_optima = architecture_means(spec, fewer, read_optima(spec.optima))
-    pd.testing.assert_frame_equal(with_optima, architecture_means(spec, fewer, {}))
+    with pytest.raises(SimreaderError, match="has no fit of these rows"):
+        architecture_means(SavedFits.read(spec, fewer))

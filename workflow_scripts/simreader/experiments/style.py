@@ -6,7 +6,7 @@ A kind's `draw` returns a `Drawing`: the canvas, the table of what it shows, and
 - Colours and markers that follow the study's settings: `line_styles` and `add_legend`.
 - Marks: `draw_bars`, `draw_band`, `offsets`, and `ZERO` for the line of no effect.
 - Axes: `name_ticks`, `size_axis` and `plain_log_ticks`.
-- Tables: `summarised`, `ordered`, `side_by_side`, and `with_intervals` for a fit's intervals.
+- Tables: `summarised`, `ordered`, `side_by_side`, and `with_intervals` for the estimates.
 """
 
 from simreader.figures.intervals import with_intervals

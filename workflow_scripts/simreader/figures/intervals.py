@@ -1,58 +1,52 @@
-"""Gives a figure's points their intervals, and says in the caption which fit those come from."""
+"""Gives a figure's points their intervals from the table of estimates, and words on their fit."""
 
 from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from simreader.core.prose import counted, listed
+from simreader.core.tables import read_noted_table
+from simreader.figures.labels import as_text
 from simreader.figures.specs import Figure
-from simreader.stats.intervals import Intervals, cell_intervals
-from simreader.stats.optima import read_optima
-from simreader.stats.specs import FitSpec
+
+_INTERVAL = ["estimate", "ci_low", "ci_high"]
 
 
 def with_intervals(
-    spec: Figure, means: pd.DataFrame, rows: pd.DataFrame, cell: Sequence[str], **spare: Any
+    spec: Figure, means: pd.DataFrame, question: str, cell: Sequence[str]
 ) -> tuple[pd.DataFrame, str]:
-    """Add a fit's estimate and 95% interval to each point of a figure.
+    """Add an estimate and its 95% interval to each point of a figure.
 
     Args:
-        spec: The figure's spec, which names the main fit.
+        spec: The figure's spec, whose `estimates` names the experiment's table of estimates.
         means: A row for each point.
-        rows: The observations that the points are the means of.
+        question: The title of the finding whose rows are these points.
         cell: The columns that tell the points apart.
-        **spare: The fields of a `FitSpec`, which is fitted if the main fit does not tell the points
-            apart. Its `mean_of` is the column that is drawn.
 
     Returns:
         `means` with the further columns, and words for the caption on where they come from.
     """
-    spare_fit = FitSpec(
-        study=spec.study, name=spec.name, notes=(), data=spec.data, labels=spec.labels, **spare
-    )
-    estimates = cell_intervals(
-        rows,
-        cell,
-        response=str(spare_fit.mean_of),
-        main=spec.main_fit,
-        optima=read_optima(Path(spec.optima)) if spec.optima else {},
-        spare=spare_fit,
-    )
-    return means.merge(estimates.table, how="left", on=list(cell)), _caption_words(estimates)
+    table, _ = read_noted_table(str(spec.estimates), spec.labels)
+    points = table[table["question"] == question]
+    sound = points[points["converged"].eq(True)].reindex(columns=[*cell, *_INTERVAL])
+    intervals = sound[_INTERVAL].astype(float).set_axis(_names_of_cells(sound, cell))
+    matched = intervals.reindex(_names_of_cells(means, cell)).set_axis(means.index)
+
+    words = f"95% intervals from {_describe_fit(spec, points)}"
+    if lacking := int(matched["ci_low"].isna().sum()):
+        without = counted(lacking, "point")
+        words += f", and are left out for {without} whose fit failed or did not converge"
+    return means.join(matched), words
 
 
-def _caption_words(estimates: Intervals) -> str:
-    if estimates.formulas:
-        source = "a fit made for this figure"
-        if estimates.apart:
-            source += f" for each {listed(estimates.apart)}"
-        source += f" ({listed(estimates.formulas, 'or')})"
-    else:
-        source = "the main fit"
-    words = f"95% intervals from {source}"
-    if estimates.unsound:
-        fits = counted(estimates.unsound, "fit")
-        words += f", and are left out for {fits} that failed or did not converge"
-    return words
+def _names_of_cells(table: pd.DataFrame, cell: Sequence[str]) -> list[str]:
+    """Return a key for each row, which is the same whether its numbers were read as text or not."""
+    return ["\t".join(map(as_text, levels)) for levels in table[list(cell)].to_numpy(object)]
+
+
+def _describe_fit(spec: Figure, points: pd.DataFrame) -> str:
+    if points.empty:
+        return "a fit"
+    if spec.main_fit and points["fit"].eq(spec.main_fit.name).all():
+        return "the main fit"
+    return f"a fit made for this figure ({listed(points['formula'].unique(), 'or')})"

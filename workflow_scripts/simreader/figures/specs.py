@@ -48,7 +48,8 @@ class Figure(PlainlyNamedSpec):
         labels: Further columns of the table that hold text.
         look: The study's names for things, and its colours, sizes and font.
         layout: The columns that the study has chosen for the axis, the colours and the panels.
-        main_fit: The fit whose intervals it draws, if any.
+        main_fit: The experiment's main fit, if the layout or the caption goes by it.
+        estimates: The path of the table of estimates, if it draws intervals from that.
         optima: The path of the file from which that fit is restored.
     """
 
@@ -73,6 +74,7 @@ class Figure(PlainlyNamedSpec):
     layout: Layout = Layout()
     main_fit: FitSpec | None = None
     optima: str | None = None
+    estimates: str | None = None
 
     def file(self, suffix: str) -> Path:
         """Return its path in one format, as in `results/demo/figures/cognates.pdf`."""

@@ -4,6 +4,7 @@ Each estimate comes with a recipe, which says how plain R arrives at it. The scr
 of those recipes that the table uses, so it fits each model once, however many questions it answers.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
@@ -24,11 +25,15 @@ class Step(Frozen):
         lines: The code.
         within: The step whose variables it uses, if any.
         functions: The files in `R/script/` whose functions it calls.
+        table: The path of the table that it reads, if any.
+        columns: The columns of that table that it and the steps within it use.
     """
 
     lines: tuple[str, ...]
     within: "Step | None" = None
     functions: tuple[str, ...] = ()
+    table: str = ""
+    columns: tuple[str, ...] = ()
 
 
 class Recipe(Frozen):
@@ -55,8 +60,7 @@ class ScriptRow(Frozen):
 
 def estimates_script(table: Path, rows: Sequence[ScriptRow], notes: Iterable[str]) -> str:
     """Return the script that prints these rows of `table`, in their order."""
-    steps = [step for row in rows if row.recipe for step in row.recipe.steps]
-    ordered = list(_in_order(_with_outer_steps(steps), within=None))
+    ordered = list(_in_order(_steps_needed(rows), within=None))
     functions = [*_FUNCTIONS_OF_ALL, *(name for step in ordered for name in step.functions)]
     script_name = table.with_suffix(".R").name
     lines = [
@@ -76,7 +80,18 @@ def estimates_script(table: Path, rows: Sequence[ScriptRow], notes: Iterable[str
     return "\n".join(lines) + "\n"
 
 
-def _with_outer_steps(steps: Iterable[Step]) -> list[Step]:
+def columns_read(rows: Sequence[ScriptRow]) -> dict[str, list[str]]:
+    """Return the columns that the script of these rows uses, by the path of their table."""
+    columns_by_table: dict[str, set[str]] = defaultdict(set)
+    for step in _steps_needed(rows):
+        if step.table:
+            columns_by_table[step.table].update(step.columns)
+    return {table: sorted(columns) for table, columns in columns_by_table.items()}
+
+
+def _steps_needed(rows: Sequence[ScriptRow]) -> list[Step]:
+    """Return the steps of these rows' recipes, and those that they lie within."""
+    steps = [step for row in rows if row.recipe for step in row.recipe.steps]
     needed: dict[Step, None] = {}
     for innermost in steps:
         step: Step | None = innermost

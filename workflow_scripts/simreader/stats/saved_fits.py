@@ -1,7 +1,6 @@
 """Answer questions from a table of fits that has been saved, without searching for them again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -52,7 +51,7 @@ class SavedFits(Frozen):
     @classmethod
     def fit_now(cls, spec: FitSpec, data: pd.DataFrame) -> Self:
         """Make fits that no job has made, and keep them only in memory."""
-        fits = fit_all_groups(replace(spec, mean_of=None, tests=(), contrasts=()), data)
+        fits = fit_all_groups(spec, data)
         coefficients = coefficients_of(spec, fits).replace("", None).reset_index(drop=True)
         return cls(spec=spec, data=data, coefficients=coefficients, optima=optima_of(fits))
 
@@ -131,7 +130,11 @@ class SavedFits(Frozen):
     def reading_step(self) -> Step:
         """Return the step of the R script that reads the data."""
         lines = data_lines(self.spec, Path(self.spec.data).name, self.data, self.writer)
-        return Step(lines=(f"\n{r_comment(f'The fits of {self.spec.name}')}", *lines))
+        return Step(
+            lines=(f"\n{r_comment(f'The data of {self.spec.name}')}", *lines),
+            table=self.spec.data,
+            columns=tuple(self.writer.columns),
+        )
 
 
 def _pooled_over_seeds(

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from simreader.core import SimreaderError
 from simreader.core.hashing import digest
 from simreader.stats.coding import contrast_matrices, level_label
 from simreader.stats.estimands import Estimand, FixedEffects, fixed_effects_of
@@ -208,6 +209,10 @@ class SingleFit:
     def _restored(self) -> Any:
         group = self._group
         options = self._options
+        if group.formula.has_random_effects and self._optimum is None:
+            raise SimreaderError(
+                f"{self._spec.optima} has no fit of these rows. Delete it, and run again."
+            )
         return start_r()["restore_fit"](
             formula=group.formula.text,
             columns=to_r(self._coded),

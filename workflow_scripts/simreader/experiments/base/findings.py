@@ -22,6 +22,7 @@ from simreader.stats.formula import Formula
 from simreader.stats.saved_fits import SavedFits
 from simreader.stats.single_fit import Where
 from simreader.stats.specs import FitSpec
+from simreader.stats.unit_means import unit_means_recipe
 
 _MOST_MEANS = 8  # A sentence and a small figure can hold no more.
 _ROWS_TO_INSPECT = 20_000  # A table of reading times can have millions.
@@ -102,12 +103,13 @@ class Results(Frozen):
     responses: tuple[str, ...] = ()
     _data: dict[str, pd.DataFrame] = field(default_factory=dict)  # of the fits, by their paths
 
-    def _path(self, kind: str) -> Path:
+    def path(self, kind: str) -> Path:
+        """Return the path of one of the experiment's tables."""
         return self.folder / f"{self.name}.{kind}.tsv"
 
     def has_table(self, kind: str) -> bool:
         """Say whether the experiment has written this table."""
-        return self._path(kind).exists()
+        return self.path(kind).exists()
 
     def table(self, kind: str) -> pd.DataFrame:
         """Read one of the experiment's tables, without its notes."""
@@ -116,13 +118,13 @@ class Results(Frozen):
 
     def noted_table(self, kind: str) -> tuple[pd.DataFrame, list[str]]:
         """Read one of the experiment's tables, and the notes on where its data come from."""
-        return read_noted_table(self._path(kind), self.labels)
+        return read_noted_table(self.path(kind), self.labels)
 
     @property
     def has_row_for_each_model(self) -> bool:
         """Say whether each model has one row of effects, so that residuals are between models."""
         models = pd.read_csv(
-            self._path("effects"),
+            self.path("effects"),
             sep="\t",
             usecols=lambda column: column == "model",
             nrows=_ROWS_TO_INSPECT,
@@ -161,6 +163,28 @@ class Results(Frozen):
     def fit_spec(self, fit: str = "fit") -> FitSpec:
         """Return the spec of one of the experiment's fits."""
         return next(spec for spec in self.fits if spec.name == f"{self.name}.{fit}")
+
+    def with_recipes(
+        self, means: pd.DataFrame, table: str, *, value: str, unit: str, seed: str = "seed"
+    ) -> pd.DataFrame:
+        """Turn means that `stats.pooling.mean_over_units` made into the rows of a `Finding`.
+
+        Args:
+            means: A row for each mean. Its columns before `estimate` say whom it is of.
+            table: The experiment's table of the values, from which the R script takes each mean.
+            value: That table's column of values.
+            unit: Its column of items or texts.
+            seed: Its column that tells the seeds apart.
+        """
+        data = self.table(table)
+        whom = [name for name in means.loc[:, :"estimate"] if name in data and name != "estimate"]
+        recipes = [
+            unit_means_recipe(
+                self.path(table), data, levels=dict(row[whom]), value=value, unit=unit, seed=seed
+            )
+            for _, row in means.iterrows()
+        ]
+        return as_estimates(means).assign(recipe=recipes, averaged_over=[(unit,)] * len(means))
 
     def mean(self, response: str, as_levels: Sequence[str] = ()) -> pd.DataFrame:
         """Return the main fit's mean of `response`, by as many factors as give few means."""

@@ -14,7 +14,7 @@ from .schema import Contrast
 KIND = Kind(
     schema=Contrast,
     plan=plan_contrast,
-    versions=Versions(scores=3, effects=6, figure=1),
+    versions=Versions(scores=3, effects=7, figure=1),
     after=("reading_times",),
     layout=("x", "colour", "panels"),
     responses=("effect",),

@@ -58,6 +58,10 @@ def gather(spec: ContrastEffects) -> None:
         dropped += unusable_items
         effects = models.merge(_weighted_sums(spec, usable_scores), on="model")
         effects = _with_frequency_parts(effects, frequency_columns(spec.counted))
+        if spec.snapshots:
+            # Seeds that draw their own text have read different amounts at the same snapshot.
+            places = effects.groupby("model")["tokens"].rank(method="dense")
+            effects["snapshot"] = places.astype(int)
         parts_by_table["effects"].append(effects.merge(items, on="item"))
 
         for corpus, path in stimulus_set.baselines:

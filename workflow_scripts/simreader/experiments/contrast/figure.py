@@ -11,26 +11,24 @@ from simreader.figures.units import effect_name, measure_name
 from simreader.stats.groups import determines
 
 from .layout import ChosenLayout, choose_layout
-from .means import design_columns, means_with_intervals
+from .means import design_columns, summarise_effects
 from .panels import draw_at_levels, draw_panels, label_effect_axis
+from .points import OF_MAIN_FIGURE, cell_of_main_figure
 from .specs import ContrastFigure
 
 
 def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
     """Draw the mean effects, as lines along an axis of numbers, or else as points with bars."""
-    layout = choose_layout(spec, effects)
+    layout = choose_layout(spec.layout, spec.main_fit, effects)
     lacks_value = effects[layout.columns].isna().any(axis=1)
     items_left_out = effects.loc[lacks_value, "item"].nunique()
     effects = effects[~lacks_value]
     if effects.empty:
         return None
 
-    # The figure's table also has the columns that are constant within each point.
-    constant = [
-        name for name in design_columns(effects) if determines(effects, layout.columns, [name])
-    ]
-    cell = list(dict.fromkeys([*constant, *layout.columns]))
-    means, intervals_source = means_with_intervals(spec, effects, cell)
+    cell = cell_of_main_figure(effects, layout)
+    raw_means = summarise_effects(effects, cell)
+    means, intervals_source = style.with_intervals(spec, raw_means, OF_MAIN_FIGURE, cell)
     styles = style.line_styles(means[layout.colour].unique())
     levels = list(means[layout.x].unique())
     is_numeric = is_float_dtype(means[layout.x]) or is_integer_dtype(means[layout.x])
@@ -62,7 +60,7 @@ def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
     caption = (
         f"{measure_name(spec.measure).capitalize()} of the marked words, as "
         f"{effect_name(spec.effect)}. "
-        f"Points are means over {_averaged_over(effects, layout, constant)}. "
+        f"Points are means over {_averaged_over(effects, layout, cell)}. "
         f"{'Bands' if has_lines else 'Bars'} are {intervals_source}."
     )
     if items_left_out:
@@ -76,11 +74,11 @@ def _colour_repeats_a_name(means: pd.DataFrame, layout: ChosenLayout) -> bool:
     return bool(means[layout.colour].iloc[0] == means[named_column].iloc[0])
 
 
-def _averaged_over(effects: pd.DataFrame, layout: ChosenLayout, constant: list[str]) -> str:
+def _averaged_over(effects: pd.DataFrame, layout: ChosenLayout, cell: list[str]) -> str:
     """List what varies within a point, as in "items, seeds and corpora"."""
     design = design_columns(effects)
     columns = ["item"]
     if not determines(effects, [*layout.columns, *design], ["seed"]):
         columns.append("seed")
-    columns += [name for name in design if name not in constant]
+    columns += [name for name in design if name not in cell]
     return listed("corpora" if name == "corpus" else f"{name}s" for name in columns)

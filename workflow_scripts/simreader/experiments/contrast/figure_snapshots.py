@@ -7,8 +7,9 @@ import pandas as pd
 
 from simreader.experiments import style
 
-from .means import design_columns, summarise_effects
+from .means import summarise_effects
 from .panels import Styles, draw_panels, label_effect_axis, varying_columns
+from .points import OF_SNAPSHOTS, cell_of_snapshots
 from .specs import ContrastFigure
 
 _DASHES = ("-", "--", ":", "-.")  # from the largest size to the smallest
@@ -16,18 +17,12 @@ _DASHES = ("-", "--", ":", "-.")  # from the largest size to the smallest
 
 def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
     """Draw the effect over training, with a line for each architecture and size."""
-    design = design_columns(effects)
-    effects = _align_snapshots(effects, design)
-    cell = [*design, "tokens", "epoch", "phase"]
-    means, intervals_source = style.with_intervals(
-        spec,
-        summarise_effects(effects, cell),
-        effects,
-        cell,
-        default=f"{__package__}.formula:snapshot_formula",
-        by=tuple(design),
-        mean_of="effect",
-    )
+    cell = cell_of_snapshots(effects)
+    # The seeds of a group have read slightly different amounts at the same snapshot.
+    mean_tokens = effects.groupby(cell)["tokens"].transform("mean")
+    effects = effects.assign(tokens=mean_tokens.round().astype(int))
+    raw_means = summarise_effects(effects, [*cell, "tokens", "epoch", "phase"])
+    means, intervals_source = style.with_intervals(spec, raw_means, OF_SNAPSHOTS, cell)
     points = means.assign(line=_name_lines(spec, means), millions=means["tokens"] / 1e6)
     styles = _style_lines(points)
 
@@ -53,17 +48,6 @@ def draw(spec: ContrastFigure, effects: pd.DataFrame) -> style.Drawing:
     if means["phase"].max() > 1:
         caption += " In grey stretches the model reads the second text of its corpus's order."
     return canvas, means, caption
-
-
-def _align_snapshots(effects: pd.DataFrame, design: list[str]) -> pd.DataFrame:
-    """Give each model's snapshots numbers, and the seeds' matching ones their mean `tokens`.
-
-    Seeds that draw their own text have read slightly different amounts at the same step.
-    """
-    numbers = effects.groupby("model")["tokens"].rank(method="dense")
-    effects = effects.assign(snapshot=numbers.astype(int))
-    mean_tokens = effects.groupby([*design, "snapshot"])["tokens"].transform("mean")
-    return effects.assign(tokens=mean_tokens.round().astype(int))
 
 
 def _name_lines(spec: ContrastFigure, means: pd.DataFrame) -> pd.Series:

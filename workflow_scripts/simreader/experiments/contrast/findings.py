@@ -12,6 +12,7 @@ from simreader.stats.estimands import Comparison, Estimand
 
 from .milliseconds.specs import PEOPLE
 from .plan_corpora import CORPORA_FIT
+from .points import find_points
 
 _MOST_BASELINES = 4  # corpora whose n-gram models a sentence can hold
 
@@ -28,6 +29,7 @@ def find(results: Results) -> Iterator[Finding]:
         yield from _effect_in_people(results)
     elif contrast.milliseconds:
         yield _effect_in_milliseconds(results)
+    yield from find_points(results)
 
 
 def _effects_in_models(results: Results, means: pd.DataFrame) -> Iterator[Finding]:

@@ -4,11 +4,12 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.experiments import MODEL_COLUMNS
+from simreader.figures.specs import Layout
 from simreader.stats.formula import columns_of_formula
 from simreader.stats.groups import determines
+from simreader.stats.specs import FitSpec
 
 from .means import DESIGN_COLUMNS
-from .specs import ContrastFigure
 
 # A user's column is taken for a factor if it sorts the items into a few groups of some size.
 _MOST_LEVELS = 8
@@ -28,13 +29,12 @@ class ChosenLayout(Frozen):
         return [self.x, self.colour, *self.panels]
 
 
-def choose_layout(spec: ContrastFigure, effects: pd.DataFrame) -> ChosenLayout:
+def choose_layout(asked: Layout, main_fit: FitSpec | None, effects: pd.DataFrame) -> ChosenLayout:
     """Complete the study's choices, so that the figure shows what varies in the design and fit."""
-    asked = spec.layout
     factors = _item_factors(effects)
     fitted_columns = []
-    if spec.main_fit:
-        fitted_columns = [*spec.main_fit.by, *columns_of_formula(spec.main_fit.formula)]
+    if main_fit:
+        fitted_columns = [*main_fit.by, *columns_of_formula(main_fit.formula)]
     fitted_factors = [name for name in factors if name in fitted_columns]
     free_columns = [
         name

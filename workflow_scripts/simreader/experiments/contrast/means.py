@@ -1,13 +1,10 @@
-"""These functions work out the means and intervals that a contrast's figures show."""
+"""These functions work out the raw means that a contrast's figures show."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from simreader.experiments import style
-from simreader.stats.groups import determines
-
-from .specs import DEFAULT_FORMULA, ContrastFigure
 
 # The columns that the study's design can vary, as opposed to those of the user's items.
 DESIGN_COLUMNS = ("language", "region", "corpus", "architecture", "size", "model_type")
@@ -33,24 +30,4 @@ def summarise_effects(effects: pd.DataFrame, cell: Sequence[str]) -> pd.DataFram
         se=("effect", "sem"),
         items=("effect", "size"),
         seeds=("seeds", "max"),
-    )
-
-
-def means_with_intervals(
-    spec: ContrastFigure, effects: pd.DataFrame, cell: Sequence[str]
-) -> tuple[pd.DataFrame, str]:
-    """Return each cell's mean with a fit's interval, and the caption's words for that fit."""
-    # If the figure needs a fit of its own, the default formula has terms for these two columns.
-    fitted_apart = [name for name in cell if name not in ("architecture", "size")]
-    if "model_type" not in fitted_apart and determines(effects, cell, ["model_type"]):
-        fitted_apart.append("model_type")
-    return style.with_intervals(
-        spec,
-        summarise_effects(effects, cell),
-        effects,
-        cell,
-        default=DEFAULT_FORMULA,
-        by=tuple(fitted_apart),
-        mean_of="effect",
-        counts_seeds=True,
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from simreader.core.contrast_expression import condition_weights
 from simreader.experiments import ExperimentPlanner, TableSpec
 from simreader.experiments.base.competence.plan import networks_by_corpus
+from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.experiments.base.offers import ItemEffects
 from simreader.planning.cost import ngram_cost
 from simreader.stats.formula import Formula
@@ -46,7 +47,6 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
             title=f"{planner.title} and word frequency",
         )
     main_fit = _add_fits(planner, contrast, effects)
-    planner.add_figure(effects, spec=ContrastFigure, main_fit=main_fit, effect=contrast.effect)
     planner.offer(
         ItemEffects(
             title=planner.title,
@@ -61,23 +61,30 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
         people_fit = plan_people(planner, contrast, effects)
     if contrast.milliseconds:
         plan_milliseconds(planner, contrast, contrast.milliseconds, effects, people_fit)
+    snapshots = _add_effects_of_snapshots(planner, contrast) if contrast.snapshots else None
+
+    # These figures read the table of estimates, which needs all of the above.
+    estimates = add_estimates(planner)
+    planner.add_figure(
+        effects, spec=ContrastFigure, main_fit=main_fit, estimates=estimates, effect=contrast.effect
+    )
     if people_fit:
         plan_figure_of_people(planner, contrast, effects, main_fit=main_fit, people_fit=people_fit)
-    if contrast.snapshots:
-        _plan_snapshots(planner, contrast)
+    if snapshots:
+        planner.add_figure(
+            snapshots,
+            "snapshots",
+            ContrastFigure,
+            estimates=estimates,
+            effect=contrast.effect,
+            title=f"{planner.title} during training",
+        )
 
 
-def _plan_snapshots(planner: ExperimentPlanner, contrast: Contrast) -> None:
+def _add_effects_of_snapshots(planner: ExperimentPlanner, contrast: Contrast) -> ContrastEffects:
     # Only the specs of networks that the study trains have this field.
     with_snapshots = planner.among(lambda model: getattr(model.spec, "snapshots", 0))
-    effects = _add_effects(with_snapshots, contrast, snapshots=True)
-    planner.add_figure(
-        effects,
-        "snapshots",
-        ContrastFigure,
-        effect=contrast.effect,
-        title=f"{planner.title} during training",
-    )
+    return _add_effects(with_snapshots, contrast, snapshots=True)
 
 
 def _add_effects(
@@ -184,7 +191,6 @@ def _add_fits(planner: ExperimentPlanner, contrast: Contrast, effects: ContrastE
         by=("language", "corpus") if effects.sets[0].language else ("corpus",),
         default=DEFAULT_FORMULA,
         unpooled=("region",),
-        mean_of="effect",
         counts_seeds=True,
     )
     frequency_fits = {}

@@ -31,7 +31,6 @@ def add_corpus_differences(
         by=tuple(column for column in main_fit.by if column != "corpus"),
         where=tuple(sorted(where.items())),
         coding=(Coding(column="architecture", scheme="sum"),) if is_crossed else (),
-        mean_of=None,
         tests=(),
         contrasts=(),
     )

@@ -19,6 +19,8 @@ KIND = Kind(
         "comparison.pairs": TableInfo(title="Differences in held-out gain"),
         "comparison.match": TableInfo(title="The advantage of sharing the readers' first language"),
         "comparison.matrix": DATA_TABLE,
+        "comparison.by-sentence": DATA_TABLE,
+        "comparison.by-text": DATA_TABLE,
         "smooth": TableInfo(title="Smooths of reading time on surprisal"),
         "smooth.curve": DATA_TABLE,
         "exposure.change": TableInfo(

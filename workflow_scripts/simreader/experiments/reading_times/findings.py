@@ -1,6 +1,7 @@
 """What the report says that a reading-time experiment found."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import pandas as pd
 
@@ -10,7 +11,6 @@ from simreader.experiments.base.findings import (
     Finding,
     Premise,
     Results,
-    as_estimates,
 )
 from simreader.figures.units import coefficient_unit, is_linear_on_binary
 from simreader.stats.estimands import Estimand
@@ -53,16 +53,32 @@ def find(results: Results) -> Iterator[Finding]:
     fit_by_term |= dict.fromkeys(_CONTROLS, "fit")
     fit_by_term = {term: fit for term, fit in fit_by_term.items() if term in predictors}
 
-    slopes: dict[str, pd.DataFrame] = {}
-    for fit in dict.fromkeys(fit_by_term.values()):
-        terms = [term for term in fit_by_term if fit_by_term[term] == fit]
+    slopes: dict[str, dict[str, pd.DataFrame]] = {}
+    for fit in dict.fromkeys(["fit", *fit_by_term.values()]):
+        terms = [term for term in fit_by_term if fit in (fit_by_term[term], "fit")]
         estimands = [Estimand(slopes=(term,)) for term in terms]
-        slopes.update(
-            zip(terms, results.saved_fits(fit).estimate(estimands, where={}), strict=True)
-        )
+        tables = results.saved_fits(fit).estimate(estimands, where={})
+        slopes[fit] = dict(zip(terms, tables, strict=True))
     caveats = _caveats(experiment, predictors, measures)
-    for term in fit_by_term:
-        yield from _slope_findings(results, term, slopes[term], caveats)
+    for term, fit in fit_by_term.items():
+        yield from _slope_findings(results, term, slopes[fit][term], caveats)
+    for term, fit in fit_by_term.items():
+        if fit != "fit":
+            yield from _slopes_beside_adaptive(results, term, slopes["fit"][term])
+
+
+def _slopes_beside_adaptive(results: Results, term: str, rows: pd.DataFrame) -> Iterator[Finding]:
+    """Yield what is left of a plain measure's slope in the fit that has the adaptive one too."""
+    beside = "beside its adaptive version"
+    for finding in _slope_findings(results, term, rows, caveats=[]):
+        yield replace(
+            finding,
+            title=f"{finding.title}, {beside}",
+            above=f"{finding.above}, {beside},",
+            below=f"{finding.below}, {beside},",
+            unclear=f"{finding.unclear}, {beside},",
+            role=Role.FURTHER,
+        )
 
 
 def _table_to_report(experiment: ReadingTimes, measure: str) -> str:
@@ -119,14 +135,21 @@ def _describe_response(results: Results, estimates: pd.DataFrame) -> str:
 
 
 def _comparison_findings(results: Results, has_match: bool) -> Iterator[Finding]:
-    delta_logliks = as_estimates(results.table("comparison.pooled"))
+    delta_logliks = results.with_recipes(
+        results.table("comparison.pooled"), "comparison.by-sentence", value="gain", unit="sentence"
+    )
     if has_match:
         tests = results.table("comparison.match")
         models = "models with the readers' first language"
         yield Finding(
             title="advantage of a shared first language",
             unit=_DELTA_LOGLIK_UNIT,
-            rows=as_estimates(tests[tests["design"] == OVERALL]),
+            rows=results.with_recipes(
+                tests[tests["design"] == OVERALL],
+                "comparison.by-text",
+                value="advantage",
+                unit="text",
+            ),
             above=f"{models} predicted them better",
             below=f"{models} predicted them worse",
             unclear=f"{models} predicted them not clearly better",

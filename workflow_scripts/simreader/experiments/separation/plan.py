@@ -97,7 +97,6 @@ def _add_fits(planner: ExperimentPlanner, effects: SeparationEffects) -> None:
         effects,
         formula=f"separation ~ {_predictors_of_separation(effects.models)}",
         by=("corpus",),
-        mean_of="separation",
         counts_seeds=True,
     )
     predictors = _predictors_of_effect(effects.models)

@@ -55,13 +55,18 @@ class Estimates(PlainlyNamedSpec):
         return self.table(ESTIMATES).with_suffix(".R")
 
     @property
+    def sources(self) -> Path:
+        """Return the file that lists, under `columns`, what the script reads of each table."""
+        return self.table(ESTIMATES).with_suffix(".json")
+
+    @property
     def outputs(self) -> tuple[Path, ...]:
-        """Return the table and the script."""
-        return (*super().outputs, self.script)
+        """Return the table, the script, and the list of what that reads."""
+        return (*super().outputs, self.script, self.sources)
 
 
-def add_estimates(planner: ExperimentPlanner) -> Estimates:
-    """Plan the table of estimates and its figure, unless they are planned already.
+def add_estimates(planner: ExperimentPlanner) -> str:
+    """Plan the table of estimates and its figure if that is still to do, and return its path.
 
     This is done for every experiment once its kind has been planned. A kind whose own figures read
     the table calls it sooner, after its last fit.
@@ -70,7 +75,7 @@ def add_estimates(planner: ExperimentPlanner) -> Estimates:
     name = planner.name
     specs = [spec for spec in builder.plainly_named_specs if spec.name.partition(".")[0] == name]
     if planned := [spec for spec in specs if isinstance(spec, Estimates)]:
-        return planned[0]
+        return str(planned[0].table(ESTIMATES))
     fits = tuple(spec for spec in specs if isinstance(spec, FitSpec))
     sources = [spec for spec in specs if spec.step in ("effects", "fit")]
     inputs = tuple(str(path) for spec in sources for path in spec.outputs)
@@ -92,7 +97,7 @@ def add_estimates(planner: ExperimentPlanner) -> Estimates:
     builder.add(estimates, _cost(planner, fits), task=planner.kind.findings_task)
     if fits:
         _add_figure(planner, estimates)
-    return estimates
+    return str(estimates.table(ESTIMATES))
 
 
 def _cost(planner: ExperimentPlanner, fits: tuple[FitSpec, ...]) -> JobCost:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from simreader.core import write_bytes
+from simreader.core import write_bytes, write_json
 from simreader.core.model_specs import ModelEntry
 from simreader.core.prose import listed
 from simreader.core.tables import write_table
@@ -24,7 +24,7 @@ from simreader.experiments.base.findings import Finding, Results
 from simreader.experiments.base.kind import load_kind
 from simreader.experiments.base.specs import COMPETENCE
 from simreader.figures.labels import capitalised
-from simreader.stats.recipes import Recipe, ScriptRow, estimates_script
+from simreader.stats.recipes import Recipe, ScriptRow, columns_read, estimates_script
 
 type Find = Callable[[Results], Iterable[Finding]]
 
@@ -38,6 +38,9 @@ _PLURALS = {
     "condition": "conditions",
     "people": "groups of readers",
     "label": "groups of models",
+    "item": "items",
+    "sentence": "sentences",
+    "text": "texts",
 }
 _REVERSED_SCALE = "This fit's scale falls as its response rises, so the sign is reversed."
 
@@ -69,6 +72,7 @@ def write_estimates(find: Find, spec: Estimates) -> None:
     notes = list(dict.fromkeys([*notes, *spec.notes]))
     write_table(path, pd.DataFrame(rows, columns=list(columns)), notes)
     write_bytes(spec.script, estimates_script(path, script_rows, notes).encode())
+    write_json(spec.sources, {"columns": columns_read(script_rows)})
 
 
 def results_of(spec: Estimates) -> Results:

@@ -9,8 +9,9 @@ from simreader.core.tables import read_noted_table
 from simreader.experiments import style
 from simreader.figures.units import effect_name, measure_name, measure_unit
 
-from ..means import design_columns, means_with_intervals
+from ..means import summarise_effects
 from ..panels import draw_at_levels, room_for_ticks, split_into_panels, varying_columns
+from ..points import BESIDE_PEOPLE, cell_beside_people
 from .specs import PeopleFigure
 
 
@@ -24,13 +25,14 @@ class _Comparison(Frozen):
 
 def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
     """Draw people's estimates in the upper row of panels, and the models' means in the lower."""
-    estimates, _ = read_noted_table(spec.estimates, ["people"])
+    estimates, _ = read_noted_table(str(spec.estimates), ["people"])
     estimates = style.ordered(estimates[estimates["fit"] == spec.fit])
     people = _estimates_of_effect(estimates)
     if people.empty:
         return None
-    cell = [name for name in design_columns(effects) if name != "size"]
-    means, intervals_source = means_with_intervals(spec, effects, cell)
+    cell = cell_beside_people(effects)
+    raw_means = summarise_effects(effects, cell)
+    means, intervals_source = style.with_intervals(spec, raw_means, BESIDE_PEOPLE, cell)
     comparisons = _pair_people_with_models(people, means)
 
     styles = style.line_styles(means["architecture"].unique())

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from simreader.experiments import ExperimentPlanner
-from simreader.experiments.base.estimates.columns import ESTIMATES
 from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.experiments.base.fit_settings import changed_fit
 from simreader.stats.formula import Formula
@@ -49,7 +48,6 @@ def plan_figure_of_people(
     people_fit: FitSpec,
 ) -> None:
     """Plan the figure that sets people's effect beside the models'. All fits must come first."""
-    estimates = add_estimates(planner)
     planner.add_figure(
         effects,
         "people",
@@ -58,7 +56,7 @@ def plan_figure_of_people(
         main_fit=main_fit,
         title=f"{planner.title} in people and in models",
         effect=contrast.effect,
-        estimates=str(estimates.table(ESTIMATES)),
+        estimates=add_estimates(planner),
         fit=people_fit.name,
     )
 

@@ -33,5 +33,4 @@ class PeopleEffects(Effects):
 class PeopleFigure(ContrastFigure):
     """The job draws people's effect above that of the models."""
 
-    estimates: str  # the experiment's table of estimates
-    fit: str  # the name of people's fit, as that table gives it
+    fit: str  # the name of people's fit, as the table of estimates gives it

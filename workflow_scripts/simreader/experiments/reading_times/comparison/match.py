@@ -44,6 +44,7 @@ def match_tables(spec: Comparison, delta_logliks: pd.DataFrame) -> dict[str, pd.
     by = [column for column in spec.by if column != spec.match]
     matrix = []
     tests = []
+    by_text = []
     for levels, rows in delta_logliks.groupby([*by, "predictor"], sort=False):
         cells = rows.groupby(["source", "language", "readers"], sort=False)
         for (source, language, readers), cell in cells:
@@ -54,20 +55,30 @@ def match_tables(spec: Comparison, delta_logliks: pd.DataFrame) -> dict[str, pd.
             )
         for design, test in diagonal_tests(rows).items():
             tests.append((*levels, design, *test))
-    return _as_tables(matrix, tests, by)
+        advantages, _language_count = _advantages(rows)
+        for design, advantage in advantages.items():
+            for (text, seed), size in advantage.stack().items():
+                by_text.append((*levels, design, text, seed, size))
+    return _as_tables(matrix, tests, by_text, by)
 
 
 def empty_match_tables() -> dict[str, pd.DataFrame]:
     """Return the tables of a comparison that had no rows to fit."""
-    return _as_tables(matrix=[], tests=[], by=[])
+    return _as_tables(matrix=[], tests=[], by_text=[], by=[])
 
 
 def _as_tables(
-    matrix: list[tuple[object, ...]], tests: list[tuple[object, ...]], by: list[str]
+    matrix: list[tuple[object, ...]],
+    tests: list[tuple[object, ...]],
+    by_text: list[tuple[object, ...]],
+    by: list[str],
 ) -> dict[str, pd.DataFrame]:
     return {
         "matrix": pd.DataFrame(matrix, columns=[*by, "predictor", *_MATRIX_COLUMNS]),
         "match": pd.DataFrame(tests, columns=[*by, "predictor", "design", *DiagonalTest._fields]),
+        "by-text": pd.DataFrame(
+            by_text, columns=[*by, "predictor", "design", "text", "seed", "advantage"]
+        ),
     }
 
 
@@ -100,7 +111,16 @@ def _add_languages(spec: Comparison, delta_logliks: pd.DataFrame) -> pd.DataFram
 
 
 def diagonal_tests(delta_logliks: pd.DataFrame) -> dict[str, DiagonalTest]:
-    """Test the diagonal for all designs together, and for each one if there are several.
+    """Test the diagonal for all designs together, and for each one if there are several."""
+    advantages, language_count = _advantages(delta_logliks)
+    return {
+        design: _test_advantage(advantage, language_count)
+        for design, advantage in advantages.items()
+    }
+
+
+def _advantages(delta_logliks: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], int]:
+    """Return the diagonal's advantage by text and seed for each test, and the count of languages.
 
     Only languages that both models and readers have can tell a match from a good model or an easy
     group, and only on the texts that all of those groups read.
@@ -108,7 +128,7 @@ def diagonal_tests(delta_logliks: pd.DataFrame) -> dict[str, DiagonalTest]:
     languages = sorted(set(delta_logliks["native"].dropna()) & set(delta_logliks["language"]))
     language_count = len(languages)
     if language_count < 2:
-        return {}
+        return {}, language_count
     is_in_square = delta_logliks["language"].isin(languages) & delta_logliks["native"].isin(
         languages
     )
@@ -121,13 +141,11 @@ def diagonal_tests(delta_logliks: pd.DataFrame) -> dict[str, DiagonalTest]:
         if not advantage.empty:
             advantages[str(design)] = advantage
     if not advantages:
-        return {}
+        return {}, language_count
     mean_advantage = (reduce(add, advantages.values()) / len(advantages)).dropna(axis=1)
-    tests = {OVERALL: _test_advantage(mean_advantage, language_count)}
-    if len(advantages) > 1:
-        for design, advantage in advantages.items():
-            tests[design] = _test_advantage(advantage, language_count)
-    return tests
+    if len(advantages) == 1:
+        return {OVERALL: mean_advantage}, language_count
+    return {OVERALL: mean_advantage, **advantages}, language_count
 
 
 def _diagonal_advantage(rows: pd.DataFrame, language_count: int) -> pd.DataFrame:

@@ -43,9 +43,9 @@ class Comparison(MainFitAnalysis):
         """Return the ranking, which is always made, and the tables that `compare` asks for."""
         tables = [""]
         if self.is_pooled:
-            tables += ["pooled", "pairs"]
+            tables += ["pooled", "pairs", "by-sentence"]
         if self.match:
-            tables += ["matrix", "match"]
+            tables += ["matrix", "match", "by-text"]
         return tuple(tables)
 
     @property

@@ -38,6 +38,7 @@ _COLUMNS_BY_TABLE = {
     _RANKING: [*_RANKING_COLUMNS, "controls"],
     "pooled": [*_POOLED_COLUMNS, "likelihood", "controls"],
     "pairs": [*_PAIR_COLUMNS, "p", "p_holm"],
+    "by-sentence": ["label", "predictor", "sentence", "seed", "gain"],
 }
 
 
@@ -93,6 +94,7 @@ def _summarise_cell(spec: Comparison, delta_logliks: pd.DataFrame) -> dict[str, 
     if spec.is_pooled:
         tables["pooled"] = _pool_seeds(delta_logliks)
         tables["pairs"] = _test_pairs(delta_logliks)
+        tables["by-sentence"] = _shares_of_sentences(delta_logliks)
     return tables
 
 
@@ -142,6 +144,15 @@ def _pool_seeds(delta_logliks: pd.DataFrame) -> pd.DataFrame:
             (label, predictor, *interval_values(estimate), estimate.p, seed_count, row_count)
         )
     return pd.DataFrame(pooled, columns=_POOLED_COLUMNS)
+
+
+def _shares_of_sentences(delta_logliks: pd.DataFrame) -> pd.DataFrame:
+    """Return the values for each sentence and seed, of which `_pool_seeds` takes the mean."""
+    tables = []
+    for (label, predictor), rows in delta_logliks.groupby(["label", "predictor"], sort=False):
+        gains = per_1000_rows(rows, "sentence").stack().rename("gain").reset_index()
+        tables.append(gains.assign(label=label, predictor=predictor))
+    return pd.concat(tables)
 
 
 def _test_pairs(delta_logliks: pd.DataFrame) -> pd.DataFrame:

@@ -20,7 +20,8 @@ estimates_of <- function(model, data, slopes = NULL, compare = list(), by = NULL
   # A difference needs the same cells on both sides. A mean or a slope is over those that have data.
   cell_weights <- if (length(compare) > 0) "equal" else "flat"
   kept_apart <- c(slopes, names(compare), by)
-  estimates <- suppressMessages(emmeans::emmeans(grid, kept_apart %||% "1", weights = cell_weights))
+  if (length(kept_apart) == 0) kept_apart <- "1"
+  estimates <- suppressMessages(emmeans::emmeans(grid, kept_apart, weights = cell_weights))
   if (length(slopes) + length(compare) > 0) {
     estimates <- emmeans::contrast(estimates, crossed_weights(estimates, steps, compare), by = by)
   }

@@ -8,18 +8,39 @@ pool_seeds <- function(fits) {
 }
 
 # Return the mean of one term, given its row for each seed. All seeds read the same items, so its
-# variance is a typical fit's own, and that of the mean over seeds. Its critical t is the weighted
-# mean of the two variances' own (Cochran and Cox).
+# variance is a typical fit's own, and that of the mean over seeds.
 pool_term <- function(seeds) {
   if (nrow(seeds) == 1) return(seeds)
+  what <- seeds[1, seq_len(match("estimate", names(seeds)) - 1), drop = FALSE]
   variances <- c(mean(seeds$se^2), var(seeds$estimate) / nrow(seeds))
-  critical_t <- weighted.mean(qt(0.975, c(min(seeds$df), nrow(seeds) - 1)), variances)
+  data.frame(what, with_interval(mean(seeds$estimate), variances, c(min(seeds$df), nrow(seeds) - 1)))
+}
+
+# Return the mean of a column over the items or texts in `unit` and over seeds, which both vary.
+# Both variances hold the cells' own noise, so that is taken out of the second, as far as it goes.
+mean_over_units <- function(rows, value, unit, seed) {
+  cells <- tapply(rows[[value]], rows[c(unit, seed)], mean)
+  if (nrow(cells) < 2) return(data.frame(estimate = mean(cells)))
+  variances <- var(rowMeans(cells)) / nrow(cells)
+  if (ncol(cells) > 1) {
+    residuals <- cells - outer(rowMeans(cells), colMeans(cells), "+") + mean(cells)
+    noise <- sum(residuals^2) / prod(dim(cells) - 1) / length(cells)
+    variances[2] <- max(0, var(colMeans(cells)) / ncol(cells) - noise)
+  }
+  with_interval(mean(cells), variances, (dim(cells) - 1)[seq_along(variances)])
+}
+
+# Return an estimate with its test and interval, given its independent variances and their degrees
+# of freedom. Its critical t is the weighted mean of the variances' own (Cochran and Cox).
+with_interval <- function(estimate, variances, dfs) {
+  se <- sqrt(sum(variances))
+  if (!isTRUE(se > 0)) {
+    return(data.frame(estimate = estimate, se = NA, df = NA, t = NA, p = NA, ci_low = NA, ci_high = NA))
+  }
+  critical_t <- weighted.mean(qt(0.975, dfs), variances)
   excess <- function(inverse_df) qt(0.975, 1 / inverse_df) - critical_t
   df <- 1 / uniroot(excess, c(0, 2), tol = 1e-10)$root
-  estimate <- mean(seeds$estimate)
-  se <- sqrt(sum(variances))
   data.frame(
-    seeds[1, seq_len(match("estimate", names(seeds)) - 1), drop = FALSE],
     estimate = estimate,
     se = se,
     df = df,
