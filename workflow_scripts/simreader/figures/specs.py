@@ -56,11 +56,9 @@ class Figure(PlainlyNamedSpec):
     step = "figure"
     driver = "simreader.figures.save:save_figure"
     tables: ClassVar[tuple[str, ...]] = ()
-    # An edit of any of these draws it again. A figure may need a fit that the study does not make.
+    # An edit of any of these draws it again.
     shared_code: ClassVar[tuple[str, ...]] = (
         "figures/*.py",
-        "stats/*.py",
-        "stats/R/**/*.R",
         "core/prose.py",
     )
 

@@ -6,7 +6,7 @@ from simreader.models.architectures import TRAINABLE
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import Formula
 
-_UNITS_OF_TIMES = {"rt": "ms", "log_rt": "log ms", "log(rt)": "log ms"}
+_UNITS_OF_TIMES = {"rt": "ms", "residual_rt": "ms", "log_rt": "log ms", "log(rt)": "log ms"}
 
 
 def effect_name(effect: str) -> str:

@@ -1,6 +1,7 @@
 """Answer questions from a table of fits that has been saved, without searching for them again."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -11,6 +12,7 @@ from simreader.core import Frozen
 from simreader.core.tables import read_noted_table
 from simreader.stats.estimands import Estimand
 from simreader.stats.fits import coefficients_of, fit_all_groups, optima_of
+from simreader.stats.formula import Formula
 from simreader.stats.groups import split_into_groups
 from simreader.stats.lme4 import EXACT_TEST, TERM_COLUMNS
 from simreader.stats.optima import Optima, optimum_key, read_optima
@@ -111,6 +113,8 @@ class SavedFits(Frozen):
         groups = split_into_groups(self.spec, self.data)
         for group, first_row in zip(groups, first_rows.to_dict("records"), strict=True):
             if pd.notna(first_row["term"]):
+                # A default formula can have been simplified, after a fit that failed.
+                group = replace(group, formula=Formula(first_row["formula"]))
                 yield SingleFit(
                     self.spec,
                     group,

@@ -14,6 +14,7 @@ COLUMNS = (
     "unit",
     "averaged_over",  # in words
     "null",  # the value that it is tested against
+    "reversed",  # whether the fit's scale falls as its response rises, as that of 1000 / rt does
     "se",
     "t",  # This is z where `df` is infinite.
     "f",  # for a joint test of several differences, which has no estimate

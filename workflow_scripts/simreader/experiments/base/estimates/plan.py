@@ -37,6 +37,8 @@ class Estimates(PlainlyNamedSpec):
     shared_code: ClassVar[tuple[str, ...]] = (
         "experiments/base/findings.py",
         "experiments/base/estimates/*.py",
+        "stats/*.py",
+        "stats/R/**/*.R",
         *Figure.shared_code,
     )
 
@@ -116,7 +118,7 @@ def _add_figure(planner: ExperimentPlanner, estimates: Estimates) -> None:
         notes=estimates.notes,
         data=str(estimates.table(ESTIMATES)),
         title=f"{planner.title}: the estimates",
-        code=code_matching(Estimates.shared_code),
+        code=code_matching(["experiments/base/estimates/*.py", *Figure.shared_code]),
         look=estimates.look,
         labels=(*estimates.labels, "planted"),
     )

@@ -124,6 +124,7 @@ def _row(
         "unit": finding.unit,
         "averaged_over": _describe_averaging(estimate, len(seeds)),
         "null": about.get("null", 0),
+        "reversed": _is_reversed(estimate),
         "statement": _statement(finding, estimate),
         "role": finding.role,
         "models": len(models) or None,

@@ -12,6 +12,8 @@ from simreader.experiments.base.findings import Finding, Premise, Results
 from simreader.stats.pooling import holm_adjust
 
 ALPHA = 0.05
+# People's tests are a family of their own, so that adding a model changes nothing said of them.
+_PEOPLE = "people"
 
 
 def judge_together(findings: Sequence[Finding], results: Results) -> list[Finding]:
@@ -51,9 +53,9 @@ def _unadjusted_tests(finding: Finding, results: Results) -> pd.DataFrame:
     for _, row in finding.rows.iterrows():
         verdict = _verdict(row, finding.premise)
         is_tested = verdict in (*CLEAR_VERDICTS, Verdict.UNCLEAR) and finding.role is Role.FINDING
-        models = [] if finding.of_people else results.models_behind(row)
+        family = _PEOPLE if finding.of_people else _family(results.models_behind(row))
         p = float(row.get("p", math.nan)) if is_tested else math.nan
-        tests.append({"verdict": verdict, "p": p, "family": _family(models)})
+        tests.append({"verdict": verdict, "p": p, "family": family})
     return pd.DataFrame(tests)
 
 
