@@ -33,7 +33,7 @@ def test_a_model_comes_from_the_mirror_and_is_verified(folder, monkeypatch):
     Path("results/downloads").rename("mirror")
     monkeypatch.setenv("SIMREADER_MIRROR", "mirror")
     with monkeypatch.context() as offline:
-        offline.delattr("simreader.models.huggingface.model.load_causal")
+        offline.delattr("simreader.models.huggingface.fetch.is_masked_model")
         fetch_model()
     assert surprisals(folder) == before
     shutil.rmtree(folder)

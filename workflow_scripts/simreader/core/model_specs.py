@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import field, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from simreader.core.frozen import Frozen
 from simreader.core.specs import DOWNLOADS, ComputeSpec, HashedSpec, InputFile
@@ -15,9 +15,13 @@ _TOKENS = "tokens.safetensors"
 # These are all that scoring needs of a model's folder, in the order in which they are written.
 MODEL_FILES = (WEIGHTS, _VOCABULARY, RECORD)
 
-# These are two values of `ModelEntry.model_type`.
+# These are three values of `ModelEntry.model_type`.
 NETWORK = "network"
 PRETRAINED = "pretrained"
+MASKED = "masked"
+
+# Whether a Hugging Face model's words count their own ends, or do so as in the tool minicons
+SpaceCorrection = bool | Literal["minicons"]
 
 
 class RemoteFile(Frozen):
@@ -366,14 +370,15 @@ class HuggingFaceSpec(HashedSpec):
     rule = "download_model"
     results_folder = "downloads/.sources"
     file_names = (RECORD,)
-    task = "simreader.models.huggingface.model:fetch_model"
+    task = "simreader.models.huggingface.fetch:fetch_model"
 
     identity: tuple[str, ...]  # its name on the hub, or the checksums of a folder's files
     source: str = field(compare=False)  # that name or that folder
     revision: str
-    space_correction: bool
+    space_correction: SpaceCorrection
     files: tuple[InputFile, ...] = field(default=(), compare=False)  # only of a folder
     start_token: str | None = None
+    masked: bool = False
 
     @property
     def name_without_owner(self) -> str:
@@ -404,7 +409,8 @@ class ModelEntry(Frozen):
     size: int | None  # For a model from elsewhere, only its record knows.
     seed: int
     # Models of different types never share a variance or a mean. The type is `network`,
-    # `pretrained`, an n-gram's order as in `5-gram`, or any of these with less memory.
+    # `pretrained`, `masked`, an n-gram's order as in `5-gram`, or a version of one of these that
+    # has less memory or has adapted.
     model_type: str = NETWORK
 
     # The remaining fields follow from the others, and are neither hashed nor columns of tables.

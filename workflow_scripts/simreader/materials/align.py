@@ -5,8 +5,9 @@ from itertools import chain, islice
 
 from simreader.corpora import EOS
 from simreader.corpora.tokenise import split_sentences
+from simreader.corpora.untokenise import spaces_before, spellings
 from simreader.materials.lexicon import Lexicon
-from simreader.models.huggingface.model import PretrainedNetwork
+from simreader.models.huggingface.network import HuggingFaceNetwork
 from simreader.models.store import Model
 from simreader.scoring.words import Sentence
 
@@ -21,15 +22,16 @@ def align(
     """Return a sentence's words with each one's tokens.
 
     `spaced` says which words were typed with a space before them: by default all. A context is
-    read first, and its words come first in the result.
+    read first, and its words come first in the result. A Hugging Face model reads tokenised
+    text as people would have written it.
     """
-    if isinstance(model.network, PretrainedNetwork):
+    if isinstance(model.network, HuggingFaceNetwork):
         all_words = context.split() + words
-        has_space = [True for _ in all_words]
-        if spaced:
-            # The sentence's first word is always apart from the context.
-            has_space[len(context.split()) + 1 :] = spaced[1:]
-        return Sentence(all_words, model.network.tokens_of(all_words, has_space))
+        has_space = spaces_before(all_words)
+        # The sentence's first word is always apart from the context.
+        for index, was_typed in enumerate((spaced or ())[1:], len(context.split()) + 1):
+            has_space[index] = has_space[index] and was_typed
+        return Sentence(all_words, model.network.tokens_of(spellings(all_words), has_space))
 
     lexicon = Lexicon(model.vocabulary, model.tokeniser)
     context_words: list[str] = []
@@ -44,7 +46,7 @@ def align(
 
 def align_passage(model: Model, sentences: Sequence[list[str]]) -> Sentence:
     """Align sentences in a row, with an empty word between them for our models' `<eos>`."""
-    if isinstance(model.network, PretrainedNetwork):
+    if isinstance(model.network, HuggingFaceNetwork):
         # Its tokeniser must see the passage whole, since a word's tokens depend on what precedes.
         aligned = [align(model, [word for sentence in sentences for word in sentence])]
         boundary = []

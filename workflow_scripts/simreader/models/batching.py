@@ -13,11 +13,14 @@ def batch_by_length(sentences: Sequence[Stream], max_tokens: int) -> Iterator[li
 
     A longer sentence is a group of its own.
     """
-    by_length = sorted(range(len(sentences)), key=lambda index: len(sentences[index]))
+    return batch_by_size([len(sentence) + 1 for sentence in sentences], max_tokens)
+
+
+def batch_by_size(sizes: Sequence[int], max_tokens: int) -> Iterator[list[int]]:
+    """Do as `batch_by_length` does, for rows with these numbers of tokens."""
     batch: list[int] = []
-    for index in by_length:
-        tokens_with_it = (len(batch) + 1) * (len(sentences[index]) + 1)
-        if batch and tokens_with_it > max_tokens:
+    for index in sorted(range(len(sizes)), key=lambda index: sizes[index]):
+        if batch and (len(batch) + 1) * sizes[index] > max_tokens:
             yield batch
             batch = []
         batch.append(index)

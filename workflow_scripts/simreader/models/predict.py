@@ -1,7 +1,7 @@
 """A network's predictions for whole sentences, many at a time."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -9,9 +9,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from simreader.core import Frozen
+from simreader.core import Frozen, SimreaderError, progress
 from simreader.corpora.streams import Stream
 from simreader.models.batching import batch_by_length, pad_sentences
+from simreader.models.huggingface.masked import MaskedNetwork
 from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.networks import Network
 from simreader.models.ngram import KneserNey
@@ -49,21 +50,52 @@ def tile_shape(device: torch.device) -> TileShape:
 
 @torch.no_grad()
 def predict(
-    network: Network | PretrainedNetwork | KneserNey,
+    network: Network | PretrainedNetwork | MaskedNetwork | KneserNey,
     sentences: Sequence[Stream],
     eos: int,
     entropy: bool = False,
+    counted: bool = True,
 ) -> list[Prediction]:
-    """Score each sentence on its own as `<eos> tokens <eos>`. This leaves dropout off."""
+    """Score each sentence on its own as `<eos> tokens <eos>`. This leaves dropout off.
+
+    If the sentences are `counted`, each one advances any progress bar that is open.
+    """
+    if isinstance(network, MaskedNetwork):
+        raise SimreaderError("A masked model sees later words, so it gives no surprisal.")
     network.eval()
     if isinstance(network, Network):
-        by_index = dict(_predict_in_batches(network, sentences, eos, entropy))
+        predictions = _predict_in_batches(network, sentences, eos, entropy)
     else:
-        by_index = {
-            index: Prediction.from_tensor(scores)
+        predictions = (
+            (index, Prediction.from_tensor(scores))
             for index, scores in network.predict(sentences, entropy)
-        }
-    return [by_index[index] for index in range(len(sentences))]
+        )
+    return _in_order(predictions, counted)
+
+
+@torch.no_grad()
+def predict_masked(
+    network: MaskedNetwork, sentences: Sequence[Sequence[Stream]]
+) -> list[Prediction]:
+    """Score sentences, each a list of its words' tokens, with pseudo-surprisal as `surprisal`.
+
+    A masked model does not predict a sentence's end, which gets 0, and gives no entropy.
+    """
+    predictions = (
+        (index, Prediction(np.append(bits.double().numpy(), 0), np.full(len(bits) + 1, math.nan)))
+        for index, bits in network.predict(sentences)
+    )
+    return _in_order(predictions, counted=True)
+
+
+def _in_order(predictions: Iterable[tuple[int, Prediction]], counted: bool) -> list[Prediction]:
+    """Gather predictions as they are made, and return them by their sentences' indices."""
+    by_index = {}
+    for index, prediction in predictions:
+        by_index[index] = prediction
+        if counted:
+            progress.advance()
+    return [by_index[index] for index in range(len(by_index))]
 
 
 def perplexity(surprisals: Sequence[NDArray[np.float64]]) -> float:

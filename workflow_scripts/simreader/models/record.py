@@ -17,6 +17,7 @@ from simreader.core.model_specs import (
     ModelEntry,
     NetworkSpec,
     Schedule,
+    SpaceCorrection,
     Tokeniser,
 )
 
@@ -111,6 +112,7 @@ class HuggingFaceOrigin(Frozen):
     commit: str | None = None  # a model from a folder has none
     start_token: str | None = None
     parameters: int | None = None
+    window: int | None = None  # how many tokens it reads at once
 
 
 class ImportOrigin(Frozen):
@@ -135,7 +137,7 @@ class ModelRecord(Frozen):
 
     # Of a model from elsewhere
     huggingface: HuggingFaceOrigin | None = None
-    space_correction: bool | None = None
+    space_correction: SpaceCorrection | None = None
     imported_from: ImportOrigin | None = None
 
     # Of training. An n-gram model has only a seed, a corpus and perplexities.

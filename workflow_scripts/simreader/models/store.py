@@ -15,6 +15,8 @@ import simreader
 from simreader.core import Frozen, SimreaderError, sha256, write_bytes
 from simreader.core.model_specs import WEIGHTS, MemoryLimit, NetworkSpec, Tokeniser
 from simreader.corpora.vocabulary import Vocabulary
+from simreader.models.huggingface.fetch import open_pretrained
+from simreader.models.huggingface.masked import MaskedNetwork
 from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.networks import Network, build_network
 from simreader.models.ngram import KneserNey
@@ -24,11 +26,21 @@ from simreader.models.record import DATA_FILES, PRETRAINED_FOLDER, ModelRecord, 
 class Model(Frozen):
     """A language model, with all that it needs to read typed sentences."""
 
-    network: Network | PretrainedNetwork | KneserNey
+    network: Network | PretrainedNetwork | MaskedNetwork | KneserNey
     vocabulary: Vocabulary
     tokeniser: Tokeniser
     folder: Path = field(default=Path(), compare=False)
     memory: MemoryLimit | None = None  # how it loses context, if it does
+
+    @property
+    def is_masked(self) -> bool:
+        """Say whether it sees the words after the one that it predicts, as BERT does."""
+        return isinstance(self.network, MaskedNetwork)
+
+    @property
+    def surprisal_column(self) -> str:
+        """Return the name of the column that has its words' scores."""
+        return "pseudo_surprisal" if self.is_masked else "surprisal"
 
 
 def copy_weights(network: Network) -> dict[str, Tensor]:
@@ -67,7 +79,9 @@ def save_model(folder: Path, model: Model, record: ModelRecord) -> None:
     replace(record, sha256=checksums, software=software).save(folder)
 
 
-def model_from_pretrained(pretrained: PretrainedNetwork, device: torch.device | str) -> Model:
+def model_from_pretrained(
+    pretrained: PretrainedNetwork | MaskedNetwork, device: torch.device | str
+) -> Model:
     """Move a Hugging Face network to a device, and return it as a model that is ready to score."""
     return Model(
         network=pretrained.to(device).eval(),
@@ -87,12 +101,14 @@ def load_model(
     if record.has_diverged:
         raise SimreaderError(f"The model {folder} diverged in training, so it cannot be used.")
     if record.huggingface:
-        pretrained = PretrainedNetwork(
+        pretrained = open_pretrained(
             folder / PRETRAINED_FOLDER,
-            space_correction=bool(record.space_correction),
+            space_correction=record.space_correction or False,
             start_token=record.huggingface.start_token,
         )
-        return replace(model_from_pretrained(pretrained, device), memory=record.memory)
+        return replace(
+            model_from_pretrained(pretrained, device), folder=folder, memory=record.memory
+        )
     vocabulary = Vocabulary.for_reading(folder, language)
     try:
         network = _load_network(folder / WEIGHTS, record, len(vocabulary))

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from simreader.core import progress
 from simreader.core.model_specs import MemoryLimit
 from simreader.corpora.streams import Stream
 from simreader.models.predict import Prediction, predict
@@ -50,6 +51,7 @@ def predict_lossy(
             if len(terms_by_text) > _TEXTS_AT_ONCE:
                 _add_terms(scores, terms_by_text, model, entropy)
                 terms_by_text.clear()
+        progress.advance()
     _add_terms(scores, terms_by_text, model, entropy)
     return [Prediction(surprisals, entropies) for surprisals, entropies in scores]
 
@@ -84,7 +86,7 @@ def _add_terms(
 ) -> None:
     """Read the texts, and add each of their terms to its sentence's scores."""
     texts = [np.array(text, np.int32) for text in terms_by_text]
-    predictions = predict(model.network, texts, model.vocabulary.eos, entropy)
+    predictions = predict(model.network, texts, model.vocabulary.eos, entropy, counted=False)
     for terms, prediction in zip(terms_by_text.values(), predictions, strict=True):
         text_scores = np.stack([prediction.surprisal, prediction.entropy])
         for sentence, start, context_length, length, weight in terms:

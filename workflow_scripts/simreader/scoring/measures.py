@@ -78,7 +78,17 @@ MEASURES = {
     ),
 }
 
+# A masked model gives only this measure, and no other model gives it.
+PSEUDO_SURPRISAL = "pseudo_surprisal"
+MASKED_MEASURES = {PSEUDO_SURPRISAL: MeasureRow(compute=surprisal, printed="pseudo-surprisal")}
+ALL_MEASURES = MEASURES | MASKED_MEASURES
+
+
+def surprisal_column(measure: str) -> str:
+    """Return the column that every table of scores has, in an experiment with this measure."""
+    return PSEUDO_SURPRISAL if measure == PSEUDO_SURPRISAL else "surprisal"
+
 
 def needs_entropy(measures: Iterable[str]) -> bool:
     """Say whether any of the named measures needs the tokens' entropy."""
-    return any(MEASURES[name].needs_entropy for name in measures)
+    return any(ALL_MEASURES[name].needs_entropy for name in measures)

@@ -8,10 +8,11 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
-from simreader.models.predict import Prediction, predict
+from simreader.models.huggingface.masked import MaskedNetwork
+from simreader.models.predict import Prediction, predict, predict_masked
 from simreader.models.store import Model
 from simreader.scoring.lossy_context import predict_lossy
-from simreader.scoring.measures import MEASURES, Floats, TokenScores
+from simreader.scoring.measures import MASKED_MEASURES, MEASURES, Floats, TokenScores
 
 
 class Sentence(Frozen):
@@ -43,6 +44,10 @@ class Sentence(Frozen):
 
 def predict_words(model: Model, sentences: Sequence[Sentence], entropy: bool) -> list[Prediction]:
     """Score each sentence's tokens, with as much context as the model's memory keeps."""
+    if isinstance(model.network, MaskedNetwork):
+        encode = model.vocabulary.encode
+        by_word = [[encode(word) for word in sentence.tokens] for sentence in sentences]
+        return predict_masked(model.network, by_word)
     if model.memory:
         by_word = [sentence.encode_by_word(model.vocabulary) for sentence in sentences]
         return predict_lossy(model, by_word, entropy)
@@ -52,13 +57,20 @@ def predict_words(model: Model, sentences: Sequence[Sentence], entropy: bool) ->
 
 def score_words(model: Model, sentences: Sequence[Sentence], entropy: bool = True) -> pd.DataFrame:
     """Score each sentence on its own, and return the `word_table` of them all."""
-    return word_table(model.vocabulary, sentences, predict_words(model, sentences, entropy))
+    predictions = predict_words(model, sentences, entropy)
+    return word_table(model.vocabulary, sentences, predictions, masked=model.is_masked)
 
 
 def word_table(
-    vocabulary: Vocabulary, sentences: Sequence[Sentence], predictions: Sequence[Prediction]
+    vocabulary: Vocabulary,
+    sentences: Sequence[Sentence],
+    predictions: Sequence[Prediction],
+    masked: bool = False,
 ) -> pd.DataFrame:
-    """Return one row for each word, with every measure. `sentence` and `position` count from 1."""
+    """Return one row for each word, with every measure. `sentence` and `position` count from 1.
+
+    If the predictions are those of a `masked` model, the only measure is pseudo-surprisal.
+    """
     words: list[str] = []
     tokens_per_word: list[int] = []
     unknown_flags = []
@@ -86,7 +98,8 @@ def word_table(
         "word": words,
         "unknown": (tokens.sum_by_word(_in_a_row(unknown_flags)) > 0).astype(int),
     }
-    for name, measure in MEASURES.items():
+    measures = MASKED_MEASURES if masked else MEASURES
+    for name, measure in measures.items():
         columns[name] = measure.compute(tokens)
     return pd.DataFrame(columns)
 

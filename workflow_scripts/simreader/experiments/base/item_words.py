@@ -5,8 +5,9 @@ from collections.abc import Container, Sequence
 
 import pandas as pd
 
+from simreader.scoring.measures import PSEUDO_SURPRISAL
+
 _SENTENCE_COLUMNS = ["label", "model", "item", "condition"]
-_PACKED_COLUMNS = ["word", "surprisal", "unknown", "measured"]
 
 
 def pack_words(words: pd.DataFrame, regions: Sequence[Container[int]]) -> str:
@@ -16,8 +17,9 @@ def pack_words(words: pd.DataFrame, regions: Sequence[Container[int]]) -> str:
         words: The sentence's rows from `score_words`.
         regions: The positions of the words in each measured region, counted from 0.
     """
+    bits = words[PSEUDO_SURPRISAL if PSEUDO_SURPRISAL in words else "surprisal"]
     # JSON takes Python's numbers and truth values, but not numpy's.
-    rows = zip(words["word"], words["surprisal"].tolist(), words["unknown"].tolist(), strict=True)
+    rows = zip(words["word"], bits.tolist(), words["unknown"].tolist(), strict=True)
     packed = []
     for position, (word, surprisal, is_unknown) in enumerate(rows):
         is_measured = any(position in region for region in regions)
@@ -25,12 +27,16 @@ def pack_words(words: pd.DataFrame, regions: Sequence[Container[int]]) -> str:
     return json.dumps(packed, ensure_ascii=False, separators=(",", ":"))
 
 
-def unpack_words(scores: pd.DataFrame) -> pd.DataFrame:
-    """Return a row for each model and word, with the mean if it read a sentence several times."""
+def unpack_words(scores: pd.DataFrame, column: str = "surprisal") -> pd.DataFrame:
+    """Return a row for each model and word, with the mean if it read a sentence several times.
+
+    `column` is the name for the words' scores.
+    """
     rows = []
     for *sentence, packed in scores[[*_SENTENCE_COLUMNS, "each_word"]].dropna().to_numpy():
         for position, word_cells in enumerate(json.loads(packed), start=1):
             rows.append((*sentence, position, *word_cells))
-    words = pd.DataFrame(rows, columns=[*_SENTENCE_COLUMNS, "position", *_PACKED_COLUMNS])
+    columns = [*_SENTENCE_COLUMNS, "position", "word", column, "unknown", "measured"]
+    words = pd.DataFrame(rows, columns=columns)
     readings = words.groupby([*_SENTENCE_COLUMNS, "position", "word"], sort=False)
-    return readings.agg({"surprisal": "mean", "unknown": "max", "measured": "max"}).reset_index()
+    return readings.agg({column: "mean", "unknown": "max", "measured": "max"}).reset_index()

@@ -11,6 +11,7 @@ from simreader.core.specs import InputFile
 from simreader.corpora.formats.readers import read_passages
 from simreader.corpora.streams import Stream, as_sentences, load_streams
 from simreader.corpora.tokenise import detokenise
+from simreader.corpora.untokenise import untokenise
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.experiments.base.specs import LeadInSpec
 from simreader.materials.align import align
@@ -96,7 +97,7 @@ def _encode_passage(model: Model, sentences: Sequence[str]) -> Stream:
     """Return the tokens of sentences in a row, as the model met sentences in training."""
     if isinstance(model.network, PretrainedNetwork):
         # After the newline, an item opens a line and needs no space before it.
-        text = " ".join(sentences) + "\n"
+        text = untokenise(" ".join(sentences)) + "\n"
         return np.array(model.network.tokenizer.encode(text, add_special_tokens=False), np.int32)
     eos = model.vocabulary.eos
     return np.concatenate([np.r_[eos, _encode_sentence(model, sentence)] for sentence in sentences])

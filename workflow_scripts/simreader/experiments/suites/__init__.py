@@ -8,7 +8,7 @@ from .schema import Suites
 KIND = Kind(
     schema=Suites,
     plan=plan_suites,
-    versions=Versions(scores=2, effects=4, figure=1),
+    versions=Versions(scores=3, effects=4, figure=1),
     tables={
         "predictions": TableInfo(title="Each prediction"),
         "coverage": TableInfo(title="Items that were judged"),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from simreader.experiments.measuring import Model, Rows, align, score_words, unknown_tokens
-from simreader.scoring.measures import needs_entropy
+from simreader.scoring.measures import needs_entropy, surprisal_column
 from simreader.scoring.words import Sentence
 
 from .plan import FAILED, HELD, TIE, SuiteScores
@@ -61,7 +61,8 @@ def _align_regions(model: Model, regions: Regions, is_raw: bool) -> Sentence:
 
 def _word_lengths(sentence: Sentence, measure: str) -> list[int]:
     """Return how much each word counts in a mean. Only surprisal has a value for each token."""
-    return [len(tokens) if measure == "surprisal" else 1 for tokens in sentence.tokens]
+    is_by_token = measure == surprisal_column(measure)
+    return [len(tokens) if is_by_token else 1 for tokens in sentence.tokens]
 
 
 def _score_regions(

@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 
 from simreader.config.fields import CaseInsensitive, Count, Listed, doc
 from simreader.experiments import BaseExperiment
-from simreader.experiments.base.schema import MEASURE_FIELD, Measure, UnknownWordPolicy
+from simreader.experiments.base.masked_models import ANY_MEASURE_FIELD, MeasureOfAnyModel
+from simreader.experiments.base.schema import UnknownWordPolicy
 
 
 class Suites(BaseExperiment):
@@ -15,7 +16,7 @@ class Suites(BaseExperiment):
         "The suites are in these files, folders or archives, or have these names in simreader's "
         "registry of sources. SyntaxGym's and BLiMP's files are read as they are published.",
     )
-    measure: Measure = MEASURE_FIELD
+    measure: MeasureOfAnyModel = ANY_MEASURE_FIELD
     first_line: Annotated[Literal["grammatical", "ungrammatical"], CaseInsensitive] | None = doc(
         None,
         "If a file has its minimal pairs as two plain lines each, this says which sentence of a "

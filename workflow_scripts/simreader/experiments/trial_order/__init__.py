@@ -8,7 +8,7 @@ from .schema import TrialOrder
 KIND = Kind(
     schema=TrialOrder,
     plan=plan_trial_order,
-    versions=Versions(scores=3, effects=5, figure=1),
+    versions=Versions(scores=4, effects=5, figure=1),
     layout=("panels",),
     responses=("residual",),
     tables={"penalties": DATA_TABLE},

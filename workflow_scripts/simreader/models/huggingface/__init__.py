@@ -1,1 +1,1 @@
-"""Causal language models from Hugging Face."""
+"""Causal and masked language models from Hugging Face."""

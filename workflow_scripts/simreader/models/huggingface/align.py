@@ -20,18 +20,12 @@ _STRAIGHT_QUOTES = str.maketrans("‘’“”", "''\"\"")
 _AS_PLAIN_TEXT = {"add_special_tokens": False, "split_special_tokens": True, "verbose": False}
 
 
-def ends_unspaced(text: str) -> bool:
-    """Say whether a text's last word is in a script that has no spaces between its words."""
-    last_word = text.rpartition(" ")[2]
-    return _has_unspaced_script(last_word)
-
-
 def subwords_of(tokenizer: Any, words: Sequence[str], spaced: Sequence[bool]) -> list[list[int]]:
     """Return the token ids of each word. `spaced` says which words have a space before them.
 
     In Chinese, Japanese and Thai a space only shows where a word ends, and is not read.
     """
-    if sum(_has_unspaced_script(word) for word in words) > len(words) / 2:
+    if sum(has_unspaced_script(word) for word in words) > len(words) / 2:
         joined_words = _words_without_space_before(words)
     else:
         joined_words = set()
@@ -58,7 +52,8 @@ def subwords_of(tokenizer: Any, words: Sequence[str], spaced: Sequence[bool]) ->
     return ids_by_word
 
 
-def _has_unspaced_script(text: str) -> bool:
+def has_unspaced_script(text: str) -> bool:
+    """Say whether a text has characters of a script without spaces between its words."""
     return _UNSPACED_SCRIPT.search(text) is not None
 
 
@@ -67,7 +62,7 @@ def _words_without_space_before(words: Sequence[str]) -> set[int]:
     return {
         index
         for index in range(1, len(words))
-        if _has_unspaced_script(words[index - 1][-1] + words[index][0])
+        if has_unspaced_script(words[index - 1][-1] + words[index][0])
     }
 
 
@@ -88,7 +83,7 @@ def _tokenize_together(tokenizer: Any, pieces: list[str]) -> list[list[int]]:
         # after the tokens that the text up to its end shares with the whole text.
         ids = _token_ids(tokenizer, text)
         token_starts = list(range(len(ids)))
-        shared = [_common_prefix(ids, _token_ids(tokenizer, text[:end])) for end in piece_ends]
+        shared = [common_prefix(ids, _token_ids(tokenizer, text[:end])) for end in piece_ends]
         piece_ends = list(accumulate(shared, max))
     piece_indices = np.searchsorted(piece_ends, token_starts, side="right").tolist()
     ids_by_piece: list[list[int]] = [[] for _ in pieces]
@@ -97,7 +92,7 @@ def _tokenize_together(tokenizer: Any, pieces: list[str]) -> list[list[int]]:
     return ids_by_piece
 
 
-def _common_prefix(first: list[int], second: list[int]) -> int:
+def common_prefix(first: list[int], second: list[int]) -> int:
     """Return for how many tokens two lists agree from their start."""
     length = 0
     while length < min(len(first), len(second)) and first[length] == second[length]:
