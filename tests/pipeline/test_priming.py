@@ -44,6 +44,20 @@ def test_planted_priming_is_found_and_rate_200_gives_a_figure(story_model):
     assert change_by_test["shared words"] < change_by_test["neither"]
     assert Path("results/study/figures/it.png").stat().st_size > 10_000
 
+    drawn = figure_table().query("rate == 0.2")
+    points = table("estimates").query("role == 'detail' and rate == 0.2")
+    assert list(drawn.ci_low) == list(points.ci_low) == list(table("fit").query("rate < 1").ci_low)
+
+
+def test_the_figure_keeps_its_intervals_when_the_study_changes_the_fit(story_model):
+    small = {"primes": 5, "filler_sentences": 0, "samples": 2}
+    run_study(priming_study(story_model, **small), *UP_TO_EFFECTS, "fit", "estimates", "figure")
+    usual = figure_table()
+    changed = priming_study(story_model, fit={"by": "sample"}, **small)
+    run_study(changed, *UP_TO_EFFECTS, "fit", "estimates", "figure")
+    assert usual.ci_low.notna().sum() == 6
+    pd.testing.assert_frame_equal(figure_table(), usual)
+
 
 @pytest.mark.parametrize("seed", NULL_SEEDS)
 def test_no_priming_is_found_between_structures_that_do_not_differ(story_model, seed):

@@ -12,6 +12,10 @@ TESTS_IN_PRIMES_LANGUAGE = (SHARED_WORDS, SHARED_SYNTAX, NEITHER)
 # other's. So each of these tests is the control for the test that it maps to.
 CONTROL_FOR = {NEITHER: SHARED_SYNTAX, TARGET_NEITHER: TARGET_SYNTAX}
 
+# Each figure finds its points in the table of estimates under one of these questions.
+CHANGE_POINTS = "The change from rate 0 in each test"
+PRIMING_POINTS = "Priming at each rate"
+
 
 def averaged_over(measure: str) -> str:
     """Return what a measure is a mean over. Only surprisal has a value for each token."""

@@ -6,12 +6,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.markers import CARETUP
 
-from simreader.experiments import style
+from simreader.experiments import Figure, style
 from simreader.figures.units import measure_name, measure_unit
 
-from .design import TESTS_IN_PRIMES_LANGUAGE
-from .fit_intervals import add_fit_intervals
-from .plan import PrimingFigure
+from .design import CHANGE_POINTS, TESTS_IN_PRIMES_LANGUAGE
 
 # Adaptation counts as having diverged if it raises surprisal by more than this many bits.
 DIVERGENCE_BITS = 3.0
@@ -19,25 +17,29 @@ DIVERGENCE_BITS = 3.0
 _POINT_KEY = ["label", "prime", "test", "rate"]
 _CAPTION = (
     "{quantity} after adapting to primes of one structure. {means} over samples and seeds. Bars "
-    "are for the change from rate 0, and are {bars}. Shared words: the primes in the other "
-    "structure. Shared syntax: new sentences in the primed one. Neither: new sentences in the "
-    "other. Arrowheads at the top mark rates at which adaptation diverged off the scale."
+    "are for the change from rate 0, and are 95% intervals over items, samples and seeds, where "
+    "the fit converged. Shared words: the primes in the other structure. Shared syntax: new "
+    "sentences in the primed one. Neither: new sentences in the other. Arrowheads at the top mark "
+    "rates at which adaptation diverged off the scale."
 )
 
 
-def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
+def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
     """Draw a panel for each group and primed structure, with a line for each test.
 
     Surprisal is shown as perplexity, and any other measure as it is.
     """
     measure = spec.measure
-    means, bars = add_fit_intervals(spec, _point_means(effects, measure), _POINT_KEY)
+    means = _point_means(effects, measure)
+    ceiling = _highest_value_shown(means, measure)
+    has_bar = (means["rate"] > 0) & (means[measure] <= ceiling)
+    with_bars, _ = style.with_intervals(spec, means[has_bar], CHANGE_POINTS, _POINT_KEY)
+    means = means.join(with_bars[["estimate", "ci_low", "ci_high"]])
     labels = list(means["label"].unique())
     primes = list(means["prime"].unique())
     rates = sorted(means["rate"].unique())
     styles = style.line_styles(means["test"].unique())
     offsets = style.offsets(styles)
-    ceiling = _highest_value_shown(means, measure)
 
     canvas, grid = style.panels(len(labels), len(primes), sharex=True, sharey=True)
     for (label, prime, test), line in means.groupby(["label", "prime", "test"], sort=False):
@@ -60,11 +62,11 @@ def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
     if measure == "surprisal":
         _set_perplexity_axis(grid[0, 0], lowest_bits=means[measure].min(), highest_bits=ceiling)
         canvas.supylabel("Perplexity")
-        caption = _CAPTION.format(quantity="Perplexity", means="Geometric means", bars=bars)
+        caption = _CAPTION.format(quantity="Perplexity", means="Geometric means")
     else:
         quantity = measure_name(measure).capitalize()
         canvas.supylabel(f"{quantity} ({measure_unit(measure)} a word)")
-        caption = _CAPTION.format(quantity=quantity, means="Means", bars=bars)
+        caption = _CAPTION.format(quantity=quantity, means="Means")
     return canvas, means, caption
 
 

@@ -2,30 +2,29 @@
 
 import pandas as pd
 
-from simreader.experiments import style
+from simreader.experiments import Figure, style
 from simreader.figures.units import measure_name, measure_unit
 
-from .design import SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
+from .design import PRIMING_POINTS, SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
 from .figure import DIVERGENCE_BITS
-from .fit_intervals import add_fit_intervals
-from .plan import PrimingFigure
 
 _POINT_KEY = ["label", "test", "rate"]
 _LANGUAGE_OF_TEST = {SHARED_SYNTAX: "the primes' language", TARGET_SYNTAX: "the other language"}
 _CAPTION = (
     "How much lower the {measure} of new sentences is after primes of their own structure than "
     "after the same primes in the other, averaged over the two structures. Points are means over "
-    "samples and seeds, and bars are {bars}. Rates at which adaptation diverged are left out."
+    "samples and seeds, and bars are 95% intervals over items, samples and seeds, where the fit "
+    "converged. Rates at which adaptation diverged are left out."
 )
 
 
-def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
+def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
     """Draw priming against the learning rate, with a panel for each language of the tests."""
     primed = effects[effects["test"].isin(_LANGUAGE_OF_TEST) & (effects["rate"] > 0)]
     means = _point_means(_without_diverged_points(primed, effects))
     if means.empty:
         return None
-    means, bars = add_fit_intervals(spec, means, _POINT_KEY)
+    means, _ = style.with_intervals(spec, means, PRIMING_POINTS, _POINT_KEY)
     rates = sorted(primed["rate"].unique())
     styles = style.line_styles(means["label"].unique())
     offsets = style.offsets(styles)
@@ -41,7 +40,7 @@ def draw(spec: PrimingFigure, effects: pd.DataFrame) -> style.Drawing:
         axes.set(title=f"Tested in {language}", xlabel="Learning rate")
     canvas.supylabel(f"Priming ({measure_unit(spec.measure)} a {averaged_over(spec.measure)})")
     style.add_legend(canvas, styles, "label")
-    return canvas, means, _CAPTION.format(measure=measure_name(spec.measure), bars=bars)
+    return canvas, means, _CAPTION.format(measure=measure_name(spec.measure))
 
 
 def _without_diverged_points(primed: pd.DataFrame, effects: pd.DataFrame) -> pd.DataFrame:

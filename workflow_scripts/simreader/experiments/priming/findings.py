@@ -11,6 +11,7 @@ from simreader.figures.units import measure_name, measure_unit
 from simreader.stats.estimands import Estimand
 
 from .design import SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
+from .points import find_points
 
 _SENTENCES_OF_TEST = {
     SHARED_SYNTAX: "new sentences",
@@ -24,6 +25,12 @@ _HOW_THE_RATE_IS_CHOSEN = (
 
 
 def find(results: Results) -> Iterator[Finding]:
+    """Yield the findings, and then the figures' points."""
+    yield from _find_priming(results)
+    yield from find_points(results)
+
+
+def _find_priming(results: Results) -> Iterator[Finding]:
     """Yield the priming in each language, or each term's effect if the study changed that fit."""
     estimates = of_response(results.estimate(Estimand(), fit="fit-priming"), "priming")
     is_replaced = "priming" in results.experiment.fits

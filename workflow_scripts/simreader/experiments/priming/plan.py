@@ -5,11 +5,12 @@ from functools import partial
 
 from simreader.core.model_specs import TextSpec
 from simreader.core.specs import InputFile
-from simreader.experiments import Effects, ExperimentPlanner, Figure, Scores, TableSpec
+from simreader.experiments import Effects, ExperimentPlanner, Scores, TableSpec
+from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.stats.formula import Formula
 from simreader.stats.specs import FitSpec
 
-from .design import SHARED_SYNTAX, TARGET_SYNTAX, TESTS_IN_PRIMES_LANGUAGE
+from .fits import usual_fits
 from .schema import ALL_GROUPS, Priming
 
 _SCORE_COLUMNS = "model prime sample rate test item tokens word_count while_adapting surprisal"
@@ -62,12 +63,6 @@ class PrimingEffects(Effects):
     targets: TableSpec | None = None
 
 
-class PrimingFigure(Figure):
-    """A priming figure takes its intervals from the table of a fit."""
-
-    fit: str  # that table's path
-
-
 def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
     """Plan the scores, effects, fits and figures of the models that can read the items."""
     targets = None
@@ -88,11 +83,11 @@ def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
         measure=experiment.measure,
         measures=planner.measures(experiment.measure),
     )
-    fits = _add_fits(planner, experiment, effects)
-    change_fit = fits["change"] if experiment.fit.formula else fits[""]
-    planner.add_figure(effects, "", PrimingFigure, fit=str(change_fit.table()))
+    _add_fits(planner, experiment, effects)
+    estimates = add_estimates(planner)
+    planner.add_figure(effects, estimates=estimates)
     if targets:
-        planner.add_figure(effects, "transfer", PrimingFigure, fit=str(fits["priming"].table()))
+        planner.add_figure(effects, "transfer", estimates=estimates)
 
 
 def _check_groups_of_fillers(planner: ExperimentPlanner, experiment: Priming) -> None:
@@ -145,35 +140,14 @@ def _add_scores(
     return tuple(scores)
 
 
-def _add_fits(
-    planner: ExperimentPlanner, experiment: Priming, effects: PrimingEffects
-) -> dict[str, FitSpec]:
-    """Plan the fits of the change from rate 0 and of priming, and return them by their names."""
-    rates = tuple(f"{rate:.10g}" for rate in sorted(experiment.rates) if rate > 0)
-    primed_tests = (SHARED_SYNTAX, TARGET_SYNTAX) if effects.targets else (SHARED_SYNTAX,)
-    change_fit = planner.default_fit(
-        effects,
-        data=str(effects.table("items")),
-        default=f"{__package__}.formula:for_change",
-        by=("label", "model", "prime", "test", "rate"),
-        where=(("rate", rates), ("test", TESTS_IN_PRIMES_LANGUAGE)),
-        pools_seeds=True,
-    )
-    structures_fit = replace(
-        change_fit,
-        default=f"{__package__}.formula:for_priming",
-        where=(("rate", rates), ("test", primed_tests)),
-    )
-    priming_fit = replace(
-        structures_fit,
-        data=str(effects.table("priming")),
-        by=("label", "model", "test", "rate"),
-    )
-    other_fits = {"priming": priming_fit, "structures": structures_fit}
-    if experiment.fit.formula:
-        # The study's formula takes over the main fit, and the figure still needs this one.
-        other_fits["change"] = change_fit
-    return planner.add_fits(change_fit, other_fits, moved=partial(_with_suitable_table, effects))
+def _add_fits(planner: ExperimentPlanner, experiment: Priming, effects: PrimingEffects) -> None:
+    """Plan the main fit, which is of the change from rate 0, and the further ones."""
+    others = usual_fits(experiment, planner.default_fit(effects), effects.table)
+    main = others["change"]
+    # If the study's formula takes over the main fit, the usual one is kept under its name.
+    if not experiment.fit.formula:
+        del others["change"]
+    planner.add_fits(main, others, moved=partial(_with_suitable_table, effects))
 
 
 def _with_suitable_table(effects: PrimingEffects, fit: FitSpec) -> FitSpec:
