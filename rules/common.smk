@@ -70,7 +70,7 @@ def start_run():
         RUN.start(
             outputs=internals.outputs_to_be_made(workflow),
             inputs=internals.inputs_of_all_jobs(workflow),
-            is_local=internals.runs_jobs_here(workflow),
+            cores=workflow.cores if internals.runs_jobs_here(workflow) else None,
         )
     internals.hide_study_from_submitted_jobs(workflow)
 
@@ -118,6 +118,15 @@ def files_of(step, name=None):
         return RUN.file_options(job_of(step, wildcards, name))
 
     return file_options
+
+
+def priority_of(step, name=None):
+    """Return a function that gives a job's priority."""
+
+    def priority(wildcards):
+        return RUN.priority(job_of(step, wildcards, name))
+
+    return priority
 
 
 def model_threads(wildcards):

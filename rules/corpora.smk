@@ -13,6 +13,7 @@ rule download:
         log_of("download"),
     wildcard_constraints:
         name=RUN.names_pattern("download"),
+    priority: priority_of("download")
     localrule: True
     params:
         files=files_of("download"),
@@ -40,6 +41,7 @@ rule text:
         log_of("text"),
     wildcard_constraints:
         name=RUN.names_pattern("text"),
+    priority: priority_of("text")
     group:
         "preparation"
     resources:
@@ -60,6 +62,7 @@ rule corpus:
         log_of("corpus"),
     wildcard_constraints:
         name=RUN.names_pattern("corpus"),
+    priority: priority_of("corpus")
     group:
         "preparation"
     resources:

@@ -13,6 +13,7 @@ rule score:
         log_of("score"),
     wildcard_constraints:
         name=RUN.names_pattern("score"),
+    priority: priority_of("score")
     threads: model_threads
     resources:
         **resources_for("score"),

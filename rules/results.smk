@@ -13,6 +13,7 @@ for planned in [job for job in PLAN.jobs.values() if not job.folder]:
             planned.outputs,
         log:
             str(PLAN.log_of(planned)),
+        priority: priority_of(planned.step, planned.name)
         group:
             # These two need all the rest, and would tie it into a single cluster job.
             "report" if planned.step in ("scorecard", "report") else "results"

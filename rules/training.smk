@@ -21,6 +21,7 @@ rule train:
         log_of("train"),
     wildcard_constraints:
         name=RUN.names_pattern("train"),
+    priority: priority_of("train")
     threads: model_threads
     resources:
         **resources_for("train", gpu=True),
@@ -41,6 +42,7 @@ use rule train as trial with:
         log_of("trial"),
     wildcard_constraints:
         name=RUN.names_pattern("trial"),
+    priority: priority_of("trial")
     resources:
         **resources_for("trial", gpu=True),
     params:
@@ -58,6 +60,7 @@ rule pick:
         log_of("pick"),
     wildcard_constraints:
         name=RUN.names_pattern("pick"),
+    priority: priority_of("pick")
     localrule: True
     params:
         files=files_of("pick"),
@@ -75,6 +78,7 @@ use rule train as pack with:
         log_of("pack"),
     wildcard_constraints:
         name=RUN.names_pattern("pack"),
+    priority: priority_of("pack")
     resources:
         **resources_for("pack", gpu=True),
     params:
@@ -105,6 +109,7 @@ rule import_model:
         log_of("import_model"),
     wildcard_constraints:
         name=RUN.names_pattern("import_model"),
+    priority: priority_of("import")
     resources:
         **resources_for("import"),
     params:

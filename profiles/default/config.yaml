@@ -6,3 +6,5 @@ rerun-triggers: [mtime, params, code, software-env]
 # simreader takes locks that die with their process. So the same command carries on after a crash.
 nolock: true
 rerun-incomplete: true
+# The default scheduler starts a solver whenever a job ends, which takes longer than many a job.
+scheduler: greedy

@@ -16,7 +16,8 @@ import pytest
 
 from simreader.core import files
 from simreader.core.errors import SimreaderError, explain
-from simreader.runner.forkserver import SOCKETS, start_forkservers
+from simreader.runner.fork_client import SOCKETS
+from simreader.runner.forkserver import start_forkservers
 from simreader.runner.freshness import has_model
 from simreader.runner.step import FROZEN_PLAN, run_job
 from simreader.training import loop

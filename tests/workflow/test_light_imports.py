@@ -14,6 +14,7 @@ import pytest
             "training.train scoring.words",
             "pydantic ruamel regex rpy2 matplotlib snakemake filelock",
         ),
+        ("cli runner.fork_client", "typer logging pathlib dataclasses simreader.core"),
         ("cli runner.step training.train", "pandas ruamel regex"),
         (
             "stats.fits experiments.contrast.figure experiments.priming.effects runner.preflight",

@@ -25,7 +25,7 @@ def step(
     log: Annotated[Path | None, Option(help="A file for its progress.")] = None,
 ) -> None:
     """Run one job of the workflow. `simreader run -n -p` prints these commands."""
-    from simreader.runner.forkserver import run_in_fork_or_here
+    from simreader.runner.step import run_step
     from simreader.runner.step_request import StepRequest
 
     request = StepRequest(
@@ -37,4 +37,4 @@ def step(
         reads=reads or [],
         writes=writes or [],
     )
-    raise Exit(run_in_fork_or_here(request))
+    raise Exit(run_step(request))

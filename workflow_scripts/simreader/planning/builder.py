@@ -1,7 +1,7 @@
 """The planners of models and of experiments add their jobs to a plan through its builder."""
 
-from collections.abc import Iterator
 from dataclasses import asdict, fields, is_dataclass, replace
+from functools import cache, cached_property
 from pathlib import Path
 
 from simreader.config.load import Key, StudyFile
@@ -39,13 +39,18 @@ class PlannedModel(Frozen):
     tokens: float = 0  # that its corpora have, roughly
     passes: int = 1  # over a text that it scores, for estimates of cost
 
-    @property
+    @cached_property
     def origin(self) -> Path:
         """Return a path that is shared by models with the same weights, whatever their names."""
         if isinstance(self.spec, CopiedModelSpec):
             return Path(self.spec.files[0].path).parent.resolve()
-        if isinstance(self.spec, TrainingSpec):
+        if isinstance(self.spec, TrainingSpec) and self.spec.snapshots:
             return replace(self.spec, snapshots=0).folder.resolve()
+        return self.real_folder
+
+    @cached_property
+    def real_folder(self) -> Path:
+        """Return the model's folder, with any links followed."""
         return self.spec.folder.resolve()
 
     @property
@@ -121,7 +126,7 @@ class PlanBuilder:
 
         needs = []
         files = {}
-        for part in _parts_of(spec):
+        for part in _paths_in(spec):
             if isinstance(part, str) and part in self._makers:
                 needs.append(self._makers[part])
             elif isinstance(part, InputFile) and part.is_local:
@@ -147,7 +152,7 @@ class PlanBuilder:
     def notes_of(self, *values: object) -> tuple[str, ...]:
         """Return the notes on the origin of every file and product that these values name."""
         notes: set[str] = set()
-        for part in _parts_of(values):
+        for part in _paths_in(values):
             if isinstance(part, str):
                 notes.update(self.notes.get(part, ()))
         return tuple(sorted(notes))
@@ -205,12 +210,25 @@ def _name_of(spec: HashedSpec | PlainlyNamedSpec) -> str:
     return spec.folder.name if isinstance(spec, HashedSpec) else spec.name
 
 
-def _parts_of(value: object) -> Iterator[object]:
-    """Yield a value, and all that is nested in its fields, lists and tuples."""
-    yield value
-    if is_dataclass(value):
-        for field in fields(value):
-            yield from _parts_of(getattr(value, field.name))
-    elif isinstance(value, list | tuple):
-        for element in value:
-            yield from _parts_of(element)
+def _paths_in(value: object) -> list[str | InputFile]:
+    """Return the texts and files within a value's fields, lists and tuples, in order."""
+    paths: list[str | InputFile] = []
+    waiting = [value]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, str):
+            paths.append(part)
+        elif isinstance(part, InputFile):
+            paths += [part, part.path]
+        elif isinstance(part, list | tuple):
+            waiting += reversed(part)
+        elif names := _field_names(part.__class__):
+            waiting += [getattr(part, name) for name in reversed(names)]
+    return paths
+
+
+@cache
+def _field_names(value_class: type) -> tuple[str, ...]:
+    if not is_dataclass(value_class):
+        return ()
+    return tuple(field.name for field in fields(value_class))

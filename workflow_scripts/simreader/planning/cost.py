@@ -28,10 +28,14 @@ class JobCost(Frozen):
     steps: int = 0  # of training or adaptation
     words: int = 0  # in the vocabulary of a model to train
 
+    def seconds_on(self, threads: int, on_gpu: bool) -> float:
+        """Return a cautious estimate of the job's time."""
+        flop_per_second = _GPU_FLOP_PER_SECOND if on_gpu else _CPU_CORE_FLOP_PER_SECOND * threads
+        return self.seconds + self.flop / flop_per_second + self.steps * _SECONDS_PER_STEP
+
     def minutes_to_request(self, threads: int, on_gpu: bool) -> int:
         """Return the time limit to ask a cluster for, with a margin."""
-        flop_per_second = _GPU_FLOP_PER_SECOND if on_gpu else _CPU_CORE_FLOP_PER_SECOND * threads
-        seconds = 3 * self.seconds + self.flop / flop_per_second + self.steps * _SECONDS_PER_STEP
+        seconds = self.seconds_on(threads, on_gpu) + 2 * self.seconds
         return 5 + math.ceil(seconds / 60)
 
 

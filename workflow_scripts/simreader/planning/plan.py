@@ -136,6 +136,15 @@ class Plan(Frozen):
         models = max(1, len(self.of_step("train")))
         return max(1, cores // models)
 
+    def seconds_to_the_end(self) -> dict[str, float]:
+        """Return, by each job's id, the cost of the longest chain of jobs that it starts."""
+        seconds = dict.fromkeys(self.jobs, 0.0)
+        for job in reversed(self.jobs.values()):
+            seconds[job.id] += job.cost.seconds_on(threads=1, on_gpu=False)
+            for need in job.needs:
+                seconds[need] = max(seconds[need], seconds[job.id])
+        return seconds
+
     def freeze(self) -> Path:
         """Write the plan to a file for the jobs of a run to follow, and return its path."""
         jobs = [vars(job) | {"cost": vars(job.cost)} for job in self.jobs.values()]

@@ -28,6 +28,7 @@ from simreader.runner.receipts import Receipt, products_of, read_receipt, receip
 from simreader.runner.study_folder import leftovers
 
 OUT_OF_DATE = Path(".snakemake/out-of-date")
+_PACKAGE_FOLDER = f"{Path(simreader.__file__).parent}{os.sep}"
 
 log = logging.getLogger(__name__)
 
@@ -223,7 +224,7 @@ def reset_future_dates(plan: Plan) -> None:
 
 def is_package_file(path: Path) -> bool:
     """Say whether a file that a job reads is simreader's own, which users need not be shown."""
-    return path.is_relative_to(Path(simreader.__file__).parent)
+    return str(path).startswith(_PACKAGE_FOLDER)
 
 
 def _can_be_shown(path: Path) -> bool:

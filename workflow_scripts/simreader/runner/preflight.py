@@ -1,6 +1,7 @@
 """Find, before any training, what would fail after it.
 
-A run starts this as `python -m simreader.runner.preflight PLAN STEP...`.
+A run has this done by a fork of the server that holds R, or else starts it as
+`python -m simreader.runner.preflight PLAN STEP...`.
 """
 
 import sys
@@ -14,11 +15,11 @@ from simreader.experiments import load_kinds
 from simreader.experiments.base.specs import MODEL_COLUMNS, Effects, Levels
 from simreader.figures.specs import Figure
 from simreader.planning.plan import Job, Plan, job_id
+from simreader.runner.fork_client import STEPS_WITH_R
 from simreader.stats.formula import columns_of_formula
 from simreader.stats.specs import FitSpec
 
 _STEPS_OF_EXPERIMENTS = {"score", "effects", "fit", "estimates", "figure"}
-_STEPS_WITH_R = {"fit", "estimates", "figure"}
 
 
 def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> list[str]:
@@ -34,11 +35,26 @@ def preflight(plan: Plan, steps: Collection[str], is_strict: bool = False) -> li
 
         for job in plan.of_step("scorecard"):
             read_claims(job.spec.claims)
-    if _STEPS_WITH_R.intersection(steps):
+    check_r(steps)
+    return unchecked
+
+
+def check_r(steps: Collection[str]) -> None:
+    """Start R with its packages, if any of these steps uses it."""
+    if any(step in STEPS_WITH_R for step in steps):
         from simreader.stats.r_session import start_r
 
         start_r()
-    return unchecked
+
+
+def run_preflight(frozen_plan: str, steps: Collection[str]) -> int:
+    """Make the checks for a run, print any fault, and return the exit status."""
+    try:
+        preflight(Plan.thaw(Path(frozen_plan)), steps)
+    except (SimreaderError, OSError) as error:
+        print(f"simreader: {explain(error)}", file=sys.stderr)
+        return 1
+    return 0
 
 
 def _check_experiments(plan: Plan, is_strict: bool) -> list[str]:
@@ -162,7 +178,4 @@ def _constant_columns(fit: FitSpec, columns: Levels) -> Mapping[str, str]:
 
 
 if __name__ == "__main__":
-    try:
-        preflight(Plan.thaw(Path(sys.argv[1])), sys.argv[2:])
-    except (SimreaderError, OSError) as error:
-        sys.exit(f"simreader: {explain(error)}")
+    sys.exit(run_preflight(sys.argv[1], sys.argv[2:]))

@@ -33,6 +33,7 @@ from simreader.runner.receipts import (
 )
 from simreader.runner.step_request import StepRequest
 from simreader.runner.study_folder import require_own_folder
+from simreader.runner.warm_up import warm_up_for
 
 # This variable is set for the jobs of a run, which so follow the plan as it was when the run began.
 FROZEN_PLAN = "SIMREADER_FROZEN_PLAN"
@@ -88,13 +89,8 @@ def preload(request: StepRequest) -> None:
     job = plan.jobs[job_id(request.step, request.name)]
     if job.runs_plugin:
         return
-    spec = job.spec
-    _load_task(job, spec)
-    # A figure that draws the intervals of a fit needs R too.
-    if job.is_fit or job.step == "estimates" or getattr(spec, "main_fit", None):
-        from simreader.stats.r_session import start_r
-
-        start_r()
+    _load_task(job, job.spec)
+    warm_up_for(job)
 
 
 def paths_read(plan: Plan, job: Job) -> list[str]:

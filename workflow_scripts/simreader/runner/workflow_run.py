@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from simreader.core import RESULTS, SimreaderError, keeping, suggestion
 from simreader.core.model_specs import ModelEntry
 from simreader.planning.plan import Job, Plan
 from simreader.runner.cluster import CLUSTER_SETTINGS
+from simreader.runner.fork_client import KILLED, R_SERVER, ask_server
 from simreader.runner.forkserver import start_forkservers
 from simreader.runner.freshness import (
     Freshness,
@@ -122,10 +124,22 @@ class WorkflowRun:
         folders = [model.folder for model in models if not groups or model.group in groups]
         return list(dict.fromkeys(folders))
 
-    def start(self, outputs: Container[str], inputs: Iterable[str], is_local: bool) -> None:
+    def priority(self, job: Job) -> float:
+        """Return a job's priority. It is below 1, so that a custom rule can be put first."""
+        return self._priorities[job.id]
+
+    @cached_property
+    def _priorities(self) -> dict[str, float]:
+        """Put first the jobs with the most work still behind them, so that few cores end idle."""
+        seconds = self.plan.seconds_to_the_end()
+        longest = max(seconds.values())
+        return {job_id: round(seconds[job_id] / (longest + 1), 6) for job_id in seconds}
+
+    def start(self, outputs: Container[str], inputs: Iterable[str], cores: int | None) -> None:
         """Claim the results folder, freeze the plan, and check what making `outputs` will need.
 
         `inputs` are all the files that the workflow's rules read, with those of custom rules.
+        `cores` are those that the jobs share on this machine, or None if they go to a cluster.
         """
         atexit.register(self._held.close)
         self._held.callback(claim_results().release)
@@ -134,11 +148,13 @@ class WorkflowRun:
 
         frozen_plan = self.plan.freeze()
         os.environ[FROZEN_PLAN] = str(frozen_plan)
-        if is_local:
-            os.environ[SHARE_GPUS] = "1"
-            self._forkservers = start_forkservers()
-
         jobs_to_run = [job for job in self.plan.jobs.values() if job.outputs[0] in outputs]
+        if cores:
+            os.environ[SHARE_GPUS] = "1"
+            with_torch = [job for job in jobs_to_run if job.step in ("train", "trial", "score")]
+            will_be_forked = with_torch and self.plan.model_threads(cores) == 1
+            self._forkservers = start_forkservers(with_torch[0] if will_be_forked else None)
+
         self._steps_to_run = {job.step for job in jobs_to_run}
         _run_preflight(frozen_plan, self._steps_to_run)
         claim_folder(self.plan, self._study)
@@ -182,6 +198,9 @@ def claim_results() -> BaseFileLock:
 
 def _run_preflight(frozen_plan: Path, steps: Iterable[str]) -> None:
     """Run the checks in a process of their own, so that a broken R cannot end the workflow."""
-    command = [sys.executable, "-m", "simreader.runner.preflight", str(frozen_plan), *sorted(steps)]
-    if subprocess.run(command, check=False).returncode:
+    status = ask_server(R_SERVER, {"plan": str(frozen_plan), "steps": sorted(steps)})
+    if status in (None, KILLED):
+        command = [sys.executable, "-m", "simreader.runner.preflight", str(frozen_plan)]
+        status = subprocess.run([*command, *sorted(steps)], check=False).returncode
+    if status:
         raise SimreaderError("Nothing was started.")

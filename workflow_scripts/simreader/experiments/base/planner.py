@@ -135,7 +135,7 @@ class ExperimentPlanner(Frozen):
     @cached_property
     def models(self) -> list[PlannedModel]:
         """Return each model once, under the first of its names."""
-        origin_of_folder = {model.spec.folder.resolve(): model.origin for model in self.listed}
+        origin_of_folder = {model.real_folder: model.origin for model in self.listed}
         first_by_origin: dict[Path, PlannedModel] = {}
         for model in self.listed:
             # A copy's origin can be the folder of another listed model, which has an origin too.
@@ -262,7 +262,8 @@ class ExperimentPlanner(Frozen):
             The job's spec, to pass to `default_fit` and `add_figure`.
         """
         entries = tuple(model.entry for model in self.models)
-        repeated = tuple(model.entry for model in self.listed if model.entry not in entries)
+        distinct = set(entries)
+        repeated = tuple(model.entry for model in self.listed if model.entry not in distinct)
         fields["study"] = self.builder.study.name
         fields["name"] = self._job_name(part)
         fields["models"] = entries
@@ -354,7 +355,7 @@ class ExperimentPlanner(Frozen):
         planned = {}
         for name, fit in fits.items():
             if name:
-                fit = replace(fit, name=f"{main.name}-{name}", mean_of=None)
+                fit = replace(fit, name=f"{main.name}-{name}")
             planned[name] = self.add_fit(with_model_types_apart(moved(fit), entries), cost)
         return planned
 
@@ -405,7 +406,7 @@ class ExperimentPlanner(Frozen):
                 figure is drawn by `figure_<part>.py`.
             spec: `Figure`, or the kind's subclass of it.
             module: The module that draws it, if that has another name, as in `people.figure`.
-            main_fit: A fit to wait for, from which `style.with_intervals` takes the intervals.
+            main_fit: The main fit, if the figure's layout or caption goes by it.
             **fields: Fields of the spec, such as `title` or `data`, which replace the defaults.
         """
         defaults = {
@@ -418,7 +419,6 @@ class ExperimentPlanner(Frozen):
             "look": look_of(self.builder.study, effects.models, self.experiment.figure),
             "layout": self._layout(),
             "main_fit": main_fit,
-            "optima": str(main_fit.optima) if main_fit else None,
         }
         if not module:
             module = f"figure_{part}" if part else "figure"
