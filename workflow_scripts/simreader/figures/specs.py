@@ -50,7 +50,6 @@ class Figure(PlainlyNamedSpec):
         layout: The columns that the study has chosen for the axis, the colours and the panels.
         main_fit: The experiment's main fit, if the layout or the caption goes by it.
         estimates: The path of the table of estimates, if it draws intervals from that.
-        optima: The path of the file from which that fit is restored.
     """
 
     step = "figure"
@@ -71,7 +70,6 @@ class Figure(PlainlyNamedSpec):
     look: Look = Look()
     layout: Layout = Layout()
     main_fit: FitSpec | None = None
-    optima: str | None = None
     estimates: str | None = None
 
     def file(self, suffix: str) -> Path:

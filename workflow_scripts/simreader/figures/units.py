@@ -3,7 +3,7 @@
 from typing import Any
 
 from simreader.models.architectures import TRAINABLE
-from simreader.scoring.measures import MEASURES
+from simreader.scoring.measures import ALL_MEASURES
 from simreader.stats.formula import Formula
 
 _UNITS_OF_TIMES = {"rt": "ms", "residual_rt": "ms", "log_rt": "log ms", "log(rt)": "log ms"}
@@ -22,12 +22,12 @@ def spell_architectures(label: str) -> str:
 
 def measure_name(measure: str) -> str:
     """Return a word-level measure's name in a sentence, given the name of its column."""
-    return MEASURES[measure].printed
+    return ALL_MEASURES[measure].printed
 
 
 def measure_unit(measure: str) -> str:
     """Return a word-level measure's unit, given the name of its column."""
-    return MEASURES[measure].unit
+    return ALL_MEASURES[measure].unit
 
 
 def response_unit(formula: str) -> str:

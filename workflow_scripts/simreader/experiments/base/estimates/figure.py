@@ -19,7 +19,7 @@ _MOST_ROWS = 24  # of one question
 _WIDTH = 7.0  # in inches, as are the heights
 _HEIGHT_OF_ROW = 0.2
 _HEIGHT_OF_HEADINGS = 0.75  # a panel's title and axis
-_NAME_LINE = 52  # characters
+_NAME_LINE = 44  # characters
 _PLANTED_COLOUR = "#D55E00"
 _SIGNS = {"positive": "above 0", "negative": "below 0"}
 

@@ -8,7 +8,7 @@ from simreader.core.prose import listed
 from simreader.experiments.base.estimates.columns import Role
 from simreader.experiments.base.findings import Finding, Results
 from simreader.figures.units import coefficient_unit, measure_unit
-from simreader.scoring.measures import MEASURES
+from simreader.scoring.measures import ALL_MEASURES
 from simreader.stats.estimands import Estimand
 from simreader.stats.formula import Formula
 
@@ -33,7 +33,7 @@ def unit_of(results: Results, row: pd.Series) -> str:
     unit = coefficient_unit(row)
     if unit in results.responses:
         return measure_unit(results.experiment.measure)
-    if unit in MEASURES:
+    if unit in ALL_MEASURES:
         return measure_unit(unit)
     return "" if unit == Formula(row["formula"]).response else unit
 

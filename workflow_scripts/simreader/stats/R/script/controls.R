@@ -23,3 +23,27 @@ with_positive_diagonal <- function(theta, lower) {
   column_signs <- ifelse(theta[is_diagonal] < 0, -1, 1)
   theta * column_signs[cumsum(is_diagonal)]
 }
+
+# Say whether lmerTest's numerical derivatives suit the size of a model's residuals. Its steps and its
+# bound on eigenvalues are absolute, so they fail for a response that is tiny or huge.
+has_usual_unit <- function(model) {
+  unit <- sigma(model)
+  !is.finite(unit) || unit == 0 || (unit > 1e-4 && unit < 1e4)
+}
+
+# Return a model of lmerTest's, whose degrees of freedom are right whatever its response's unit. Where
+# that is unusual, they come from the same model with the residuals' standard deviation as the unit.
+in_any_unit <- function(model, data) {
+  if (has_usual_unit(model)) return(model)
+  unit <- sigma(model)
+  offset <- lme4::getME(model, "offset")
+  data[rownames(model.frame(model)), ".response"] <- offset + (lme4::getME(model, "y") - offset) / unit
+  formula <- formula(model)
+  formula[[2]] <- quote(.response)
+  no_search <- lme4::lmerControl(optimizer = NULL, calc.derivs = FALSE)
+  start <- list(par = lme4::getME(model, "par"))
+  rescaled <- lmerTest::lmer(formula, data, lme4::isREML(model), no_search, start = start)
+  model@vcov_varpar <- rescaled@vcov_varpar
+  model@Jac_list <- lapply(rescaled@Jac_list, function(jacobian) jacobian * unit^2)
+  model
+}
