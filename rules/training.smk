@@ -119,7 +119,7 @@ rule import_model:
 
 
 use rule import_model as derive with:
-    """Count a corpus's n-grams, or give a model less memory."""
+    """Count a corpus's n-grams, or make a version of another model."""
     output:
         update(outputs_of(NgramSpec)),
     log:

@@ -13,6 +13,7 @@ from simreader.config.schema import Study
 from simreader.experiments import KINDS, ExperimentPlanner, load_kinds
 from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.experiments.base.kind import Kind, schema_of
+from simreader.experiments.base.masked_models import check_masked_models
 from simreader.experiments.base.offers import Offer
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.packs import plan_packs
@@ -95,6 +96,7 @@ def _plan_experiments(
             builder=builder, name=name, kind=kind, listed=models, offers=offers
         )
         planned_before = len(builder.plainly_named_specs)
+        check_masked_models(experiment, [model.entry for model in models], planner.error)
         kind.plan(planner, experiment)
         add_estimates(planner)
         builder.specs_by_chapter[name] = builder.plainly_named_specs[planned_before:]
