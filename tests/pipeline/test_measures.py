@@ -57,7 +57,8 @@ def test_trial_order(story_model, measure):
     trials = demo_table("demo-relatives").iloc[[0, 3, 4, 7, 9, 10, 12, 15]]
     trials.assign(list="A").to_csv("lists.csv", index=False)
     settings = {"stimuli": "lists.csv", "rate": 2, "measure": measure}
-    run_study(adaptive_study(story_model, type="trial_order", **settings), *UP_TO_EFFECTS, "figure")
+    study = adaptive_study(story_model, type="trial_order", **settings)
+    run_study(study, *UP_TO_EFFECTS, "fit", "estimates", "figure")
 
     words = api.adapt(api.load_model(story_model), without_brackets(trials.sentence), 2)
     means = words.groupby("sentence")[measure].agg(lambda of_sentence: of_sentence[-3:].mean())
@@ -84,7 +85,7 @@ def test_priming(story_model, measure):
         samples=2,
         rates=[0.2, 1e38],
     )
-    run_study(study, *UP_TO_EFFECTS, "fit", "figure")
+    run_study(study, *UP_TO_EFFECTS, "fit", "estimates", "figure")
 
     tests = items.query("pool == 'test' and condition == 'prepositional'").sentence
     unprimed = api.score(api.load_model(story_model), tests)[measure].mean()
@@ -106,7 +107,7 @@ def test_suites(story_model, measure):
     ]
     Path("pairs.jsonl").write_text("\n".join(lines))
     study = adaptive_study(story_model, type="suites", suites="pairs.jsonl", measure=measure)
-    run_study(study, *UP_TO_EFFECTS, "fit", "figure")
+    run_study(study, *UP_TO_EFFECTS, "fit", "estimates", "figure")
 
     words = api.score(api.load_model(story_model), sentences)
     sums = words.groupby("sentence")[measure].sum().to_numpy()
