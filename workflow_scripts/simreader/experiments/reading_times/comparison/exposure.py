@@ -97,8 +97,9 @@ def _without_adaptive(formulas: Formulas) -> Formulas:
 def _exposure_of_snapshots(folder: Path, scores: pd.DataFrame, language: str | None) -> pd.Series:
     """Return the tokens of a language that each snapshot had read, by all that it had read."""
     corpus = ModelRecord.load(folder).corpus
-    assert corpus is not None  # Only a network that was trained on a corpus has snapshots.
     phases = scores.groupby("read")["phase"].first()  # These count from 1.
+    if corpus is None:  # A Hugging Face model's languages are not known.
+        return pd.Series(phases.index, index=phases.index)
     shares = _language_share_of_phases(corpus, language)[phases - 1]
     tokens_since_previous = np.diff(phases.index, prepend=0)
     return pd.Series(np.cumsum(tokens_since_previous * shares), index=phases.index)
