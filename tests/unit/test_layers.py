@@ -24,6 +24,7 @@ MAY_IMPORT = {
     "training": ["corpora", "models"],
     "scoring": ["corpora", "models", "training.kernels"],
     "materials": ["demo", "corpora", "models", "scoring"],
+    "sheets": ["models", "scoring", "materials"],
     "stats": [],
     "config": ["corpora.formats", "models.architectures", "training.optimisers"],
     "planning": [
@@ -41,8 +42,8 @@ MAY_IMPORT = {
     "scorecard": ["materials", "stats", "figures", "experiments"],
     "report": ["corpora", "models", "training", "stats", "config", "planning", "figures", "experiments", "scorecard"],
     "runner": ["corpora", "models", "training", "materials", "stats", "config", "planning", "figures", "experiments", "scorecard", "report"],
-    "api": ["models", "scoring", "materials"],
-    "cli": ["models", "runner", "api"],
+    "api": ["models", "sheets"],
+    "cli": ["models", "sheets", "runner", "api"],
     "__main__": ["cli"],
 }  # fmt: skip
 

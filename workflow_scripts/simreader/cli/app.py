@@ -13,6 +13,7 @@ from simreader.cli.import_model import import_model
 from simreader.cli.init import init
 from simreader.cli.models import models
 from simreader.cli.power import power
+from simreader.cli.predict import predict
 from simreader.cli.prune import prune
 from simreader.cli.run import run
 from simreader.cli.score import score
@@ -28,7 +29,19 @@ app.command(
     context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
     add_help_option=False,
 )(run)
-for command in (status, step, import_model, score, export, init, check, power, models, prune):
+for command in (
+    status,
+    step,
+    import_model,
+    score,
+    predict,
+    export,
+    init,
+    check,
+    power,
+    models,
+    prune,
+):
     app.command()(command)
 
 

@@ -1,85 +1,117 @@
-"""`simreader score` has one model read a file of sentences, through the Python interface."""
+"""`simreader score` has one model read a table or a file of sentences."""
 
-import sys
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
+from simreader.cli import one_model as options
+from simreader.cli.one_model import ADAPTATION_PANEL, MODEL_PANEL, TABLE_PANEL
 from simreader.core import SimreaderError
-
-if TYPE_CHECKING:
-    from simreader.api import Model
-
-_HUGGING_FACE = "hf:"
 
 
 def score(
-    model: Annotated[Path, Argument(help="A model's folder or archive, or hf:NAME.")],
-    file: Annotated[Path, Argument(help="One sentence a line, in UTF-8.")],
+    model: options.ModelArgument,
+    file: Annotated[Path, Argument(help="A table, or a text file with one sentence a line.")],
+    out: options.Out = None,
+    by_word: Annotated[
+        bool, Option("--by-word", help="Give a row for each word, even if there are targets.")
+    ] = False,
+    measure: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME", help="Give only this measure, such as surprisal. Repeat it for more."
+        ),
+    ] = None,
+    frequency: Annotated[
+        str | None,
+        Option(metavar="NORMS", help="A language such as en, or a table of word frequencies."),
+    ] = None,
+    sentence: options.Sentences = None,
+    target: options.Targets = None,
+    context: options.Context = None,
+    part: options.Parts = None,
+    sheet: options.Tab = None,
+    encoding: options.Encoding = None,
+    keep_brackets: Annotated[
+        bool,
+        Option("--keep-brackets", help="Read brackets as text.", rich_help_panel=TABLE_PANEL),
+    ] = False,
     adapt: Annotated[
         float | None,
-        Option(metavar="RATE", help="Learn from each sentence after scoring it."),
+        Option(
+            metavar="RATE",
+            help="Learn from each sentence after scoring it.",
+            rich_help_panel=ADAPTATION_PANEL,
+        ),
     ] = None,
+    adapt_to: options.AdaptTo = None,
     carry_gradients: Annotated[
         bool,
-        Option("--carry-gradients", help="Never clear gradients, like neural-complexity 1.x."),
+        Option(
+            "--carry-gradients",
+            help="Never clear gradients, like neural-complexity 1.x.",
+            rich_help_panel=ADAPTATION_PANEL,
+        ),
     ] = False,
     pretokenized: Annotated[
-        bool, Option("--pretokenized", help="Take each word as one token, as it stands.")
-    ] = False,
-    space_correction: Annotated[
         bool,
-        Option("--space-correction", help="With hf:NAME, count a word's end with that word."),
+        Option(
+            "--pretokenized",
+            help="Take each word as one token, as it stands.",
+            rich_help_panel=MODEL_PANEL,
+        ),
     ] = False,
-    start_token: Annotated[
-        str | None, Option(help="With hf:NAME, the token that each sentence follows.")
-    ] = None,
-    revision: Annotated[str, Option(help="With hf:NAME, a branch, tag or commit.")] = "main",
-    device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to run.")] = "auto",
-    language: Annotated[
-        str | None, Option(help="The file's language, for a model with separate entries.")
-    ] = None,
+    space_correction: options.SpaceCorrection = None,
+    start_token: options.StartToken = None,
+    revision: options.Revision = "main",
+    device: options.Device = "auto",
+    language: options.Language = None,
 ) -> None:
-    """Print each word's surprisal, entropy and entropy reduction as TSV, in bits."""
-    is_from_hugging_face = str(model).startswith(_HUGGING_FACE)
+    """Add surprisal and other measures to a table of sentences, for each target or each word."""
     if carry_gradients and adapt is None:
         raise SimreaderError("--carry-gradients needs --adapt RATE.")
-    if not is_from_hugging_face and (space_correction or start_token or revision != "main"):
-        raise SimreaderError(
-            "--start-token, --revision or --space-correction is for a model given as hf:NAME."
-        )
-    from simreader import api
+    if adapt_to and adapt is None:
+        raise SimreaderError("--adapt-to needs --adapt RATE.")
+    choice = options.ModelChoice(
+        name=model,
+        space_correction=space_correction,
+        start_token=start_token,
+        revision=revision,
+        device=device,
+        language=language,
+    )
+    from simreader.sheets import items, reading, writing
+    from simreader.sheets.sheet import Layout
 
-    sentences = api.read_sentences(file)
-    if is_from_hugging_face:
-        reader = api.load_huggingface(
-            str(model).removeprefix(_HUGGING_FACE),
-            space_correction=space_correction,
-            device=device,
-            revision=revision,
-            start_token=start_token,
-        )
-    else:
-        reader = _load_and_print_notes(model, device, language)
-    table = api.adapt(
-        reader,
-        sentences,
+    # The user's files are checked first, since a model can take minutes to download.
+    if out:
+        writing.check_destination(out)
+    layout = Layout(
+        sentences=tuple(sentence or ()),
+        parts=tuple(part or ()),
+        targets=tuple(target or ()),
+        context=context,
+        keep_brackets=keep_brackets,
+    )
+    source = reading.read_file(file, layout, tab=sheet, encoding=encoding)
+    tests = items.find_items(source, layout, by_word=by_word)
+    primes = options.read_primes(adapt_to, layout, encoding) if adapt_to else None
+
+    from simreader.sheets import scores
+
+    scoring = scores.Scoring(
+        by_word=by_word,
+        measures=tuple(measure or ()),
+        frequency=frequency,
+        pretokenized=pretokenized,
         rate=adapt or 0.0,
         carry_gradients=carry_gradients,
-        pretokenized=pretokenized,
     )
-    table.to_csv(sys.stdout.buffer, sep="\t", index=False, float_format="%.6f", lineterminator="\n")
-
-
-def _load_and_print_notes(model: Path, device: str, language: str | None) -> "Model":
-    from simreader import api
-    from simreader.core.model_archive import as_model_folder
-    from simreader.models.record import ModelRecord
-
-    with as_model_folder(model) as folder:
-        reader = api.load_model(folder, device=device, language=language)
-        record = ModelRecord.load(folder)
-    for note in record.notes:
-        print(f"simreader: about this model's training: {note}", file=sys.stderr)
-    return reader
+    reader = choice.load()
+    if primes is not None:
+        reader = scores.adapt_to(reader, primes, scoring)
+        scoring = replace(scoring, rate=0.0)
+    table = options.table_to_extend(source, out)
+    options.deliver(scores.score_sheet(reader, source, table, tests, scoring), source, out)

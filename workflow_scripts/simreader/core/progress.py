@@ -1,7 +1,7 @@
 """A progress bar for long work that is done outside a study, where no view of the run exists."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -37,3 +37,10 @@ def advance(steps: int = 1) -> None:
     """Count some steps as done, if progress is being shown."""
     if (bar := _bar.get()) is not None:
         bar.update(steps)
+
+
+def counting[Step](steps: Iterable[Step]) -> Iterator[Step]:
+    """Yield each step, and count it as done when the next one is asked for."""
+    for step in steps:
+        yield step
+        advance()
