@@ -6,6 +6,7 @@ They are in a module of their own because the process that verifies a step must 
 import os
 import signal
 import time
+from functools import partial
 
 import torch
 
@@ -33,6 +34,10 @@ class OddLayer(CpuOutputLayer):
         return surprisal, gradient
 
 
+def _noise_in_place_of_dropout(dropout, values):
+    return values + dropout.p * torch.randn_like(values)
+
+
 class Odd(StepOptions):
     """The options of a step that uses an `OddLayer`."""
 
@@ -43,6 +48,8 @@ class Odd(StepOptions):
         return self.oddity
 
     def output_layer(self, network, rows):
+        if self.oddity == "noisy":
+            network.dropout.forward = partial(_noise_in_place_of_dropout, network.dropout)
         layer = OddLayer(network.output, rows)
         layer.oddity = self.oddity
         return layer

@@ -13,7 +13,7 @@ import torch
 from torch.nn.utils import parameters_to_vector
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from simreader.models.architectures.recurrent import run_layer_by_layer
+from simreader.models.architectures.recurrent import Recurrent, run_layer_by_layer
 from simreader.models.device import choose_device
 from simreader.models.predict import predict
 from simreader.scoring.adaptation import AdaptiveReader
@@ -21,10 +21,12 @@ from simreader.training.batches import Window
 from simreader.training.interleave import ExecutionStream
 from simreader.training.kernels.cuda_graphs import GraphedStep
 from simreader.training.kernels.gpu_output_layer import GpuOutputLayer
-from simreader.training.kernels.output_layer import CpuOutputLayer, ThinOutputLayer
+from simreader.training.kernels.output_layer import CpuOutputLayer
 from simreader.training.kernels.sgd_step import SgdStep, index_add_by_product
+from simreader.training.kernels.thin_output_layer import ThinOutputLayer
 from simreader.training.optimisers.base import build_optimiser
-from simreader.training.step_options import StepOptions
+from simreader.training.step_options import StepCase, StepOptions
+from simreader.training.verify_step import verify_step
 from support.helpers import SHAPES, random_model, random_sentences
 from support.plain import plain_step
 from support.training_setups import DEVICES, EVERY_SPEED_UP, SCHEDULE, needs_gpu
@@ -75,7 +77,7 @@ def test_steps_equal_the_plain_one_through_new_rates_states_and_short_windows(
         ("cpu", partial(CpuOutputLayer, rows=7)),
         ("cpu", partial(CpuOutputLayer, rows=400)),
         ("cpu", GpuOutputLayer),
-        pytest.param("cuda", partial(GpuOutputLayer, fused_loss=True), marks=needs_gpu),
+        pytest.param("cuda", partial(GpuOutputLayer, fused_rows=24), marks=needs_gpu),
     ],
 )
 @pytest.mark.parametrize("architecture", SHAPES)
@@ -92,6 +94,43 @@ def test_a_mixed_step_goes_where_the_plain_one_does(device, build_output, archit
     actual = parameters_to_vector(network.parameters())
     expected = parameters_to_vector(reference.parameters())
     assert 0 < (actual - expected).norm() < 0.05 * (expected - start).norm()
+
+
+def test_only_whole_windows_take_the_compiled_loss_which_no_timing_shapes(monkeypatch):
+    compiled_shapes = []
+
+    def compile_for_the_test(loss, **settings):
+        assert settings == {"dynamic": False, "fullgraph": True, "options": {"deterministic": True}}
+
+        def compiled(logits, targets):
+            compiled_shapes.append(tuple(logits.shape))
+            return loss(logits, targets)
+
+        return compiled
+
+    monkeypatch.setattr(torch, "compile", compile_for_the_test)
+    output = GpuOutputLayer(torch.nn.Linear(8, 60), torch.bfloat16, fused_rows=24)
+    for rows in (24, 8, 24, 20):
+        output.backward(torch.randn(rows, 8), torch.randint(60, (rows,)))
+    assert compiled_shapes == [(24, 64), (24, 64)]
+    assert torch._dynamo.config.recompile_limit > 8
+
+
+@pytest.mark.parametrize("architecture", ["srn", "lstm", "gru"])
+@pytest.mark.parametrize("is_wrong", [False, True])
+def test_the_check_covers_layers_that_run_one_by_one(architecture, is_wrong, monkeypatch):
+    def forward_as_on_a_gpu(network, embedded, state):
+        rnn = copy.copy(network.rnn)
+        if is_wrong:
+            rnn.dropout = 0.0
+        hidden, state = run_layer_by_layer(rnn, network.dropout(embedded), state)
+        return network.dropout(hidden), state
+
+    monkeypatch.setattr(Recurrent, "forward", forward_as_on_a_gpu)
+    monkeypatch.setattr("simreader.training.verify_step._SECONDS_OF_TIMING", 0.001)
+    case = StepCase(shape=replace(SHAPES[architecture], layers=2), schedule=SCHEDULE, words=300)
+    fault = verify_step(case, StepOptions(), choose_device("cpu")).fault
+    assert fault.startswith("with dropout, it misses") if is_wrong else fault == ""
 
 
 class OperationRecorder(TorchDispatchMode):

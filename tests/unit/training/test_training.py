@@ -12,8 +12,9 @@ from simreader.core.errors import SimreaderError
 from simreader.core.model_specs import TrainingSpec
 from simreader.core.tables import read_table
 from simreader.training.batches import Epoch
-from simreader.training.kernels.output_layer import CpuOutputLayer, ThinOutputLayer
+from simreader.training.kernels.output_layer import CpuOutputLayer
 from simreader.training.kernels.sgd_step import SgdStep
+from simreader.training.kernels.thin_output_layer import ThinOutputLayer
 from simreader.training.loop import Trainer
 from simreader.training.progress import Progress
 from support.helpers import SHAPES, random_model, random_sentences

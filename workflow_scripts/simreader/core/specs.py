@@ -119,7 +119,7 @@ class ComputeSpec(Frozen):
     device: str = "auto"
     checkpoint_minutes: float = 10.0
     models_per_gpu: int = 1
-    # For each of these three, None leaves the choice to a trial on the GPU.
+    # For each of these three, None leaves the choice to the rules of `training/step_options.py`.
     cuda_graphs: bool | None = None
     mixed_precision: bool | None = None
     fused_loss: bool | None = None

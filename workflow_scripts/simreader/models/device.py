@@ -1,6 +1,8 @@
 """Where a job's arithmetic runs."""
 
+import ctypes
 import os
+import platform
 import warnings
 from pathlib import Path
 
@@ -13,6 +15,10 @@ _ADVICE_ON_BUILDS = (
     "SIMREADER_ENV=cuda12 cards from Volta on with driver 525 or later. To do without a GPU, "
     "set the device to `cpu`."
 )
+
+# These are the numbers of two settings in glibc's `malloc.h`.
+_M_TRIM_THRESHOLD = -1
+_M_MMAP_THRESHOLD = -3
 
 
 def choose_device(setting: str) -> torch.device:
@@ -32,7 +38,16 @@ def choose_device(setting: str) -> torch.device:
 def _set_up_cpu() -> torch.device:
     # A softmax's tail is full of numbers under 1e-38, on which many processors are very slow.
     torch.set_flush_denormal(True)
+    _keep_freed_memory()
     return torch.device("cpu")
+
+
+def _keep_freed_memory() -> None:
+    """Have Linux's allocator keep what one step frees, since fresh pages slow the next step."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)  # only larger blocks are handed back at once
+        mallopt(_M_TRIM_THRESHOLD, 256 * 2**20)  # and only free memory beyond this
 
 
 def _set_up_gpu() -> torch.device:

@@ -56,7 +56,7 @@ class Network(nn.Module):
 
     def read(self, embedded: Tensor) -> Tensor:
         """Read whole sentences of any length from their start, and return their hidden states."""
-        hidden, _ = self.forward(embedded, self._state_before_sentence(embedded.shape[1]))
+        hidden, _ = self.forward(embedded, self.state_before_sentence(embedded.shape[1]))
         return hidden
 
     @torch.no_grad()
@@ -75,7 +75,8 @@ class Network(nn.Module):
         _, state = self.forward(embedded, self.initial_state(1))
         return state
 
-    def _state_before_sentence(self, batch_size: int) -> State:
+    def state_before_sentence(self, batch_size: int) -> State:
+        """Return the state from which each sentence is read, which follows any lead-in."""
         if self._lead_in_state is None:
             return self.initial_state(batch_size)
         return tuple(part.expand(-1, batch_size, -1).contiguous() for part in self._lead_in_state)

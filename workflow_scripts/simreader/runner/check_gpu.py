@@ -18,10 +18,11 @@ from simreader.runner.freshness import has_model
 from simreader.runner.plan_study import plan_study
 from simreader.training import step_options
 from simreader.training.select_step import rank_step_options, step_case, verify_in_subprocess
-from simreader.training.step_options import StepOptions
-from simreader.training.verify_step import StepCase, Verification
+from simreader.training.step_options import StepCase, StepOptions
+from simreader.training.verify_step import Verification
 
-_NO_RESTRICTION = ComputeSpec()
+_DEFAULTS = ComputeSpec()
+_IN_FLOAT32 = ComputeSpec(mixed_precision=False)
 
 
 class _Family(Frozen):
@@ -48,7 +49,7 @@ def check_gpu(path: Path) -> Iterator[str]:
     results = _verify(cases, plan.compute, device)
     taken: dict[StepCase, StepOptions] = {}
     for case in cases:
-        allowed = _allowed_options(case, plan.compute, device)
+        allowed = step_options.allowed_step_options(case, plan.compute, device)
         if passed := rank_step_options({options: results[case, options] for options in allowed}):
             taken[case] = passed[0]
     rows = [
@@ -84,11 +85,11 @@ def _verify(
     cases: list[StepCase], compute: ComputeSpec, device: torch.device
 ) -> dict[tuple[StepCase, StepOptions], Verification]:
     """Try each case with all the options that the card allows, and any that the study asks for."""
-    attempts = []
+    attempts: list[tuple[StepCase, StepOptions]] = []
     for case in cases:
-        possible = _allowed_options(case, _NO_RESTRICTION, device)
-        asked_for = _allowed_options(case, compute, device)
-        attempts += [(case, options) for options in dict.fromkeys([*possible, *asked_for])]
+        for settings in (_IN_FLOAT32, _DEFAULTS, compute):
+            allowed = step_options.allowed_step_options(case, settings, device)
+            attempts += [(case, options) for options in allowed if (case, options) not in attempts]
     return dict(zip(attempts, verify_in_subprocess(attempts, device), strict=True))
 
 
@@ -122,12 +123,6 @@ def _row(
         "ms a step": f"{1000 * result.seconds:.3g}",
         "verdict": "taken" if is_taken else "passed",
     }
-
-
-def _allowed_options(
-    case: StepCase, compute: ComputeSpec, device: torch.device
-) -> list[StepOptions]:
-    return step_options.allowed_step_options(device, case.shape, case.schedule, compute)
 
 
 def _case_of_job(job: Job) -> StepCase:

@@ -13,8 +13,8 @@ from simreader.planning.cost import JobCost, flop_per_token
 from simreader.planning.plan import Job
 from simreader.training.interleave import ExecutionStream
 from simreader.training.select_step import step_case
-from simreader.training.step_options import allowed_step_options
-from simreader.training.verify_step import StepCase, step_seconds
+from simreader.training.step_options import StepCase, allowed_step_options
+from simreader.training.verify_step import step_seconds
 
 # These bound the network that is timed on each type of device.
 _LARGEST_SIZE = {"cpu": 64, "cuda": 4096}
@@ -66,7 +66,7 @@ class RuntimeEstimator:
         return shape
 
     def _time_update(self, case: StepCase) -> float:
-        simplest = allowed_step_options(self.device, case.shape, case.schedule, self._compute)[0]
+        simplest = allowed_step_options(case, self._compute, self.device)[0]
         with ExecutionStream(self.device).entered():
             return step_seconds(case, simplest, self.device)
 

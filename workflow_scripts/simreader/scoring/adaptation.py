@@ -13,14 +13,16 @@ from simreader.core import SimreaderError
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.architectures.recurrent import Recurrent
+from simreader.models.huggingface.masked import MaskedNetwork
 from simreader.models.huggingface.model import PretrainedNetwork
 from simreader.models.networks import Network, State
 from simreader.models.ngram import KneserNey
 from simreader.models.predict import LOG2_E, Prediction, predict
 from simreader.models.store import Model
 from simreader.scoring.words import Sentence, predict_words
-from simreader.training.kernels.output_layer import ThinOutputLayer, entropy_in_bits
+from simreader.training.kernels.lstm_sentence_step import step_for_sentences
 from simreader.training.kernels.sgd_step import SgdStep
+from simreader.training.kernels.thin_output_layer import entropy_in_bits, output_layer_for_sentences
 
 CLIP = 0.25  # the largest norm of a sentence's gradient
 
@@ -33,6 +35,8 @@ class AdaptiveReader:
     """
 
     def __init__(self, model: Model, rate: float, carry_gradients: bool = False) -> None:
+        if isinstance(model.network, MaskedNetwork):
+            raise SimreaderError("A masked model cannot adapt.")
         if model.memory or isinstance(model.network, KneserNey):
             raise SimreaderError("An n-gram model, or one with less memory, cannot adapt.")
         self.network = copy.deepcopy(model.network) if rate else model.network
@@ -44,14 +48,14 @@ class AdaptiveReader:
             _turn_off_dropout(self.network)
             # Carried gradients and tied weights need the gradients in full.
             if not carry_gradients and not self.network.shape.tied:
-                self._output_layer = ThinOutputLayer(self.network.output)
-                self._fused_step = SgdStep(self.network, clip=CLIP, output=self._output_layer)
+                self._output_layer = output_layer_for_sentences(self.network.output)
+                self._fused_step = step_for_sentences(self.network, CLIP, self._output_layer)
 
     def read(self, sentences: Iterable[Stream], entropy: bool = False) -> list[Prediction]:
         """Read sentences in order, and return each one's scores from before it was learnt."""
         if self._rate == 0:
             return predict(self.network, list(sentences), self._eos, entropy)
-        return [self._read_passage([sentence], entropy) for sentence in sentences]
+        return self.read_passages(([sentence] for sentence in sentences), entropy)
 
     def read_passages(
         self, passages: Iterable[Sequence[Stream]], entropy: bool = False
@@ -60,7 +64,14 @@ class AdaptiveReader:
 
         A recurrent network carries its state on. Any other reads the earlier sentences again.
         """
-        return [self._read_passage(sentences, entropy) for sentences in passages]
+        predictions = [self._read_passage(sentences, entropy) for sentences in passages]
+        self._finish_update()
+        return predictions
+
+    def _finish_update(self) -> None:
+        """Bring the output layer's weights up to date, for any code but the fused step."""
+        if self._fused_step:
+            self._output_layer.finish_update()
 
     def _read_passage(self, sentences: Sequence[Stream], entropy: bool) -> Prediction:
         network = self.network
@@ -102,6 +113,7 @@ class AdaptiveReader:
             entropies = self._output_layer.entropy if entropy else surprisal * math.nan
             return torch.stack([surprisal, entropies]), None if state is None else new_state
 
+        self._finish_update()
         if state is None:
             window = network.shape.window
             context_start = max(0, start - window) if window else 0

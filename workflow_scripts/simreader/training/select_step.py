@@ -17,8 +17,8 @@ from simreader.core.model_specs import TrainingSpec
 from simreader.core.specs import ComputeSpec, code_files
 from simreader.models.device import choose_device, device_name
 from simreader.training import step_options
-from simreader.training.step_options import StepOptions
-from simreader.training.verify_step import StepCase, Verification, verify_step
+from simreader.training.step_options import StepCase, StepOptions
+from simreader.training.verify_step import Verification, verify_step
 
 CACHE_FOLDER = RESULTS / ".forms"
 TIMEOUT_SECONDS = 600.0  # for the verification of one set of options
@@ -41,20 +41,20 @@ def usable_step_options(
 
     Call this before the job takes its card, which may admit only one process.
     """
-    allowed = step_options.allowed_step_options(device, case.shape, case.schedule, compute)
+    allowed = step_options.allowed_step_options(case, compute, device)
     if device.type == "cpu" and len(allowed) == 1:
+        if compute.mixed_precision is None and allowed[0].mixed_precision:
+            return [*allowed, StepOptions()]  # so that a model begun in float32 goes on in it
         return allowed
-    cache_path = _cache_path(case, allowed, device)
-    results = _verify_or_recall(case, allowed, device, cache_path)
+    results = _verify_or_recall(case, allowed, device)
     card = device_name(device)
     for options, result in results.items():
         if result.fault:
+            advice = "The next job will try it again."
+            if result.is_conclusive:
+                advice = f"To try it again, delete {_cache_path(case, options, device)}."
             log.warning(
-                "The step in %s fails on %s: %s. To try it again, delete %s.",
-                options.name,
-                card,
-                result.fault,
-                cache_path,
+                "The step in %s fails on %s: %s. %s", options.name, card, result.fault, advice
             )
     if usable := rank_step_options(results):
         if not results[usable[0]].repeats:
@@ -62,8 +62,7 @@ def usable_step_options(
         return usable
 
     simplest = allowed[0]
-    settings = (compute.mixed_precision, compute.fused_loss, compute.cuda_graphs)
-    if all(setting is None for setting in settings):
+    if compute.mixed_precision is None:
         raise SimreaderError(
             f"No form of the training step passed its check on {card}. In "
             f"{simplest.name}, {results[simplest].fault}. To train all the same, set "
@@ -74,37 +73,43 @@ def usable_step_options(
 
 
 def rank_step_options(results: dict[StepOptions, Verification]) -> list[StepOptions]:
-    """Return the options that passed: first those that repeat exactly, and then by their speed."""
-    passed = [options for options, result in results.items() if not result.fault]
-    return sorted(
-        passed, key=lambda options: (not results[options].repeats, results[options].seconds)
-    )
+    """Return the options that passed, with the best first. Their speed has no say.
+
+    Those that repeat exactly come first, and otherwise the later in `allowed_step_options`.
+    """
+    passed = [options for options in reversed(results) if not results[options].fault]
+    return sorted(passed, key=lambda options: not results[options].repeats)
 
 
-def _cache_path(case: StepCase, allowed: list[StepOptions], device: torch.device) -> Path:
-    """Return the file for these results, whose name changes with the card, torch and our code."""
+def _cache_path(case: StepCase, options: StepOptions, device: torch.device) -> Path:
+    """Return the file for one result, whose name changes with the card, torch and our code."""
     package = Path(__file__).parents[1]
     sources = sorted([*package.glob("models/**/*.py"), *package.glob("training/**/*.py")])
     card = device_name(device)
-    names = [options.name for options in allowed]
-    key = digest([card, str(torch.__version__), code_files(*sources), case, names])
+    key = digest([card, str(torch.__version__), code_files(*sources), case, options.name])
     return CACHE_FOLDER / f"{slug(card, case.shape.type, case.shape.size)}-{key}.json"
 
 
 def _verify_or_recall(
-    case: StepCase, allowed: list[StepOptions], device: torch.device, cache_path: Path
+    case: StepCase, allowed: list[StepOptions], device: torch.device
 ) -> dict[StepOptions, Verification]:
-    if not is_whole(cache_path):
-        tasks = [(case, options) for options in allowed]
-        results = dict(zip(allowed, verify_in_subprocess(tasks, device), strict=True))
-        if all(result.fault for result in results.values()):
-            return results  # the card may only be full, so nothing is kept
-        # Another job may have been quicker, and then all are to take its results.
-        if not is_whole(cache_path):
-            content = {options.name: asdict(result) for options, result in results.items()}
-            write_json(cache_path, content)
-    cached = read_json(cache_path)
-    return {options: Verification(**cached[options.name]) for options in allowed}
+    """Verify the options that have no stored result, and store the results that are conclusive."""
+    paths = {options: _cache_path(case, options, device) for options in allowed}
+    tasks = [(case, options) for options in allowed if not is_whole(paths[options])]
+    new_results = {}
+    if tasks:
+        for (_, options), result in zip(tasks, verify_in_subprocess(tasks, device), strict=True):
+            new_results[options] = result
+            # Another job may have been quicker, and then all are to take its result.
+            if result.is_conclusive and not is_whole(paths[options]):
+                write_json(paths[options], {"result": asdict(result)})
+    results = {}
+    for options, path in paths.items():
+        if is_whole(path):
+            results[options] = Verification(**read_json(path)["result"])
+        else:
+            results[options] = new_results[options]
+    return results
 
 
 def verify_in_subprocess(
@@ -140,11 +145,16 @@ def verify_in_subprocess(
 def _receive_result(receiver: Connection, worker: BaseProcess) -> Verification:
     try:
         if not receiver.poll(TIMEOUT_SECONDS):
-            return Verification(fault="it hung")
+            return _inconclusive("it hung")
         return receiver.recv()
     except EOFError:
         worker.join()
-        return Verification(fault=f"it crashed with status {worker.exitcode}")
+        return _inconclusive(f"it crashed with status {worker.exitcode}")
+
+
+def _inconclusive(fault: str) -> Verification:
+    """Return the result of a check that did not end, as for lack of memory or of a compiler."""
+    return Verification(fault=fault, is_conclusive=False)
 
 
 def _verify_until_fault(
@@ -160,7 +170,7 @@ def _verify_until_fault(
             result = verify_step(case, options, choose_device(device_type))
         except Exception as error:
             on_one_line = " ".join(str(error).split())
-            result = Verification(fault=f"{type(error).__name__}: {on_one_line[:300]}")
+            result = _inconclusive(f"{type(error).__name__}: {on_one_line[:300]}")
         sender.send(result)
         if result.fault:
             return

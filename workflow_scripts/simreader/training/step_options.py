@@ -10,8 +10,21 @@ from simreader.core.model_specs import NetworkSpec, Schedule
 from simreader.core.specs import ComputeSpec
 from simreader.models.device import has_bfloat16
 from simreader.models.networks import Network
+from simreader.training.kernels.compiled_output_layer import (
+    CompiledOutputLayer,
+    suits_compiled_code,
+)
 from simreader.training.kernels.gpu_output_layer import GpuOutputLayer
-from simreader.training.kernels.output_layer import CpuOutputLayer, OutputKernel, ThinOutputLayer
+from simreader.training.kernels.output_layer import LARGE_VOCABULARY, CpuOutputLayer, OutputKernel
+from simreader.training.kernels.thin_output_layer import ThinOutputLayer
+
+
+class StepCase(Frozen):
+    """All that decides which step options a model takes on a device."""
+
+    shape: NetworkSpec
+    schedule: Schedule
+    words: int  # in the vocabulary
 
 
 class StepOptions(Frozen):
@@ -35,10 +48,12 @@ class StepOptions(Frozen):
         """Build the quickest kernel for a network's output layer and windows of `rows` tokens."""
         if 4 * rows < network.shape.size and not self.mixed_precision:
             return ThinOutputLayer(network.output)
+        if not self.mixed_precision and suits_compiled_code(network.output):
+            return CompiledOutputLayer(network.output, rows)
         dtype = torch.bfloat16 if self.mixed_precision else torch.float32
         if network.device.type == "cpu":
             return CpuOutputLayer(network.output, rows, dtype)
-        return GpuOutputLayer(network.output, dtype, fused_loss=self.fused_loss)
+        return GpuOutputLayer(network.output, dtype, fused_rows=rows if self.fused_loss else None)
 
 
 def any_mixed_precision(names: Iterable[str]) -> bool:
@@ -55,26 +70,35 @@ def uses_sparse_update(shape: NetworkSpec, schedule: Schedule) -> bool:
     return schedule.optimiser == "sgd" and not shape.tied
 
 
-def allowed_step_options(
-    device: torch.device, shape: NetworkSpec, schedule: Schedule, compute: ComputeSpec
-) -> list[StepOptions]:
-    """Return the options that the device and the study's settings leave, the simplest first."""
+def uses_mixed_precision(case: StepCase, compute: ComputeSpec, device: torch.device) -> bool:
+    """Say whether a model trains in bfloat16. No timing and no check has a say in this."""
+    if device.type == "cpu" and not has_bfloat16(device):
+        return False
+    if compute.mixed_precision is not None:
+        return compute.mixed_precision
     if device.type == "cpu":
-        return [StepOptions(mixed_precision=bool(compute.mixed_precision) and has_bfloat16(device))]
-    precision_choices = _choices(compute.mixed_precision)
-    if compute.mixed_precision is None and not has_bfloat16(device):
-        precision_choices = [False]
+        return case.words >= LARGE_VOCABULARY
+    return has_bfloat16(device)
+
+
+def allowed_step_options(
+    case: StepCase, compute: ComputeSpec, device: torch.device
+) -> list[StepOptions]:
+    """Return the options that the device and the study's settings leave.
+
+    All have the same precision. The simplest come first, and the preferred ones last.
+    """
+    mixed = uses_mixed_precision(case, compute, device)
+    if device.type == "cpu":
+        return [StepOptions(mixed_precision=mixed)]
+    loss_choices = _choices(compute.fused_loss) if mixed else [False]
     graph_choices = [False]
-    if uses_sparse_update(shape, schedule):
+    if uses_sparse_update(case.shape, case.schedule):
         graph_choices = _choices(compute.cuda_graphs)
-    allowed = []
-    for mixed in precision_choices:
-        loss_choices = _choices(compute.fused_loss) if mixed else [False]
-        for fused, graphed in product(loss_choices, graph_choices):
-            allowed.append(
-                StepOptions(mixed_precision=mixed, fused_loss=fused, cuda_graphs=graphed)
-            )
-    return allowed
+    return [
+        StepOptions(mixed_precision=mixed, fused_loss=fused, cuda_graphs=graphed)
+        for fused, graphed in product(loss_choices, graph_choices)
+    ]
 
 
 def _choices(setting: bool | None) -> list[bool]:

@@ -3,19 +3,20 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from signal import Signals
 
+import numpy as np
 import torch
 
 from simreader.core import keeping, migration, read_json, sha256, write_json
 from simreader.core.files import is_whole
 from simreader.core.model_specs import WEIGHTS, PackSpec, Schedule, Tokeniser, TrainingSpec
-from simreader.corpora.streams import Stream, as_sentences, load_streams
+from simreader.corpora.streams import Stream, load_streams
 from simreader.corpora.vocabulary import Vocabulary
 from simreader.models.device import choose_device, device_name
 from simreader.models.networks import build_network
-from simreader.models.predict import perplexity, predict
 from simreader.models.record import CorpusRecord, Evaluation, ModelRecord, has_diverged
 from simreader.models.store import Model, save_model
 from simreader.training.batches import Epoch
@@ -26,8 +27,8 @@ from simreader.training.progress import Progress
 from simreader.training.rate_search import picked_rate
 from simreader.training.select_step import step_case, usable_step_options
 from simreader.training.stages import init_from_model
-from simreader.training.step_options import StepOptions, any_mixed_precision
-from simreader.training.verify_step import StepCase
+from simreader.training.step_options import StepCase, StepOptions, any_mixed_precision
+from simreader.training.validation import stream_perplexity
 
 log = logging.getLogger(__name__)
 
@@ -105,14 +106,22 @@ def _train(
     progress = Progress(rate=rate)
     if not start_has_diverged:
         trainer = Trainer(spec, network, epoch, rate, usable_options)
-        progress = yield from trainer.steps(lambda: _perplexity(model, valid), stop_signals)
+        validate = partial(stream_perplexity, network, valid, vocabulary.eos)
+        progress = yield from trainer.steps(validate, stop_signals)
 
     valid_perplexity = _kept_perplexity(progress, spec.schedule)
     # Guessing blindly gives a perplexity of the vocabulary's size.
     has_learnt = progress.loss_is_finite and valid_perplexity <= len(vocabulary)
-    evaluation: tuple[Evaluation, ...] = ()
+    evaluation = []
     if has_learnt:
-        evaluation = tuple(_evaluate(model, name, held_out[name]) for name in sorted(held_out))
+        for name, stream in sorted(held_out.items()):
+            # With one language, its validation text is the one that has just been scored.
+            if np.array_equal(stream, valid):
+                perplexity = valid_perplexity
+            else:
+                perplexity = stream_perplexity(network, stream, vocabulary.eos)
+            unknown = _unknown_share(stream, vocabulary)
+            evaluation.append(Evaluation.of_stream(name, perplexity=perplexity, unknown=unknown))
     else:
         log.warning(
             "%s diverged, and is left out of every figure and fit. Its settings: %s, %s, rate %g.",
@@ -132,7 +141,7 @@ def _train(
         curve=[_without_time(row) for row in progress.curve],
         best_epoch=progress.best_epoch,
         valid_perplexity=valid_perplexity if has_learnt else None,
-        evaluation=evaluation,
+        evaluation=tuple(evaluation),
         corpus=CorpusRecord.from_json(corpus),
         device=device_name(device),
         step=tuple(progress.forms),
@@ -176,14 +185,5 @@ def _with_earlier_stage(record: ModelRecord, earlier_folder: Path) -> ModelRecor
     )
 
 
-def _perplexity(model: Model, stream: Stream) -> float:
-    predictions = predict(model.network, as_sentences(stream), model.vocabulary.eos)
-    return perplexity([prediction.surprisal for prediction in predictions])
-
-
-def _evaluate(model: Model, stream_name: str, stream: Stream) -> Evaluation:
-    unknown_tokens = (stream == model.vocabulary.unk).sum()
-    tokens = (stream != model.vocabulary.eos).sum()
-    return Evaluation.of_stream(
-        stream_name, perplexity=_perplexity(model, stream), unknown=float(unknown_tokens / tokens)
-    )
+def _unknown_share(stream: Stream, vocabulary: Vocabulary) -> float:
+    return float((stream == vocabulary.unk).sum() / (stream != vocabulary.eos).sum())

@@ -7,17 +7,17 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from simreader.core import Frozen
-from simreader.core.model_specs import NetworkSpec, Schedule
+from simreader.models.dropout import Dropout
 from simreader.models.networks import Network, State, build_network
-from simreader.models.predict import LOG2_E
 from simreader.training.batches import Window
 from simreader.training.checkpoint import get_random_states, set_random_states
 from simreader.training.interleave import ExecutionStream, interleave
 from simreader.training.optimisers.base import Optimiser, build_optimiser
-from simreader.training.step_options import StepOptions, uses_sparse_update
+from simreader.training.plain_step import plain_step
+from simreader.training.step_options import StepCase, StepOptions, uses_sparse_update
 
 # How far a step may miss the plain one, as a share of that step
 _FLOAT32_TOLERANCE = 0.002
@@ -25,20 +25,15 @@ _MIXED_PRECISION_TOLERANCE = 0.1
 
 _STEPS = 6  # of which a graph replays the last ones
 _SECONDS_OF_TIMING = 0.3
-
-
-class StepCase(Frozen):
-    """All that decides which step options are best on a device."""
-
-    shape: NetworkSpec
-    schedule: Schedule
-    words: int  # in the vocabulary
+_DROPOUT_DRAWS = 2**18
+_DROPOUT_TOLERANCE = 0.007  # in the share that is dropped, which is at least 7 standard errors
 
 
 class Verification(Frozen):
     """The result of verifying the step with one set of options."""
 
     fault: str = ""  # why they must not be used
+    is_conclusive: bool = True  # it is about the step itself, and not about this attempt
     error: float = 0.0  # by which the step misses the plain one, as a share of that
     repeats: bool = False  # to the last bit, when resumed and beside another model
     seconds: float = 0.0  # a step
@@ -48,13 +43,21 @@ def verify_step(case: StepCase, options: StepOptions, device: torch.device) -> V
     """Compare the step with the textbook one, time it, and see whether it repeats exactly."""
     tolerance = _MIXED_PRECISION_TOLERANCE if options.mixed_precision else _FLOAT32_TOLERANCE
     with ExecutionStream(device).entered():
-        error = _largest_error(case, options, device)
+        without_dropout = replace(case, shape=replace(case.shape, dropout=0.0))
+        error = _largest_error(without_dropout, options, device)
         if error > tolerance:
             return Verification(fault=f"it misses the plain step by {error:.1%}")
+        if case.shape.dropout:
+            if not _drops_at_its_rate(case, device):
+                return Verification(fault="its dropout does not drop and scale as it should")
+            error = max(error, _largest_error(case, options, device))
+            if error > tolerance:
+                return Verification(fault=f"with dropout, it misses the plain step by {error:.1%}")
         seconds = step_seconds(case, options, device)
-    return Verification(
-        error=error, repeats=_repeats_exactly(case, options, device), seconds=seconds
-    )
+    distance = _distance_when_resumed(case, options, device)
+    if distance > tolerance:
+        return Verification(fault=f"a resumed run misses an unbroken one by {distance:.1%}")
+    return Verification(error=error, repeats=distance == 0, seconds=seconds)
 
 
 def step_seconds(case: StepCase, options: StepOptions, device: torch.device) -> float:
@@ -92,10 +95,12 @@ def _random_start(
 def _largest_error(case: StepCase, options: StepOptions, device: torch.device) -> float:
     """Return the worst relative error in the surprisals or in any part's movement, over some steps.
 
-    Each step starts from the same weights as the plain one, so that errors do not add up.
+    Each step starts from the same weights as the plain one, so that errors do not add up, and from
+    the same random state, so that both drop the same units.
     """
-    without_dropout = replace(case, shape=replace(case.shape, dropout=0.0))
-    network, state, windows = _random_start(without_dropout, device, seed=1)
+    network, state, windows = _random_start(case, device, seed=1)
+    # On a GPU, which units are dropped can depend on the type of the numbers.
+    mixed_body = options.mixed_precision and case.shape.dropout > 0
     reference = copy.deepcopy(network).to(device)
     clip = case.schedule.clip
     # The options differ in how they get the gradient, and SGD shows that as it is.
@@ -105,7 +110,11 @@ def _largest_error(case: StepCase, options: StepOptions, device: torch.device) -
         reference.load_state_dict(network.state_dict())
         start_parts = _weights_by_part(reference)
         rate = 0.5 / clip / (1 + steps_done)
-        expected_surprisal = _plain_step(reference, window, state, rate, clip)
+        random_states = get_random_states(device)
+        expected_surprisal = plain_step(
+            reference, window, state, rate=rate, clip=clip, mixed_body=mixed_body
+        )
+        set_random_states(random_states, device)
         if uses_sparse_update(case.shape, case.schedule):
             surprisal, state = sgd.step(window, state, rate, steps_done)
         else:  # the case's own optimiser takes the base class's step, so that is what is checked
@@ -130,40 +139,44 @@ def _weights_by_part(network: Network) -> list[Tensor]:
     ]
 
 
-def _plain_step(network: Network, window: Window, state: State, rate: float, clip: float) -> Tensor:
-    """Take a step of clipped SGD as a textbook would, and return the surprisals from before it."""
-    network.zero_grad()
-    hidden, _ = network(network.embedding(window.inputs), state)
-    logits = network.output(hidden).flatten(0, 1)
-    nats = nn.functional.cross_entropy(logits, window.targets.flatten(), reduction="none")
-    nats.mean().backward()
-    gradients = [weight.grad for weight in network.parameters() if weight.grad is not None]
-    norm = torch.stack([gradient.norm(dtype=torch.float64) for gradient in gradients]).norm()
-    step_size = rate * min(1.0, clip / (norm.item() + 1e-6))
-    for weight, gradient in zip(network.parameters(), gradients, strict=True):
-        weight.detach().sub_(gradient, alpha=step_size)
-    return nats.detach() * LOG2_E
+def _drops_at_its_rate(case: StepCase, device: torch.device) -> bool:
+    """Say whether the network's dropout is right. The plain step has the same, so cannot tell."""
+    rate = case.shape.dropout
+    torch.manual_seed(1)
+    factors = Dropout(rate)(torch.ones(_DROPOUT_DRAWS, device=device))
+    kept = factors[factors != 0]
+    has_right_share = abs(1 - len(kept) / _DROPOUT_DRAWS - rate) < _DROPOUT_TOLERANCE
+    return has_right_share and torch.allclose(kept * (1 - rate), torch.ones_like(kept), rtol=0.01)
 
 
-def _repeats_exactly(case: StepCase, options: StepOptions, device: torch.device) -> bool:
-    """Say whether a model ends the same alone as it does when resumed and beside another."""
+def _distance_when_resumed(case: StepCase, options: StepOptions, device: torch.device) -> float:
+    """Return how far a model that is resumed, beside another, ends from where it does alone.
 
-    def train(seed: int, resume_halfway: bool, final_weights: list[Tensor]) -> Iterator[None]:
+    The distance is a share of how far the model moves, and is 0 if it repeats to the last bit.
+    """
+
+    def train(seed: int, resume_halfway: bool, movements: list[Tensor]) -> Iterator[None]:
         network, state, windows = _random_start(case, device, seed)
+        start_parts = _weights_by_part(network)
         optimiser = build_optimiser(network, case.schedule, options, len(windows))
         for steps_done, window in enumerate(windows):
             if resume_halfway and steps_done == _STEPS:
                 optimiser = _as_if_resumed(optimiser, options, device)
             _, state = optimiser.step(window, state, rate=0.01, steps_done=steps_done)
             yield
-        final_weights.extend(part.cpu() for part in _weights_by_part(network))
+        for end, start in zip(_weights_by_part(network), start_parts, strict=True):
+            movements.append(end.cpu().double() - start.cpu())
 
     alone: list[Tensor] = []
     resumed: list[Tensor] = []
-    interleave([train(seed=1, resume_halfway=False, final_weights=alone)], device)
-    neighbour = train(seed=2, resume_halfway=False, final_weights=[])
-    interleave([neighbour, train(seed=1, resume_halfway=True, final_weights=resumed)], device)
-    return all(torch.equal(first, second) for first, second in zip(alone, resumed, strict=True))
+    interleave([train(seed=1, resume_halfway=False, movements=alone)], device)
+    neighbour = train(seed=2, resume_halfway=False, movements=[])
+    interleave([neighbour, train(seed=1, resume_halfway=True, movements=resumed)], device)
+    distances = [
+        (actual - expected).norm() / expected.norm()
+        for actual, expected in zip(resumed, alone, strict=True)
+    ]
+    return torch.stack(distances).nan_to_num(math.inf).max().item()
 
 
 def _as_if_resumed(optimiser: Optimiser, options: StepOptions, device: torch.device) -> Optimiser:

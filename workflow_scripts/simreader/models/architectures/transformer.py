@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from simreader.core.model_specs import NetworkSpec
+from simreader.models.architectures.small_products import numpy_is_quicker, numpy_product
 from simreader.models.dropout import Dropout
 from simreader.models.networks import Network, State
 
@@ -49,6 +50,9 @@ class Block(nn.Module):
             return functional.scaled_dot_product_attention(query, key, value, is_causal=True)
         length, width = query.shape[-2:]
         causal_mask = query.new_full((length, length), -math.inf).triu_(1)
+        if numpy_is_quicker(query):
+            scores = torch.add(causal_mask, numpy_product(query, key.mT), alpha=width**-0.5)
+            return numpy_product(self.dropout(scores.softmax(3)), value)
         scores = torch.baddbmm(
             causal_mask, query.flatten(0, 1), key.flatten(0, 1).mT, alpha=width**-0.5
         )
@@ -77,7 +81,7 @@ class Transformer(Network):
 
     def read(self, embedded: Tensor) -> Tensor:
         """Read whole sentences of any length, after the lead-in if there is one."""
-        lead_in = self._state_before_sentence(embedded.shape[1])
+        lead_in = self.state_before_sentence(embedded.shape[1])
         in_context = torch.cat([*lead_in, embedded])
         return self._read_in_windows(in_context)[-len(embedded) :]
 

@@ -14,16 +14,19 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor, nn
 
-from simreader.models.predict import LOG2_E, tile_shape
+from simreader.models.predict import LOG2_E
 
 type Tiles = Sequence[Tensor]
+
+# With fewer words than this, the output layer is too small a part of a step to need special care.
+LARGE_VOCABULARY = 1000
 
 _MAX_BLOCK_ROWS = 384
 _TILE_WORDS = 1024
 _THIN_SIZE = 128  # up to which a hidden layer counts as thin
 _SAFE_BITS = 60  # of a normaliser, well within what float32 holds
 _NO_ACTIVATION: tuple[str, list[float], str] = ("none", [], "")  # in oneDNN's arguments
-_HAS_ONEDNN = (
+HAS_ONEDNN = (
     torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
 )
 
@@ -104,6 +107,19 @@ class CpuOutputLayer(DenseGradient):
         weight = self._cast_weight.copy_(self._weight)
         hidden_gradient = weight[targets].float() / -row_count
         target_logits = ((hidden * self._weight[targets]).sum(1) + self._bias[targets]) * LOG2_E
+        log_normalisers = self._backward_softmax(hidden, hidden_gradient)
+        self._weight_gradient.index_add_(0, targets, hidden, alpha=-1 / row_count)
+        self._bias_gradient.index_add_(0, targets, hidden.new_full((row_count,), -1 / row_count))
+        return log_normalisers - target_logits, hidden_gradient
+
+    def _backward_softmax(self, hidden: Tensor, hidden_gradient: Tensor) -> Tensor:
+        """Store the softmax's part of the layer's gradient, and add its part to `hidden_gradient`.
+
+        Returns:
+            The logarithm of each row's normaliser, in bits.
+        """
+        row_count = len(hidden)
+        weight = self._cast_weight
         weight_tiles = weight.split(_TILE_WORDS)
         bias_tiles = (self._bias * LOG2_E).to(weight).split(_TILE_WORDS)
         blocks = hidden.split(self._block_rows)
@@ -122,9 +138,7 @@ class CpuOutputLayer(DenseGradient):
                 is_last=index == len(blocks) - 1,
             )
             log_normalisers.append(powers.total.log2() + powers.shift)
-        self._weight_gradient.index_add_(0, targets, hidden, alpha=-1 / row_count)
-        self._bias_gradient.index_add_(0, targets, hidden.new_full((row_count,), -1 / row_count))
-        return torch.cat(log_normalisers) - target_logits, hidden_gradient
+        return torch.cat(log_normalisers)
 
     def _powers(self, rows: Tensor, weights: Tiles, biases: Tiles) -> _Powers:
         """Exponentiate a block's logits, and shift them by their maximum only if that is needed.
@@ -132,7 +146,7 @@ class CpuOutputLayer(DenseGradient):
         Logits are nearly always in a range that needs no shift, which saves two passes over them.
         """
         powers = self._shifted_powers(rows, weights, biases, shift=None)
-        if powers.total.log2().abs().max() < _SAFE_BITS:
+        if is_within_range(powers.total):
             return powers
         maxima = [
             _linear(rows, weight, bias).amax(1)
@@ -197,69 +211,19 @@ def _linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `rows @ weight.T + bias`, by the quicker library for its shape."""
     # oneDNN adds the bias on the way, and is quicker than BLAS on a thin product. For bfloat16,
     # PyTorch takes it anyway.
-    if _HAS_ONEDNN and rows.dtype == torch.float32 and min(weight.shape) <= _THIN_SIZE:
-        return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, *_NO_ACTIVATION)
+    if HAS_ONEDNN and rows.dtype == torch.float32 and min(weight.shape) <= _THIN_SIZE:
+        return onednn_linear(rows, weight, bias)
     return nn.functional.linear(rows, weight, bias)
 
 
-class ThinOutputLayer:
-    """The output kernel for a few rows, such as one sentence, where moving weights is the cost.
-
-    The layer's gradient is the product of two thin matrices, and is never formed: its norm comes
-    from their Gram matrices, and the update is one product added in place.
-    """
-
-    def __init__(self, layer: nn.Linear) -> None:
-        self._weight = layer.weight.detach()
-        self._bias = layer.bias.detach()
-        self._tile_words = 2 * tile_shape(self._weight.device).words
-        self.wants_entropy = False
-        # These are set by `backward`.
-        self.entropy = self._weight.new_empty(0)
-        self._hidden = self._weight.new_empty(0)
-        self._errors = self._weight.new_empty(0)
-
-    def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
-        """Return each row's surprisal in bits, and the mean loss's gradient for `hidden`."""
-        # With few rows, BLAS is quickest with the words along the long side, a tile at a time.
-        tiles = self._weight.split(self._tile_words)
-        logits = torch.cat([(tile @ hidden.T).T for tile in tiles], 1).add_(self._bias)
-        log_probs = logits.log_softmax(1)
-        del logits  # so that the errors can take their memory
-        target_column = targets[:, None]
-        surprisal = log_probs.gather(1, target_column)[:, 0] * -LOG2_E
-        probabilities = log_probs.exp()
-        if self.wants_entropy:
-            self.entropy = entropy_in_bits(probabilities, log_probs)
-        target_errors = probabilities.gather(1, target_column) - 1
-        self._errors = probabilities.scatter_(1, target_column, target_errors).div_(len(hidden))
-        self._hidden = hidden
-        return surprisal, self._errors @ self._weight
-
-    def squared_norm(self) -> Tensor:
-        """Return the squared norm of the layer's gradient, from the two Gram matrices."""
-        # The bias is a weight on an input that is always 1.
-        input_gram = (self._hidden @ self._hidden.T).add_(1)
-        error_gram = self._errors @ self._errors.T
-        return error_gram.mul_(input_gram).sum().clamp_(min=0)
-
-    def descend(self, step_size: Tensor) -> None:
-        """Subtract the gradient, times `step_size`, from the weights, a tile at a time."""
-        scaled_hidden = self._hidden * -step_size
-        weight_tiles = self._weight.split(self._tile_words)
-        error_tiles = self._errors.split(self._tile_words, dim=1)
-        for weight, errors in zip(weight_tiles, error_tiles, strict=True):
-            weight.addmm_(errors.T, scaled_hidden)
-        self._bias.addcmul_(self._errors.sum(0), step_size, value=-1)
-
-    def gradients(self) -> tuple[Tensor, Tensor]:
-        """Form the gradient after all, for an optimiser that needs it in full."""
-        return self._errors.T @ self._hidden, self._errors.sum(0)
+def onednn_linear(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Return `rows @ weight.T + bias` by oneDNN, which a machine has only if `HAS_ONEDNN`."""
+    return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, *_NO_ACTIVATION)
 
 
-def entropy_in_bits(probabilities: Tensor, log_probs: Tensor) -> Tensor:
-    """Return the entropy of each row's distribution, given also its natural logarithms."""
-    return torch.linalg.vecdot(probabilities, log_probs) * -LOG2_E
+def is_within_range(total: Tensor) -> bool:
+    """Say whether normalisers that were summed without a shift are as exact as shifted ones."""
+    return bool(total.log2().abs().max() < _SAFE_BITS)
 
 
 def squared_norm(tensor: Tensor) -> Tensor:

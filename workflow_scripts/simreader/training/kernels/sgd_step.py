@@ -39,35 +39,44 @@ class SgdStep:
         of any length.
         """
         embedded = self._embedding[inputs].requires_grad_()
-        with body_precision(self._network, self._mixed_precision):
-            if state is None:
-                hidden = self._network.read(embedded)
-                state = ()
-            else:
-                hidden, state = self._network(embedded, state)
+        hidden, state, body = self._read(embedded, state)
         hidden = hidden.flatten(0, 1).float()
         surprisal, hidden_gradient = self._output.backward(hidden.detach(), targets.flatten())
         # This is the same as passing `hidden_gradient` to autograd, which would take half a second
         # to import sympy.
         embedded_gradient, *body_gradients = torch.autograd.grad(
-            (hidden * hidden_gradient).sum(), [embedded, *self._body]
+            (hidden * hidden_gradient).sum(), [embedded, *body]
         )
         with torch.no_grad():
             words = inputs.flatten()
             word_gradients, first_rows = _sum_by_word(words, embedded_gradient.flatten(0, 1))
-            step_size = rate * self._clipping_factor([word_gradients, *body_gradients])
+            squares = [self._output.squared_norm(), squared_norm(word_gradients)]
+            step_size = rate * self._clipping_factor(squares + self._body_squares(body_gradients))
             self._output.descend(step_size)
             # All the occurrences of one word write the same row, so their order does not matter.
             updated_rows = embedded.flatten(0, 1) - word_gradients * step_size
             self._embedding[words] = updated_rows[first_rows]
-            for parameter, gradient in zip(self._body, body_gradients, strict=True):
-                parameter.addcmul_(gradient, step_size, value=-1)
+            self._descend_body(body_gradients, step_size)
         return surprisal, tuple(part.detach() for part in state)
 
-    def _clipping_factor(self, gradients: list[Tensor]) -> Tensor:
-        """Return what `clip_grad_norm_` would multiply these and the output's gradients by."""
-        squares = [self._output.squared_norm()]
-        squares += [squared_norm(gradient) for gradient in gradients]
+    def _read(self, embedded: Tensor, state: State | None) -> tuple[Tensor, State, list[Tensor]]:
+        """Return the hidden states, the new state, and the body's tensors that need gradients."""
+        with body_precision(self._network, self._mixed_precision):
+            if state is None:
+                return self._network.read(embedded), (), [*self._body]
+            hidden, state = self._network(embedded, state)
+        return hidden, state, [*self._body]
+
+    def _body_squares(self, gradients: list[Tensor]) -> list[Tensor]:
+        """Return the squared norm of the body's gradient, in parts."""
+        return [squared_norm(gradient) for gradient in gradients]
+
+    def _descend_body(self, gradients: list[Tensor], step_size: Tensor) -> None:
+        for parameter, gradient in zip(self._body, gradients, strict=True):
+            parameter.addcmul_(gradient, step_size, value=-1)
+
+    def _clipping_factor(self, squares: list[Tensor]) -> Tensor:
+        """Return what `clip_grad_norm_` would multiply gradients with these squared norms by."""
         norm = torch.stack(squares).sum().sqrt()
         return (self._clip / (norm + 1e-6)).clamp(max=1.0)
 

@@ -1,0 +1,124 @@
+"""The compiled output layer and validation, against plain PyTorch in double precision."""
+
+import copy
+import math
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+from simreader.models.predict import perplexity, predict
+from simreader.training.kernels import compiled_output_layer
+from simreader.training.kernels.compiled_output_layer import (
+    CompiledOutputLayer,
+    compiled_library,
+    sum_of_powers,
+)
+from simreader.training.kernels.output_layer import CpuOutputLayer
+from simreader.training.step_options import StepOptions
+from simreader.training.validation import stream_perplexity
+from support.helpers import SHAPES, random_model, random_sentences
+
+pytestmark = pytest.mark.skipif(
+    torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"), reason="needs AVX2"
+)
+
+
+@pytest.fixture(autouse=True)
+def _as_on_a_processor_without_avx512(monkeypatch):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX2")
+
+
+def random_problem(words, size, rows, scale=1):
+    layer = nn.Linear(size, words)
+    return layer, torch.randn(rows, size) * scale, torch.randint(words, (rows,))
+
+
+def results_of(kernel, hidden, targets):
+    surprisal, hidden_gradient = kernel.backward(hidden, targets)
+    return [surprisal, hidden_gradient, *(part.clone() for part in kernel.gradients())]
+
+
+def plain_results(layer, hidden, targets):
+    layer = copy.deepcopy(layer).double()
+    hidden = hidden.double().requires_grad_()
+    nats = nn.functional.cross_entropy(layer(hidden), targets, reduction="none")
+    nats.mean().backward()
+    return [nats.detach() / math.log(2), hidden.grad, layer.weight.grad, layer.bias.grad]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_shape_gives_the_plain_loss_and_gradients(seed):
+    torch.manual_seed(seed)
+    words, size, rows = (np.array([700, 70, 900]) ** np.random.default_rng(seed).random(3)).tolist()
+    layer, hidden, targets = random_problem(int(words) + 1, int(size), int(rows), scale=3)
+    kernel = CompiledOutputLayer(layer, len(hidden))
+    # Nothing that an earlier window left behind may count.
+    for leftover in (kernel._buffer, *kernel.gradients()):
+        leftover.fill_(math.nan)
+    for count in (len(hidden), len(hidden) // 2 + 1):
+        actual = results_of(kernel, hidden[:count], targets[:count])
+        expected = plain_results(layer, hidden[:count], targets[:count])
+        torch.testing.assert_close(actual, expected, check_dtype=False, rtol=1e-5, atol=1e-5)
+
+
+def test_powers_are_exact_to_the_last_bits_over_the_whole_range():
+    layer = nn.Linear(1, 1)
+    nn.init.ones_(layer.weight)
+    nn.init.zeros_(layer.bias)
+    nats = torch.linspace(-68, 68, 100_001)
+    bits = nats * (1 / math.log(2))
+    powers = sum_of_powers(layer, nats[:, None])
+    torch.testing.assert_close(powers.double(), bits.double().exp2(), rtol=3e-7, atol=0)
+
+
+@pytest.mark.parametrize("shift", [-500, 500])
+def test_extreme_logits_in_a_later_block_are_still_right(shift):
+    torch.manual_seed(0)
+    layer, hidden, targets = random_problem(words=200, size=8, rows=800)
+    layer.weight.data[:, 0] = 1
+    hidden[-1, 0] = shift
+    actual = results_of(CompiledOutputLayer(layer, 800), hidden, targets)
+    expected = plain_results(layer, hidden, targets)
+    torch.testing.assert_close(actual, expected, check_dtype=False, rtol=1e-4, atol=1e-4)
+
+
+def test_a_weight_that_is_no_number_shows_in_the_loss():
+    layer, hidden, _ = random_problem(words=200, size=8, rows=20)
+    layer.weight.data[150, 3] = math.nan
+    surprisal, _ = CompiledOutputLayer(layer, 20).backward(hidden, torch.zeros(20, dtype=int))
+    assert surprisal.isnan().all()
+
+
+def test_the_number_of_threads_changes_no_bit():
+    layer, hidden, targets = random_problem(words=1000, size=20, rows=100)
+    kernel = CompiledOutputLayer(layer, 100)
+    on_one = results_of(kernel, hidden, targets)
+    torch.set_num_threads(3)
+    torch.testing.assert_close(results_of(kernel, hidden, targets), on_one, rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("architecture", SHAPES)
+@pytest.mark.parametrize("bias", [0, 500])
+def test_validation_gives_the_perplexity_of_scoring(architecture, bias):
+    network = random_model(SHAPES[architecture], size=1100).network.train()
+    network.output.bias.data += bias
+    sentences = random_sentences([5, 0, 12, 1, 30] * 25, size=1100)
+    stream = np.concatenate([[*sentence, 0] for sentence in sentences]).astype(np.int32)
+    actual = stream_perplexity(network, stream, eos=0)
+    expected = perplexity([scores.surprisal for scores in predict(network, sentences, eos=0)])
+    assert actual == pytest.approx(expected, rel=1e-5)
+
+
+def test_a_large_vocabulary_takes_the_compiled_layer_unless_it_cannot_be_built(monkeypatch, caplog):
+    def kernel_for(words):
+        network = random_model(SHAPES["lstm"], size=words).network
+        return type(StepOptions().output_layer(network, rows=100))
+
+    assert (kernel_for(1000), kernel_for(999)) == (CompiledOutputLayer, CpuOutputLayer)
+    caplog.set_level("INFO")
+    monkeypatch.setattr(compiled_output_layer, "compiled_library", compiled_library.__wrapped__)
+    monkeypatch.setattr(compiled_output_layer, "_FLAGS", ["--no-such-flag"])
+    assert kernel_for(1000) is CpuOutputLayer
+    assert "softmax.c could not be compiled" in caplog.text
