@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from simreader.core.specs import Arrangement, InputFile, TableSpec, Trimming
+from simreader.materials.reading_times.trial_table import read_trial_table
 from simreader.materials.reading_times.trimming import reasons_to_leave_out
-from simreader.materials.tables.sheets import read_sheet
 from support.ibex_files import ibex_trial, pcibex_trial
 
 ANNA = (1700000000, "a" * 32)
@@ -18,7 +18,7 @@ TIMES = [310, 320, 330]
 def read(lines, **options):
     Path("results.csv").write_text("\n".join(lines))
     sheet = TableSpec(file=InputFile(identity="", path="results.csv"), **options)
-    return read_sheet(sheet, ["item", "rt"]).cells
+    return read_trial_table(sheet).cells
 
 
 def marks(cells):

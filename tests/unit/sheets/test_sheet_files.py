@@ -141,7 +141,10 @@ def test_an_r_file_keeps_its_types():
     subprocess.run(["Rscript", "--vanilla", "-e", f"saveRDS({frame}, 'in.rds')"], check=True)
     table = read_file(Path("in.rds"), Layout()).table
     days = [datetime.date(2024, 2, 1), datetime.date(2024, 2, 2)]
-    assert table.to_numpy().tolist() == [["a", 1, "x", days[0], 0.5], ["b", None, "y", days[1], None]]
+    assert table.to_numpy().tolist() == [
+        ["a", 1, "x", days[0], 0.5],
+        ["b", None, "y", days[1], None],
+    ]
 
 
 CELLS = st.one_of(

@@ -41,7 +41,7 @@ else:
 
 _ABOUT_ENCODING = "The text is in this character encoding, such as `windows-1252` or `utf-16`."
 _CHOSEN_ON_GPU = (
-    "By default, a short trial [decides on the GPU](../how-to/clusters.md#how-the-step-is-chosen)."
+    "By default, it does so if that [passes a check](training.md#how-the-step-is-chosen)."
 )
 
 
@@ -80,8 +80,8 @@ class Table(Section):
 
     path: str = doc(
         ...,
-        "The table is in this file, relative to the study file, or has this name in simreader's "
-        "registry of sources.",
+        "The table is in this file, folder or pattern of files, relative to the study file, or has "
+        "this name in simreader's registry of sources.",
     )
     columns: dict[str, str] = doc(
         {},
@@ -94,6 +94,9 @@ class Table(Section):
     rename: dict[Column, Column] = doc(
         {}, "Your other columns get these new names, as in `{condition: construction}`."
     )
+    missing: Listed[Level] | None = doc(
+        None, 'A cell that holds one of these counts as empty, as in `["?", -1]`.'
+    )
     where: dict[Column, Listed[Level]] = doc(
         {}, "Only the rows with these values are read, as in `{type: critical}`."
     )
@@ -102,6 +105,9 @@ class Table(Section):
     )
     item: Listed[Column] | None = doc(
         None, "These columns together identify an item, if no single column does."
+    )
+    condition: Listed[Column] | None = doc(
+        None, "These columns together name a condition. Their values are joined with `_`."
     )
 
     def arrangement(self) -> Arrangement:
@@ -113,9 +119,11 @@ class Table(Section):
         ]
         return Arrangement(
             rename=tuple(sorted(self.rename.items())),
+            missing=tuple(sorted(self.missing or ())),
             where=tuple((column, tuple(kept)) for column, kept in sorted(self.where.items())),
             recode=tuple(sorted(recodings)),
             item=tuple(self.item or ()),
+            condition=tuple(self.condition or ()),
         )
 
 
@@ -404,9 +412,9 @@ class Compute(Section):
     )
     mixed_precision: bool | None = doc(
         None,
-        "With `true`, training uses 16-bit numbers (bfloat16), which is faster. Scoring always "
-        f"uses 32 bits. {_CHOSEN_ON_GPU} A CPU uses them only if you say `true` and it has the "
-        "instructions.",
+        "With `true`, training uses 16-bit numbers (bfloat16), which is faster, and with `false` "
+        "it uses 32 bits. By default, it [uses bfloat16](training.md#precision) where the card "
+        "or the processor has instructions for it. Scoring always uses 32 bits.",
     )
     fused_loss: bool | None = doc(
         None,
@@ -431,10 +439,9 @@ class Study(Section):
         {}, "Each architecture gets a name of yours, by which models use it."
     )
     models: dict[str, Group] = doc(
-        ...,
+        {},
         "Each group of models gets a name of yours, by which experiments test it. A group's keys "
-        "tell which kind it is.",
-        min_length=1,
+        "tell which kind it is. A study of people alone needs none.",
     )
     experiments: dict[Name, Any] = doc(
         {}, "Each experiment gets a name of yours, with which its figures and tables are named."
@@ -458,6 +465,12 @@ class Study(Section):
     custom_targets: Listed[str] | None = doc(
         None, "Every run also makes these outputs of your rules. Spell them as the rules do."
     )
+
+    @model_validator(mode="after")
+    def _check_that_there_is_work(self) -> Self:
+        if not (self.models or self.experiments):
+            raise problem("models", "a study needs these, or an experiment on people alone")
+        return self
 
 
 def study_schema(experiments: Mapping[str, type[Section]]) -> type[Study]:

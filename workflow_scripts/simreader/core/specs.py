@@ -99,7 +99,7 @@ class InputFile(Frozen):
     path: str = field(compare=False)
     format: str = "auto"
     encoding: str = UTF8
-    cleaning: int = 1  # 2 for a corpus with markup to remove; see `corpora.formats.detect`
+    cleaning: int = 1  # over 1 for a corpus with markup to remove; see `corpora.formats.detect`
 
     @property
     def is_local(self) -> bool:
@@ -132,14 +132,21 @@ class Arrangement(Frozen):
     """
 
     rename: tuple[tuple[str, str], ...] = ()  # a column's name in the file, and its new name
+    missing: tuple[str, ...] = ()  # what stands in the file for an empty cell
+    answers: tuple[str, ...] = ()  # the columns of the response and of the right answer
     where: tuple[tuple[str, tuple[str, ...]], ...] = ()  # a column, and the values to keep
     recode: tuple[tuple[str, str, str], ...] = ()  # a column, a value, and its new name
     item: tuple[str, ...] = ()  # the columns that together identify an item
+    condition: tuple[str, ...] = ()  # those that together name a condition
+    reader: tuple[str, ...] = ()  # those that together identify a reader
     wide: tuple[str, ...] = ()  # columns of times, or one pattern with # for their number
+    wide_words: tuple[str, ...] = ()  # the same for the words that these times are of
+    unit: str = ""  # of the times, if the study states it
     conditions: tuple[tuple[str, str], ...] = ()  # a condition, and its column of sentences
-    parts: tuple[str, ...] = ()  # the columns into which a sentence is cut up
-    target: tuple[tuple[str, str], ...] = ()  # a condition, or "" for all, and a column
+    parts: tuple[str, ...] = ()  # the columns into which a sentence is cut up, or one pattern
+    target: tuple[tuple[str, str], ...] = ()  # a condition, or "" for all, and a target
     spillover: int = 0  # how many words after the target become regions
+    before: int = 0  # and how many before it
 
 
 class TableSpec(Frozen):

@@ -15,9 +15,8 @@ from simreader.core.tables import write_table
 from simreader.corpora.subwords import WORD_START
 from simreader.corpora.vocabulary import Vocabulary, stored_tokeniser
 from simreader.materials.audit_specs import Audit, AuditedCorpus, AuditedItems
-from simreader.materials.datasets import read_materials
 from simreader.materials.lexicon import Lexicon, unknown_tokens
-from simreader.materials.stimuli import COLUMNS, lacking_conditions, parse_marks
+from simreader.materials.stimuli import COLUMNS, lacking_conditions, parse_marks, read_sentences
 
 _NOTABLE_T = 2.5  # This is about p < 0.02 over 20 items or more.
 _ROUNDING_ERROR = 1e-9
@@ -50,14 +49,13 @@ def audit(
     count_tables: list[pd.DataFrame] = []
     for stimuli in spec.sets:
         items = _read_items(stimuli, spec.filler)
-        findings += design_faults(stimuli.name, items, spec.conditions)
+        conditions = spec.conditions or _crossed_conditions(items)
+        findings += design_faults(stimuli.name, items, conditions)
         lengths = items.assign(length=[_measured_letters(text) for text in items["sentence"]])
         findings += _confounds(
-            lengths, spec.conditions, quantity="length", unit="letters", where=stimuli.name
+            lengths, conditions, quantity="length", unit="letters", where=stimuli.name
         )
-        of_vocabularies, counts = _audit_vocabularies(
-            stimuli, items, spec.conditions, untrained or {}
-        )
+        of_vocabularies, counts = _audit_vocabularies(stimuli, items, conditions, untrained or {})
         findings += of_vocabularies
         count_tables += counts
 
@@ -69,10 +67,16 @@ def audit(
 
 def _read_items(stimuli: AuditedItems, filler: str | None) -> pd.DataFrame:
     """Return each item's sentence in each condition once, without the fillers."""
-    items = read_materials(stimuli.sheet, COLUMNS).cells
+    items = read_sentences(stimuli.sheet).cells
     items = items.assign(condition=items["condition"].str.casefold())
     items = items.drop_duplicates(list(COLUMNS))
     return items[items["condition"] != filler]
+
+
+def _crossed_conditions(items: pd.DataFrame) -> tuple[str, ...]:
+    """Return the conditions that share an item with another, which those of fillers do not."""
+    has_versions = items.groupby("item")["condition"].transform("nunique") > 1
+    return tuple(items.loc[has_versions, "condition"].unique())
 
 
 def design_faults(

@@ -40,6 +40,7 @@ class Audit(PlainlyNamedSpec):
     Attributes:
         sets: Its tables of items.
         conditions: The conditions that every item should have, which are compared in pairs.
+            If there are none, they are those in which some item has several versions.
         filler: The condition of any sentences that are not audited.
     """
 

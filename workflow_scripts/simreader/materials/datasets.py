@@ -38,12 +38,12 @@ def read_materials(
 
     A user's table must fill the `required` columns, and may have the `optional` ones and others.
     """
+    if is_plain_file(sheet):
+        return read_sheet(sheet, required, optional)
     if sheet.file.format == "generated":
         rows = pd.DataFrame(demo_items.generate_rows(sheet.file.path))
-    elif sheet.file.format in _DATASET_FORMATS:
-        rows = _DATASET_FORMATS[sheet.file.format](*_paths(sheet))
     else:
-        return read_sheet(sheet, required, optional)
+        rows = _DATASET_FORMATS[sheet.file.format](*_paths(sheet))
     for column, header in sheet.columns:
         if column_name(header) not in rows:
             raise SimreaderError(f"{sheet.file.path} has no column `{header}`.")
@@ -52,6 +52,11 @@ def read_materials(
     # The rows are numbered as they would be in a file, under a header.
     table = UserTable(sheet.file.path, cells.set_axis(range(2, len(rows) + 2)))
     return reshape(table, sheet.arrangement)
+
+
+def is_plain_file(sheet: TableSpec) -> bool:
+    """Say whether a table is read as users' files are, and not generated or by its own reader."""
+    return sheet.file.format != "generated" and sheet.file.format not in _DATASET_FORMATS
 
 
 def is_available(sheet: TableSpec) -> bool:

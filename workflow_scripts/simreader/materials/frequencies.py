@@ -20,6 +20,7 @@ from simreader.materials.tables.user_table import UserTable
 _LEAST_COVERAGE = 0.85
 _LEAST_LEAD = 0.5
 _UNLISTED_ZIPF = 2  # The lists of common words end at 3.
+_DOTLESS_I = "\N{LATIN SMALL LETTER DOTLESS I}"
 
 
 class _LanguageMatch(Frozen):
@@ -86,18 +87,28 @@ def log_frequencies(
     """Return a value for each word, and the words that the norms lack, which count as rarest."""
     if norms.text:
         return _log_counts_in_text(Path(norms.text), sentences), []
-    words = [_lookup_form(word) for sentence in sentences for word in sentence]
+    shown = [word for sentence in sentences for word in sentence]
     if norms.table:
         frequency_list = _read_norms(norms.table)
+        # Norms do not say their language, but only Turkish and its kin have a dotless i.
+        is_turkish = any(_DOTLESS_I in word for word in frequency_list.log_frequencies) and any(
+            _DOTLESS_I in word for word in shown
+        )
+        words = [_lookup_form(word, is_turkish) for word in shown]
     else:
+        words = [_lookup_form(word, is_turkish=norms.wordfreq == "tr") for word in shown]
         frequency_list = _look_up_in_wordfreq(str(norms.wordfreq), words)
     known = frequency_list.log_frequencies
     lacking = [word for word in dict.fromkeys(words) if word not in known]
     return [known.get(word, frequency_list.lowest) for word in words], lacking
 
 
-def _lookup_form(word: str) -> str:
+def _lookup_form(word: str, is_turkish: bool = False) -> str:
     """Return a word in lower case and without the punctuation around it, unless that is all."""
+    if is_turkish:
+        word = word.replace("I", _DOTLESS_I)
+    # Python would leave a second dot on the i.
+    word = word.replace("İ", "i")
     return regex.sub(r"^\p{P}+|\p{P}+$", "", word.replace("’", "'")).casefold() or word
 
 
@@ -143,7 +154,7 @@ def _read_norms(sheet: TableSpec) -> _FrequencyList:
     values = table.numbers(column)
     table.refuse(values < 0, f"`{column}` is negative. Give counts or Zipf values.")
     counts = 10**values if column == "zipf" else values
-    words = table.cells["word"].str.casefold().str.replace("’", "'")
+    words = table.cells["word"].str.replace("İ", "i").str.casefold().str.replace("’", "'")
     totals = counts.groupby(words).sum()
     logarithms = np.log10(totals[totals > 0])
     return _FrequencyList(logarithms.to_dict(), lowest=logarithms.min())

@@ -13,6 +13,7 @@ from simreader.core.model_specs import Tokeniser
 from simreader.core.specs import TableSpec
 from simreader.corpora.tokenise import tokenise
 from simreader.materials.datasets import read_materials
+from simreader.materials.items_from_trials import is_by_word, merge_repeats, read_items_from_words
 from simreader.materials.tables.user_table import UserTable
 
 COLUMNS = ("item", "condition", "sentence")
@@ -72,9 +73,19 @@ def parse_marks(sentence: str) -> MarkedSentence:
     return MarkedSentence(words=words, spaced=spaced, regions=regions)
 
 
+def read_sentences(sheet: TableSpec) -> UserTable:
+    """Read the rows of a table of items, or take them from trials, and leave them unchecked."""
+    if is_by_word(sheet):
+        return merge_repeats(read_items_from_words(sheet))
+    return merge_repeats(read_materials(sheet, COLUMNS, ["context"]))
+
+
 def read_items(sheet: TableSpec) -> UserTable:
-    """Read a table with one row for each item and condition. Conditions come in lower case."""
-    table = read_materials(sheet, COLUMNS, ["context"])
+    """Read a table with one row for each item and condition. Conditions come in lower case.
+
+    The table can also be that of people's trials, whose fillers are then left out.
+    """
+    table = read_sentences(sheet)
     check_items(table, within=[], unmarked=[])
     region_counts = table.cells["sentence"].str.count(r"\[")
     usual_count = region_counts.mode()[0]
@@ -115,7 +126,10 @@ def require_conditions(
 ) -> None:
     """Refuse a table unless every item, or else at least one, has all of these conditions."""
     cells = table.cells
+    faults = dict(table.unusable)
     for condition in conditions:
+        if condition in faults:
+            raise SimreaderError(faults[condition])
         if condition not in set(cells["condition"]):
             advice = suggestion(condition, cells["condition"].unique())
             raise SimreaderError(f"{table.name}: no row has the condition '{condition}'. {advice}")

@@ -17,7 +17,7 @@ def mark_target(sentence: str, target: str) -> str:
     return mark_word(sentence, target)
 
 
-def mark_position(sentence: str, number: int, with_punctuation: bool = False) -> str:
+def mark_position(sentence: str, number: int) -> str:
     """Mark the word that has this number, counted from 1 between spaces."""
     _refuse_brackets(sentence)
     words = sentence.split()
@@ -26,7 +26,7 @@ def mark_position(sentence: str, number: int, with_punctuation: bool = False) ->
             f"the target is word {number}, and the words count from 1 to {len(words)}."
         )
     word = words[number - 1]
-    start, end = (0, len(word)) if with_punctuation else _span_without_punctuation(word)
+    start, end = _span_without_punctuation(word)
     words[number - 1] = _bracket(word, start, end)
     return " ".join(words)
 
@@ -35,6 +35,11 @@ def mark_word(sentence: str, target: str) -> str:
     """Mark a word or phrase in any case, without its punctuation. It must occur exactly once."""
     _refuse_brackets(sentence)
     sentence = unicodedata.normalize("NFC", sentence)
+    return _bracket(sentence, *find_word(sentence, target))
+
+
+def find_word(sentence: str, target: str) -> tuple[int, int]:
+    """Return where the one occurrence of a word or phrase starts and ends in a composed text."""
     target = unicodedata.normalize("NFC", target).strip()
     if not target:
         raise ValueError("the target is empty.")
@@ -53,7 +58,7 @@ def mark_word(sentence: str, target: str) -> str:
             f"the target '{target}' occurs {len(matches)} times in the sentence. Give its number, "
             "or put it in [brackets]."
         )
-    return _bracket(sentence, *matches[0].span())
+    return matches[0].span()
 
 
 def _find_words(pattern: str, text: str) -> list[re.Match[str]]:

@@ -100,6 +100,11 @@ def _check_job_of_fit(job: Job, columns: Levels, is_strict: bool) -> None:
         return
     for key, names in _columns_named_by(spec, columns).items():
         _require_columns(f"{spec.place}.{key}", names, columns)
+    if "group" in spec.by and "own_group" in columns:
+        raise SimreaderError(
+            f"{spec.place}.by: `group` is a column of yours, and also the models' group. Write "
+            "`own_group` for yours. If you mean the models', give yours a new name with `rename`."
+        )
     _check_levels(spec, columns)
     for reason in _reasons_to_fail(spec, columns):
         if is_strict:

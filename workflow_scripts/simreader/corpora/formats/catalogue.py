@@ -38,6 +38,9 @@ class CorpusFormat(Frozen):
     cleaning: Cleaning = Cleaning.NEVER
     # For one whose cleaning does more than replace HTML's entities
     read_cleaned: Reader | None = None
+    # For one with rarer markup, which is removed from a source that is seen to have some
+    has_rare_markup: Callable[[str], bool] | None = None
+    read_thoroughly: Reader | None = None
 
 
 def _read_as_one_article(member: Member) -> Iterator[Passage]:
@@ -80,6 +83,8 @@ FORMATS = {
         has_signature=wikipedia.is_wikiextractor,
         cleaning=Cleaning.ALWAYS,
         read_cleaned=wikipedia.read_wikiextractor_cleaned,
+        has_rare_markup=wikipedia.has_other_tags,
+        read_thoroughly=wikipedia.read_wikiextractor_thoroughly,
     ),
     "parquet": CorpusFormat(
         read=wikipedia.read_parquet,

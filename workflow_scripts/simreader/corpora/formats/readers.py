@@ -8,7 +8,7 @@ from simreader.core.files import encoding_error
 from simreader.core.specs import InputFile
 from simreader.corpora.formats.archives import UNPACKING_ERRORS, Member, unpack_members
 from simreader.corpora.formats.catalogue import DATASET_FORMATS, choose_format
-from simreader.corpora.formats.detect import CLEANED
+from simreader.corpora.formats.detect import CLEANED, THOROUGHLY_CLEANED
 from simreader.corpora.formats.passages import Passage, unescape_passages
 from simreader.demo import bilingual_grammar, story_grammar
 
@@ -54,6 +54,8 @@ def _read_member(member: Member, source: InputFile) -> Iterator[Passage]:
     corpus_format = choose_format(member, source.format, is_cleaned=is_cleaned)
     if not is_cleaned:
         return corpus_format.read(member)
+    if source.cleaning >= THOROUGHLY_CLEANED and corpus_format.read_thoroughly:
+        return corpus_format.read_thoroughly(member)
     if corpus_format.read_cleaned:
         return corpus_format.read_cleaned(member)
     return unescape_passages(corpus_format.read(member))

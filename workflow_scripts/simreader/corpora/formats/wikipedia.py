@@ -18,6 +18,11 @@ from simreader.corpora.formats.passages import (
 type Article = list[str]  # its paragraphs
 
 _LEFTOVER_TAG = re.compile(r"</?(?:a|br|poem|nowiki|ref|templatestyles)\b[^<>]*>")
+# WikiExtractor leaves these too.
+_OTHER_TAG = re.compile(
+    r"</?(?:chem|ce|ins|del|onlyinclude|includeonly|noinclude|section|math|score|mapframe|maplink"
+    r"|hiero|indicator|abbr|bdi|mark|wbr|q|var|kbd|samp|dfn|time|data)(?:\s[^<>]*)?/?>"
+)
 # What remains of brackets whose templates were dropped
 _EMPTY_BRACKETS = re.compile(r"\s*\([\s,;:]*\)")
 # What remains of a template inside a sentence, as in "It has a depth of ."
@@ -48,19 +53,35 @@ def read_wikiextractor_cleaned(member: Member) -> Iterator[Passage]:
     return _clean(article_passages(articles))
 
 
-def _wikiextractor_articles(member: Member) -> Iterator[Article]:
+def has_other_tags(text: str) -> bool:
+    """Say whether WikiExtractor's output has tags that only the thorough cleaning removes."""
+    return _OTHER_TAG.search(html.unescape(text)) is not None
+
+
+def read_wikiextractor_thoroughly(member: Member) -> Iterator[Passage]:
+    """Yield what `read_wikiextractor_cleaned` does, without the rarer tags either."""
+    articles = _wikiextractor_articles(member, without_other_tags=True)
+    return _clean(article_passages(map(_drop_headings, articles)))
+
+
+def _wikiextractor_articles(member: Member, without_other_tags: bool = False) -> Iterator[Article]:
+    def keep_prose(lines: list[str]) -> Article:
+        if without_other_tags:
+            lines = [_OTHER_TAG.sub("", html.unescape(line)) for line in lines]
+        return _keep_prose(lines)
+
     open_article: list[str] | None = None
     for number, line in enumerate(member.lines(), 1):
         if line.startswith("<doc "):
             open_article = []
         elif open_article is not None and line.startswith("</doc>"):
-            yield _keep_prose(open_article[1:])  # The first line is the title.
+            yield keep_prose(open_article[1:])  # The first line is the title.
             open_article = None
         elif open_article is not None:
             open_article.append(line)
         elif line.strip():
             try:
-                yield _keep_prose(json.loads(line)["text"].splitlines())
+                yield keep_prose(json.loads(line)["text"].splitlines())
             except (ValueError, KeyError, TypeError) as error:
                 raise SimreaderError(
                     f"{member.name}, line {number}: this is not WikiExtractor's output."

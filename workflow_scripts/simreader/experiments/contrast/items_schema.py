@@ -1,13 +1,22 @@
 """The keys by which a study says how its table of items is arranged."""
 
 from dataclasses import replace
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from simreader.config.fields import Column, Level, Listed, doc, problem
+from simreader.core.columns import column_name
 from simreader.core.specs import Arrangement
 from simreader.experiments import Stimuli
+
+
+def _column_or_pattern(header: str) -> str:
+    return header if "#" in header else column_name(header)
+
+
+_Part = Annotated[str, AfterValidator(_column_or_pattern)]
+_Target = Annotated[Level, AfterValidator(column_name)]
 
 
 class Items(Stimuli):
@@ -22,19 +31,28 @@ class Items(Stimuli):
         "If each item takes up a single row, these columns hold its sentences, one for each "
         "condition. List the columns, or give each condition's name with its column.",
     )
-    parts: Listed[Column] | None = doc(
-        None, "If each sentence is cut up over several columns, list those columns in order."
-    )
-    target: dict[Level, Column] | Listed[Column] | None = doc(
+    parts: Listed[_Part] | None = doc(
         None,
-        "If the sentences have no brackets, this column gives the number of the measured word, "
-        "counted from 1. Each condition can have a column of its own. With `parts`, name the "
-        "parts that are measured.",
+        "If each sentence is cut up over several columns, list those columns in order, or give a "
+        "pattern such as `w#`, in which `#` stands for a number.",
+    )
+    target: dict[Level, _Target] | Listed[_Target] | None = doc(
+        None,
+        "If the sentences have no brackets, this says which word is measured. It is a column that "
+        "holds the word or its number from 1, or such a number itself, or the tag or region that "
+        "the word has in a file of trials. Each condition can have its own, and a list marks "
+        "several regions. With `parts`, name the parts that are measured.",
     )
     spillover: int = doc(
         0,
         "This many words after the last measured word are measured too, each as a region of its "
         "own.",
+        ge=0,
+        le=9,
+    )
+    before: int = doc(
+        0,
+        "This many words before the first measured word are measured too, as a baseline.",
         ge=0,
         le=9,
     )
@@ -45,20 +63,28 @@ class Items(Stimuli):
             if self.conditions:
                 message = "with a column for each part, each condition needs its own row"
                 raise problem("parts", message)
-            if not isinstance(self.target, list) or not set(self.target) <= set(self.parts):
+            if self._has_pattern and len(self.parts) > 1:
+                raise problem("parts", "should be one pattern, or a list of columns")
+            names_parts = self._has_pattern or set(self.target or ()) <= set(self.parts)
+            if not (isinstance(self.target, list) and names_parts):
                 raise problem("target", "should name those of `parts` that are measured")
-        elif isinstance(self.target, list) and len(self.target) > 1:
-            raise problem("target", "should be one column, or one for each condition by its name")
         return self
+
+    @property
+    def _has_pattern(self) -> bool:
+        return any("#" in part for part in self.parts or ())
 
     @property
     def region_names(self) -> list[str]:
         """Return the names that these keys give the regions, or none if they go by numbers."""
         measured = [part for part in self.parts or () if part in (self.target or ())]
-        if not measured and (self.target or self.spillover):
+        if not measured and isinstance(self.target, list) and len(self.target) > 1:
+            measured = list(self.target)
+        if not measured and (self.target or self.spillover or self.before):
             measured = ["target"]
         spillover = [f"spillover{number}" for number in range(1, self.spillover + 1)]
-        return measured + spillover
+        before = [f"before{number}" for number in range(self.before, 0, -1)]
+        return before + measured + spillover
 
     def arrangement(self) -> Arrangement:
         """Return the steps that give each item and condition one row, with a marked sentence."""
@@ -76,4 +102,5 @@ class Items(Stimuli):
             parts=tuple(self.parts or ()),
             target=tuple(target),
             spillover=self.spillover,
+            before=self.before,
         )

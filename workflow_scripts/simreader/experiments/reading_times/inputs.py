@@ -24,7 +24,8 @@ from simreader.materials.reading_times.trimming import check_trimming
 from .column_names import PASSAGE_KEY, TEXT_WORD, adaptive_name
 from .passages import read_user_columns, read_words
 from .specs import Materials, ReadingEffects, Regression
-from .times import is_binary, read_times
+from .times import is_binary, place_times
+from .times_table import read_times_table
 
 # If the times of no passage reach this share of its words, their positions may be regions'.
 _MIN_COVERAGE = 0.7
@@ -51,8 +52,10 @@ def read_inputs(spec: ReadingEffects) -> Inputs:
     materials = spec.materials
     times_path = materials.times.file.path
     words = read_words(materials.text, materials.from_times)
-    times, unit = read_times(materials, words)
-    warnings = _warn_of_renamed_keys(times)
+    table = read_times_table(materials.times)
+    times, unit = place_times(table, materials, words)
+    warnings = [Omission(what, why, Category.WARNING) for what, why in table.warnings]
+    warnings += _warn_of_renamed_keys(times)
     times, text_warnings = _join_columns_of_text(times, words, unit, materials)
     warnings += text_warnings
 
@@ -60,6 +63,7 @@ def read_inputs(spec: ReadingEffects) -> Inputs:
     check_trimming(times, regression.trimming, times_path)
     reserved_names = {*added_columns(regression), "edge", "unreadable"} - {"rt"}
     times, renaming_warnings = rename_clashing_columns(times, reserved_names)
+    _check_groups(times, materials)
     if regression.log_times and is_binary(times):
         raise SimreaderError(f"{times_path}: a measure of 0s and 1s has no `log_times`.")
     if unit == "zone":
@@ -71,6 +75,16 @@ def read_inputs(spec: ReadingEffects) -> Inputs:
         language = find_language(words["word"], place, regression.languages)
         regression = replace(regression, norms=FrequencySource(wordfreq=language))
     return Inputs(regression=regression, words=words, times=times, unit=unit, warnings=warnings)
+
+
+def _check_groups(times: pd.DataFrame, materials: Materials) -> None:
+    """Refuse to group readers by a name that has come to mean one of simreader's columns."""
+    for name in materials.group_columns:
+        if f"own_{name}" in times:
+            raise SimreaderError(
+                f"{materials.times.file.path}: `groups` names `{name}`, and simreader has a column "
+                f"of that name too. Give yours another, as in `rename: {{{name}: my_{name}}}`."
+            )
 
 
 def _warn_of_renamed_keys(times: pd.DataFrame) -> list[Omission]:

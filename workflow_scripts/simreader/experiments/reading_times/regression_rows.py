@@ -118,7 +118,7 @@ def regression_rows(
             unusable=_unusable_times(rows, regression, has_binary_measure),
             others=_unwanted_units(rows, regression),
             longest=_longest_time(materials, measure, inputs.unit),
-            within=materials.groups,
+            within=materials.group_columns,
         )
         noun = f"times of {measure}" if measure else "times"
         exclusions += [Omission(what=count, why=why) for count, why in count_reasons(reasons, noun)]

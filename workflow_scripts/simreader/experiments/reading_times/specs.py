@@ -2,7 +2,7 @@
 
 from simreader.core import Frozen
 from simreader.core.specs import FrequencySource, PlainlyNamedSpec, TableSpec, Trimming
-from simreader.experiments import Adaptation, Effects, Figure, Scores
+from simreader.experiments import MODEL_COLUMNS, Adaptation, Effects, Figure, Scores
 from simreader.stats.formula import LaggedTerm
 
 from .column_names import adaptive_name
@@ -22,11 +22,16 @@ class Materials(Frozen):
     groups: tuple[str, ...] = ()  # the columns that sort readers into groups
 
     @property
+    def group_columns(self) -> list[str]:
+        """Return `groups` as the table of effects names them, where `group` is the model's."""
+        return [f"own_{name}" if name in MODEL_COLUMNS else name for name in self.groups]
+
+    @property
     def split_columns(self) -> list[str]:
         """Return the columns whose levels each get a fit of their own."""
         if self.measures:
-            return ["measure", *self.groups]
-        return list(self.groups)
+            return ["measure", *self.group_columns]
+        return self.group_columns
 
 
 class ReadingScores(Scores):

@@ -28,7 +28,13 @@ _RESPELLINGS = {"peaked": "peeked"}
 
 def read_times(materials: Materials, words: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """Return a row for each time of each measure, and the unit: `zone` or `region`."""
-    table = read_times_table(materials.times)
+    return place_times(read_times_table(materials.times), materials, words)
+
+
+def place_times(
+    table: UserTable, materials: Materials, words: pd.DataFrame
+) -> tuple[pd.DataFrame, str]:
+    """Return what `read_times` does, for a table that has been read already."""
     column = place_column(table, materials.times)
     table.require(*materials.groups)
     for group in materials.groups:
@@ -38,7 +44,7 @@ def read_times(materials: Materials, words: pd.DataFrame) -> tuple[pd.DataFrame,
         raise SimreaderError(f"{table.name} needs a column `condition`, since the text has one.")
 
     places = table.whole_numbers(column)
-    is_by_region = column == "region" or _numbers_are_regions(materials, places, words)
+    is_by_region = column == "region" or _numbers_are_regions(table, materials, places, words)
     unit = "region" if is_by_region else "zone"
     key = [*PASSAGE_KEY, unit]
     times = pd.DataFrame(
@@ -71,12 +77,15 @@ def read_times(materials: Materials, words: pd.DataFrame) -> tuple[pd.DataFrame,
     return pd.concat(_times_by_measure(times, table, materials)), unit
 
 
-def _numbers_are_regions(materials: Materials, places: pd.Series, words: pd.DataFrame) -> bool:
+def _numbers_are_regions(
+    table: UserTable, materials: Materials, places: pd.Series, words: pd.DataFrame
+) -> bool:
     """Say whether the times are of regions, where the table does not say what its numbers count.
 
     That is so for numbered columns, and for cells that hold several words.
     """
-    if not (materials.from_times or materials.times.arrangement.wide):
+    has_phrases = "word" in table.cells and table.cells["word"].str.contains(" ").any()
+    if not (has_phrases or materials.from_times or materials.times.arrangement.wide):
         return False
     last_region = words["region"].max()
     has_regions = (words["region"] < words["zone"]).any() and last_region > 1

@@ -2,6 +2,7 @@
 
 from simreader.core import SimreaderError
 from simreader.experiments import TableSpec
+from simreader.materials.reading_times.positions import count_from_one
 from simreader.materials.reading_times.trial_table import read_trial_table
 from simreader.materials.tables.user_table import UserTable
 
@@ -11,6 +12,8 @@ def read_times_table(sheet: TableSpec) -> UserTable:
     table = read_trial_table(sheet, required=["item"])
     if "position" not in table.cells and "region" not in table.cells:
         raise SimreaderError(f"{table.name} needs a column `position` or `region`.")
+    if place_column(table, sheet) == "region":
+        return count_from_one(table, "region")
     return table
 
 

@@ -1,67 +1,41 @@
-"""Reads the results of self-paced reading as Ibex and PCIbex write them.
+"""Reads self-paced reading and the Maze task from the results of Ibex and PCIbex.
 
-The file has no header. Comments name the columns of the lines below them, and a trial has a line
-for each word, and further lines for its questions.
+A trial has a line for each word, and further lines for its questions.
 """
 
-import csv
 import logging
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from dataclasses import replace
 from pathlib import Path
-from urllib.parse import unquote
 
-from simreader.core import Frozen, SimreaderError
+from simreader.core import SimreaderError
 from simreader.core.columns import column_name
+from simreader.core.specs import TableSpec
+from simreader.materials.lab_formats.ibex_lines import Line, Record, Trial, parse_lines
+from simreader.materials.tables.user_table import UserTable, is_filled
 
-type Record = dict[str, str]
-type Trial = tuple[str, str]  # a submission, and Ibex's own number for the item
-
-_FIRST_COMMENT = re.compile(
-    r'^"?#\s*(Col\. )?1[.:] (Results reception time|Time results were received)', re.MULTILINE
+OWN_COLUMNS = (
+    r".*(results|md5).*|controller_name|order_number_of_item|item_number"
+    r"|(inner_)?element_number|type|label|latin_square_group|pennelement.*|eventtime|comments|newline"
 )
-_COLUMN_COMMENT = re.compile(r"#\s*(?:Col\. )?(?P<number>\d+)[.:] (?P<name>.*?)\.?")
-_QUOTED_BY_SPREADSHEET = re.compile(r'"[^"]*(?:""[^"]*)+"')
+
 _WAS_CORRECT = column_name("Whether or not answer was correct (NULL if N/A)")
 _RESPONSES = ("PressedKey", "Key", "Choice", "Selection", "Selected")  # PCIbex's `Parameter`
 _MARK = re.compile(r"(?P<right>true|1(\.0+)?(e\+0+)?)|false|0(\.0+)?(e\+0+)?", re.IGNORECASE)
 # Our columns for the word that was shown, and what each program calls them
-_IBEX_COLUMNS = {"position": "word_number", "rt": "reading_time"}
-_PCIBEX_COLUMNS = {"position": "parameter", "word": "value", "rt": "reading_time"}
-# Our columns that a study may log itself, and the columns to take them from, in order of preference
-_LABEL_COLUMNS = {
-    "item": ("item", "latin_square_group", "group"),
-    "condition": ("condition", "label", "type"),
-}
+_IBEX_COLUMNS = {"position": "word_number"}
+_PCIBEX_COLUMNS = {"position": "parameter", "word": "value"}
+_UNSET = ("", "NULL", "undefined")
+_NO_REAL_CHOICE = "x-x-x"  # what the Maze task shows beside a sentence's first word
 
 log = logging.getLogger(__name__)
 
 
-class _Line(Frozen):
-    number: int  # in the file
-    submission: str  # the time of its arrival, and the start of the sender's hash
-    item_number: str
-    cells: Record
-
-    @property
-    def trial(self) -> Trial:
-        return self.submission, self.item_number
-
-    @property
-    def is_timed(self) -> bool:
-        return "reading_time" in self.cells
-
-
-def is_ibex(text: str) -> bool:
-    """Say whether a comment near the start names the first column as Ibex does."""
-    return bool(_FIRST_COMMENT.search(text[:10_000]))
-
-
 def read_ibex(path: Path, text: str) -> dict[int, Record]:
     """Return a record for each reading time, with the answers of its trial."""
-    lines = _drop_repeated_submissions(path, list(_parse_lines(path, text)))
-    timed_lines = [line for line in lines if line.is_timed]
+    lines = _drop_repeated_submissions(path, list(parse_lines(path, text)))
+    timed_lines = [line for line in lines if line.time is not None]
     if not timed_lines:
         raise SimreaderError(f"{path} holds results of Ibex, but none with a 'Reading time'.")
 
@@ -71,7 +45,7 @@ def read_ibex(path: Path, text: str) -> dict[int, Record]:
     for line in timed_lines:
         order = order_by_submission[line.submission]
         order.setdefault(line.trial, len(order) + 1)
-        record = _add_our_columns(line.cells)
+        record = _add_our_columns(line)
         # What the study has logged under these names comes first.
         record.setdefault("reader", line.submission)
         record.setdefault("trial", str(order[line.trial]))
@@ -81,28 +55,103 @@ def read_ibex(path: Path, text: str) -> dict[int, Record]:
 
     _rename_logged_right_answers(list(records.values()))
     marks = _marks(lines)
+    if not marks and not any(record.get("correct_answer") for record in records.values()):
+        marks = _marks_of_mazes(timed_lines)
     for line in timed_lines:
         if line.trial in marks:
             records[line.number]["correct"] = marks[line.trial]
-    return records
+    # A space at the end of a sentence makes Ibex time one more, empty word.
+    return {number: record for number, record in records.items() if record.get("word") != ""}
 
 
-def _add_our_columns(cells: Record) -> Record:
+def has_ibex_columns(columns: set[str]) -> bool:
+    """Say whether these are the columns that `read_ibex` gives."""
+    return {"controller_name", "latin_square_group", "position"} <= columns
+
+
+def fill_unlogged_cells(table: UserTable, sheet: TableSpec) -> UserTable:
+    """Fill in what a study logs for its items, and not for its practice trials or fillers."""
+    cells = table.cells.copy()
+    for column in ("item", "condition"):
+        if f"original_{column}" in cells:
+            is_logged = is_filled(cells[column])
+            cells[column] = cells[column].where(is_logged, cells[f"original_{column}"])
+
+    # The first two columns are the time of arrival and the sender.
+    submissions = [cells[column] for column in cells.filter(regex="^(results_|time_results|md5_)")]
+    if not submissions:
+        return replace(table, cells=cells)
+    for column in cells.columns.difference(["correct", "response", "correct_answer"]):
+        logged = cells[column].where(is_filled(cells[column]))
+        if logged.notna().all() or (logged.nunique() < 2 and column != "reader"):
+            continue
+        by_submission = logged.groupby(submissions)
+        # What differs between submissions and never within one describes the reader.
+        if by_submission.nunique().max() == 1:
+            cells[column] = by_submission.transform("first").fillna(cells[column])
+    return replace(table, cells=cells)
+
+
+def number_through_trials(table: UserTable, sheet: TableSpec) -> UserTable:
+    """Count on through a trial that has several sentences, each of which Ibex counts from 1."""
+    cells = table.cells
+    key = [column for column in ("reader", "trial", "item", "condition") if column in cells]
+    if "position" not in cells or not cells.duplicated([*key, "position"]).any():
+        return table
+    by_trial = cells.groupby(key)
+    restarts = by_trial["position"].transform("nunique") < by_trial["position"].transform("size")
+    # Two submissions under one logged name are no long trial, and are refused later.
+    arrival = cells.filter(regex="^(results_|time_results)")
+    for column in arrival:
+        restarts &= by_trial[column].transform("nunique") == 1
+    positions = cells["position"].mask(restarts, (by_trial.cumcount() + 1).astype(str))
+    return replace(table, cells=cells.assign(position=positions))
+
+
+def _add_our_columns(line: Line) -> Record:
     """Add our columns to a line's. One that the study logged under such a name becomes `own_…`."""
-    word_columns = _PCIBEX_COLUMNS if "pennelementtype" in cells else _IBEX_COLUMNS
+    cells = line.cells
+    sources = _PCIBEX_COLUMNS if "pennelementtype" in cells else _IBEX_COLUMNS
+    shown = {column: cells[source] for column, source in sources.items() if source in cells}
+    shown["rt"] = line.time or ""
     record = dict(cells)
-    for column, source in word_columns.items():
-        if source in cells:
-            if column in cells:
-                record[f"own_{column}"] = cells[column]
-            record[column] = cells[source]
-    for column, sources in _LABEL_COLUMNS.items():
-        if present := [source for source in sources if source in cells]:
-            record[column] = cells[present[0]]
+    for column, cell in shown.items():
+        if column in cells:
+            record[f"own_{column}"] = cells[column]
+        record[column] = cell
+    # Fillers and practice trials seldom have a group, and differ only by Ibex's own number.
+    record["item"] = _first_set(cells, "item", "latin_square_group") or f"n{line.item_number}"
+    record["condition"] = _first_set(cells, "condition", "label", "type")
+    if line.is_maze:
+        _adapt_maze_record(record)
     return record
 
 
-def _marks(lines: list[_Line]) -> dict[Trial, str]:
+def _first_set(cells: Record, *columns: str) -> str:
+    return next((cells[name] for name in columns if cells.get(name, "") not in _UNSET), "")
+
+
+def _adapt_maze_record(record: Record) -> None:
+    """Count the Maze task's words from 1, and keep only the times of right, real choices."""
+    if record.get("position", "").isdecimal():
+        record["position"] = str(int(record["position"]) + 1)
+    record["choice_correct"] = "1" if record.pop("correct", "") == "yes" else "0"
+    if "own_correct" in record:
+        record["correct"] = record.pop("own_correct")
+    if record["choice_correct"] == "0" or record.get("alternative") == _NO_REAL_CHOICE:
+        record["rt"] = ""
+
+
+def _marks_of_mazes(lines: list[Line]) -> dict[Trial, str]:
+    """Return 1 for each maze that was gone through without a mistake, and 0 for any other."""
+    mistakes: Counter[Trial] = Counter()
+    for line in lines:
+        if line.is_maze:
+            mistakes[line.trial] += line.cells.get("correct") != "yes"
+    return {trial: "0" if count else "1" for trial, count in mistakes.items()}
+
+
+def _marks(lines: list[Line]) -> dict[Trial, str]:
     """Return 1 for each trial whose answers were all marked right, and 0 if one was wrong."""
     marks: dict[Trial, str] = {}
     for line in lines:
@@ -122,7 +171,7 @@ def _typed_mark(cells: Record) -> str:
     return cells.get(_WAS_CORRECT, "")
 
 
-def _last_responses(lines: list[_Line]) -> dict[Trial, str]:
+def _last_responses(lines: list[Line]) -> dict[Trial, str]:
     """Return each trial's last answer. A press of the space bar is none."""
     responses = {}
     for line in lines:
@@ -143,14 +192,14 @@ def _rename_logged_right_answers(records: list[Record]) -> None:
             record.setdefault("correct_answer", record.pop("correct", ""))
 
 
-def _drop_repeated_submissions(path: Path, lines: list[_Line]) -> list[_Line]:
+def _drop_repeated_submissions(path: Path, lines: list[Line]) -> list[Line]:
     """Keep the first of the submissions that have the same times.
 
     Ibex offers to send results again when a reply is lost, and stamps each arrival anew.
     """
-    timed_by_submission: dict[str, list[_Line]] = defaultdict(list)
+    timed_by_submission: dict[str, list[Line]] = defaultdict(list)
     for line in lines:
-        if line.is_timed:
+        if line.time is not None:
             timed_by_submission[line.submission].append(line)
     first_rows: dict[tuple[tuple[str, ...], ...], int] = {}
     repeated = set()
@@ -165,93 +214,3 @@ def _drop_repeated_submissions(path: Path, lines: list[_Line]) -> list[_Line]:
         else:
             first_rows[content] = row
     return [line for line in lines if line.submission not in repeated]
-
-
-class _Layouts:
-    """The names of the columns, as the comments so far give them.
-
-    Where lines come in groups, each line of a group has its own layout, and they take turns.
-    """
-
-    def __init__(self) -> None:
-        self._layouts: list[list[str]] = [[]]
-        self._lines_read = 0
-
-    def read_comment(self, comment: str) -> None:
-        if "below this comment" in comment:
-            self._layouts = [] if "groups of" in comment else [[]]
-            self._lines_read = 0
-        elif re.fullmatch(r"#\s*Line \d+:", comment):
-            self._layouts.append([])
-        elif (column := _COLUMN_COMMENT.fullmatch(comment)) and self._layouts:
-            # A comment replaces its own column and those after it.
-            earlier = self._layouts[-1][: int(column["number"]) - 1]
-            self._layouts[-1] = [*earlier, column_name(column["name"])]
-
-    def next_layout(self) -> list[str]:
-        names = self._layouts[self._lines_read % len(self._layouts)]
-        self._lines_read += 1
-        return names
-
-
-def _parse_lines(path: Path, text: str) -> Iterator[_Line]:
-    layouts = _Layouts()
-    for number, line in enumerate(text.split("\n"), 1):
-        bare = line.strip('", ')  # Spreadsheets pad and quote comments.
-        if bare == "#" or bare.startswith("# "):
-            layouts.read_comment(bare)
-            continue
-        if not bare:
-            continue
-        names = layouts.next_layout()
-        cells = _split_line(line, len(names))
-        if _could_shift_time(names, cells):
-            raise SimreaderError(
-                f"{path}, row {number}: the comments above name {len(names)} columns, and "
-                f"this row has {len(cells)} between commas. Use the file as Ibex wrote it, "
-                "and take the commas out of values that you logged."
-            )
-        if len(cells) >= 4:
-            cells = [unquote(cell).strip() for cell in cells]
-            arrival, sender, _controller, item_number = cells[:4]
-            yield _Line(
-                number=number,
-                submission=f"{arrival}-{sender[:8]}",
-                item_number=item_number,
-                cells=_name_cells(names, cells),
-            )
-
-
-def _could_shift_time(names: list[str], cells: list[str]) -> bool:
-    """Say whether a line lacks its time, or a comma may have moved another number in its place."""
-    if "reading_time" not in names:
-        return False
-    return "reading_time" in names[len(cells) :] or any(cells[len(names) :])
-
-
-def _split_line(line: str, column_count: int) -> list[str]:
-    """Split a line. Ibex escapes commas and quotes nothing, but a spreadsheet may have saved it."""
-    cells = line.split(",")
-    if line.startswith('"') or any(cells[column_count:]):
-        return next(csv.reader([line]))
-    return [
-        cell[1:-1].replace('""', '"') if _QUOTED_BY_SPREADSHEET.fullmatch(cell) else cell
-        for cell in cells
-    ]
-
-
-def _name_cells(names: list[str], cells: list[str]) -> Record:
-    """Name a line's cells. A logged column under one of Ibex's own names becomes `own_…`.
-
-    PCIbex's own columns come before those that a study logs, and a controller's after them.
-    """
-    record: Record = {}
-    for name, cell in zip(names, cells, strict=False):
-        if name not in record:
-            record[name] = cell
-        elif name in ("reading_time", "answer"):
-            record[f"own_{name}"] = record[name]
-            record[name] = cell
-        else:
-            record[f"own_{name}"] = cell
-    return record

@@ -17,6 +17,8 @@ EYE_MEASURES = {
     "regression": ("ia_regression_out", "firstrun_reg_out"),
 }
 _FIRST_PASS_MEASURES = ("firstfix", "gaze", "gopast", "regression")
+_WAS_FIRST_PASS = "ia_first_fix_progressive"  # in EyeLink's reports, the opposite of skipping
+TIME_MEASURES = ("firstfix", "gaze", "gopast", "total")
 
 
 def eye_measure(sheet: TableSpec, *names: str) -> str | None:
@@ -49,6 +51,8 @@ def skipped_in_first_pass(
     present = [column for column in candidates if column in table.cells]
     if measure in _FIRST_PASS_MEASURES and present:
         return table.numbers(present[0]) == 1
+    if measure in _FIRST_PASS_MEASURES and _WAS_FIRST_PASS in table.cells:
+        return table.numbers(_WAS_FIRST_PASS) == 0
     return pd.Series(False, table.cells.index)
 
 

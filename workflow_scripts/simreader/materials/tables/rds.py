@@ -17,7 +17,7 @@ def rds_rows(path: Path) -> Rows:
     from rdata.conversion import DEFAULT_CLASS_MAP
 
     def make_data_frame(columns: dict[str, Any], attributes: Any) -> Any:
-        return DEFAULT_CLASS_MAP["data.frame"](_as_vectors(columns), attributes)
+        return DEFAULT_CLASS_MAP["data.frame"](as_vectors(columns), attributes)
 
     check_size(path, path.stat().st_size, WHOLE_FILE_BYTES)
     constructors = {**DEFAULT_CLASS_MAP, "data.frame": make_data_frame}
@@ -33,7 +33,7 @@ def rds_rows(path: Path) -> Rows:
         yield number, [cell_text(cell) for cell in row]
 
 
-def _as_vectors(columns: dict[str, Any]) -> dict[str, Any]:
+def as_vectors(columns: dict[str, Any]) -> dict[str, Any]:
     """Turn each matrix in a data frame into vectors, as `scale()` and `poly()` leave them there.
 
     Those of a matrix with several columns are numbered, as in `p.1` and `p.2`.

@@ -3,41 +3,54 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
 from simreader.core.columns import column_name
 from simreader.core.specs import InputFile, TableSpec
+from simreader.materials.tables.aliases import reader_column
 from simreader.materials.tables.header import RawTable, find_table
+from simreader.materials.tables.joining import join_files, labelled_files
 from simreader.materials.tables.reshape import columns_made, columns_read, reshape
 from simreader.materials.tables.rows import Misquoted
-from simreader.materials.tables.user_table import MISSING, UserTable, without_decimal_zero
+from simreader.materials.tables.user_table import UserTable, without_decimal_zero
 
 _LABEL_COLUMNS = ("item", "condition", "reader", "list", "story")
 # In these, a program's word for a missing value can mean nothing else.
 _PROSE_COLUMNS = ("sentence", "context", "genre")
-# Joined files share one index, in which each file has a range of this size.
-_ROWS_PER_FILE = 10**10
 
 
 def read_sheet(
     sheet: TableSpec, required: Sequence[str], optional: Sequence[str] = ()
 ) -> UserTable:
     """Read a table. Every row must fill the `required` columns. Other columns are kept."""
-    _check_column_map(sheet, known=[*required, *optional])
-    files = [sheet.file, *sheet.companions]
-    tables = [_read_file(sheet, file, required, optional) for file in files]
-    table = _join_files(files, tables) if sheet.companions else tables[0]
-    table = reshape(table, sheet.arrangement)
+    known = [*required, *optional]
+    tables = {
+        label: read_file(sheet, file, required, optional)
+        for label, file in labelled_files(sheet).items()
+    }
+    table = reshape(join_files(sheet, tables, known), sheet.arrangement)
+    if "reader" in known and (alias := reader_column(table.cells)):
+        table.cells.rename(columns={alias: "reader"}, inplace=True)
+    tidy_cells(table, required)
+    return table
+
+
+def tidy_cells(table: UserTable, required: Sequence[str]) -> None:
+    """Give each label one spelling, in place. Refuse an empty cell in a `required` column."""
     _undo_habits_of_programs(table.cells)
     for column in table.cells.columns.intersection(_LABEL_COLUMNS):
         unify_spellings(table, column, merge=column == "condition")
-    _mark_responses(table.cells)
+    table.require(*required)
     for column in required:
         table.refuse(table.cells[column] == "", f"`{column}` is empty.")
-    return table
+
+
+def names_in_file(sheet: TableSpec) -> dict[str, str]:
+    """Return the file's name for each column that the study maps or renames."""
+    names = {column: column_name(header) for column, header in sheet.columns}
+    return names | {new: old for old, new in sheet.arrangement.rename}
 
 
 def _check_column_map(sheet: TableSpec, known: list[str]) -> None:
@@ -48,17 +61,20 @@ def _check_column_map(sheet: TableSpec, known: list[str]) -> None:
         )
 
 
-def _read_file(
+def read_file(
     sheet: TableSpec, file: InputFile, required: Sequence[str], optional: Sequence[str]
 ) -> UserTable:
-    name_in_file = {column: column_name(header) for column, header in sheet.columns}
-    name_in_file |= {new: old for old, new in sheet.arrangement.rename}
+    """Read one of a table's files under the study's names for its columns, and change no cell."""
+    _check_column_map(sheet, known=list(dict.fromkeys([*required, *optional])))
+    name_in_file = names_in_file(sheet)
     needed = {*required, *columns_read(sheet.arrangement)} - columns_made(sheet.arrangement)
     wanted = {name_in_file.get(column, column) for column in needed} | set(name_in_file.values())
-    raw = find_table(file, sheet.sheet, wanted)
+    tags = {target for _, target in sheet.arrangement.target}
+    raw = find_table(file, sheet.sheet, wanted, possible_tags=tags)
 
     used = {*needed, *optional, *name_in_file}
-    columns = _rename_header(raw.header, name_in_file)
+    columns = _name_columns(raw.header, exact={header for _, header in sheet.columns})
+    columns = _rename_columns(columns, name_in_file)
     columns = _number_repeated_columns(raw.name, columns, used)
     cells = _read_body(raw, columns, used)
     if cells.empty:
@@ -67,11 +83,21 @@ def _read_file(
     return UserTable(raw.name, cells)
 
 
-def _rename_header(header: list[str], name_in_file: dict[str, str]) -> list[str]:
-    """Return our names for a header. A column whose name goes to another becomes `original_…`."""
+def _name_columns(header: list[str], exact: set[str]) -> list[str]:
+    """Return each header's name. Of two with one name, that which is spelled `exact`ly keeps it."""
+    # Data Viewer's own column stands beside `Trial_Index_`, which Experiment Builder adds.
+    spellings = {column_name(cell): cell for cell in ("TRIAL_INDEX", *exact) if cell in header}
+    columns = []
+    for cell in header:
+        name = column_name(cell)
+        columns.append(name if spellings.get(name, cell) == cell else f"own_{name}")
+    return columns
+
+
+def _rename_columns(columns: list[str], name_in_file: dict[str, str]) -> list[str]:
+    """Return our names for columns. One whose name goes to another becomes `original_…`."""
     new_names = {column: f"original_{column}" for column in name_in_file}
     new_names |= {old: new for new, old in name_in_file.items()}
-    columns = [column_name(cell) for cell in header]
     return [new_names.get(column, column) for column in columns]
 
 
@@ -127,28 +153,6 @@ def _read_body(raw: RawTable, columns: list[str], used: set[str]) -> pd.DataFram
     return body.loc[:, body.columns != ""]
 
 
-def _join_files(files: list[InputFile], tables: list[UserTable]) -> UserTable:
-    """Stack several files' tables, with a column `file` that has each name without its ending."""
-    first = tables[0]
-    parts = []
-    for number, (file, table) in enumerate(zip(files, tables, strict=True)):
-        unshared = first.cells.columns.symmetric_difference(table.cells.columns)
-        if not unshared.empty:
-            raise SimreaderError(
-                f"Only one of {first.name} and {table.name} has a column `{unshared[0]}`."
-            )
-        cells = table.cells
-        if "file" not in cells:
-            cells = cells.assign(file=Path(file.path).stem)
-        parts.append(cells.set_axis(cells.index + number * _ROWS_PER_FILE))
-
-    def origin(row: int) -> str:
-        file_number, row_in_file = divmod(row, _ROWS_PER_FILE)
-        return tables[file_number].place(row_in_file)
-
-    return UserTable(f"{first.name} and the files beside it", pd.concat(parts), origin)
-
-
 def _undo_habits_of_programs(cells: pd.DataFrame) -> None:
     """Restore, in place, the text that a user typed before some program saved it."""
     for column in cells:
@@ -196,15 +200,3 @@ def _find_variant_spellings(labels: pd.Series) -> dict[str, str]:
         else:
             plainest[folded] = label
     return corrections
-
-
-def _mark_responses(cells: pd.DataFrame) -> None:
-    """Fill the column `correct` where a trial has a `response` and a `correct_answer`."""
-    if "response" not in cells or "correct_answer" not in cells:
-        return
-    response = cells["response"].str.casefold()
-    right_answer = cells["correct_answer"].str.casefold()
-    can_be_marked = (response != "") & ~right_answer.isin([*MISSING, "undefined"])
-    marks = (response == right_answer).map({True: "1", False: "0"}).where(can_be_marked, "")
-    given_marks = cells.get("correct", pd.Series("", cells.index))
-    cells["correct"] = given_marks.where(given_marks != "", marks)

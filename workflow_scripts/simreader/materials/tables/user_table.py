@@ -10,6 +10,7 @@ import pandas as pd
 from simreader.core import Frozen, SimreaderError, suggestion
 
 MISSING = ("", "na", "nan", "n/a", "#n/a", "null", "#null!", ".", "-")  # in a column of numbers
+_NO_VALUE = ("", "NA", "NULL", "null", "None", "undefined", "UNDEFINED")  # in any column
 
 _TO_ASCII = str.maketrans("０１２３４５６７８９．，＋－−", "0123456789.,+--")
 _NUMBER = r"[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?"
@@ -24,6 +25,7 @@ class UserTable(Frozen):
     cells: pd.DataFrame  # text, under our column names, indexed by row number in the file
     origin: Callable[[int], str] | None = None  # a row's place, if that is not its index
     warnings: tuple[tuple[str, str], ...] = ()  # what the user should know of, and why
+    unusable: tuple[tuple[str, str], ...] = ()  # conditions of items that were left out, and why
 
     def place(self, row: int) -> str:
         """Return the file and row that this label of the index stands for."""
@@ -51,6 +53,16 @@ class UserTable(Frozen):
         renumbered = [part.set_axis(part.index * count + n) for n, part in enumerate(parts)]
         cells = pd.concat(renumbered).sort_index()
         return replace(self, cells=cells, origin=lambda row: self.place(row // count))
+
+    def repeat_rows(self, counts: list[int]) -> Self:
+        """Return a table in which each row stands as often as its count says."""
+        sources = self.cells.index.repeat(counts)
+        cells = self.cells.loc[sources].reset_index(drop=True)
+        return replace(self, cells=cells, origin=lambda row: self.place(sources[row]))
+
+    def with_warning(self, what: str, why: str) -> Self:
+        """Return the table with one more thing that the user should know of."""
+        return replace(self, warnings=(*self.warnings, (what, why)))
 
     def values(self, column: str) -> pd.Series:
         """Return a column as numbers if that is all it holds, and else as text."""
@@ -103,6 +115,18 @@ class UserTable(Frozen):
 def without_decimal_zero(labels: pd.Series) -> pd.Series:
     """Return labels with 1 for the 1.0 that pandas writes."""
     return labels.str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+
+
+def is_filled(cells: pd.Series) -> pd.Series:
+    """Mark the cells that are not empty, and hold no program's word for a missing value."""
+    return ~cells.isin(_NO_VALUE)
+
+
+def add_columns(cells: pd.DataFrame, **columns: object) -> pd.DataFrame:
+    """Add columns. One that they would replace stays, as `original_item` for instance."""
+    new_names = {name: f"original_{name}" for name in columns if name in cells}
+    cells = cells.drop(columns=list(new_names.values()), errors="ignore")
+    return cells.rename(columns=new_names).assign(**columns)
 
 
 def _quote_cell(column: str) -> str:
