@@ -9,13 +9,10 @@ import torch
 from torch import nn
 
 from simreader.models.predict import perplexity, predict
-from simreader.training.kernels import compiled_output_layer
-from simreader.training.kernels.compiled_output_layer import (
-    CompiledOutputLayer,
-    compiled_library,
-    sum_of_powers,
-)
+from simreader.training.kernels import compiled
+from simreader.training.kernels.compiled_output_layer import CompiledOutputLayer
 from simreader.training.kernels.output_layer import CpuOutputLayer
+from simreader.training.kernels.thin_output_layer import CompiledOnePassLayer, OnePassOutputLayer
 from simreader.training.step_options import StepOptions
 from simreader.training.validation import stream_perplexity
 from support.helpers import SHAPES, random_model, random_sentences
@@ -63,13 +60,42 @@ def test_any_shape_gives_the_plain_loss_and_gradients(seed):
         torch.testing.assert_close(actual, expected, check_dtype=False, rtol=1e-5, atol=1e-5)
 
 
+@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("kernel_class", [OnePassOutputLayer, CompiledOnePassLayer])
+def test_sentences_of_any_length_are_learnt_as_by_plain_steps(kernel_class, seed, monkeypatch):
+    monkeypatch.setattr("simreader.training.kernels.thin_output_layer._CACHED_WEIGHTS", 2000)
+    torch.manual_seed(seed)
+    words, size, *lengths = np.random.default_rng(seed).integers(1, [400, 50] + [40] * 4).tolist()
+    layer = nn.Linear(size, words)
+    layer.weight.data[:, 0] = 1
+    reference = copy.deepcopy(layer)
+    kernel = kernel_class(layer)
+    kernel.wants_entropy = True
+    for number, length in enumerate(lengths):
+        hidden = torch.randn(length, size)
+        if number == 1:
+            hidden[0, 0] = 80  # which makes this sentence's logits extreme
+        targets = torch.randint(words, (length,))
+        actual = [*results_of(kernel, hidden, targets), kernel.entropy, kernel.squared_norm()]
+        expected = plain_results(reference, hidden, targets)
+        gradients = expected[2:]
+        entropy = torch.distributions.Categorical(logits=reference(hidden)).entropy() / math.log(2)
+        expected += [entropy.detach(), sum(part.square().sum() for part in gradients)]
+        torch.testing.assert_close(actual, expected, check_dtype=False, rtol=1e-4, atol=1e-4)
+        kernel.descend(torch.tensor(0.1))
+        for parameter, gradient in zip(reference.parameters(), gradients, strict=True):
+            parameter.data -= 0.1 * gradient
+    kernel.finish_update()
+    torch.testing.assert_close(layer.state_dict(), reference.state_dict())
+
+
 def test_powers_are_exact_to_the_last_bits_over_the_whole_range():
     layer = nn.Linear(1, 1)
     nn.init.ones_(layer.weight)
     nn.init.zeros_(layer.bias)
     nats = torch.linspace(-68, 68, 100_001)
     bits = nats * (1 / math.log(2))
-    powers = sum_of_powers(layer, nats[:, None])
+    powers = compiled.sum_of_powers(layer.weight, layer.bias, nats[:, None])
     torch.testing.assert_close(powers.double(), bits.double().exp2(), rtol=3e-7, atol=0)
 
 
@@ -118,7 +144,7 @@ def test_a_large_vocabulary_takes_the_compiled_layer_unless_it_cannot_be_built(m
 
     assert (kernel_for(1000), kernel_for(999)) == (CompiledOutputLayer, CpuOutputLayer)
     caplog.set_level("INFO")
-    monkeypatch.setattr(compiled_output_layer, "compiled_library", compiled_library.__wrapped__)
-    monkeypatch.setattr(compiled_output_layer, "_FLAGS", ["--no-such-flag"])
+    monkeypatch.setattr(compiled, "compiled_library", compiled.compiled_library.__wrapped__)
+    monkeypatch.setattr(compiled, "_FLAGS", ["--no-such-flag"])
     assert kernel_for(1000) is CpuOutputLayer
     assert "softmax.c could not be compiled" in caplog.text

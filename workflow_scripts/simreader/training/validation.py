@@ -6,7 +6,8 @@ from simreader.corpora.streams import Stream, as_sentences
 from simreader.models.batching import batch_by_length, pad_sentences
 from simreader.models.networks import Network
 from simreader.models.predict import LOG2_E, perplexity, predict
-from simreader.training.kernels.compiled_output_layer import suits_compiled_code, sum_of_powers
+from simreader.training.kernels.compiled import sum_of_powers
+from simreader.training.kernels.compiled_output_layer import suits_compiled_code
 from simreader.training.kernels.output_layer import is_within_range
 
 _TOKENS_IN_A_BATCH = 1024
@@ -36,7 +37,7 @@ def _compiled_surprisals(
         is_real = torch.arange(len(tokens) - 1)[:, None] < lengths
         hidden = network.read(network.embedding(tokens[:-1]))[is_real]
         targets = tokens[1:][is_real]
-        total = sum_of_powers(output, hidden)
+        total = sum_of_powers(output.weight, output.bias, hidden)
         if not is_within_range(total):
             return None
         target_logits = (hidden * output.weight[targets]).sum(1) + output.bias[targets]

@@ -1,5 +1,5 @@
 // The output layer's three matrix products and its softmax, for a processor with AVX2.
-// `compiled_output_layer.py` builds this file, and prepares the arrays.
+// `compiled.py` builds this file, and prepares the arrays.
 //
 // A library of linear algebra first copies both factors of a product into a layout of its own. With
 // a thin hidden layer, those copies and the separate passes of the softmax take a third of the
@@ -199,5 +199,34 @@ void add_gradient(long threads, long words, long size, long panels, long is_firs
             float sum = scaled_sum(these + line * WIDTH, scales, panels);
             bias_gradient[word + line] = is_first ? sum : bias_gradient[word + line] + sum;
         }
+    }
+}
+
+// Add `errors @ inputs` to the weights, and then do as `exponentiate` does, a chunk at a time.
+// This is for one sentence, whose arithmetic is so little that fetching the weights counts.
+//
+//   errors  (words, tokens)
+//   inputs  (panels of units, tokens, WIDTH)
+void update_and_exponentiate(long threads, long words, long size, long panels, long tokens,
+                             const float *errors, const float *inputs, float *weight,
+                             const float *bias, const float *hidden, float *powers, float *totals,
+                             float *times_weight) {
+    for (long first = 0; first < words; first += CHUNK) {
+        long count = least(CHUNK, words - first);
+        for (long word = first; word < first + count; word += HEIGHT) {
+            const float *next = weight + (word + HEIGHT) * size;
+            for (long unit = 0; unit < size; unit += WIDTH) {
+                FOR_EACH_LINE(line) __builtin_prefetch(next + unit * HEIGHT + line * WIDTH);
+                Line sums[HEIGHT] = {0};
+                add_product(sums, errors + word * tokens, words - word, tokens, tokens, 1,
+                            inputs + unit * tokens);
+                FOR_EACH_LINE(line) {
+                    float *to = weight + (word + line) * size + unit;
+                    if (word + line < words) accumulate(to, sums[line], size - unit, 0);
+                }
+            }
+        }
+        exponentiate(threads, count, size, panels, weight + first * size, bias + first, hidden,
+                     powers + first * panels * WIDTH, totals, times_weight);
     }
 }

@@ -4,7 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from simreader.models.predict import LOG2_E, tile_shape
-from simreader.training.kernels.output_layer import HAS_ONEDNN, onednn_linear
+from simreader.training.kernels import compiled
+from simreader.training.kernels.output_layer import HAS_ONEDNN, is_within_range, onednn_linear
 
 _CACHED_WEIGHTS = 2**20  # that a processor's cache can be trusted to hold
 
@@ -31,14 +32,17 @@ class ThinOutputLayer:
         # With few rows, BLAS is quickest with the words along the long side, a tile at a time.
         tiles = self._weight.split(self._tile_words)
         logits = torch.cat([(tile @ hidden.T).T for tile in tiles], 1).add_(self._bias)
-        surprisal = self._score(hidden, logits.log_softmax(1), targets)
+        log_probs = logits.log_softmax(1)
+        del logits  # so that the errors can take their memory
+        surprisal = self._score(hidden, log_probs, log_probs.exp(), targets)
         return surprisal, self._errors @ self._weight
 
-    def _score(self, hidden: Tensor, log_probs: Tensor, targets: Tensor) -> Tensor:
+    def _score(
+        self, hidden: Tensor, log_probs: Tensor, probabilities: Tensor, targets: Tensor
+    ) -> Tensor:
         """Return the surprisals, and keep the two factors of the layer's gradient."""
         target_column = targets[:, None]
         surprisal = log_probs.gather(1, target_column)[:, 0] * -LOG2_E
-        probabilities = log_probs.exp()
         if self.wants_entropy:
             self.entropy = entropy_in_bits(probabilities, log_probs)
         target_errors = probabilities.gather(1, target_column) - 1
@@ -87,7 +91,7 @@ class OnePassOutputLayer(ThinOutputLayer):
 
     def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
         """Return each row's surprisal in bits, and the mean loss's gradient for `hidden`."""
-        logits = hidden.new_empty(len(hidden), len(self._weight))
+        tile_logits = []
         tile_means = []  # of each tile's weights, under a softmax over that tile alone
         for start in range(0, len(self._weight), self._tile_words):
             words = slice(start, start + self._tile_words)
@@ -95,16 +99,18 @@ class OnePassOutputLayer(ThinOutputLayer):
             if self._waiting is not None:
                 tile.addmm_(self._errors[:, words].T, self._waiting)
             product = onednn_linear(tile, hidden) if HAS_ONEDNN else tile @ hidden.T
-            tile_logits = logits[:, words].copy_(product.T).add_(self._bias[words])
-            tile_means.append(tile_logits.softmax(1) @ tile)
+            logits = product.T.contiguous().add_(self._bias[words])
+            tile_logits.append(logits)
+            tile_means.append(logits.softmax(1) @ tile)
         self._waiting = None
 
-        log_probs = logits.log_softmax(1)
+        log_probs = torch.cat(tile_logits, 1).log_softmax(1)
+        probabilities = log_probs.exp()
         hidden_gradient = -self._weight[targets]
-        probabilities = log_probs.exp().split(self._tile_words, dim=1)
-        for mean, tile_probabilities in zip(tile_means, probabilities, strict=True):
-            hidden_gradient.addcmul_(mean, tile_probabilities.sum(1, keepdim=True))
-        return self._score(hidden, log_probs, targets), hidden_gradient / len(hidden)
+        for mean, part in zip(tile_means, probabilities.split(self._tile_words, 1), strict=True):
+            hidden_gradient.addcmul_(mean, part.sum(1, keepdim=True))
+        surprisal = self._score(hidden, log_probs, probabilities, targets)
+        return surprisal, hidden_gradient / len(hidden)
 
     def _add_to_weights(self, scaled_hidden: Tensor) -> None:
         self._waiting = scaled_hidden
@@ -116,11 +122,44 @@ class OnePassOutputLayer(ThinOutputLayer):
             self._waiting = None
 
 
+class CompiledOnePassLayer(OnePassOutputLayer):
+    """The same single pass, by `softmax.c`. Extreme logits go to the base class."""
+
+    def backward(self, hidden: Tensor, targets: Tensor) -> tuple[Tensor, Tensor]:
+        """Return each row's surprisal in bits, and the mean loss's gradient for `hidden`."""
+        rows = len(hidden)
+        words = len(self._weight)
+        powers = compiled.room_for_powers(rows, words)
+        update = None if self._waiting is None else (self._errors, self._waiting)
+        total, times_weight = compiled.exponentiate(
+            self._weight, self._bias, hidden, powers, update
+        )
+        self._waiting = None
+        if not is_within_range(total):
+            return super().backward(hidden, targets)
+
+        errors = (compiled.powers_by_word(powers, rows, words) / (total * rows)).T
+        mean_weight = times_weight / total[:, None]
+        if self.wants_entropy:
+            mean_logit = (hidden * mean_weight).sum(1) + errors @ self._bias * rows
+            self.entropy = (total.log2() - mean_logit * LOG2_E).clamp_(min=0)
+        errors[torch.arange(rows), targets] -= 1 / rows
+        self._errors = errors
+        self._hidden = hidden
+        target_weight = self._weight[targets]
+        target_logits = (hidden * target_weight).sum(1) + self._bias[targets]
+        surprisal = (total.log2() - target_logits * LOG2_E).clamp_(min=0)
+        return surprisal, (mean_weight - target_weight) / rows
+
+
 def output_layer_for_sentences(layer: nn.Linear) -> ThinOutputLayer:
     """Build the quickest kernel for learning from one sentence at a time."""
-    if layer.weight.is_cpu and layer.weight.numel() > _CACHED_WEIGHTS:
-        return OnePassOutputLayer(layer)
-    return ThinOutputLayer(layer)
+    if not layer.weight.is_cpu or layer.weight.numel() <= _CACHED_WEIGHTS:
+        return ThinOutputLayer(layer)
+    # The compiled code shares rows out among its threads, and a sentence has too few for that.
+    if torch.get_num_threads() == 1 and compiled.has_compiled_code():
+        return CompiledOnePassLayer(layer)
+    return OnePassOutputLayer(layer)
 
 
 def entropy_in_bits(probabilities: Tensor, log_probs: Tensor) -> Tensor:
