@@ -124,7 +124,9 @@ def test_a_useless_rate_is_said_first_in_the_finding_and_marks_tables_and_figure
     in_finished_study,
 ):
     assert list(table("x.competence").learned) == [True] * 3 + [False] * 3
-    assert first_finding().startswith("These models have not learned English: useless (perplexity")
+    assert first_finding().startswith(
+        "These models have not learned English: “useless” (perplexity"
+    )
     for path in ("tables/x.fit.tsv", "figures/x.txt", "figures/x.svg"):
         assert "not learned" in Path("results/s", path).read_text()
 
@@ -141,7 +143,7 @@ def test_only_the_claims_that_rest_on_such_models_are_not_testable(in_finished_s
         "much": "smaller",
     }
     assert "bigram" in card.detail["bad"]
-    assert card.detail["rests"] == "wrong was not found"
+    assert card.detail["rests"] == "the effect that it presupposes was not found"
     page = Path("results/s/report.html").read_text().partition('<section id="scorecard">')[2]
     assert (
         page.index("The useless one") < page.index('class="tally"') < page.index("Their difference")

@@ -4,16 +4,19 @@ import base64
 import gzip
 import html
 import re
+import shutil
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 from simreader.core.tables import read_table
 from support.helpers import ITEMS, adaptive_study, run_study, working_in
 from support.ibex_files import pcibex_trial
-from support.plain_r import assert_script_repeats_fit
+from support.plain_r import assert_script_repeats_estimates, assert_script_repeats_fit
 
 SENTENCES = ["The old king sold the lamp today.", "A young queen found the big ring again."]
 # Each of these is in no report by chance.
@@ -106,6 +109,8 @@ def embedded(page):
         content = base64.b64decode(encoded)
         if name.endswith(".gz"):
             content = gzip.decompress(content)
+        if name.endswith(".pdf"):
+            content = PdfReader(BytesIO(content)).pages[0].extract_text().encode()
         files[name.removesuffix(".gz") or f"{number}.svg"] = content.decode()
     assert len(files) == page.count(";base64,")
     return files
@@ -118,7 +123,9 @@ def secrets_in(text):
 def test_the_page_and_all_that_it_embeds_name_nobody(results):
     page = (results / "report.html").read_text()
     files = embedded(page) | {"page": re.sub(r";base64,[^\"]*", "", page)}
-    assert {"spr.effects.tsv", "words.people.effects.tsv", "spr.fit.R"} <= set(files)
+    assert {"spr.effects.tsv", "words.people.effects.tsv", "spr.fit.R", "spr.estimates.R"} <= set(
+        files
+    )
     assert {name: secrets_in(text) for name, text in files.items() if secrets_in(text)} == {}
 
 
@@ -126,7 +133,12 @@ def test_the_studys_own_tables_keep_the_names(results):
     effects = read_table(results / "tables/spr.effects.tsv")
     assert list(effects.reader.unique()) == READERS[:6]
     assert "email" in effects
-    for name in ("tables/spr.fit.tsv", "tables/spr.fit-levels.contrasts.tsv", "figures/spr.svg"):
+    for name in (
+        "tables/spr.fit.tsv",
+        "tables/spr.fit-levels.contrasts.tsv",
+        "tables/spr.estimates.tsv",
+        "figures/spr.svg",
+    ):
         assert secrets_in((results / name).read_text()), name
 
 
@@ -138,7 +150,7 @@ def test_the_page_holds_only_the_fits_columns_and_says_so(results):
     assert "<code>prolific</code> (relabelled)" in page
     assert "<code>l1</code>" in page
     assert "<code>l1</code> (relabelled)" not in page
-    assert "<code>figures/spr.pdf</code> names single readers" in page
+    assert "that would name single readers" in page
     assert str(results.parents[2]) not in page
     assert "the stored model lstm-8" in page
     assert "1 reader whom the study names" in page
@@ -153,6 +165,14 @@ def test_the_pages_script_and_data_give_its_table(results, fit):
     in_study = read_table(results / f"tables/{fit}.tsv")
     numbers = ["estimate", "se", "p"]
     pd.testing.assert_frame_equal(on_page[numbers], in_study[numbers])
+
+
+@pytest.mark.parametrize("experiment", ["spr", "words"])
+def test_the_pages_script_and_data_give_its_estimates(results, experiment):
+    for name, text in embedded((results / "report.html").read_text()).items():
+        Path(name).write_text(text)
+    shutil.copy(results / f"tables/{experiment}.estimates.json", ".")  # It lists the data.
+    assert_script_repeats_estimates(Path(f"{experiment}.estimates.R"))
 
 
 def test_the_same_script_runs_on_the_studys_own_table(results):

@@ -2,16 +2,14 @@
 
 import html
 import json
-import os
 import re
-import shutil
 import subprocess
 import tempfile
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import pytest
+from support.browser_drivers import CHROMIUM_FLAGS, program
 
 # The page goes into a frame, since a window cannot be as narrow as a phone.
 _FRAME = """<iframe src="/page" width="WIDTH" height="800" style="border: 0"></iframe><pre></pre>
@@ -35,33 +33,25 @@ onload = () => {
     requests: frame.performance.getEntriesByType("resource").map(request => request.name),
     dead_links: links.filter(to => !to.startsWith("data:") && !page.getElementById(to.slice(1))),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    cut_columns: all(".fit th").filter(isCut).map(heading => heading.textContent),
+    cut_columns: all(".scroll th").filter(isCut).map(heading => heading.textContent),
     scripts: page.scripts.length,
     items: [firstItems, shownItems()], // at first, and with the last reader chosen
     text: page.body.innerText,
   });
 };
 </script>"""
-_FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --dump-dom"
-)
 
 
 def open_page(page, width):
     """Show some HTML in a frame of this width, and return what the script above finds in it."""
-    browser = shutil.which("chromium") or shutil.which("google-chrome")
-    if not browser:
-        pytest.skip("needs Chromium or Chrome on PATH")
+    browser = program("chromium", "google-chrome")
     pages = {
         "/": _FRAME.replace("WIDTH", str(width)),
         # Without its content policy, what the page would ask for is seen and not blocked.
         "/page": re.sub('<meta http-equiv="Content-Security-Policy".*?>', "", page),
     }
     with _serving(pages) as url, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
-        command = [browser, *_FLAGS.split(), f"--user-data-dir={profile}"]
-        if os.geteuid() == 0:  # Chromium does not start as root without this.
-            command.append("--no-sandbox")
+        command = [browser, *CHROMIUM_FLAGS, "--dump-dom", f"--user-data-dir={profile}"]
         process = subprocess.run([*command, url], capture_output=True, text=True, timeout=120)
     observations = re.search("<pre>(.*?)</pre>", process.stdout, re.DOTALL)[1]
     return json.loads(html.unescape(observations))

@@ -6,17 +6,7 @@ import pandas as pd
 import pytest
 
 from simreader.core.tables import read_table, write_table
-from simreader.report import sharing
 from simreader.report.disguise import Disguise
-
-
-def test_large_data_are_compressed_or_left_out(monkeypatch):
-    rows = pd.DataFrame({"rt": range(200_000)})
-    path = sharing._write_for_page(rows, Path("rows.tsv"))
-    assert path.suffix == ".gz"
-    assert pd.read_csv(path, sep="\t").equals(rows)
-    monkeypatch.setattr(sharing, "_MOST_BYTES", 1000)
-    assert sharing._write_for_page(rows, Path("rows.tsv")) is None
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What figures and sentences call things, and the study's other settings for figures."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -17,7 +18,12 @@ from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import LaggedTerm
 from simreader.stats.specs import VERSUS
 
-_HEADINGS = {"size": "Layer size", "label": "Model", "language": "Language of the items"}
+_HEADINGS = {
+    "size": "Layer size",
+    "label": "Model",
+    "language": "Language of the items",
+    "people": "Group",
+}
 _PREDICTOR_NAMES = {
     "position": "position in the sentence",
     "length": "word length",
@@ -30,6 +36,9 @@ _EYE_MEASURE_NAMES = {
     "gopast": "go-past time",
     "total": "total time",
     "skip": "skipping",
+    "rt": "reading time",
+    "correct": "accuracy",
+    "regression": "regressions",
 }
 _PHRASES = {"language": "{} items", "size": "size {}", "seed": "seed {}", "prime": "{} primes"}
 
@@ -88,6 +97,21 @@ class Look(Frozen):
             return text.replace("_", " ")
         return text
 
+    def with_names(self, text: str) -> str:
+        """Return a note or a message with names for its models' folders and its “quoted” labels."""
+        names = {}
+        for column, value, name in self.names:
+            if column == "label":
+                names[f"“{value}”"] = f"“{name}”"
+            elif column == "model":
+                names[value] = f"“{name}”"
+        present = sorted((value for value in names if value in text), key=len, reverse=True)
+        if not present:
+            return text
+        # One pass leaves alone a name that is also the label of other models.
+        pattern = "|".join(rf"(?<![\w-]){re.escape(value)}(?![\w-])" for value in present)
+        return re.sub(pattern, lambda match: names[match[0]], text)
+
     def heading(self, column: str) -> str:
         """Return a column's name as an axis shows it."""
         # A study may label a column by the header in its own file, such as `Word Length`.
@@ -125,6 +149,7 @@ class Look(Frozen):
         # A corpus is named by its languages, and could be mistaken for the language of the items.
         names_readers = in_sentence or "language" in levels
         phrases: list[str] = []
+        items = ""
         for column, value in levels.items():
             is_in_name_of_model = column == "label" and "model" in levels
             if _is_blank(value) or is_in_name_of_model:
@@ -134,10 +159,14 @@ class Look(Frozen):
             if factor == "corpus" and names_readers:
                 readers = self._stored_name(_READERS_OF_CORPUS, str(value))
             phrase = readers or self.phrase(value, factor)
-            if factor != column and phrases:
-                phrases[-1] += f" against {phrase}"
+            if column == "language" and in_sentence and VERSUS + column not in levels:
+                items = phrase
+            elif factor != column and phrases:
+                phrases[-1] += f" compared with {phrase}" if in_sentence else f" against {phrase}"
             else:
                 phrases.append(phrase)
+        if items:
+            phrases.append(f"reading {items}" if phrases else items)
         return between.join(dict.fromkeys(phrases))
 
     def term(self, term: str) -> str:
@@ -249,8 +278,14 @@ def _corpus_names(study: Study, models: Sequence[ModelEntry]) -> tuple[tuple[str
             stages = [_describe_corpus(study, study.corpora[name]) for name in model.stage_corpora]
             descriptions[model.corpus] = ", then ".join(stages)
 
+    # A corpus keeps its name in all experiments, also in those without the one that is like it.
+    in_study = {
+        name: _describe_corpus(study, study.corpora[name])
+        for group in study.models.values()
+        for name in getattr(group, "corpus", ())
+    }
+    uses = Counter((in_study | descriptions).values())
     names = []
-    uses = Counter(descriptions.values())
     for corpus, description in descriptions.items():
         is_ambiguous = uses[description] > 1
         if is_ambiguous and corpus.casefold() != description.casefold():

@@ -16,13 +16,19 @@ def format_number(value: float) -> str:
 
 
 def _decimals_for(size: float) -> int:
-    if size >= 100:
+    """Return the decimals of a number's size, as that is once it has been rounded."""
+    if size >= 99.995:
         return 1
-    if size >= 0.1 or size == 0:
+    if size >= 0.0995 or size == 0:
         return 2
-    if size >= 0.01:
+    if size >= 0.00995:
         return 3
     return 4
+
+
+def format_interval(low: float, high: float) -> str:
+    """Write an interval such as `[0.12, 0.34]`, and one without limits as nothing."""
+    return "" if math.isnan(low) else f"[{format_number(low)}, {format_number(high)}]"
 
 
 def format_p_relation(value: float) -> str:

@@ -20,7 +20,7 @@ from simreader.core.tables import read_noted_table, write_table
 from simreader.figures import plotting, theme
 from simreader.figures.labels import Look
 from simreader.figures.specs import Figure
-from simreader.figures.tidy import hide_empty_panels, wrap_titles
+from simreader.figures.tidy import hide_empty_panels, rasterise_clouds, wrap_titles
 
 _CM_PER_INCH = 2.54
 
@@ -100,8 +100,9 @@ def save(
     canvas.set_size_inches(width, height)
     hide_empty_panels(canvas)
     wrap_titles(canvas, scale)
+    rasterise_clouds(canvas)
     footnote = canvas.text(0, 0, "", fontsize=_FOOTNOTE_FONT_SIZE * scale, color="0.3", va="bottom")
-    note_sentences = [f"{note.rstrip('.')}." for note in notes]
+    note_sentences = [f"{spec.look.with_names(note).rstrip('.')}." for note in notes]
     full_caption = " ".join([caption, *note_sentences])
 
     _lay_out(canvas, footnote, " ".join(note_sentences), height=height, scale=scale)

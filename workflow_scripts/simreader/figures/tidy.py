@@ -15,6 +15,8 @@ _LEGEND_WIDTH = 1.0
 _CHARACTERS_PER_INCH = 15
 _SHORTEST_LINE = 10
 
+_MOST_VECTOR_POINTS = 3000  # of a figure. Each takes about 150 bytes in an SVG.
+
 
 def hide_empty_panels(canvas: Canvas) -> None:
     """Hide the panels without data, unless all are so, and pass their labels on to neighbours."""
@@ -84,3 +86,18 @@ def wrap_titles(canvas: Canvas, scale: float) -> None:
         line_length = max(_SHORTEST_LINE, int(_CHARACTERS_PER_INCH * room / columns / scale))
         lines = [textwrap.fill(line, line_length) for line in axes.get_title().splitlines()]
         axes.title.set_text("\n".join(lines))
+
+
+def rasterise_clouds(canvas: Canvas) -> None:
+    """Have points saved as pixels if a figure has thousands of them. The rest stays shapes."""
+    counts: dict[Any, int] = {}
+    for axes in canvas.axes:
+        for line in axes.lines:
+            if line.get_marker() not in ("None", "none", "", " "):
+                counts[line] = len(line.get_xydata())  # type: ignore[arg-type]
+        for collection in axes.collections:
+            if isinstance(collection, PathCollection):
+                counts[collection] = len(collection.get_offsets())  # type: ignore[arg-type]
+    if sum(counts.values()) > _MOST_VECTOR_POINTS:
+        for points in counts:
+            points.set_rasterized(True)

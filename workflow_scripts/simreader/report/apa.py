@@ -1,4 +1,4 @@
-"""Writes a sentence in APA style for each row of a table of estimates."""
+"""Writes a table of estimates as paragraphs in APA style, with one for each question."""
 
 import math
 from collections.abc import Iterator
@@ -6,25 +6,96 @@ from collections.abc import Iterator
 import pandas as pd
 from markupsafe import Markup
 
+from simreader.core import Frozen
+from simreader.core.prose import listed
 from simreader.experiments.base.estimates.columns import Role, Verdict
-from simreader.experiments.base.estimates.reading import answers_in
+from simreader.experiments.base.estimates.reading import Answer, answers_in
 from simreader.figures.labels import Look, capitalised
-from simreader.figures.numbers import format_number, format_p_relation
+from simreader.figures.numbers import format_interval, format_number, format_p_relation
+from simreader.report.clauses import for_whom
+from simreader.stats.lme4 import EXACT_TEST
+
+_MOST_SENTENCES = 24  # of one question
+_MOST_FORMULAS = 3
+_MODELS = {
+    "lm": "a linear regression",
+    "glm": "a generalised linear model",
+    "lme4": "a linear mixed-effects model",
+    "crossproducts": "a linear mixed-effects model",
+    "glmer": "a generalised linear mixed-effects model",
+    EXACT_TEST: "an exact binomial test",
+}
 
 
-def apa_sentences(estimates: pd.DataFrame, look: Look) -> Iterator[Markup]:
-    """Yield a sentence of HTML for each estimate that is tested. Users' text in it is escaped."""
+class ApaParagraph(Frozen):
+    """A paragraph answers one question. Users' text in its markup is escaped.
+
+    Attributes:
+        question: Its heading.
+        model: The sentences on what was fitted, or nothing if no fit gave the estimates.
+        results: A sentence for each estimate that has a test.
+        omitted: How many more estimates there are.
+    """
+
+    question: str
+    model: str
+    results: list[Markup]
+    omitted: int
+
+
+def apa_paragraphs(estimates: pd.DataFrame, look: Look) -> Iterator[ApaParagraph]:
+    """Yield a paragraph for each question that has a sound test, but for the figures' points."""
     for answer in answers_in(estimates):
-        if answer.role is Role.DETAIL:
+        is_tested = ~answer.rows["verdict"].isin([Verdict.UNSOUND, Verdict.NOT_TESTABLE])
+        tested = answer.rows[is_tested]
+        if answer.role is Role.DETAIL or tested.empty:
             continue
-        for levels, (_, row) in zip(answer.levels, answer.rows.iterrows(), strict=True):
-            if row["verdict"] in (Verdict.UNSOUND, Verdict.NOT_TESTABLE):
-                continue
-            statement = row["statement"]
-            if readers := look.phrases(levels, in_sentence=True):
-                statement += f" for {readers}"
-            parts = [capitalised(statement.replace("`", "")), *_statistics(row, answer.unit)]
-            yield Markup(", ").join(parts) + "."
+        yield ApaParagraph(
+            question=capitalised(answer.question),
+            model=" ".join(_describe_model(tested)),
+            results=list(_sentences(answer, list(tested.index[:_MOST_SENTENCES]), look)),
+            omitted=max(0, len(tested) - _MOST_SENTENCES),
+        )
+
+
+def _describe_model(rows: pd.DataFrame) -> Iterator[str]:
+    fits = rows.dropna(subset="engine")
+    models = [
+        _name_model(engine, formula)
+        for engine, formula in zip(fits["engine"], fits["formula"], strict=True)
+    ]
+    if distinct := list(dict.fromkeys(models)):
+        if len(distinct) > _MOST_FORMULAS:
+            distinct = [*distinct[:_MOST_FORMULAS], "others like them"]
+        yield f"We analysed the data with {listed(distinct, 'or')}."
+    yield from describe_averaging(rows)
+    if rows["p_adjusted"].notna().any():
+        adjustments = rows.loc[rows["p_adjusted"].notna(), "adjustment"].unique()
+        yield f"We adjusted the p-values for multiple testing ({'; '.join(adjustments)})."
+
+
+def _name_model(engine: str, formula: str) -> str:
+    model = _MODELS.get(engine, "a regression")
+    return model if engine == EXACT_TEST else f"{model} (`{formula}`)"
+
+
+def describe_averaging(rows: pd.DataFrame) -> Iterator[str]:
+    """Yield the sentence on what some estimates are averaged over, if on anything."""
+    phrases = [
+        f"taken {words}" if words.startswith("at ") else f"averaged over {words}"
+        for words in rows["averaged_over"].dropna().unique()
+    ]
+    if phrases:
+        yield f"Estimates are {', or '.join(phrases)}."
+
+
+def _sentences(answer: Answer, places: list[int], look: Look) -> Iterator[Markup]:
+    levels = answer.levels
+    for place in places:
+        row = answer.rows.loc[place]
+        statement = row["statement"] + for_whom(levels[place], answer.rows.loc[[place]], look)
+        parts = [capitalised(statement.replace("`", "")), *_statistics(row, answer.unit)]
+        yield Markup(", ").join(parts) + "."
 
 
 def _statistics(row: pd.Series, unit: str) -> Iterator[str]:
@@ -32,22 +103,22 @@ def _statistics(row: pd.Series, unit: str) -> Iterator[str]:
         yield f"estimate = {format_number(row['estimate'])} {unit.replace('`', '')}".rstrip()
         if pd.notna(row["t"]):
             yield Markup("<i>SE</i> = {}").format(format_number(row["se"]))
-        yield f"95% CI [{format_number(row['ci_low'])}, {format_number(row['ci_high'])}]"
+        yield f"95% CI {format_interval(row['ci_low'], row['ci_high'])}"
     if pd.notna(row["t"]) or pd.notna(row["f"]):
-        yield _test_statistic(row)
+        letter, rest = statistic_of(row)
+        yield Markup("<i>{}</i>{}").format(letter, rest)
     if pd.notna(row["p"]):
         yield Markup("<i>p</i> {}").format(format_p_relation(row["p"]))
     if pd.notna(row["p_adjusted"]):
-        yield Markup("Holm-adjusted <i>p</i> {}").format(format_p_relation(row["p_adjusted"]))
+        yield Markup("adjusted <i>p</i> {}").format(format_p_relation(row["p_adjusted"]))
 
 
-def _test_statistic(row: pd.Series) -> Markup:
+def statistic_of(row: pd.Series) -> tuple[str, str]:
+    """Return the letter of a row's test, and what follows it, such as `t` and `(11) = 2.50`."""
     degrees_of_freedom = f"{row['df']:.2f}".removesuffix(".00").replace("inf", "∞")
     if pd.notna(row["f"]):
-        return Markup("<i>F</i>({:g}, {}) = {:.2f}").format(
-            row["f_df"], degrees_of_freedom, row["f"]
-        )
+        return "F", f"({row['f_df']:g}, {degrees_of_freedom}) = {row['f']:.2f}"
     statistic = f"{row['t']:.2f}".replace("-", "−")
     if math.isinf(row["df"]):
-        return Markup("<i>z</i> = {}").format(statistic)
-    return Markup("<i>t</i>({}) = {}").format(degrees_of_freedom, statistic)
+        return "z", f" = {statistic}"
+    return "t", f"({degrees_of_freedom}) = {statistic}"

@@ -5,20 +5,21 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from simreader.core.prose import counted, listed
+from simreader.experiments.base.estimates.columns import CLEAR_VERDICTS
 from simreader.experiments.base.estimates.planted import applies_to
 from simreader.experiments.base.estimates.reading import Answer
 from simreader.experiments.base.findings import Results
 from simreader.experiments.base.schema import Planted
+from simreader.figures.labels import capitalised
 from simreader.stats.formula import Formula
 
 _MOST_NOTES = 4
+_MOST_QUESTIONS = 6
 
 
 def about_fits(stated: Sequence[Answer], results: Results) -> Iterator[str]:
     """Yield what went wrong in the main fit, and in the fits behind the stated findings."""
-    if not results.has_table("fit"):
-        return
-    fit = results.table("fit")
+    fit = results.table("fit") if results.has_table("fit") else pd.DataFrame({"term": []})
     failed = fit[fit["term"].isna()]
     if len(failed):
         yield f"{counted(len(failed), 'fit')} could not be made: {failed['message'].iloc[0]}."
@@ -33,13 +34,16 @@ def about_fits(stated: Sequence[Answer], results: Results) -> Iterator[str]:
                 "between seeds for effects. Add `(1 | model)`, or leave the formula to the default."
             )
     if where := results.experiment.fit.where:
-        conditions = [f"`{column}` is {listed(levels, 'or')}" for column, levels in where.items()]
+        conditions = [
+            f"`{column}` is {listed((results.look.name(level, column) for level in levels), 'or')}"
+            for column, levels in where.items()
+        ]
         yield f"Only the rows where {listed(conditions)} were fitted."
 
 
 def _pools_seeds_without_a_term(fit: pd.DataFrame, results: Results) -> bool:
     """Say whether a formula is fitted to several seeds at once, with no term for them."""
-    if "seeds" in fit or results.has_row_for_each_model:
+    if "seeds" in fit or not results.models or results.has_row_for_each_model:
         return False
     for _, row in fit.dropna(subset="term").iterrows():
         if {"model", "seed"} & set(Formula(row["formula"]).columns):
@@ -50,34 +54,39 @@ def _pools_seeds_without_a_term(fit: pd.DataFrame, results: Results) -> bool:
     return False
 
 
+def has_clear_row(answer: Answer) -> bool:
+    """Say whether any estimate of an answer is a clear effect."""
+    return bool(answer.rows["verdict"].isin(CLEAR_VERDICTS).any())
+
+
 def about_unstated(unstated: Sequence[Answer]) -> Iterator[str]:
-    """Yield a remark that names the findings for which the summary had no room, if any."""
-    if titles := dict.fromkeys(f"“{answer.question}”" for answer in unstated):
-        yield f"This summary leaves out {listed(titles)}. The tables below have all."
+    """Yield remarks that name the findings for which the summary had no room, if any."""
+    if clear := [answer for answer in unstated if has_clear_row(answer)]:
+        yield f"This summary leaves out {_questions_of(clear)}. The table of estimates has all."
+    if unclear := [answer for answer in unstated if not has_clear_row(answer)]:
+        yield f"No clear effect was found for {_questions_of(unclear)}."
 
 
-def about_adjustment(estimates: pd.DataFrame, results: Results) -> Iterator[str]:
-    """Yield a remark on how the tests were adjusted, if they were."""
-    if estimates["p_adjusted"].isna().all():
-        return
-    has_baselines = len({model.model_type for model in results.models}) > 1
-    families = "one family for each type of model" if has_baselines else "one family"
-    yield (
-        f"These tests are {families}, adjusted by Holm's method, and an effect is called clear if "
-        "its adjusted p is under .05. The intervals are not adjusted."
-    )
+def _questions_of(answers: Sequence[Answer]) -> str:
+    titles = list(dict.fromkeys(f"“{capitalised(answer.question)}”" for answer in answers))
+    if len(titles) > _MOST_QUESTIONS:
+        titles = [*titles[:_MOST_QUESTIONS], f"{len(titles) - _MOST_QUESTIONS} more"]
+    return listed(titles)
 
 
 def about_planted(planted: Sequence[Planted], estimates: pd.DataFrame) -> Iterator[str]:
     """Yield how many known answers were recovered, their notes, and those that fit no estimate."""
     rows = estimates.dropna(subset="planted")
-    if len(rows):
-        yield (
-            f"{int(rows['recovered'].sum())} of {counted(len(rows), 'planted effect')} were "
-            "recovered."
-        )
+    recovered = int(rows["recovered"].sum())
+    if len(rows) == 1:
+        yield f"The planted effect was {'recovered' if recovered else 'not recovered'}."
+    elif len(rows):
+        verb = "was" if recovered == 1 else "were"
+        yield f"{recovered} of {len(rows)} planted effects {verb} recovered."
     for truth in planted:
         if not any(applies_to(truth, row) for row in rows.to_dict("records")):
-            yield f"No estimate fits the planted {truth.where}."
+            conditions = [f"`{column}` is {level}" for column, level in truth.where.items()]
+            where = f" where {listed(conditions)}" if conditions else ""
+            yield f"No estimate fits the planted effect{where}."
         elif truth.note:
             yield truth.note

@@ -33,7 +33,7 @@ def competence_warnings(results: Results, failed: pd.DataFrame) -> Iterator[str]
             )
         else:
             descriptions = [
-                f"{results.look.name(label, 'label')} "
+                f"“{results.look.name(label, 'label')}” "
                 f"(perplexity {format_number(group.perplexity)}, "
                 f"against {format_number(group.bigram)} for a bigram model)"
                 for label, group in groups.iterrows()

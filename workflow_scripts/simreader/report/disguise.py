@@ -9,9 +9,10 @@ import pandas as pd
 
 from simreader.stats.coding import level_label
 from simreader.stats.readers import neutral_labels
+from simreader.stats.specs import VERSUS
 
-# These columns of a fit's table can quote a level, as R or simreader spells it there.
-_COLUMNS_OF_TEXT = ("formula", "controls", "message", "warning")
+# These columns of fits and estimates can quote a level, as R or simreader spells it there.
+_COLUMNS_OF_TEXT = ("formula", "controls", "message", "warning", "question", "statement", "note")
 _COLUMNS_OF_TERMS = ("term", "reference")
 
 _QUOTE = "[\"']"
@@ -60,7 +61,7 @@ class Disguise:
         """Return a table of results, which was read as text, with labels for the names in it."""
         table = table.copy()
         for column in self._labels:
-            for header in table.columns.intersection([column, f"by_{column}"]):
+            for header in table.columns.intersection([column, f"by_{column}", VERSUS + column]):
                 table[header] = self.in_column(column, table[header]).astype(table[header].dtype)
         if {"at", "formula"} <= set(table):  # In a table of contrasts, terms are bare levels.
             for header in ("at", "term"):
@@ -160,4 +161,5 @@ def _next_label(labels: Mapping[str, Any]) -> str:
 
 def _may_quote_levels(text: object, column: str) -> bool:
     """Say whether a text has the column anywhere but after the bar of a random effect."""
-    return bool(re.search(_START_OF_NAME + re.escape(column), without_groupings(str(text))))
+    pattern = _START_OF_NAME + re.escape(column)
+    return bool(re.search(pattern, without_groupings(str(text)), re.IGNORECASE))

@@ -9,17 +9,27 @@ from simreader.core import Frozen
 from simreader.experiments.base.estimates.columns import ESTIMATES, Role
 from simreader.experiments.base.estimates.reading import Answer, answers_in
 from simreader.experiments.base.findings import Results
-from simreader.figures.labels import Look, capitalised
 from simreader.report import caveats
-from simreader.report.clauses import clauses_of
+from simreader.report.clauses import in_words
 from simreader.report.competence import competence_warnings, failed_models
 
-_SENTENCES = 4  # the most findings of one experiment that are put into words
+# Of one experiment's findings, those with a clear effect are the first to be put into words.
+_MOST_FINDINGS = 8
+_FEWEST_FINDINGS = 4  # Up to so many, the others are stated too.
 
 
 class FindingsSummary(Frozen):
-    """A summary is what the top of the page says of one experiment."""
+    """A summary is what the top of the page says of one experiment.
 
+    Attributes:
+        warnings: What must be read before the findings, or in their place.
+        questions: Those of the table of estimates that are answered here.
+        sentences: For each of them, its one or two sentences.
+        caveats: What qualifies them.
+    """
+
+    warnings: list[str]
+    questions: list[str]
     sentences: list[str]
     caveats: list[str]
 
@@ -27,29 +37,30 @@ class FindingsSummary(Frozen):
 def findings_of(results: Results) -> FindingsSummary:
     """Return the summary of one experiment's findings."""
     estimates = results.table(ESTIMATES)
-    if estimates.empty and not results.fits:
-        sentence = "This experiment has no fit. Its figures and tables follow below."
-        return FindingsSummary(sentences=[sentence], caveats=[])
     answers = [answer for answer in answers_in(estimates) if answer.role is Role.FINDING]
-    stated = answers[:_SENTENCES]
+    places = _places_to_state(answers)
+    stated = [answers[place] for place in places]
+    unstated = [answer for place, answer in enumerate(answers) if place not in places]
 
+    warnings = list(competence_warnings(results, failed_models(results)))
+    if not stated:
+        warnings.append(
+            "Nothing could be estimated." if results.fits else "This experiment has no fit."
+        )
     remarks = list(caveats.about_fits(stated, results))
-    remarks += caveats.about_unstated(answers[_SENTENCES:])
-    remarks += caveats.about_adjustment(estimates, results)
+    remarks += caveats.about_unstated(unstated)
     remarks += caveats.about_planted(results.experiment.planted or [], estimates)
-    warnings = competence_warnings(results, failed_models(results))
     return FindingsSummary(
-        sentences=[*warnings, *_sentences(stated, results.look)],
-        caveats=list(dict.fromkeys(remarks)),
+        warnings=warnings,
+        questions=[answer.question for answer in stated],
+        sentences=[in_words(answer, results.look) for answer in stated],
+        caveats=[results.look.with_names(remark) for remark in dict.fromkeys(remarks)],
     )
 
 
-def _sentences(answers: Sequence[Answer], look: Look) -> list[str]:
-    """Return a sentence for each answer. An only answer's last clause gets one of its own."""
-    if not answers:
-        return ["Nothing could be estimated."]
-    sentences = [clauses_of(answer, look) for answer in answers]
-    if len(sentences) == 1 and len(sentences[0]) > 1:
-        *first_clauses, last_clause = sentences[0]
-        sentences = [first_clauses, [last_clause]]
-    return [f"{capitalised('; '.join(clauses))}." for clauses in sentences]
+def _places_to_state(answers: Sequence[Answer]) -> list[int]:
+    """Return which findings to state. The first is the main question, whatever its answer."""
+    places = range(len(answers))
+    wanted = [place for place in places if place == 0 or caveats.has_clear_row(answers[place])]
+    others = [place for place in places if place not in wanted]
+    return sorted(wanted[:_MOST_FINDINGS] + others[: max(0, _FEWEST_FINDINGS - len(wanted))])

@@ -6,11 +6,14 @@ from pathlib import Path
 import pandas as pd
 
 from simreader.core import Frozen
+from simreader.core.prose import counted
 from simreader.core.tables import read_table
 from simreader.figures.labels import Look
+from simreader.figures.units import measure_name
 
-_MOST_WORDS = 100_000  # in one experiment's view, which is about 5 MB
+_PSEUDO_SURPRISAL = "pseudo_surprisal"
 _NEEDED_COLUMNS = {"label", "item", "condition", "position", "word", "surprisal"}
+_COLUMNS = {*_NEEDED_COLUMNS, "measured", "unknown", "zone", _PSEUDO_SURPRISAL}
 
 
 class Word(Frozen):
@@ -33,35 +36,39 @@ class ItemView(Frozen):
     """The view holds all that the page shows of an experiment's items."""
 
     readers: list[Reader]
+    measure: str  # the name of the number under each word
     darkest: int  # the surprisal in bits at which a word's shade is full
     omitted: list[str]  # phrases for what did not fit on the page
-    file: str  # the name of the table that has everything
 
 
-def item_view(path: Path, look: Look) -> ItemView | None:
+def item_view(path: Path, look: Look, most_words: int) -> ItemView | None:
     """Return the view of a table of words, or None unless it has a row for each model and word."""
-    words = read_table(path)
+    words = read_table(path, columns=_COLUMNS)
+    measure = "surprisal"
+    if measure not in words and _PSEUDO_SURPRISAL in words:  # A masked model has no surprisal.
+        measure = _PSEUDO_SURPRISAL
+        words = words.rename(columns={measure: "surprisal"})
     if words.empty or not _NEEDED_COLUMNS.issubset(words.columns):
         return None
     means = _mean_over_seeds(words)
 
     # Whole readers are left out first, and the last items only if one reader is too many.
     words_so_far = means.groupby("label", sort=False).size().cumsum()
-    labels = words_so_far.index[: max(1, (words_so_far <= _MOST_WORDS).sum())]
+    labels = words_so_far.index[: max(1, (words_so_far <= most_words).sum())]
     of_shown_readers = means[means["label"].isin(labels)]
-    items_past_limit = of_shown_readers["item"].iloc[_MOST_WORDS:]
+    items_past_limit = of_shown_readers["item"].iloc[most_words:]
     shown = of_shown_readers[~of_shown_readers["item"].isin(items_past_limit)]
 
     omitted = []
     if reader_count := len(words_so_far) - len(labels):
-        omitted.append(f"{reader_count:,} more kinds of model")
+        omitted.append(f"{counted(reader_count, 'more group')} of models")
     if item_count := items_past_limit.nunique():
-        omitted.append(f"{item_count:,} more items")
+        omitted.append(counted(item_count, "more item"))
     return ItemView(
         readers=[_reader(label, shown[shown["label"] == label], look) for label in labels],
+        measure=measure_name(measure),
         darkest=_darkest(means["surprisal"]),
         omitted=omitted,
-        file=path.name,
     )
 
 

@@ -1,30 +1,28 @@
-"""Writes the methods section from a study's settings, with a paragraph for each experiment."""
+"""Writes the methods that all of a study's experiments share, from its settings."""
 
-import pkgutil
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 
 import pandas as pd
 
-from simreader.config.model_groups import TrainedModels
+from simreader.config.model_groups import NgramModels, TrainedModels
 from simreader.config.schema import Study
-from simreader.core import RESULTS, Frozen
-from simreader.core.prose import counted, listed
-from simreader.core.tables import read_table
+from simreader.core import Frozen
 from simreader.experiments.base.competence.plan import HELD_OUT_SENTENCES
-from simreader.experiments.base.kind import Kind
-from simreader.experiments.base.rate_choice.schema import AtOneRate
-from simreader.experiments.base.schema import BaseExperiment, Fit, LeadIn
+from simreader.figures.labels import Look
 from simreader.report import methods_of_models
-from simreader.report.methods_of_models import quoted_list
-from simreader.stats.specs import FAMILIES
 
 _SCORING = (
     "Unless stated, sentences were read one at a time from a zero state, without dropout. "
-    "A word's surprisal is the sum over its tokens, in bits. Mixed models were fitted with lme4, "
-    "with Satterthwaite's degrees of freedom from lmerTest, or with Wald tests where they were "
-    "generalised. Each table gives its formula. Where a default fit or a mean over seeds rests on "
-    "the variance between a few seeds, its degrees of freedom are those of Cochran and Cox."
+    "A word's surprisal is the sum over its tokens, in bits."
+)
+_STATISTICS = (
+    "Mixed models were fitted with lme4, with Satterthwaite's degrees of freedom from lmerTest, or "
+    "with Wald tests where they were generalised. The estimates are marginal means, slopes and "
+    "their differences from emmeans, with equal weights for the levels that they are averaged over."
+)
+_SEEDS = (
+    "Where a default fit or a mean over seeds rests on the variance between a few seeds, its "
+    "degrees of freedom are those of Cochran and Cox."
 )
 _COMPETENCE = (
     f"Each trained network read up to {HELD_OUT_SENTENCES:,} test sentences of each language that "
@@ -34,112 +32,56 @@ _COMPETENCE = (
 
 
 class Paragraph(Frozen):
-    """Each paragraph of the methods stands under a run-in heading."""
+    """Each paragraph of the methods stands under a run-in heading, and may be about one table."""
 
     heading: str
     sentences: list[str]
+    table_number: int | None = None
 
 
-def methods_of(study: Study, models: pd.DataFrame, kinds: Mapping[str, Kind]) -> list[Paragraph]:
-    """Return the paragraphs of the methods. `models` is the study's table of its models."""
-    general = {
-        "Texts": methods_of_models.describe_texts(study),
-        "Corpora": methods_of_models.describe_corpora(study),
-        "Training": methods_of_models.describe_training(study, models),
-        "Models": methods_of_models.describe_groups(study, models),
-    }
+def general_methods(study: Study, models: pd.DataFrame | None, look: Look) -> list[Paragraph]:
+    """Return the paragraphs. `models` is the study's table of its models, if it has any."""
+    general: dict[str, list[str]] = {}
+    has_networks = any(isinstance(group, TrainedModels) for group in study.models.values())
+    if models is not None:
+        named_study = _with_names_of_corpora(study, look)
+        named = models.assign(corpus=[look.name(name, "corpus") for name in models["corpus"]])
+        general |= {
+            "Texts": methods_of_models.describe_texts(named_study),
+            "Corpora": methods_of_models.describe_corpora(named_study),
+            "Training": methods_of_models.describe_training(named_study, named),
+            "Models": methods_of_models.describe_groups(named_study, named),
+        }
     if study.experiments:
-        general["Scoring"] = [_SCORING]
-        if any(isinstance(group, TrainedModels) for group in study.models.values()):
+        if models is not None:
+            general["Scoring"] = [_SCORING]
+        if has_networks:
             general["Competence"] = [_COMPETENCE]
-    paragraphs = [
+        general["Statistics"] = [_STATISTICS, _SEEDS] if has_networks else [_STATISTICS]
+    return [
         Paragraph(heading=heading, sentences=sentences)
         for heading, sentences in general.items()
         if sentences
     ]
-    tables = RESULTS / study.name / "tables"
-    for name, experiment in study.experiments.items():
-        sentences = list(_describe_experiment(name, experiment, kinds[experiment.type], tables))
-        paragraphs.append(Paragraph(heading=experiment.title or name, sentences=sentences))
-    return paragraphs
 
 
-def _describe_experiment(
-    name: str, experiment: BaseExperiment, kind: Kind, tables: Path
-) -> Iterator[str]:
-    """Yield what the kind's own `methods.py` says, and what holds for experiments of any kind."""
-
-    def read_experiment_table(suffix: str) -> pd.DataFrame:
-        return read_table(tables / f"{name}.{suffix}.tsv")
-
-    methods_of_kind = pkgutil.resolve_name(f"{kind.package}.methods:")
-    readers = f"The models of {quoted_list(experiment.models)}"
-    yield from methods_of_kind.describe(readers, experiment)
-    if experiment.lead_in:
-        yield _describe_lead_in(experiment.lead_in)
-    yield from _describe_fit(experiment.fit)
-
-    # Only some kinds have these two keys.
-    if getattr(experiment, "carry_gradients", False):
-        yield "Gradients were never cleared between sentences."
-    unknown = getattr(experiment, "unknown", None)
-    if isinstance(unknown, str):
-        fate = "kept" if unknown == "keep" else "dropped for all models"
-        yield f"Items with an unknown word were {fate}."
-
-    if isinstance(experiment, AtOneRate) and experiment.chooses_rate:
-        yield from _describe_choice_of_rate(experiment, read_experiment_table("rates"))
-    if hasattr(methods_of_kind, "describe_choices"):
-        yield from methods_of_kind.describe_choices(experiment, read_experiment_table)
+def _with_names_of_corpora(study: Study, look: Look) -> Study:
+    """Return the study as if its corpora had the names that the rest of the page gives them."""
+    names = {name: look.name(name, "corpus") for name in study.corpora}
+    if len(set(names.values())) < len(names):  # The study's own labels are alike.
+        names = {name: f"{shown} ({name})" for name, shown in names.items()}
+    groups = dict(study.models)
+    for name, group in study.models.items():
+        if isinstance(group, TrainedModels | NgramModels):
+            corpora = [names[corpus] for corpus in group.corpus]
+            groups[name] = group.model_copy(update={"corpus": corpora})
+    renamed = {names[name]: corpus for name, corpus in study.corpora.items()}
+    return study.model_copy(update={"corpora": renamed, "models": groups})
 
 
-def _describe_lead_in(lead_in: LeadIn) -> str:
-    if lead_in.path:
-        return f"Before each item, the models read {lead_in.path}."
-    description = (
-        f"Before each item, the models read {counted(lead_in.sentences, 'sentence')} of the "
-        f"validation part of “{lead_in.text}”."
-    )
-    if lead_in.tries > 1:
-        description += (
-            f" Of {lead_in.tries} such stretches, each model got the one after which it best "
-            "predicted other sentences of that text."
-        )
-    return description
-
-
-def _describe_fit(fit: Fit) -> Iterator[str]:
-    """Yield a sentence for each way in which the study has changed the main fit."""
-    if fit.formula:
-        yield f"The main fit was {fit.formula}."
-    if fit.family or fit.link:
-        family = fit.family or "gaussian"
-        link = fit.link or FAMILIES[family][0]
-        yield f"Its family was {family}, with the {link} link."
-    for column, coding in fit.coding.items():
-        if isinstance(coding, str):
-            yield f"“{column}” had {coding} coding."
-        else:
-            definitions = listed(f"{name} = {difference}" for name, difference in coding.items())
-            yield f"“{column}” had the contrasts {definitions}."
-    for contrasts in fit.contrasts or ():
-        within = f" within each {listed(contrasts.by)}" if contrasts.by else ""
-        yield (
-            f"Levels of {listed(contrasts.of)} were compared{within} with emmeans "
-            f"({contrasts.method}; adjustment: {contrasts.adjust})."
-        )
-
-
-def _describe_choice_of_rate(experiment: AtOneRate, rates: pd.DataFrame) -> Iterator[str]:
-    for (text, sentence_count), rows in rates.groupby(["text", "sentences"], sort=False):
-        choices = [
-            f"{listed(sorted(set(chosen['rate'])), 'or')} for “{label}”"
-            for label, chosen in rows[rows["chosen"]].groupby("label", sort=False)
-        ]
-        yield (
-            f"Of the rates {listed(sorted(experiment.rate))}, the one with the lowest perplexity "
-            f"on {counted(sentence_count, 'sentence')} of the validation part of “{text}” was "
-            f"chosen: {listed(choices)}."
-        )
-    for warning, rows in rates.groupby("warning"):
-        yield f"For {quoted_list(rows['label'].unique())}, {warning}."
+def names_in_downloads(models: pd.DataFrame, look: Look) -> Iterator[tuple[str, str]]:
+    """Yield the page's name for each corpus that has another in the study, with that other."""
+    for corpus in models["corpus"].unique():
+        name = look.name(corpus, "corpus")
+        if name.casefold() != corpus.casefold():
+            yield name, corpus

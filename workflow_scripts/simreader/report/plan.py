@@ -24,8 +24,13 @@ from simreader.scorecard.specs import Scorecard
 from simreader.stats.specs import FitSpec
 
 _SUMMARY_TABLES = {
-    "": TableInfo(title="Perplexities", role=TableRole.MODELS, is_main=True),
-    "corpora": TableInfo(title="Training corpora"),
+    "": TableInfo(
+        title="Perplexities",
+        about="Corpora differ in their vocabularies, so compare only models of the same one.",
+        role=TableRole.MODELS,
+        is_main=True,
+    ),
+    "corpora": TableInfo(title="Training texts"),
     "curves": DATA_TABLE,
 }
 _SCORECARD_TABLE = TableInfo(title="Scorecard", role=TableRole.SCORECARD, is_main=True)
@@ -34,6 +39,8 @@ _KEYS_NOT_REPORTED = {"compute", "plugins", "custom_rules", "custom_targets"}
 
 def plan_summary(builder: PlanBuilder, models: list[PlannedModel]) -> None:
     """Plan the tables that describe the study's models, and the figure of their training."""
+    if not models:
+        return
     entries = tuple(model.entry for model in models)
     summary = Summary(
         study=builder.study.name,
@@ -66,7 +73,9 @@ def plan_report(
     """Plan the page, and the scorecard if the study has one, from all that is planned so far."""
     study = builder.study
     notes = builder.notes_of(builder.plainly_named_specs)
-    chapters = [_chapter(builder, MODELS_CHAPTER, title="Models", declared=_SUMMARY_TABLES)]
+    chapters = []
+    if models:
+        chapters.append(_chapter(builder, MODELS_CHAPTER, title="Models", declared=_SUMMARY_TABLES))
     for name, experiment in study.experiments.items():
         declared = kinds[experiment.type].tables
         chapters.append(_chapter(builder, name, title=experiment.title or name, declared=declared))
@@ -104,8 +113,7 @@ def _chapter(
             info = _table_info(spec, table_name, declared)
             tables.append(ChapterTable(path=str(spec.table(table_name)), info=info))
     word_tables = [table.path for table in tables if table.info.role is TableRole.WORDS]
-    effects = [spec for spec in specs if isinstance(spec, Effects)]
-    models = effects[0].models if effects else ()
+    models = next((spec.models for spec in specs if isinstance(spec, Effects | Summary)), ())
     experiment = builder.study.experiments.get(name)
     return Chapter(
         name=name,

@@ -1,150 +1,177 @@
 """Reads a chapter's figures and tables into the section that the page shows."""
 
-from collections import Counter
+import html
+import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-
-from markupsafe import Markup
 
 from simreader.core import Frozen
 from simreader.core.prose import counted
 from simreader.core.tables import read_table
 from simreader.experiments.base.estimates.columns import ESTIMATES
+from simreader.experiments.base.findings import Results
 from simreader.experiments.base.tables import TableRole
 from simreader.experiments.effect_tables import Category
 from simreader.figures.labels import capitalised
-from simreader.report.apa import apa_sentences
-from simreader.report.format_tables import ReportTable, format_table
+from simreader.report.apa import ApaParagraph, apa_paragraphs
+from simreader.report.format_tables import format_table
 from simreader.report.items import ItemView, item_view
 from simreader.report.sharing import SharedChapter, SharedData
+from simreader.report.shown_tables import ReportTable
 from simreader.report.specs import Chapter
-from simreader.scorecard.claims import CONTROL, MAIN
+
+
+class Numbering:
+    """A numbering gives out the numbers of a page's figures and tables, in their order."""
+
+    def __init__(self) -> None:
+        self.figures = itertools.count(1)
+        self.tables = itertools.count(1)
 
 
 class Picture(Frozen):
-    """A picture is a figure's SVG file, with the words that go under it."""
+    """A picture is a figure's SVG file, with the words that go under it and those within it.
+
+    If it is an experiment's first, `questions` are those whose estimates it draws.
+    """
 
     path: Path
+    number: int
     title: str
     caption: str
+    words: str
+    questions: frozenset[str]
+
+    @property
+    def shows_estimates(self) -> bool:
+        """Say whether it draws its experiment's findings."""
+        return _shows_estimates(self.path)
 
 
 class Section(Frozen):
-    """A section holds all that the page shows of one chapter, apart from its findings."""
+    """A section holds all that the page shows of one chapter, but for findings and methods."""
 
     name: str
     title: str
     figures: list[Picture]
-    withheld: list[Path]  # the figures that name readers
+    withheld_figures: int  # how many name readers
     tables: list[ReportTable]
-    apa: dict[Path, list[Markup]]  # sentences for a paper, by the table of their estimates
-    data: dict[Path, SharedData]  # the rows that the fits were made on, by the same table
+    apa: list[ApaParagraph]
+    data_sets: list[SharedData]  # the tables that its R scripts read
+    data_of_fits: dict[Path, str]  # for each table of fits, the name of its own
     item_view: ItemView | None
     warnings: list[str]  # about its tables, for the top of the page
 
-
-class Paper(Frozen):
-    """A paper has the scorecard's rows from one source, each with the text of its cells."""
-
-    source: str
-    scale: list[dict[str, str]]  # the rows that compare its scale and materials with the study's
-    claims: list[dict[str, str]]  # all other rows
-
     @property
-    def main_claims(self) -> list[dict[str, str]]:
-        """Return the claims of the paper's abstract."""
-        return [claim for claim in self.claims if claim["role"] == MAIN]
+    def estimates(self) -> ReportTable | None:
+        """Return its table of estimates, unless that is empty."""
+        tables = (table for table in self.tables if table.info.role is TableRole.ESTIMATES)
+        return next((table for table in tables if table.row_count and table.info.is_main), None)
 
-    @property
-    def tally(self) -> Counter[str]:
-        """Count the verdicts, without controls and without claims that are made of others."""
-        return Counter(
-            claim["verdict"]
-            for claim in self.claims
-            if claim["found"] != "all" and claim["role"] != CONTROL
-        )
+    def files(self) -> Iterator[Path]:
+        """Yield all that it offers as downloads."""
+        for figure in self.figures:
+            yield from (figure.path, figure.path.with_suffix(".pdf"))
+        for table in self.tables:
+            if table.row_count:
+                yield from (table.path, table.path.with_suffix(".tex"))
+                if self.has_script(table):
+                    yield table.path.with_suffix(".R")
+        yield from (data.file for data in self.data_sets if data.file)
+
+    def has_script(self, table: ReportTable) -> bool:
+        """Say whether an R script gives one of its tables again."""
+        return table.path in self.data_of_fits or (table is self.estimates and bool(self.data_sets))
 
 
-def read_section(shared: SharedChapter) -> Section:
-    """Return a chapter's section, with the main figure and tables first."""
+def read_section(
+    shared: SharedChapter, results: Results, numbering: Numbering, most_words: int
+) -> Section:
+    """Return a chapter's section. Its view of the items has no more than `most_words`."""
     chapter = shared.chapter
-    figures = [_read_picture(Path(path)) for path in chapter.figures]
-    figures.sort(
-        key=lambda figure: (
-            figure.path.stem != f"{chapter.name}.{ESTIMATES}",
-            figure.path.stem != chapter.name,
-        )
-    )
-    tables = _read_tables(chapter)
-
-    apa = {}
-    for table in tables:
-        if table.info.role is TableRole.ESTIMATES:
-            estimates = read_table(table.path, labels=chapter.labels)
-            apa[table.path] = list(apa_sentences(estimates, chapter.look))
-    warnings: list[str] = []
-    for table in tables:
-        warnings += _warnings_about(table)
+    paths = [Path(path) for path in chapter.figures]
+    paths.sort(key=lambda path: (not _shows_estimates(path), path.stem != chapter.name))
+    tables = [
+        replace(table, number=next(numbering.tables)) if table.row_count else table
+        for table in _read_tables(chapter, results)
+    ]
+    apa = []
+    if results.has_table(ESTIMATES):
+        apa = list(apa_paragraphs(results.table(ESTIMATES), chapter.look))
+    warnings = [warning for table in tables for warning in _warnings_about(table)]
+    view = item_view(Path(chapter.words), chapter.look, most_words) if chapter.words else None
     return Section(
         name=chapter.name,
         title=chapter.title,
-        figures=figures,
-        withheld=shared.withheld,
+        figures=[_read_picture(path, next(numbering.figures)) for path in paths],
+        withheld_figures=len(shared.withheld),
         tables=tables,
         apa=apa,
-        data=shared.data,
-        item_view=item_view(Path(chapter.words), chapter.look) if chapter.words else None,
-        warnings=warnings,
+        data_sets=shared.data_sets,
+        data_of_fits=shared.data_of_fits,
+        item_view=view,
+        warnings=[chapter.look.with_names(warning) for warning in warnings],
     )
 
 
-def read_papers(scorecard: Path) -> list[Paper]:
-    """Return the scorecard's rows, grouped by their source."""
-    papers = []
-    table = read_table(scorecard, as_text=True).fillna("")
-    for source, rows in table.groupby("source", sort=False):
-        is_scale = rows["found"] == "scale"
-        scale = rows[is_scale].to_dict("records")
-        claims = rows[~is_scale].to_dict("records")
-        papers.append(Paper(source=source, scale=scale, claims=claims))
-    return papers
+def _shows_estimates(figure: Path) -> bool:
+    return figure.stem.endswith(f".{ESTIMATES}")
 
 
-def _read_picture(path: Path) -> Picture:
+def _read_picture(path: Path, number: int) -> Picture:
     title, caption = path.with_suffix(".txt").read_text("utf-8").split("\n", 1)
-    return Picture(path=path, title=title, caption=caption.strip())
+    # Matplotlib draws each text as shapes, and puts it in a comment before them.
+    words = html.unescape(" ".join(re.findall("<!--(.*?)-->", path.read_text("utf-8"))))
+    drawn = read_table(path.with_suffix(".tsv"), as_text=True) if _shows_estimates(path) else {}
+    return Picture(
+        path=path,
+        number=number,
+        title=title,
+        caption=caption.strip(),
+        words=words,
+        questions=frozenset(drawn.get("question", ())),
+    )
 
 
-def _read_tables(chapter: Chapter) -> list[ReportTable]:
-    """Return a chapter's tables, with the main ones first and those that qualify them last."""
-    tables = [
-        format_table(Path(table.path), table.info, chapter.labels) for table in chapter.tables
-    ]
+def _read_tables(chapter: Chapter, results: Results) -> list[ReportTable]:
+    """Return a chapter's tables: the estimates, the main ones, and last those that qualify them."""
+    tables = []
+    for table in chapter.tables:
+        tables += format_table(Path(table.path), table.info, results)
     # Notes stand in a table's rows, so an empty one takes those of the others.
     notes = list(dict.fromkeys(note for table in tables for note in table.notes))
-    tables = [replace(table, notes=notes) if table.cells.empty else table for table in tables]
-    qualifying = (TableRole.AUDIT, TableRole.DROPPED)
-    return sorted(tables, key=lambda table: (table.info.role in qualifying, not table.info.is_main))
+    tables = [table if table.row_count else replace(table, notes=notes) for table in tables]
+    return sorted(
+        tables,
+        key=lambda table: (
+            table.info.role is not TableRole.ESTIMATES,
+            table.info.role in (TableRole.AUDIT, TableRole.DROPPED),
+            not table.info.is_main,
+        ),
+    )
 
 
 def _warnings_about(table: ReportTable) -> Iterator[str]:
     """Yield what a reader must know of a table. The findings have the main fit's own warnings."""
     role = table.info.role
-    cells = table.cells
+    if not table.row_count:
+        return
     if role is TableRole.MODELS:
-        if diverged := (cells["status"] == "diverged").sum():
+        if diverged := (read_table(table.path)["status"] == "diverged").sum():
             yield f"{counted(diverged, 'model')} diverged in training."
-    elif role is TableRole.DROPPED and len(cells):
+    elif role is TableRole.DROPPED:
         yield from _omissions(table)
-    elif role is TableRole.AUDIT and len(cells):
-        yield f"The stimulus audit found: {', '.join(cells['finding'].unique())}."
+    elif role is TableRole.AUDIT:
+        findings = ", ".join(read_table(table.path)["finding"].unique())
+        yield f"The stimulus audit found: {findings} (Table {table.number})."
     elif not table.info.is_in_findings:
         if table.failures:
             fits = counted(len(table.failures), "fit")
-            yield f"{fits} in “{table.title}” failed or did not converge."
+            yield f"{fits} in “{table.title}” failed or did not converge (Table {table.number})."
         if table.doubts:
-            yield f"“{table.title}” may mislead: {table.doubts[0]}"
+            yield f"“{table.title}” (Table {table.number}) may mislead: {table.doubts[0]}"
 
 
 def _omissions(table: ReportTable) -> Iterator[str]:
@@ -154,6 +181,6 @@ def _omissions(table: ReportTable) -> Iterator[str]:
     scope = f" of {table.info.scope}" if table.info.scope else ""
     for category in (Category.ITEM, Category.MODEL):
         if count := (rows["category"] == category).sum():
-            yield f"{counted(count, category)} had to be left out{scope}."
+            yield f"{counted(count, category)} had to be left out{scope} (Table {table.number})."
     for row in rows[rows["category"] == Category.WARNING].itertuples():
         yield f"{capitalised(row.what)}: {row.why}."

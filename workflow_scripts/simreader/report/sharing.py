@@ -4,7 +4,7 @@ A lab's file holds ids, hashes and e-mail addresses, and the report is made to b
 page reads only this copy, and embeds only the columns that the R scripts need.
 """
 
-import gzip
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -12,9 +12,10 @@ from typing import Any
 
 import pandas as pd
 
-from simreader.core import Frozen
+from simreader.core import Frozen, read_json
 from simreader.core.tables import read_table, write_table
 from simreader.corpora.registry import registry
+from simreader.experiments.base.tables import TableRole
 from simreader.report.disguise import Disguise, without_groupings
 from simreader.report.specs import Chapter
 from simreader.stats.formula import Formula
@@ -22,15 +23,13 @@ from simreader.stats.readers import identifying_columns
 from simreader.stats.script import columns_needed
 from simreader.stats.specs import FitSpec
 
-_MOST_BYTES = 5_000_000  # of one table's data on the page
-_MOST_CELLS = 5_000_000  # beyond which no table compresses to that
-_COMPRESSED_FROM = 500_000  # bytes
+_MOST_CELLS = 5_000_000  # beyond which no table compresses to the size of a page
 _NOTES_COLUMN = "data"  # says where a table's rows come from
 _KEYS_OF_PATHS = ("path", "folder", "weights", "archive", "huggingface", "suites")
 
 
 class SharedData(Frozen):
-    """Shared data are the rows that some fits were made on, as the page holds them."""
+    """Shared data are the rows that some R scripts read, as the page holds them."""
 
     name: str  # of the study's whole table
     rows: int
@@ -44,7 +43,8 @@ class SharedChapter(Frozen):
 
     chapter: Chapter  # with its tables in the copy, and without the withheld figures
     settings: dict[str, Any]  # the experiment's
-    data: dict[Path, SharedData]  # by the copy of a fit's table
+    data_sets: list[SharedData]  # all that its R scripts read
+    data_of_fits: dict[Path, str]  # for the copy of each fit's table, the name of its data
     withheld: list[Path]  # figures that name readers
 
 
@@ -60,14 +60,19 @@ def share_chapter(chapter: Chapter, settings: dict[str, Any], copy: Path) -> Sha
     `copy` already has a link to each of the study's tables. The data go into `copy / "data"`.
     """
     disguise = Disguise()
-    data_by_path = {}
-    for path in dict.fromkeys(fit.data for fit in chapter.fits):
-        fits = [fit for fit in chapter.fits if fit.data == path]
-        data_by_path[path] = _copy_data(Path(path), fits, disguise, copy)
+    data_sets = [
+        _copy_data(path, columns, chapter, disguise, copy)
+        for path, columns in _columns_of_scripts(chapter).items()
+    ]
     # The settings come before the tables, since they can name readers who are not in the data.
     settings = _without_file_names(disguise.in_settings(settings))
-    for fit in chapter.fits:
-        _copy_script(fit, disguise, copy)
+    formulas = {fit.script: _fitted_formulas(fit) for fit in chapter.fits}
+    for table in chapter.tables:
+        if table.info.role is TableRole.ESTIMATES:
+            of_all_fits = [formula for fitted in formulas.values() for formula in fitted]
+            formulas[Path(table.path).with_suffix(".R")] = of_all_fits
+    for script, fitted in formulas.items():
+        _copy_script(script, fitted, disguise, copy)
     withheld = []
     if disguise.columns:
         _copy_tables(chapter, disguise, copy)
@@ -78,7 +83,8 @@ def share_chapter(chapter: Chapter, settings: dict[str, Any], copy: Path) -> Sha
     return SharedChapter(
         chapter=replace(chapter, tables=tuple(tables), figures=tuple(figures)),
         settings=settings,
-        data={copy / fit.table().name: data_by_path[fit.data] for fit in chapter.fits},
+        data_sets=data_sets,
+        data_of_fits={copy / fit.table().name: Path(fit.data).name for fit in chapter.fits},
         withheld=[Path(path) for path in withheld],
     )
 
@@ -98,15 +104,26 @@ def _fitted_formulas(fit: FitSpec) -> list[str]:
     return list(read_table(fit.table_of_single_fits)["formula"].dropna().unique())
 
 
-def _copy_data(path: Path, fits: list[FitSpec], disguise: Disguise, copy: Path) -> SharedData:
-    """Write the columns that these fits use, and tell `disguise` which of them name readers."""
-    needed: set[str] = set()
-    formulas = []
-    for fit in fits:
-        fitted = _fitted_formulas(fit)
-        needed.update(columns_needed(fit, fitted))
-        formulas += fitted
-    table = read_table(path, labels=fits[0].labels, columns={*needed, "reader", _NOTES_COLUMN})
+def _columns_of_scripts(chapter: Chapter) -> dict[Path, set[str]]:
+    """Return the tables that a chapter's R scripts read, each with the columns that they need."""
+    needed = defaultdict(set)
+    for fit in chapter.fits:
+        needed[Path(fit.data)].update(columns_needed(fit, _fitted_formulas(fit)))
+    for table in chapter.tables:
+        if table.info.role is TableRole.ESTIMATES:
+            sources = read_json(Path(table.path).with_suffix(".json"))
+            for path, columns in sources["columns"].items():
+                needed[Path(path)].update(columns)
+    return needed
+
+
+def _copy_data(
+    path: Path, needed: set[str], chapter: Chapter, disguise: Disguise, copy: Path
+) -> SharedData:
+    """Write the needed columns of a table, and tell `disguise` which of them name readers."""
+    fits = [fit for fit in chapter.fits if Path(fit.data) == path]
+    formulas = [formula for fit in fits for formula in _fitted_formulas(fit)]
+    table = read_table(path, labels=chapter.labels, columns={*needed, "reader", _NOTES_COLUMN})
 
     candidates = table.columns.drop(_NOTES_COLUMN, errors="ignore")
     columns_of_names = [
@@ -119,7 +136,10 @@ def _copy_data(path: Path, fits: list[FitSpec], disguise: Disguise, copy: Path) 
         table[column] = disguise.in_column(column, table[column])
 
     columns = [column for column in table if column in needed]
-    file = _write_for_page(table.filter([*columns, _NOTES_COLUMN]), copy / "data" / path.name)
+    file = None
+    if len(table) * len(columns) <= _MOST_CELLS:
+        file = copy / "data" / path.name
+        write_table(file, table.filter([*columns, _NOTES_COLUMN]))
     return SharedData(
         name=path.name,
         rows=len(table),
@@ -137,23 +157,13 @@ def _is_quantity(column: pd.Series, formulas: Iterable[str]) -> bool:
     return not all(Formula(without_groupings(text)).has_only_as_factor(name) for text in formulas)
 
 
-def _write_for_page(table: pd.DataFrame, path: Path) -> Path | None:
-    """Write a table, compressed if it is large. Return None if it would swell the page even so."""
-    if table.size > _MOST_CELLS:
-        return None
-    write_table(path, table)
-    if path.stat().st_size < _COMPRESSED_FROM:
-        return path
-    compressed = path.with_name(f"{path.name}.gz")
-    compressed.write_bytes(gzip.compress(path.read_bytes(), mtime=0))
-    return compressed if compressed.stat().st_size <= _MOST_BYTES else None
-
-
-def _copy_script(fit: FitSpec, disguise: Disguise, copy: Path) -> None:
-    script = fit.script.read_text("utf-8")
-    for formula in _fitted_formulas(fit):
-        script = script.replace(formula, disguise.in_text(formula))
-    (copy / fit.script.name).write_text(script, "utf-8")
+def _copy_script(script: Path, formulas: Iterable[str], disguise: Disguise, copy: Path) -> None:
+    code = script.read_text("utf-8")
+    for formula in formulas:
+        # A question about a fit is named after the formula's left side.
+        for text in (formula, Formula(formula).response):
+            code = code.replace(text, disguise.in_text(text))
+    (copy / script.name).write_text(code, "utf-8")
 
 
 def _copy_tables(chapter: Chapter, disguise: Disguise, copy: Path) -> None:
@@ -179,10 +189,23 @@ def _without_file_names(experiment: dict[str, Any]) -> dict[str, Any]:
         if text and text["path"] == times["path"]:
             experiment["text"] = _with_path_hidden(text, "the text of the study's own times")
     if experiment.get("type") == "contrast" and experiment["people"]:
-        experiment["people"] = [
-            _with_path_hidden(people, f"“{people['label']}”") for people in experiment["people"]
-        ]
+        files_of_trials = {people["path"] for people in experiment["people"]}
+        experiment["people"] = [_without_files_of(people) for people in experiment["people"]]
+        if experiment["stimuli"]:
+            experiment["stimuli"] = [
+                _with_path_hidden(items, "people's own trials")
+                if items["path"] in files_of_trials
+                else items
+                for items in experiment["stimuli"]
+            ]
     return experiment
+
+
+def _without_files_of(people: dict[str, Any]) -> dict[str, Any]:
+    hidden = _with_path_hidden(people, f"“{people['label']}”")
+    if people.get("readers"):
+        hidden = hidden | {"readers": _with_path_hidden(people["readers"], "the list of readers")}
+    return hidden
 
 
 def _with_path_hidden(table: dict[str, Any], description: str) -> dict[str, Any]:

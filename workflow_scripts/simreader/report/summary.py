@@ -48,6 +48,8 @@ def _model_row(entry: ModelEntry, record: ModelRecord) -> _Row:
     row["epochs"] = schedule.epochs if schedule else None
     if record.huggingface:
         row["commit"] = record.huggingface.commit
+        if record.huggingface.window is not None:
+            row["window"] = record.huggingface.window
         if record.huggingface.start_token is not None:
             row["start_token"] = record.huggingface.start_token
     return row

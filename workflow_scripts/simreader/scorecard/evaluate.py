@@ -11,11 +11,11 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.prose import counted, listed
-from simreader.figures.labels import language_name
-from simreader.figures.numbers import format_number
+from simreader.figures.labels import capitalised, language_name
+from simreader.figures.numbers import format_interval, format_number
 from simreader.scorecard import verdicts
 from simreader.scorecard.claims import BY_DIRECTION, DESCRIPTIVE, Case, Claim
-from simreader.scorecard.lookup import Evidence, MissingError
+from simreader.scorecard.lookup import Evidence, MissingError, is_of_estimates
 from simreader.scorecard.verdicts import Verdict
 from simreader.stats.pooling import Estimate, jackknife_difference, mean_over_seeds
 
@@ -29,6 +29,7 @@ class Outcome(Frozen):
     result: str = ""  # as the scorecard's column `ours` shows it
     why: str = ""  # sentences that explain the result or the verdict
     estimate: Estimate = Estimate(math.nan)
+    was_run: bool = True  # If not, `why` says what the study lacks.
 
 
 class _Side(Frozen):
@@ -45,7 +46,7 @@ def judge(evidence: Evidence, claim: Claim) -> Outcome:
         outcomes = [_judge_case(evidence, claim, case) for case in evidence.cases(claim)]
     except MissingError as error:
         verdict = verdicts.UNJUDGED if claim.finding in DESCRIPTIVE else Verdict(verdicts.NOT_RUN)
-        return Outcome(verdict=verdict, why=str(error))
+        return Outcome(verdict=verdict, why=str(error), was_run=False)
     if claim.finding in DESCRIPTIVE:
         return replace(outcomes[0], result="; ".join(outcome.result for outcome in outcomes))
     if len(outcomes) == 1:
@@ -62,6 +63,7 @@ def combine(parts: Sequence[Outcome]) -> Outcome:
         verdict=verdicts.gravest(part.verdict for part in parts),
         result=f"{len(parts)} parts ({tally})",
         why=untestable[0].why if untestable else "",
+        was_run=any(part.was_run for part in parts),
     )
 
 
@@ -89,8 +91,8 @@ def _with_too_few_sizes(evidence: Evidence, claim: Claim, case: Case, sizes: int
     why = f"The study has {counted(sizes, 'size')}."
     try:
         outcome = _apply_rule(evidence, claim, case)
-    except MissingError as error:  # So few sizes may allow no such fit.
-        return Outcome(verdict=verdicts.TOO_FEW_SIZES, why=f"{why} {error}")
+    except MissingError:  # So few sizes may allow no such fit.
+        return Outcome(verdict=verdicts.TOO_FEW_SIZES, why=f"{why} That is too few for the fit.")
     return replace(outcome, verdict=verdicts.TOO_FEW_SIZES, why=why)
 
 
@@ -98,8 +100,8 @@ def _describe_worst_model(failed: pd.DataFrame) -> str:
     ratios = (failed["perplexity"] / failed["bigram"]).fillna(math.inf)
     worst = failed.loc[ratios.idxmax()]
     return (
-        f"The models have not learned {language_name(worst['language'])}: {worst['label']} has "
-        f"a perplexity of {format_number(worst['perplexity'])}, and a bigram model "
+        f"The models have not learned {language_name(worst['language'])}: “{worst['label']}” "
+        f"has a perplexity of {format_number(worst['perplexity'])}, and a bigram model "
         f"{format_number(worst['bigram'])}."
     )
 
@@ -113,12 +115,17 @@ def _apply_rule(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
 def _judge_by_interval(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
     rows = evidence.rows(claim.table, case, "estimate", "ci_low", "ci_high")
     estimate, seeds = _estimate_and_seeds(rows, claim.table)
+    # An accuracy is an effect in so far as it lies above chance.
+    null = float(rows["null"].iloc[0]) if is_of_estimates(claim.table) else 0
+    margin = replace(claim, estimate=claim.estimate - null).margin
     finding = claim.finding
     if finding == "either":
-        finding = "negative" if estimate.value < 0 else "positive"
-    verdict = verdicts.by_interval(finding, claim.margin, estimate.low, estimate.high)
+        finding = "negative" if estimate.value < null else "positive"
+    verdict = verdicts.by_interval(finding, margin, estimate.low - null, estimate.high - null)
 
     remarks = []
+    if null:
+        remarks.append(f"No effect would be {format_number(null)}.")
     if seeds > 1:
         remarks.append(f"The mean of {seeds:g} seeds.")
     if claim.is_null and not math.isnan(claim.margin):
@@ -126,6 +133,9 @@ def _judge_by_interval(evidence: Evidence, claim: Claim, case: Case) -> Outcome:
     if "converged" in rows and not rows["converged"].all():
         verdict = verdicts.NOT_CONVERGED
         remarks.append("The fit did not converge.")
+    if is_of_estimates(claim.table) and rows["verdict"].eq(verdicts.NOT_TESTABLE).any():
+        verdict = verdicts.NO_PREMISE
+        remarks.append(f"{capitalised(rows['statement'].iloc[0])}.")
     return Outcome(
         verdict=verdict, result=_with_interval(estimate), why=" ".join(remarks), estimate=estimate
     )
@@ -137,7 +147,7 @@ def _estimate_and_seeds(rows: pd.DataFrame, table: str) -> tuple[Estimate, float
         value, low, high = rows[["estimate", "ci_low", "ci_high"]].iloc[0].astype(float)
         seeds = rows["seeds"].iloc[0] if "seeds" in rows else 1
         return Estimate(value=value, low=low, high=high), seeds
-    if _differ_only_in_seed(rows):
+    if not is_of_estimates(table) and _differ_only_in_seed(rows):
         return mean_over_seeds(rows), len(rows)
     raise MissingError(f"{len(rows)} rows of {table} match. Add to `rows`.")
 
@@ -186,8 +196,7 @@ def _compare(finding: str, side: _Side, rival: _Side) -> Outcome:
 
 
 def _with_interval(estimate: Estimate) -> str:
-    interval = f"[{format_number(estimate.low)}, {format_number(estimate.high)}]"
-    return f"{format_number(estimate.value)} {interval}"
+    return f"{format_number(estimate.value)} {format_interval(estimate.low, estimate.high)}".strip()
 
 
 def _describe_scale(evidence: Evidence, claim: Claim, case: Case) -> str:

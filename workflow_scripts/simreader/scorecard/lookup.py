@@ -14,9 +14,11 @@ import pandas as pd
 
 from simreader.core import suggestion
 from simreader.core.tables import read_table
+from simreader.experiments.base.estimates.columns import ESTIMATES, Role, columns_of_whom
 from simreader.experiments.base.specs import COMPETENCE
 from simreader.scorecard.claims import Case, Claim, cases_of
 from simreader.stats.coding import read_references
+from simreader.stats.specs import VERSUS
 
 _FACTORS_OF_MODELS = ("corpus", "architecture", "label", "group")
 _TERM_WITH_SIZE = re.compile(r"(^|[:(])(log_)?size\b")
@@ -56,7 +58,7 @@ class Evidence:
             is_selected &= self._mask(name, column, case[column])
             if not is_selected.any():
                 raise MissingError(f"{name} has no row with {column}={case[column]}.")
-        return table[is_selected]
+        return _foremost(table[is_selected]) if is_of_estimates(name) else table[is_selected]
 
     def cases(self, claim: Claim) -> list[Case]:
         """Return a claim's cases. With `size!=64`, each other size that the table has is one."""
@@ -103,6 +105,10 @@ class Evidence:
         if name not in self._paths:
             return pd.DataFrame()
         competence = self._table(name)
+        if is_of_estimates(claim.table):
+            compared_cases = [case, *self.rivals(claim, case)]
+            estimates = pd.concat(self.rows(claim.table, one) for one in compared_cases)
+            return _failed_behind(estimates, competence)
         is_selected = competence["learned"].ne(True).to_numpy(copy=True)
         # A case is compared with its rivals, so they must have learned the language too.
         compared = {*claim.against, *claim.against_smaller}
@@ -183,6 +189,31 @@ class Evidence:
         return levels
 
 
+def is_of_estimates(table: str) -> bool:
+    """Say whether a claim's table is an experiment's table of estimates."""
+    return table.endswith(f".{ESTIMATES}")
+
+
+def _foremost(estimates: pd.DataFrame) -> pd.DataFrame:
+    """Keep the rows of the first role among them, so that a finding wins over its details."""
+    ranks = estimates["role"].map(list(Role).index)
+    return estimates[ranks == ranks.min()]
+
+
+def _failed_behind(estimates: pd.DataFrame, competence: pd.DataFrame) -> pd.DataFrame:
+    """Return the failures behind those estimates whose own column `learned` says there are any."""
+    failed = competence[competence["learned"].ne(True)]
+    is_behind_any = pd.Series(False, index=failed.index)
+    for _, estimate in estimates[estimates["learned"].eq(False)].iterrows():
+        is_behind = pd.Series(True, index=failed.index)
+        for column in failed.columns.intersection(columns_of_whom(estimates)):
+            levels = estimate.filter([column, VERSUS + column]).dropna()
+            if len(levels):
+                is_behind &= failed[column].isin(levels)
+        is_behind_any |= is_behind if is_behind.any() else True
+    return failed[is_behind_any]
+
+
 def _table_beside(table: str, suffix: str) -> str:
     """Return the name of another table of the same experiment."""
     experiment = table.partition(".")[0]
@@ -197,4 +228,6 @@ def _equals(column: pd.Series, level: str) -> pd.Series:
     """Compare a column with what a user typed, in any case and perhaps with a decimal comma."""
     if pd.api.types.is_float_dtype(column) or pd.api.types.is_integer_dtype(column):
         return column == pd.to_numeric(level.replace(",", "."), errors="coerce")
-    return column.astype(str).str.casefold().str.split().str.join(" ") == level.casefold()
+    # A question may have a true minus sign, which nobody types.
+    cells = column.astype(str).str.casefold().str.replace("−", "-").str.split().str.join(" ")
+    return cells == level.casefold().replace("−", "-")

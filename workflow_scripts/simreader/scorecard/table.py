@@ -1,6 +1,6 @@
 """The job that sets our results beside published claims, each with its verdict."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -30,6 +30,7 @@ def write_scorecard(spec: Scorecard) -> None:
     """Judge the claims in their order, and write a table with a row for each."""
     evidence = Evidence(spec.evidence)
     earlier: dict[str, _Outcomes] = {}
+    wordings: dict[str, str] = {}
     rows = []
     for claim in read_claims(spec.claims):
         if claim.parts:
@@ -37,9 +38,10 @@ def write_scorecard(spec: Scorecard) -> None:
         else:
             outcomes = _judge_each_analysis(evidence, claim)
         for analysis, outcome in outcomes.items():
-            premises = {name: _under(analysis, earlier[name]) for name in claim.needs}
+            premises = [(wordings[name], _under(analysis, earlier[name])) for name in claim.needs]
             outcomes[analysis] = _given_premises(outcome, premises)
         earlier[claim.id] = outcomes
+        wordings[claim.id] = claim.claim
         if spec.is_generated:
             outcomes = _without_verdicts(claim, outcomes)
         rows.append(_row(claim, outcomes))
@@ -71,15 +73,15 @@ def _under(analysis: _Analysis, outcomes: _Outcomes) -> Outcome:
     return outcomes.get(analysis, outcomes[_Analysis.MAIN])
 
 
-def _given_premises(outcome: Outcome, premises: Mapping[str, Outcome]) -> Outcome:
+def _given_premises(outcome: Outcome, premises: Sequence[tuple[str, Outcome]]) -> Outcome:
     """Make a claim not testable if an effect that it presupposes was not found."""
     if outcome.verdict.name in (verdicts.UNJUDGED.name, verdicts.NOT_RUN, verdicts.NOT_TESTABLE):
         return outcome
-    for name, premise in premises.items():
+    for wording, premise in premises:
         if premise.verdict.name not in (verdicts.AGREES, verdicts.SMALLER):
-            verdict = Verdict(verdicts.NOT_TESTABLE, (f"{name} was not found",))
-            why = f"It presupposes the effect of the claim {name}, where ours is {premise.result}."
-            return replace(outcome, verdict=verdict, why=why if premise.result else premise.why)
+            result = f"where ours is {premise.result}" if premise.result else "which was not run"
+            why = f"It presupposes the claim “{wording}”, {result}."
+            return replace(outcome, verdict=verdicts.NO_PREMISE, why=why)
     return outcome
 
 
@@ -129,4 +131,5 @@ def _row(claim: Claim, outcomes: _Outcomes) -> dict[str, object]:
         "ours_as_published": as_published.result,
         "verdict_as_published": as_published.verdict.name,
         "role": claim.role,
+        "run": main.was_run,
     }

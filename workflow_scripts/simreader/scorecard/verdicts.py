@@ -35,6 +35,7 @@ UNJUDGED = Verdict("")  # of a row that only describes the study
 TOO_WIDE = Verdict(INCONCLUSIVE, ("too wide",))
 NOT_CONVERGED = Verdict(INCONCLUSIVE, ("not converged",))
 TOO_FEW_SIZES = Verdict(INCONCLUSIVE, ("too few sizes",))
+NO_PREMISE = Verdict(NOT_TESTABLE, ("the effect that it presupposes was not found",))
 NOT_LEARNED = Verdict(NOT_TESTABLE, ("perplexity not below the bigram's",))
 
 

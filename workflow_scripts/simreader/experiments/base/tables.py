@@ -24,6 +24,7 @@ class TableInfo(Frozen):
 
     Attributes:
         title: The table's heading.
+        about: Sentences that stand under it, and explain its columns.
         role: What the report does with it.
         is_main: Whether it comes first, and is open when the page loads.
         is_in_findings: Whether the findings already say what went wrong in its fits.
@@ -35,6 +36,7 @@ class TableInfo(Frozen):
     is_main: bool = False
     is_in_findings: bool = False
     scope: str = ""
+    about: str = ""
 
     @property
     def is_shown(self) -> bool:
@@ -51,7 +53,8 @@ COMMON_TABLES = {
     "words": TableInfo(role=TableRole.WORDS),
     "dropped": TableInfo(title="Left out", role=TableRole.DROPPED),
     COMPETENCE: TableInfo(
-        title="Perplexity on held-out text, beside n-gram models of the same corpus"
+        title="Perplexity on held-out text, beside n-gram models of the same corpus",
+        about="A network has learned the language if its perplexity is below the bigram's.",
     ),
     "rates": TableInfo(title="Perplexity at each rate of adaptation"),
     "audit": TableInfo(title="Stimulus audit", role=TableRole.AUDIT),
@@ -60,7 +63,6 @@ COMMON_TABLES = {
         title="Estimates", role=TableRole.ESTIMATES, is_main=True, is_in_findings=True
     ),
     "fit": TableInfo(title="Coefficients of the main fit", is_in_findings=True),
-    "fit.means": TableInfo(title="Means under the main fit", is_in_findings=True),
     "by-model": DATA_TABLE,
     "residuals": DATA_TABLE,
 }

@@ -35,7 +35,8 @@ def check_then_gather[E: Effects](gather: Callable[[E], None], spec: E) -> None:
 def _note_on_failures(table: pd.DataFrame) -> str:
     """Name each group of which a seed fails, with the language in which it does."""
     failed = table.loc[~table["learned"], ["label", "language"]].drop_duplicates()
-    names = [f"{label} in {language_name(language)}" for label, language in failed.to_numpy()]
+    # Figures and the report put their own names in the place of labels that are quoted.
+    names = [f"“{label}” in {language_name(language)}" for label, language in failed.to_numpy()]
     if len(names) > _MOST_NAMED:
         names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} more"]
     return f"Models that lose to a bigram, and have not learned the language: {listed(names)}"
