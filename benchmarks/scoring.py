@@ -1,17 +1,23 @@
-"""Scoring with entropy, and adaptation, for an LSTM of 2 x 650 with 50,000 words."""
+"""Scoring and adaptation with an LSTM of 2 x 650 and 50,000 words, and scoring with distilgpt2."""
 
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import import_module
+from itertools import batched
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
+from benchmarks.agreement_items import agreement_sentences
 from benchmarks.baselines import UsualModel, usual_reading
-from benchmarks.timing import Options, Row, Run, race, seconds
+from benchmarks.timing import Options, Row, Run, in_own_process, peak_mb, race, seconds
 from simreader.core.model_specs import NetworkSpec, Tokeniser
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
@@ -28,6 +34,8 @@ _TOKENS_A_SENTENCE = 18  # with its <eos>
 _MAKE_PEER_MODEL = (
     "import model, torch; torch.save(model.RNNModel('LSTM', 50000, 650, 650, 2), 'm')"
 )
+_PRETRAINED = "distilbert/distilgpt2"
+_PEER_BATCH_SIZES = (4, 8, 16, 32, 64, 128)
 
 
 def scoring(options: Options) -> Iterator[Row]:
@@ -53,6 +61,96 @@ def adaptation(options: Options) -> Iterator[Row]:
         sentence_count=len(sentences),
         adapting=True,
     )
+
+
+def pretrained(options: Options) -> Iterator[Row]:
+    """Time distilgpt2 on a factorial design against minicons, which must be installed.
+
+    The batch size of minicons is chosen on a tenth of the sentences. It reads half of them before
+    simreader and half after it, so that a change in the machine's speed falls on both.
+    """
+    peer = import_module("minicons.scorer").IncrementalLMScorer(_PRETRAINED, str(options.device))
+    sentences = agreement_sentences(items=20 if options.quick else 500)
+    sample = sentences[: len(sentences) // 10]
+    first_half, second_half = sentences[: len(sentences) // 2], sentences[len(sentences) // 2 :]
+    clock = time.perf_counter if options.on_gpu else time.process_time
+    for is_corrected in (True, False):
+        score = _pretrained_scorer(options, is_corrected)
+        score_by_peer = partial(_score_by_minicons, peer, is_corrected)
+        score_by_peer(4, sample[:4])  # touches its memory
+        trials = {
+            size: _timed(clock, partial(score_by_peer, size, sample))[1]
+            for size in _PEER_BATCH_SIZES
+        }
+        batch_size = min(trials, key=lambda size: trials[size])
+        first_bits, first_seconds = _timed(clock, partial(score_by_peer, batch_size, first_half))
+        bits, our_seconds = _timed(clock, partial(score, sentences))
+        last_bits, last_seconds = _timed(clock, partial(score_by_peer, batch_size, second_half))
+        difference = np.abs(np.subtract(bits, first_bits + last_bits)).max()
+        yield {
+            "space correction": is_corrected,
+            "sentences": len(sentences),
+            "batch size of minicons": batch_size,
+            "minicons s": first_seconds + last_seconds,
+            "ours s": our_seconds,
+            "minicons / ours": (first_seconds + last_seconds) / our_seconds,
+            "largest difference in bits": f"{difference:.5f}",
+        }
+
+
+def sheet_length(options: Options) -> Iterator[Row]:
+    """Measure distilgpt2's time and peak memory on a sheet, and on one ten times as long."""
+    items = 5 if options.quick else 50
+    for item_count in (items, 10 * items):
+        yield in_own_process(_measure_sheet, options, item_count, torch.get_num_threads())
+
+
+def _measure_sheet(options: Options, items: int, threads: int) -> Row:
+    torch.set_num_threads(threads)
+    score = _pretrained_scorer(options, is_corrected=True)
+    before_mb = peak_mb()
+    sentences = agreement_sentences(items)
+    clock = time.perf_counter if options.on_gpu else time.process_time
+    _, taken = _timed(clock, partial(score, sentences))
+    return {"sentences": len(sentences), "s": taken, "loaded MB": before_mb, "peak MB": peak_mb()}
+
+
+def _pretrained_scorer(options: Options, is_corrected: bool) -> Callable[[list[str]], list[float]]:
+    """Return a function that gives each sentence's bits, by way of the table of its words."""
+    from simreader import api  # A bare GPU node lacks what this needs.
+
+    model = api.load_huggingface(
+        _PRETRAINED,
+        space_correction="minicons" if is_corrected else False,
+        device=options.device.type,
+    )
+
+    def score(sentences: list[str]) -> list[float]:
+        words = api.score(model, sentences, measures=["surprisal"])
+        return list(words.groupby("sentence")["surprisal"].sum())
+
+    score(agreement_sentences(items=1))  # touches its memory
+    return score
+
+
+def _score_by_minicons(
+    peer: Any, is_corrected: bool, batch_size: int, sentences: list[str]
+) -> list[float]:
+    bits = []
+    for batch in batched(sentences, batch_size):
+        bits += peer.sequence_score(
+            list(batch),
+            reduction=lambda log_probs: -log_probs.sum().item(),
+            base_two=True,
+            bos_token=True,
+            bow_correction=is_corrected,
+        )
+    return bits
+
+
+def _timed[T](clock: Callable[[], float], run: Callable[[], T]) -> tuple[T, float]:
+    start = clock()
+    return run(), clock() - start
 
 
 def _random_sentences(count: int) -> list[Stream]:

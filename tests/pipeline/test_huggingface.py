@@ -1,4 +1,4 @@
-"""A real model, distilgpt2, against minicons and transformers. It must be downloaded."""
+"""Real models, distilgpt2 and distilbert, against other tools. They must be downloaded."""
 
 import re
 from dataclasses import replace
@@ -29,19 +29,28 @@ SENTENCES = [
 # summed over each word's tokens
 MINICONS = {
     False: [6.5576, 11.1642, 17.9939, 11.0644, 5.1141, 2.4285, 24.1467, 13.3264, 19.4958, 19.3025, 4.1828, 96.9953, 12.3091],
-    True: [6.5651, 11.2472, 18.2516, 10.7185, 5.1131, 2.4276, 24.148, 14.0208, 21.9689, 17.3444, 3.6739, 98.2283, 11.5547],
+    "minicons": [6.5651, 11.2472, 18.2516, 10.7185, 5.1131, 2.4276, 24.148, 14.0208, 21.9689, 17.3444, 3.6739, 98.2283, 11.5547],
 }  # fmt: skip
+# wordsprobability 0.17, by Pimentel and Meister, for the first sentence. It counts the end token twice
+# among what can begin a text, which adds 0.002 bits to the first word.
+PIMENTEL = [6.2151, 11.2471, 18.2516, 10.7185, 5.1131, 2.4276, 24.1479, 13.867]
+# minicons 0.3.39: sequence_score(PLL_metric="within_word_l2r", base_two), summed
+MINICONS_MASKED = {
+    "The old carpenter hasn't seen the tricycle, sadly.": 59.5721,
+    "Het café is geïnteresseerd now": 113.3863,
+    "It cost €5,50 (or $6.10) in mid-1990s Reykjavík!": 89.3776,
+}
 
 
 @pytest.fixture(scope="module")
 def gpt2():
     try:
-        return api.load_huggingface(NAME, device="cpu")
+        return api.load_huggingface(NAME, space_correction=False, device="cpu")
     except SimreaderError as error:
         pytest.skip(f"needs transformers and the model: {error}")
 
 
-@pytest.mark.parametrize("corrected", [False, True])
+@pytest.mark.parametrize("corrected", [False, "minicons"])
 def test_word_surprisals_match_minicons(gpt2, corrected, monkeypatch):
     monkeypatch.setattr(gpt2.network, "space_correction", corrected)
     table = api.score(gpt2, SENTENCES)
@@ -49,6 +58,23 @@ def test_word_surprisals_match_minicons(gpt2, corrected, monkeypatch):
     assert not table.unknown.any()
     # minicons leaves the curly quotes of the last but one word as they are.
     np.testing.assert_allclose(table.surprisal[:-2], MINICONS[corrected][:-2], atol=1e-3)
+
+
+def test_the_full_correction_matches_pimentel_and_meisters_code(gpt2, monkeypatch):
+    monkeypatch.setattr(gpt2.network, "space_correction", True)
+    bits = api.score(gpt2, SENTENCES[0]).surprisal
+    assert bits[0] == pytest.approx(PIMENTEL[0] - 0.002, abs=1e-3)
+    np.testing.assert_allclose(bits[1:], PIMENTEL[1:], atol=1e-3)
+
+
+def test_pseudo_surprisal_matches_minicons():
+    try:
+        bert = api.load_huggingface("distilbert/distilbert-base-uncased", device="cpu")
+    except SimreaderError as error:
+        pytest.skip(f"needs transformers and the model: {error}")
+    table = api.score(bert, list(MINICONS_MASKED))
+    sums = table.groupby("sentence").pseudo_surprisal.sum()
+    np.testing.assert_allclose(sums, list(MINICONS_MASKED.values()), atol=1e-3)
 
 
 def test_curly_quotes_are_read_as_straight_ones(gpt2, monkeypatch):
@@ -61,7 +87,7 @@ def test_curly_quotes_are_read_as_straight_ones(gpt2, monkeypatch):
     assert table.word[2] == "“today’s"
 
 
-@pytest.mark.parametrize("corrected", [False, True])
+@pytest.mark.parametrize("corrected", [False, "minicons"])
 def test_a_lead_in_is_read_as_a_line_before_each_text(gpt2, corrected, monkeypatch):
     network = gpt2.network
     monkeypatch.setattr(network, "space_correction", corrected)
@@ -79,9 +105,9 @@ def test_a_lead_in_is_read_as_a_line_before_each_text(gpt2, corrected, monkeypat
 
 
 def test_a_memory_that_loses_nothing_changes_no_corrected_surprisal(gpt2, monkeypatch):
-    monkeypatch.setattr(gpt2.network, "space_correction", True)
+    monkeypatch.setattr(gpt2.network, "space_correction", "minicons")
     table = api.score(replace(gpt2, memory=MemoryLimit(words=50)), SENTENCES)
-    np.testing.assert_allclose(table.surprisal[:-2], MINICONS[True][:-2], atol=1e-3)
+    np.testing.assert_allclose(table.surprisal[:-2], MINICONS["minicons"][:-2], atol=1e-3)
 
 
 def test_a_long_input_is_read_in_overlapping_windows(gpt2, monkeypatch):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+import torch
 
 from simreader import api
 from simreader.core.tables import read_table
@@ -12,7 +13,7 @@ from support.helpers import plan_of, run_study
 from support.pretrained_models import direct_surprisal, save_random_model, tokenizer_of
 
 
-def test_a_study_corrects_for_spaces_by_default():
+def test_a_study_and_the_api_correct_for_spaces_by_default():
     tokenizer = tokenizer_of(bos_token="<s>")
     model = save_random_model(tokenizer)
     words = "The king sold the lamp. The queen found it.".split()
@@ -22,14 +23,19 @@ def test_a_study_corrects_for_spaces_by_default():
     study = {"name": "s", "models": {"m": {"huggingface": "model"}}, "experiments": experiments}
     run_study(study, "download", "score", "effects")
     with_space = [index for name, index in tokenizer.get_vocab().items() if name.startswith("Ġ")]
+    start = tokenizer.bos_token_id  # which also ends a text, since there is no other such token
+    at_start = model(torch.tensor([[start]])).logits[0, 0].softmax(0)
+    of_no_space = -math.log2(1 - at_start[with_space].sum().item())
     expected = []
-    for end in range(1, 10):  # the surprisal of the words so far, and then of a space
+    for end in range(1, 10):  # the surprisal of the words so far, and then of a space or the end
         text = " ".join(words[:end])
         logits = model(tokenizer(f"<s>{text}", return_tensors="pt").input_ids).logits
-        of_space = -math.log2(logits[0, -1].softmax(0)[with_space].sum().item())
-        expected.append(direct_surprisal(model, tokenizer, "<s>", text) + of_space)
+        of_space = -math.log2(logits[0, -1].softmax(0)[[*with_space, start]].sum().item())
+        expected.append(direct_surprisal(model, tokenizer, "<s>", text) + of_space - of_no_space)
     surprisal = read_table(Path("results/s/tables/it.words.tsv")).surprisal
     assert list(surprisal.cumsum()) == pytest.approx(expected, abs=1e-3)
+    scores = api.score(api.load_huggingface("model"), " ".join(words))
+    assert list(scores.surprisal) == pytest.approx(list(surprisal), abs=1e-3)
 
 
 def test_a_study_names_the_start_token_and_reads_passages_whole(tiny_model):
@@ -57,7 +63,9 @@ def test_a_study_names_the_start_token_and_reads_passages_whole(tiny_model):
     tokens = api.score(api.load_model(tiny_model), passage, pretokenized=True)
     expected = tokens.query("word != '<eos>'").surprisal.sum()
     assert bits["trained"] == pytest.approx(expected, abs=1e-3)
-    assert "followed its token &lt;/s&gt;" in Path("results/s/report.html").read_text()
+    page = Path("results/s/report.html").read_text()
+    assert "followed its token &lt;/s&gt;" in page
+    assert "read up to 1,024 tokens at once" in page
 
 
 @pytest.mark.parametrize(

@@ -67,3 +67,35 @@ def direct_surprisal(model, tokenizer, start_token, *pieces):
     logits = model(tokens[None]).logits[0, :-1]
     nats = torch.nn.functional.cross_entropy(logits, tokens[1:], reduction="sum")
     return nats.item() / math.log(2)
+
+
+def wordpiece_tokenizer(text=SENTENCES):
+    """Return BERT's tokenizer with a few words, and with each letter as a piece."""
+    letters = sorted(set("".join(text)) - {" "})
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "The", "the", "bak", "##er", "lamp"]
+    tokens += [*letters, *(f"##{letter}" for letter in letters)]
+    vocabulary = {token: index for index, token in enumerate(tokens)}
+    return transformers.BertTokenizer(vocab=vocabulary, do_lower_case=False)
+
+
+def save_masked_model(tokenizer, family="bert", **settings):
+    """Save a masked model and its tokenizer in the folder `model`, and return the model."""
+    settings = {"intermediate_size": 32, "pad_token_id": tokenizer.pad_token_id} | settings
+    return save_random_model(tokenizer, family, "AutoModelForMaskedLM", **settings)
+
+
+@torch.no_grad()
+def direct_pseudo_surprisal(model, tokenizer, text):
+    """Return each token's bits by Kauf and Ivanova's rule, with the tokenizer's own words."""
+    encoded = tokenizer(text)
+    word_ids = encoded.word_ids()
+    bits = []
+    for place, word in enumerate(word_ids):
+        if word is not None:
+            row = torch.tensor(encoded.input_ids)
+            row[[later for later in range(place, len(row)) if word_ids[later] == word]] = (
+                tokenizer.mask_token_id
+            )
+            log_probs = model(row[None]).logits[0, place].log_softmax(0)
+            bits.append(-log_probs[encoded.input_ids[place]].item() / math.log(2))
+    return bits

@@ -20,6 +20,7 @@ LLAMA_LIKE = {"intermediate_size": 32, "num_key_value_heads": 2}
 
 
 def score(sentences=SENTENCES, **options):
+    options = {"space_correction": False} | options
     return api.score(api.load_huggingface("model", device="cpu", **options), sentences)
 
 
@@ -105,8 +106,8 @@ def test_the_window_is_the_models_own(family, settings, window):
     ("family", "auto_class", "cause"),
     [
         ("bart", "AutoModelForSeq2SeqLM", "an encoder and a decoder"),
-        ("bert", "AutoModelForMaskedLM", "masked"),
-        ("bert", "AutoModel", "masked"),
+        ("bert", "AutoModelForMaskedLM", "no mask token"),
+        ("bert", "AutoModel", "lacks .* of its weights"),
     ],
 )
 def test_other_kinds_of_model_are_refused(family, auto_class, cause):
@@ -134,3 +135,49 @@ def test_missing_weights_and_start_tokens_are_refused():
     save_file(incomplete, "model/model.safetensors")
     with pytest.raises(SimreaderError, match="lacks 2 of its weights"):
         score(start_token="<s>")
+
+
+def test_a_model_without_a_limit_reads_a_long_text_whole():
+    tokenizer = tokenizer_of(bos_token="<s>")
+    model = save_random_model(tokenizer, "bloom")
+    text = " ".join([SENTENCES[1]] * 80)
+    assert len(tokenizer.tokenize(text)) > 1100
+    expected = direct_surprisal(model, tokenizer, "<s>", text)
+    assert score(text).surprisal.sum() == pytest.approx(expected, abs=0.05)
+
+
+def test_a_folder_has_no_revisions():
+    save_random_model(tokenizer_of(bos_token="<s>"))
+    with pytest.raises(SimreaderError, match="is a folder, so it has no revision 'step1000'"):
+        score(revision="step1000")
+
+
+@pytest.mark.parametrize("sentencepiece", [False, True])
+def test_a_first_word_competes_with_its_own_sort_and_a_space_or_the_end_closes_it(sentencepiece):
+    tokenizer = tokenizer_of(bos_token="<s>", eos_token="</s>", sentencepiece=sentencepiece)
+    reference = save_random_model(tokenizer)
+    network = api.load_huggingface("model", space_correction=True, device="cpu").network
+    firsts = torch.nonzero(network.word_starts == sentencepiece)[:, 0]
+    rows = torch.stack([torch.full_like(firsts, network.start_id), firsts], dim=1)
+    with torch.no_grad():
+        probabilities = reference(rows).logits.softmax(2)
+        scores = dict(network.predict(list(firsts[:, None].numpy()), entropy=False))
+    ends_word = network.word_starts.clone()
+    ends_word[network.end_id] = True
+    of_first = probabilities[0, 0, firsts]
+    competitors = probabilities[0, 0, ends_word].sum() if sentencepiece else of_first.sum()
+    expected = of_first / competitors * probabilities[:, 1, ends_word].sum(1)
+    is_text = [bool(tokenizer.decode([token]).strip()) for token in firsts.tolist()]
+    probability = torch.stack([scores[row][0, 0] for row in range(len(firsts))]).neg().exp2()
+    assert probability[is_text].tolist() == pytest.approx(expected[is_text].tolist(), rel=1e-3)
+
+
+def test_a_tokenised_sentence_is_read_as_it_would_be_written():
+    tokenizer = tokenizer_of(bos_token="<s>")
+    model = save_random_model(tokenizer)
+    tokenised = "The baker did n't mend the `` lantern '' , sadly ."
+    scores = score(tokenised)
+    assert list(scores.word) == tokenised.split()
+    written = 'The baker didn\'t mend the "lantern", sadly.'
+    expected = direct_surprisal(model, tokenizer, "<s>", written)
+    assert scores.surprisal.sum() == pytest.approx(expected, abs=1e-3)

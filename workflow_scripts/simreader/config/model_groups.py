@@ -1,10 +1,26 @@
 """The kinds of group under a study's `models`. A group's keys tell which kind it is."""
 
+import re
+from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Discriminator, Field, Tag, model_validator
 
-from simreader.config.fields import CaseInsensitive, Count, Listed, Section, Seed, doc, problem
+from simreader.config.fields import (
+    CaseInsensitive,
+    Count,
+    Language,
+    Listed,
+    Positive,
+    Section,
+    Seed,
+    doc,
+    problem,
+)
+
+# A step of Pythia's training has 1,024 texts of 2,048 tokens.
+_PYTHIA = "eleutherai/pythia-"
+_TOKENS_IN_A_STEP_OF_PYTHIA = 1024 * 2048
 
 
 class TrainedModels(Section):
@@ -138,29 +154,95 @@ class LossyContextModels(Section):
         return self
 
 
+class AdaptedModels(Section):
+    """Adapted models are another group's models after they have learned from some sentences.
+
+    There is one version of each model for each `rate`. It is then stored like any other model.
+    """
+
+    like: str = doc(..., "The models come from this other group, which stays as it is.")
+    adapt: str = doc(
+        ...,
+        "The models [adapt](scoring.md#adaptation) to the sentences in this file, in their order. "
+        "It has one sentence on each line, or is a table with a column `sentence`.",
+    )
+    rate: Listed[Positive] = doc(..., "They take one step on each sentence at this learning rate.")
+    carry_gradients: bool = doc(
+        False, "With `true`, gradients add up over the sentences, as in neural-complexity 1.x."
+    )
+    language: Language | None = doc(
+        None, "The sentences are in this language. Only models with `entries: separate` need it."
+    )
+
+
 class PretrainedModel(Section):
-    """A pretrained model is one left-to-right model from Hugging Face, such as GPT-2."""
+    """A pretrained model is one model from Hugging Face, such as GPT-2 or BERT."""
 
     huggingface: str = doc(
         ...,
         "The model has this name on Hugging Face, such as `distilbert/distilgpt2`, or lies in this "
         "folder.",
     )
-    revision: str = doc(
-        "main",
+    revision: Listed[str] = doc(
+        ["main"],
         "This branch, tag or commit of the model is fetched. The report names the commit, so that "
-        "you can pin it.",
+        "you can pin it. Several revisions, from the earliest, are the model's snapshots from "
+        "training, and the last is the finished model.",
+    )
+    tokens: list[Annotated[float, Field(ge=0)]] | None = doc(
+        None,
+        "With several revisions, this lists how many tokens the model had read at each. For "
+        "Pythia's revisions, such as `step1000`, simreader knows that.",
+    )
+    masked: bool = doc(
+        False,
+        "Set this to `true` for a [masked model](scoring.md#masked-models) such as BERT, which "
+        "only contrasts and suites take.",
     )
     start_token: str | None = doc(
         None,
         "The model reads this token before every text. By default, simreader "
         "[finds the model's own](scoring.md#hugging-face-models).",
     )
-    space_correction: bool = doc(
+    space_correction: bool | Literal["minicons"] = doc(
         True,
         "The probability that [a word ends](scoring.md#hugging-face-models) counts towards that "
-        "word's surprisal, and not towards the next word's.",
+        "word's surprisal, and not towards the next word's. With `minicons`, it is computed as "
+        "that tool does.",
     )
+
+    @property
+    def tokens_by_revision(self) -> list[int]:
+        """Return how many tokens the model had read at each revision, or nothing if unknown."""
+        if self.tokens is not None:
+            return [round(count) for count in self.tokens]
+        are_steps = all(re.fullmatch("step[0-9]+", revision) for revision in self.revision)
+        if are_steps and self.huggingface.lower().startswith(_PYTHIA):
+            steps = [int(revision.removeprefix("step")) for revision in self.revision]
+            return [step * _TOKENS_IN_A_STEP_OF_PYTHIA for step in steps]
+        return []
+
+    @model_validator(mode="after")
+    def _check_training_curve(self) -> Self:
+        if len(self.revision) == 1:
+            if self.tokens is not None:
+                raise problem("tokens", "it needs several revisions in `revision`")
+            return self
+        key = "revision" if self.tokens is None else "tokens"
+        if len(self.tokens_by_revision) != len(self.revision):
+            message = f"{len(self.revision)} revisions need as many numbers in `tokens`"
+            raise problem(key, f"{message}, which say how much the model had read at each")
+        if any(later <= earlier for earlier, later in pairwise(self.tokens_by_revision)):
+            raise problem(key, "list the revisions from the earliest, so that the tokens rise")
+        return self
+
+    @model_validator(mode="after")
+    def _check_masked(self) -> Self:
+        if self.masked and self.start_token:
+            raise problem("start_token", "a masked model takes none")
+        if self.masked and self.space_correction and "space_correction" in self.model_fields_set:
+            raise problem("space_correction", "a masked model has none")
+        return self
 
 
 # pydantic puts a kind's tag among the keys that locate an error, so no tag may be a possible key.
@@ -171,6 +253,7 @@ _TAGS = {
     ExportedModel: "exported model",
     NgramModels: "n-gram models",
     LossyContextModels: "lossy-context models",
+    AdaptedModels: "adapted models",
     PretrainedModel: "pretrained model",
 }
 # A group is of the first kind whose key it has. With none of these keys, it is trained here.
@@ -181,6 +264,7 @@ _KIND_WITH_KEY = {
     "weights": ImportedModel,
     "vocabulary": ImportedModel,
     "ngram": NgramModels,
+    "adapt": AdaptedModels,
     "like": LossyContextModels,
 }
 
@@ -203,6 +287,7 @@ Group = Annotated[
     | Annotated[ExportedModel, Tag(_TAGS[ExportedModel])]
     | Annotated[NgramModels, Tag(_TAGS[NgramModels])]
     | Annotated[LossyContextModels, Tag(_TAGS[LossyContextModels])]
+    | Annotated[AdaptedModels, Tag(_TAGS[AdaptedModels])]
     | Annotated[PretrainedModel, Tag(_TAGS[PretrainedModel])],
     Discriminator(_tag_of_group),
 ]

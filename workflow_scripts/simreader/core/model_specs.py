@@ -363,6 +363,57 @@ class LossyContextSpec(HashedSpec):
         return f"{self.model_label}-{self.memory}"
 
 
+class AdaptedModelSpec(HashedSpec):
+    """An adapted model is another that has learned from some sentences, and has new weights."""
+
+    step = "import"
+    rule = "derive"
+    results_folder = "models"
+    file_names = (RECORD,)
+    task = "simreader.sheets.adapted_group:store_adapted"
+
+    model: str  # the other model's folder
+    text: InputFile
+    rate: float
+    carry_gradients: bool = False
+    language: str | None = None  # of the text, for a model with separate entries
+    model_label: str = field(default="", compare=False)
+
+    @property
+    def label(self) -> str:
+        """Name the folder after the other model."""
+        return f"{self.model_label}-adapted"
+
+    @property
+    def other_outputs(self) -> tuple[Path, ...]:
+        """Return the weights, which not every job of its rule writes."""
+        return (self.folder / WEIGHTS,)
+
+
+class RevisionsSpec(HashedSpec):
+    """A Hugging Face model's revisions become one model, whose folder links to all of them."""
+
+    step = "import"
+    rule = "derive"
+    results_folder = "models"
+    file_names = (RECORD,)
+    task = "simreader.models.record:link_revisions"
+
+    revisions: tuple[str, ...]  # their folders, from the earliest
+    tokens: tuple[int, ...]  # that the model had read at each
+    model_label: str = field(default="", compare=False)
+
+    @property
+    def label(self) -> str:
+        """Name the folder after the model."""
+        return f"{self.model_label}-revisions"
+
+    @property
+    def snapshots(self) -> int:
+        """Return how many snapshots the model has, by which experiments tell that it has any."""
+        return len(self.revisions)
+
+
 class HuggingFaceSpec(HashedSpec):
     """A pretrained model is kept under results/, whether it is from the hub or from a folder."""
 
@@ -427,10 +478,13 @@ class ModelEntry(Frozen):
         """Return the name of the model's folder, which tables have in the column `model`."""
         return Path(self.folder).name
 
-    def with_memory(self, memory: MemoryLimit) -> Self:
-        """Return the entry of this model with less memory, which is not pooled with this one."""
+    def as_version(self, version: str) -> Self:
+        """Return the entry of a changed version of this model, which is not pooled with this one.
+
+        `version` says in a few words how it differs, as in `last 4 words`.
+        """
         return replace(
             self,
-            architecture=f"{self.architecture} ({memory})",
-            model_type=f"{self.model_type} ({memory})",
+            architecture=f"{self.architecture} ({version})",
+            model_type=f"{self.model_type} ({version})",
         )

@@ -14,7 +14,7 @@ _SPELLINGS = _OPENING_ESCAPES | _CLOSING_ESCAPES | _INNER_ESCAPES
 
 _STRAIGHT_QUOTES = str.maketrans("‘’“”„", '\'\'"""')
 _OPENS = re.compile(r"[(\[{¿¡]+|(?:[cdjlmnst]|qu)'")
-_CLOSES = re.compile(r"""[,.;:!?)\]}]["')]?|[!?]+|(?:n't|'(?:s|re|ve|ll|d|m))[,.;:!?]?""")
+_CLOSES = re.compile(r"""[,;:)\]}]|[.!?)]["')]?|,["']|[!?]+|(?:n't|'(?:s|re|ve|ll|d|m))[,.;:!?]?""")
 # In Dutch, 's is a word of its own before these.
 _DUTCH_GENITIVE = re.compile(r"(?:ochtend|morgen|avond|nacht|zomer|winter|wereld|\w+dag)s\b")
 

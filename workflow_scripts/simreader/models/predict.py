@@ -54,11 +54,14 @@ def predict(
     sentences: Sequence[Stream],
     eos: int,
     entropy: bool = False,
+    *,
+    with_end: bool = True,
     counted: bool = True,
 ) -> list[Prediction]:
     """Score each sentence on its own as `<eos> tokens <eos>`. This leaves dropout off.
 
-    If the sentences are `counted`, each one advances any progress bar that is open.
+    Without `with_end`, a network may skip the closing `<eos>` and give it NaN. If the sentences are
+    `counted`, each one advances any progress bar that is open.
     """
     if isinstance(network, MaskedNetwork):
         raise SimreaderError("A masked model sees later words, so it gives no surprisal.")
@@ -66,10 +69,11 @@ def predict(
     if isinstance(network, Network):
         predictions = _predict_in_batches(network, sentences, eos, entropy)
     else:
-        predictions = (
-            (index, Prediction.from_tensor(scores))
-            for index, scores in network.predict(sentences, entropy)
-        )
+        if isinstance(network, PretrainedNetwork):
+            scored = network.predict(sentences, entropy, with_end)
+        else:
+            scored = network.predict(sentences, entropy)
+        predictions = ((index, Prediction.from_tensor(scores)) for index, scores in scored)
     return _in_order(predictions, counted)
 
 

@@ -11,11 +11,13 @@ from simreader.core.files import write_link, writing
 from simreader.core.model_specs import (
     MODEL_FILES,
     RECORD,
+    WEIGHTS,
     CopiedModelSpec,
     LossyContextSpec,
     MemoryLimit,
     ModelEntry,
     NetworkSpec,
+    RevisionsSpec,
     Schedule,
     SpaceCorrection,
     Tokeniser,
@@ -27,8 +29,8 @@ PRETRAINED_FOLDER = "pretrained"  # holds a Hugging Face model's own files
 
 # A network that simreader has trained has these keys, even where they are null or empty.
 _KEYS_OF_TRAINING = {"after", "after_sha256", "curve", "valid_perplexity", "evaluation", "step"}
-# These were measured of a model with its whole memory, and do not hold for it with less.
-_KEYS_OF_WHOLE_MEMORY = {"curve", "best_epoch", "valid_perplexity", "evaluation", "device"}
+# These were measured of an original model, and do not hold for an adapted or forgetful version.
+_KEYS_OF_ORIGINAL = {"curve", "best_epoch", "valid_perplexity", "evaluation", "device", "revisions"}
 
 
 class BasicShape(Frozen):
@@ -122,6 +124,27 @@ class ImportOrigin(Frozen):
     sha256: str
 
 
+class AdaptedTo(Frozen):
+    """A file of sentences to which a model has adapted, and how it did so."""
+
+    sha256: str
+    sentences: int
+    rate: float
+    carry_gradients: bool
+
+
+class Revision(Frozen):
+    """A stage in the training of a Hugging Face model, which serves as a snapshot."""
+
+    tokens: int  # read so far
+    commit: str | None
+
+    @property
+    def folder_name(self) -> str:
+        """Return the name of the link in the model's folder that leads to this revision's files."""
+        return f"revision-{self.tokens:015}"
+
+
 class ModelRecord(Frozen):
     """The content of `model.json`. The fields are its keys.
 
@@ -158,9 +181,11 @@ class ModelRecord(Frozen):
     sha256: dict[str, str] = field(default_factory=dict)  # of the folder's other files, by name
     software: dict[str, str] = field(default_factory=dict)  # versions, by package
 
-    # Of a model with less memory
+    # Of a version of another model
     memory: MemoryLimit | None = None
-    like: str | None = None  # the folder's name of the same model with its whole memory
+    like: str | None = None  # the folder's name of that other model
+    adapted: tuple[AdaptedTo, ...] = ()  # in their order
+    revisions: tuple[Revision, ...] = ()  # from the earliest
 
     @property
     def has_diverged(self) -> bool:
@@ -216,6 +241,8 @@ class ModelRecord(Frozen):
                 continue
             if key == "evaluation":
                 content[key] = _write_evaluation(value)
+            elif key in ("adapted", "revisions"):
+                content[key] = [asdict(part) for part in value]
             elif is_dataclass(value) and not isinstance(value, type):
                 content[key] = asdict(value)
             else:
@@ -228,9 +255,9 @@ class ModelRecord(Frozen):
             keys.add("notes")
         if self.schedule is not None:
             keys |= _KEYS_OF_TRAINING
-        if self.memory is not None:
+        if self.memory is not None or self.adapted:
             keys.add("sha256")
-            keys -= _KEYS_OF_WHOLE_MEMORY
+            keys -= _KEYS_OF_ORIGINAL
         return keys
 
 
@@ -266,6 +293,8 @@ _READERS: dict[str, Callable[[Any], Any]] = {
     "corpus": CorpusRecord.from_json,
     "step": tuple,
     "memory": lambda content: MemoryLimit(**content),
+    "adapted": lambda content: tuple(AdaptedTo(**stage) for stage in content),
+    "revisions": lambda content: tuple(Revision(**revision) for revision in content),
 }
 
 # Receipts hold a record's checksum, so the same model must always give the same bytes.
@@ -319,15 +348,34 @@ def copy_model(spec: CopiedModelSpec) -> None:
 
 def limit_memory(spec: LossyContextSpec) -> None:
     """Make the folder of a model with less memory, from links to the whole model's files."""
-    base = Path(spec.model)
-    for name in (*DATA_FILES, PRETRAINED_FOLDER):
-        if (base / name).exists():
-            write_link(spec.folder / name, base / name)
-    # The JSON is copied, so that an earlier release's record gains no keys that it never had.
-    content = _read_content(base)
-    content = {key: value for key, value in content.items() if key not in _KEYS_OF_WHOLE_MEMORY}
-    # With these, the record changes when the model does, and so its scores are made again.
-    content["sha256"] = {name: sha256(base / name) for name in DATA_FILES if (base / name).exists()}
-    content["memory"] = asdict(spec.memory)
-    content["like"] = base.name
+    content = link_version(spec.folder, Path(spec.model))
+    like = content.pop("like")
+    write_json(spec.folder / RECORD, content | {"memory": asdict(spec.memory), "like": like})
+
+
+def link_revisions(spec: RevisionsSpec) -> None:
+    """Make the folder of a model that is its last revision, and has all revisions as snapshots."""
+    content = link_version(spec.folder, Path(spec.revisions[-1]))
+    content["revisions"] = []
+    for folder, tokens in zip(map(Path, spec.revisions), spec.tokens, strict=True):
+        origin = ModelRecord.load(folder).huggingface
+        assert origin is not None
+        revision = Revision(tokens=tokens, commit=origin.commit)
+        write_link(spec.folder / revision.folder_name, folder / PRETRAINED_FOLDER)
+        content["revisions"].append(asdict(revision))
     write_json(spec.folder / RECORD, content)
+
+
+def link_version(folder: Path, original: Path, has_new_weights: bool = False) -> dict[str, Any]:
+    """Link a version's folder to the original's files, and return the content for its record."""
+    for name in (*DATA_FILES, PRETRAINED_FOLDER):
+        if (original / name).exists() and not (name == WEIGHTS and has_new_weights):
+            write_link(folder / name, original / name)
+    # The JSON is copied, so that an earlier release's record gains no keys that it never had.
+    content = _read_content(original)
+    content = {key: value for key, value in content.items() if key not in _KEYS_OF_ORIGINAL}
+    # With these, the record changes when the model does, and so its scores are made again.
+    data_files = [folder / name for name in DATA_FILES]
+    content["sha256"] = {path.name: sha256(path) for path in data_files if path.exists()}
+    content["like"] = original.name
+    return content

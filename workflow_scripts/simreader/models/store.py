@@ -1,6 +1,8 @@
 """A model's folder. It holds all that scoring needs, so it can be copied anywhere."""
 
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import field, replace
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import safetensors.numpy
 import safetensors.torch
 import torch
 from safetensors import SafetensorError
-from torch import Tensor
+from torch import Tensor, nn
 
 import simreader
 from simreader.core import Frozen, SimreaderError, sha256, write_bytes
@@ -43,7 +45,7 @@ class Model(Frozen):
         return "pseudo_surprisal" if self.is_masked else "surprisal"
 
 
-def copy_weights(network: Network) -> dict[str, Tensor]:
+def copy_weights(network: nn.Module) -> dict[str, Tensor]:
     """Return the weights as they are now, on the CPU. A tied matrix appears once."""
     return {
         name: parameter.detach().to("cpu", copy=True)
@@ -52,7 +54,7 @@ def copy_weights(network: Network) -> dict[str, Tensor]:
 
 
 @torch.no_grad()
-def set_weights(network: Network, weights: dict[str, Tensor]) -> None:
+def set_weights(network: nn.Module, weights: dict[str, Tensor]) -> None:
     """Copy weights into a network. Raise KeyError or ValueError if they are another network's."""
     for name, parameter in network.named_parameters():
         if weights[name].shape != parameter.shape:
@@ -106,16 +108,15 @@ def load_model(
             space_correction=record.space_correction or False,
             start_token=record.huggingface.start_token,
         )
+        if record.adapted:
+            with _naming_damage(folder / WEIGHTS):
+                set_weights(pretrained, safetensors.torch.load_file(folder / WEIGHTS))
         return replace(
             model_from_pretrained(pretrained, device), folder=folder, memory=record.memory
         )
     vocabulary = Vocabulary.for_reading(folder, language)
-    try:
+    with _naming_damage(folder / WEIGHTS):
         network = _load_network(folder / WEIGHTS, record, len(vocabulary))
-    except (SafetensorError, KeyError, ValueError) as error:
-        raise SimreaderError(
-            f"{folder / WEIGHTS} is damaged, or is another model's: {error}"
-        ) from error
     assert record.tokeniser, "only a Hugging Face model has none"
     return Model(
         network=network.to(device).eval(),
@@ -124,6 +125,14 @@ def load_model(
         folder=folder,
         memory=record.memory,
     )
+
+
+@contextmanager
+def _naming_damage(weights: Path) -> Iterator[None]:
+    try:
+        yield
+    except (SafetensorError, KeyError, ValueError) as error:
+        raise SimreaderError(f"{weights} is damaged, or is another model's: {error}") from error
 
 
 def _load_network(path: Path, record: ModelRecord, vocabulary_size: int) -> Network | KneserNey:

@@ -7,7 +7,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import permutations
 
-from simreader.config.model_groups import LossyContextModels, NgramModels, TrainedModels
+from simreader.config.model_groups import (
+    AdaptedModels,
+    LossyContextModels,
+    NgramModels,
+    TrainedModels,
+)
 from simreader.config.schema import Corpus, Study
 
 
@@ -70,7 +75,7 @@ def _corpora_by_stage(study: Study, name: str, later: tuple[str, ...] = ()) -> l
     if name in later or name not in study.models:
         return [[]]
     group = study.models[name]
-    if isinstance(group, LossyContextModels):
+    if isinstance(group, LossyContextModels | AdaptedModels):
         return _corpora_by_stage(study, group.like, (name, *later))
     if isinstance(group, TrainedModels) and group.after:
         return [*_corpora_by_stage(study, group.after, (name, *later)), group.corpus]

@@ -10,6 +10,7 @@ from simreader.core import SimreaderError
 from simreader.core.files import checksum
 from simreader.core.model_archive import archived_files, archived_record
 from simreader.core.model_specs import (
+    MASKED,
     MODEL_FILES,
     PRETRAINED,
     RECORD,
@@ -19,6 +20,7 @@ from simreader.core.model_specs import (
     ImportSpec,
     ModelEntry,
     RemoteFile,
+    RevisionsSpec,
 )
 from simreader.core.specs import DOWNLOADS, HashedSpec, InputFile
 from simreader.models.record import ModelRecord
@@ -106,8 +108,10 @@ def _model_with_record(
 ) -> PlannedModel:
     """Describe a model from the record that simreader wrote when it made or imported it."""
     entry = namer.named(_entry_named_after_group(spec, name), record)
+    for stage in record.adapted:
+        entry = entry.as_version(f"adapted to {stage.sha256[:8]} at {stage.rate:g}")
     if record.memory is not None:
-        entry = entry.with_memory(record.memory)
+        entry = entry.as_version(str(record.memory))
     return PlannedModel(
         entry=entry,
         spec=spec,
@@ -156,9 +160,12 @@ def plan_imported(builder: PlanBuilder, name: str, group: ImportedModel) -> Plan
 
 
 def plan_pretrained(builder: PlanBuilder, name: str, group: PretrainedModel) -> PlannedModel:
-    """Plan the job that fetches a model from Hugging Face, or copies one from a folder."""
+    """Plan the jobs that fetch a model's revisions from Hugging Face, or copy it from a folder."""
     folder = builder.file.resolve_path(group.huggingface)
     if folder.is_dir():
+        if group.revision != ["main"]:
+            message = f"{group.huggingface} is a folder, which has no revisions"
+            raise builder.file.error(("models", name, "revision"), message)
         files = builder.find_source(
             ("models", name, "huggingface"), group.huggingface, "model"
         ).files
@@ -168,18 +175,32 @@ def plan_pretrained(builder: PlanBuilder, name: str, group: PretrainedModel) -> 
         files = ()
         source = group.huggingface
         identity = (source,)
-    spec = HuggingFaceSpec(
-        identity=identity,
-        source=source,
-        revision=group.revision,
-        space_correction=group.space_correction,
-        files=files,
-        start_token=group.start_token,
-    )
-    parameters = max(_LEAST_PRETRAINED_PARAMETERS, _estimate_parameters(spec))
-    builder.add(spec, download_cost(parameters))
+    downloads = [
+        HuggingFaceSpec(
+            identity=identity,
+            source=source,
+            revision=revision,
+            space_correction=False if group.masked else group.space_correction,
+            files=files,
+            start_token=group.start_token,
+            masked=group.masked,
+        )
+        for revision in group.revision
+    ]
+    parameters = max(_LEAST_PRETRAINED_PARAMETERS, _estimate_parameters(downloads[-1]))
+    for download in downloads:
+        builder.add(download, download_cost(parameters))
+    spec: HashedSpec = downloads[-1]
+    if len(downloads) > 1:
+        revisions = RevisionsSpec(
+            revisions=tuple(str(download.folder) for download in downloads),
+            tokens=tuple(group.tokens_by_revision),
+            model_label=spec.label,
+        )
+        spec = builder.add(revisions)
+    model_type = MASKED if group.masked else PRETRAINED
     return PlannedModel(
-        entry=replace(_entry_named_after_group(spec, name), model_type=PRETRAINED),
+        entry=replace(_entry_named_after_group(spec, name), model_type=model_type),
         spec=spec,
         languages=None,
         parameters=parameters,

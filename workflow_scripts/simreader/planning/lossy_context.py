@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from simreader.config import model_groups
-from simreader.core.model_specs import LossyContextSpec, MemoryLimit
+from simreader.core.model_specs import MASKED, LossyContextSpec, MemoryLimit
 from simreader.planning.builder import PlanBuilder, PlannedModel
 
 _WORDS_IN_A_CONTEXT = 20  # that cost estimates assume where nothing limits them
@@ -20,6 +20,8 @@ def plan_lossy_context(
     """Plan a version of each original model for each of the group's limits on memory."""
     if any(isinstance(original.spec, LossyContextSpec) for original in originals):
         raise builder.file.error(("models", name, "like"), "that group has less memory already")
+    if any(original.entry.model_type == MASKED for original in originals):
+        raise builder.file.error(("models", name, "like"), "a masked model cannot have less memory")
     word_limits: Sequence[int | None] = group.memory or [None]
     decays = group.decay or [0.0]
     models = []
@@ -29,7 +31,7 @@ def plan_lossy_context(
             model=original.entry.folder, memory=memory, model_label=original.spec.label
         )
         builder.add(spec)
-        entry = replace(original.entry.with_memory(memory), folder=str(spec.folder), group=name)
+        entry = replace(original.entry.as_version(str(memory)), folder=str(spec.folder), group=name)
         models.append(
             replace(original, entry=entry, spec=spec, is_network=False, passes=_passes(memory))
         )

@@ -15,6 +15,7 @@ from simreader.core.model_specs import (
     RateTrialSpec,
     TrainingSpec,
 )
+from simreader.planning.adapted_models import plan_adapted
 from simreader.planning.architectures import architectures_of, schedule_of, shape_of
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.corpora import CorpusPlanner
@@ -56,6 +57,9 @@ class ModelPlanner:
             case model_groups.LossyContextModels():
                 originals = self._plan_earlier(("models", name, "like"), group.like, chain)
                 return plan_lossy_context(self._builder, name, group, originals)
+            case model_groups.AdaptedModels():
+                originals = self._plan_earlier(("models", name, "like"), group.like, chain)
+                return plan_adapted(self._builder, name, group, originals)
             case model_groups.StoredModel():
                 return [plan_stored(self._builder, name, group, self._namer)]
             case model_groups.ExportedModel():

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import pandas as pd
 
 from simreader.config.model_groups import (
+    AdaptedModels,
     ExportedModel,
     Group,
     ImportedModel,
@@ -215,6 +216,8 @@ def _describe_group(name: str, group: Group, rows: pd.DataFrame) -> str:
             return _describe_trained_models(name, group, rows)
         case LossyContextModels():
             return _describe_lossy_context(name, group)
+        case AdaptedModels():
+            return _describe_adapted_models(name, group)
         case PretrainedModel():
             return _describe_pretrained_model(name, group, rows.iloc[0].dropna())
         case ImportedModel():
@@ -262,14 +265,34 @@ def _describe_lossy_context(name: str, group: LossyContextModels) -> str:
     return f"“{name}” is “{group.like}” with its context {listed(losses)}."
 
 
+def _describe_adapted_models(name: str, group: AdaptedModels) -> str:
+    carried = ", never clearing the gradients" if group.carry_gradients else ""
+    return (
+        f"“{name}” is “{group.like}” after one step of gradient descent on each sentence of "
+        f"{group.adapt}, at a rate of {listed(group.rate, 'or')}{carried}."
+    )
+
+
 def _describe_pretrained_model(name: str, group: PretrainedModel, model: pd.Series) -> str:
-    revision = f"revision {group.revision}"
+    revision = f"revision {group.revision[-1]}"
     if "commit" in model:
         revision += f", commit {model['commit']}"
     description = f"“{name}” is {group.huggingface} ({revision})"
-    if group.space_correction:
-        description += ", with each word's end counted with that word"
-    description += "."
+    if group.masked:
+        description += (
+            ", a masked model that sees both sides of a word. It gave pseudo-surprisal: each token "
+            "was masked in turn, with the later pieces of its word (Kauf and Ivanova, 2023)"
+        )
+    elif group.space_correction:
+        source = "Pimentel and Meister, 2024"
+        if group.space_correction == "minicons":
+            source = "as in minicons"
+        description += f", with each word's end counted with that word ({source})"
+    sentences = [f"{description}."]
     if "start_token" in model:
-        description += f" Each text followed its token {model['start_token']}."
-    return description
+        sentences.append(f"Each text followed its token {model['start_token']}.")
+    if "window" in model:
+        sentences.append(f"It read up to {int(model['window']):,} tokens at once.")
+    if len(group.revision) > 1:
+        sentences.append(f"Its snapshots were the revisions {listed(group.revision)}.")
+    return " ".join(sentences)

@@ -42,8 +42,13 @@ class Sentence(Frozen):
         return [vocabulary.encode(unit) for unit in units]
 
 
-def predict_words(model: Model, sentences: Sequence[Sentence], entropy: bool) -> list[Prediction]:
-    """Score each sentence's tokens, with as much context as the model's memory keeps."""
+def predict_words(
+    model: Model, sentences: Sequence[Sentence], entropy: bool, with_end: bool = True
+) -> list[Prediction]:
+    """Score each sentence's tokens, with as much context as the model's memory keeps.
+
+    A `word_table` needs no score for the closing `<eos>`, and `with_end=False` can save its work.
+    """
     if isinstance(model.network, MaskedNetwork):
         encode = model.vocabulary.encode
         by_word = [[encode(word) for word in sentence.tokens] for sentence in sentences]
@@ -52,12 +57,12 @@ def predict_words(model: Model, sentences: Sequence[Sentence], entropy: bool) ->
         by_word = [sentence.encode_by_word(model.vocabulary) for sentence in sentences]
         return predict_lossy(model, by_word, entropy)
     encoded = [sentence.encode(model.vocabulary) for sentence in sentences]
-    return predict(model.network, encoded, model.vocabulary.eos, entropy)
+    return predict(model.network, encoded, model.vocabulary.eos, entropy, with_end=with_end)
 
 
 def score_words(model: Model, sentences: Sequence[Sentence], entropy: bool = True) -> pd.DataFrame:
     """Score each sentence on its own, and return the `word_table` of them all."""
-    predictions = predict_words(model, sentences, entropy)
+    predictions = predict_words(model, sentences, entropy, with_end=False)
     return word_table(model.vocabulary, sentences, predictions, masked=model.is_masked)
 
 

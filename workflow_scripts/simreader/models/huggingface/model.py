@@ -74,13 +74,21 @@ class PretrainedNetwork(HuggingFaceNetwork):
         """Read each text from now on after these tokens, of which half a window's worth count."""
         self.lead_in = lead_in
 
-    def predict(self, sentences: Sequence[Stream], entropy: bool) -> Iterator[tuple[int, Tensor]]:
-        """Yield each sentence's index, with its surprisal and entropy as two rows, in any order."""
+    def predict(
+        self, sentences: Sequence[Stream], entropy: bool, with_end: bool = True
+    ) -> Iterator[tuple[int, Tensor]]:
+        """Yield each sentence's index, with its surprisal and entropy as two rows, in any order.
+
+        Without `with_end`, the closing `<eos>` may get NaN, which saves a token's work.
+        """
+        with_end = with_end or entropy or bool(self.space_correction)
         longest_shared = self._longest_row - 1 - len(self.lead_in) if self.shares_prefixes else -1
         short = [index for index, tokens in enumerate(sentences) if len(tokens) <= longest_shared]
         long = [index for index, tokens in enumerate(sentences) if len(tokens) > longest_shared]
-        for indices, read in [(short, self._read_together), (long, self._read_apart)]:
-            for number, expected in read([sentences[index] for index in indices], entropy):
+        together = self._read_together([sentences[index] for index in short], entropy, with_end)
+        apart = self._read_apart([sentences[index] for index in long], entropy)
+        for indices, readings in [(short, together), (long, apart)]:
+            for number, expected in readings:
                 index = indices[number]
                 yield index, self._scores_in_bits(sentences[index], expected)
 
@@ -96,7 +104,7 @@ class PretrainedNetwork(HuggingFaceNetwork):
         try:
             with torch.no_grad():
                 apart = dict(self._read_apart(probes, entropy=False))
-                together = dict(self._read_together(probes, entropy=False))
+                together = dict(self._read_together(probes, entropy=False, with_end=True))
         except (AssertionError, AttributeError, IndexError, RuntimeError, TypeError, ValueError):
             return False
         finally:
@@ -109,7 +117,7 @@ class PretrainedNetwork(HuggingFaceNetwork):
         return min(self.window, attention_span(self.model.config.get_text_config()))
 
     def _read_together(
-        self, sentences: Sequence[Stream], entropy: bool
+        self, sentences: Sequence[Stream], entropy: bool, with_end: bool
     ) -> Iterator[tuple[int, NextToken]]:
         return read_sharing_prefixes(
             self.model,
@@ -119,6 +127,7 @@ class PretrainedNetwork(HuggingFaceNetwork):
             end_id=self.end_id,
             longest_row=self._longest_row,
             entropy=entropy,
+            with_end=with_end,
         )
 
     def _read_apart(

@@ -8,7 +8,7 @@ attend only to its ancestors, and its position is its depth. So it is read just 
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -26,6 +26,14 @@ _TREES_SORTED_AT_ONCE = 256
 _WORDS_IN_A_TILE = 2048  # The logits of all words at once would be hundreds of megabytes.
 
 
+class _Path(NamedTuple):
+    """A path is one text's way through a tree."""
+
+    sentence: int
+    nodes: list[int]
+    last_target: int  # the token to predict after the last node, which need not be read
+
+
 class _Tree:
     """A tree's tokens are its nodes, numbered as they were added. The first is its own parent."""
 
@@ -33,17 +41,17 @@ class _Tree:
         self.tokens: list[int] = []
         self.parents: list[int] = []
         self.depths: list[int] = []
-        self.paths: list[tuple[int, list[int]]] = []  # each text's index, and its nodes
+        self.paths: list[_Path] = []
 
-    def add(self, index: int, text: list[int], shared: int) -> None:
-        """Add a text whose first `shared` tokens are those of the text that was added last."""
-        path = self.paths[-1][1][:shared] if shared else []
-        for token in text[shared:]:
-            self.parents.append(path[-1] if path else 0)
-            self.depths.append(len(path))
-            path.append(len(self.tokens))
+    def add(self, sentence: int, text: list[int], shared: int) -> None:
+        """Add a text whose first `shared` tokens are nodes of the text that was added last."""
+        nodes = self.paths[-1].nodes[:shared] if shared else []
+        for token in text[shared:-1]:
+            self.parents.append(nodes[-1] if nodes else 0)
+            self.depths.append(len(nodes))
+            nodes.append(len(self.tokens))
             self.tokens.append(token)
-        self.paths.append((index, path))
+        self.paths.append(_Path(sentence=sentence, nodes=nodes, last_target=text[-1]))
 
 
 def read_sharing_prefixes(
@@ -55,6 +63,7 @@ def read_sharing_prefixes(
     end_id: int,
     longest_row: int,
     entropy: bool,
+    with_end: bool = True,
 ) -> Iterator[tuple[int, NextToken]]:
     """Yield each sentence's index with what the model expected in it, in any order.
 
@@ -66,17 +75,19 @@ def read_sharing_prefixes(
         end_id: The token that ends a text.
         longest_row: How many tokens the model can attend over. Each text must fit.
         entropy: Whether to compute the entropy.
+        with_end: Whether to predict what follows a sentence. If not, that is NaN.
     """
-    for trees in _batches(_trees(sentences, opening, longest_row)):
+    device = word_starts.device
+    output = model.get_output_embeddings()
+    texts = _sorted_texts(sentences, opening, end_id, with_end)
+    for trees in _batches(_trees(texts, longest_row)):
         tokens, parents, depths = _as_rows(trees)
-        device = word_starts.device
         hidden = model.base_model(
             input_ids=tokens.to(device),
             attention_mask=_mask_of_ancestors(parents).to(device),
             position_ids=depths.clamp(min=0).to(device),
             use_cache=False,
         ).last_hidden_state
-        output = model.get_output_embeddings()
         # Nothing is predicted within the lead-in, or after padding.
         is_scored = (depths >= len(opening) - 1).to(device)
         summaries = hidden.new_zeros(3, *tokens.shape)
@@ -88,35 +99,49 @@ def read_sharing_prefixes(
 
         for row, tree in enumerate(trees):
             normaliser, entropies, space, of_token, of_end = by_node[:, row].numpy()
-            for index, path in tree.paths:
-                nodes = path[len(opening) - 1 :]
-                of_targets = np.append(of_token[nodes[1:]], of_end[nodes[-1]])
-                expected = NextToken(
-                    target=of_targets - normaliser[nodes],
+            last_nodes = [path.nodes[-1] for path in tree.paths]
+            last_targets = torch.tensor([path.last_target for path in tree.paths], device=device)
+            last_logits = _logits_of(output, hidden[row, last_nodes], last_targets).tolist()
+            for path, last_logit in zip(tree.paths, last_logits, strict=True):
+                nodes = path.nodes[len(opening) - 1 :]
+                expected = np.full((4, len(sentences[path.sentence]) + 1), math.nan)
+                expected[:, : len(nodes)] = NextToken(
+                    target=np.append(of_token[nodes[1:]], last_logit) - normaliser[nodes],
                     entropy=entropies[nodes],
                     space=space[nodes],
                     end=of_end[nodes] - normaliser[nodes],
                 )
-                yield index, expected
+                yield path.sentence, NextToken(*expected)
 
 
-def _trees(sentences: Sequence[Stream], opening: list[int], longest_row: int) -> Iterator[_Tree]:
-    """Merge the texts into trees. Once sorted, a text shares most with the one before it."""
-    in_order = sorted(range(len(sentences)), key=lambda index: sentences[index].tobytes())
+def _sorted_texts(
+    sentences: Sequence[Stream], opening: list[int], end_id: int, with_end: bool
+) -> Iterator[tuple[int, list[int]]]:
+    """Yield each sentence's index and whole text, which shares most with the one before it."""
+    for index in sorted(range(len(sentences)), key=lambda index: sentences[index].tobytes()):
+        tokens = sentences[index].tolist()
+        if with_end or not tokens:
+            tokens.append(end_id)
+        yield index, opening + tokens
+
+
+def _trees(texts: Iterable[tuple[int, list[int]]], longest_row: int) -> Iterator[_Tree]:
+    """Merge each text into the tree of the one before it, until that is full."""
     tree = _Tree()
     previous: list[int] = []
-    for index in in_order:
-        text = opening + sentences[index].tolist()
-        shared = common_prefix(previous, text)
+    for index, text in texts:
+        inputs = text[:-1]
+        shared = common_prefix(previous, inputs)
         # A long prefix is worth a large tree, in which it need not be read again.
         room = min(longest_row, _TOKENS_IN_A_TREE + 8 * shared)
-        if tree.tokens and len(tree.tokens) + len(text) - shared > room:
+        is_full = max(len(tree.tokens) + len(inputs) - shared, len(tree.paths)) > room
+        if tree.paths and is_full:
             yield tree
             tree = _Tree()
             shared = 0
         tree.add(index, text, shared)
-        previous = text
-    if tree.tokens:
+        previous = inputs
+    if tree.paths:
         yield tree
 
 
