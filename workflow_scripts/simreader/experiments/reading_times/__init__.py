@@ -8,7 +8,7 @@ from .schema import ReadingTimes
 KIND = Kind(
     schema=ReadingTimes,
     plan=plan_reading_times,
-    versions=Versions(scores=3, effects=6, figure=1),
+    versions=Versions(scores=3, effects=7, figure=1),
     tables={
         "perplexity": TableInfo(title="Perplexity, with and without adaptation", is_main=True),
         "by-story": DATA_TABLE,
