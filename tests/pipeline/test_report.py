@@ -3,12 +3,15 @@
 import base64
 import html
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from simreader import api
 from simreader.core.tables import read_table
+from simreader.report.page import write_report
+from simreader.runner.plan_study import plan_study
 from support import page_checks
 from support.browser import open_page
 from support.browser_drivers import Chromium, Firefox
@@ -149,6 +152,18 @@ def test_each_table_and_figure_comes_whole(results):
     for name, content in files.items():
         folder = "figures" if name.endswith((".pdf", ".svg")) else "tables"
         assert base64.b64decode(content) == (results / folder / name).read_bytes()
+
+
+def test_a_page_that_would_be_too_large_leaves_out_its_largest_downloads(results, monkeypatch):
+    shutil.copytree(results.parents[1], ".", dirs_exist_ok=True, symlinks=True)
+    limit = (results / "report.html").stat().st_size // 2
+    monkeypatch.setattr("simreader.report.page.MOST_BYTES", limit)
+    write_report(plan_study(Path("config.yaml")).jobs["report page"].spec)
+    page = Path("results/tiny/report.html").read_bytes()
+    assert len(page) <= limit
+    assert page.count(b"<img") == 3
+    assert b"(too large for this page)" in page
+    assert b'download="cognates.estimates.tsv' in page
 
 
 def test_the_page_points_to_no_file_beside_it_and_has_no_internal_message(results):

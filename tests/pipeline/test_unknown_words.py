@@ -52,7 +52,7 @@ def test_an_untrained_unk_is_named_before_training_afterwards_and_in_the_methods
     run_study(open_vocabulary_study(min_count=1))
     assert "The corpus 'own' has no unknown word" in caplog.text
     assert model_row().train_unknown == 0
-    assert "“own” met no unknown word" in Path("results/tiny/report.html").read_text()
+    assert "“English” met no unknown word" in Path("results/tiny/report.html").read_text()
 
 
 def test_the_rarest_words_can_be_kept_for_unk(caplog):

@@ -98,13 +98,13 @@ class Look(Frozen):
         return text
 
     def with_names(self, text: str) -> str:
-        """Return a note or a message with names for its models' folders and its “quoted” labels."""
+        """Return a note or a message with names for its “quoted” labels and each `model FOLDER`."""
         names = {}
         for column, value, name in self.names:
             if column == "label":
                 names[f"“{value}”"] = f"“{name}”"
             elif column == "model":
-                names[value] = f"“{name}”"
+                names[f"model {value}"] = f"model “{name}”"
         present = sorted((value for value in names if value in text), key=len, reverse=True)
         if not present:
             return text
