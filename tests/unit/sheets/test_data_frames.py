@@ -84,6 +84,13 @@ def test_a_context_is_read_first_and_gives_no_rows():
     assert abs(targets.surprisal[0] - targets.surprisal[1]) > 0.01
 
 
+def test_labels_in_a_column_called_context_are_read_only_on_request(caplog):
+    columns = {"context": ["neutral", "high constraint"], "sentence": ["The [king]"] * 2}
+    np.testing.assert_allclose(score(columns).surprisal, bits("the king")[1], atol=1e-4)
+    assert "seems to hold labels such as 'neutral'" in caplog.text
+    assert score(columns, context="context").unknown_before.tolist() == [1, 2]
+
+
 def test_several_targets_stand_side_by_side_and_a_filler_has_none(caplog):
     scored = score({"sentence": ["The lamp", "[The king] [sold] the lamp", "The [ring]"]})
     words = bits("the king sold")
@@ -149,6 +156,8 @@ def test_what_cannot_be_scored_is_refused():
         api.score(MODEL, ["The king"], target="king")
     with pytest.raises(SimreaderError, match="`rank` is given for targets"):
         api.score(MODEL, ["The king"], measures="rank")
+    with pytest.raises(SimreaderError, match="has the columns `frame` and `sentence`"):
+        api.predict(MODEL, pd.DataFrame({"frame": ["dative"], "sentence": ["The king"]}))
     with pytest.raises(SimreaderError, match="less memory"):
         api.predict(replace(MODEL, memory=MemoryLimit(words=2)), "The")
     with pytest.raises(SimreaderError, match="no sentences to adapt to"):

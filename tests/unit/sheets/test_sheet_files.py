@@ -110,8 +110,16 @@ def test_a_file_with_semicolons_comes_back_with_them_and_with_decimal_commas(run
     assert scored.surprisal[0] == pytest.approx(expected[1], abs=1e-4)
 
 
+def test_a_file_with_semicolons_and_decimal_points_keeps_its_points(run, expected):
+    Path("in.csv").write_text("sentence;rating\nThe queen bought the [piano].;3.5\n")
+    run("score", "in.csv", *ONLY_SURPRISAL, "--out", "out.csv")
+    assert pd.read_csv("out.csv", sep=";").surprisal[0] == pytest.approx(expected[1], abs=1e-4)
+
+
 def test_a_text_files_numbers_become_numbers_in_a_workbook_unless_they_are_labels(run):
-    Path("in.csv").write_text("sentence,a,b,c,d\nThe [king],1,007,1.1,2.50\nThe [lamp],,8,1.10,3\n")
+    Path("in.csv").write_text(
+        "sentence,a,b,c,d\nThe [king],1,007,1.1,2.50\nThe [lamp],NA,8,1.10,3\n"
+    )
     run("score", "in.csv", *ONLY_SURPRISAL, "--out", "out.xlsx")
     _, first, second = openpyxl.load_workbook("out.xlsx").active.values
     assert (first[1:5], second[1:5]) == ((1, "007", "1.1", 2.5), (None, "8", "1.10", 3))
@@ -184,6 +192,7 @@ def test_any_cell_survives_a_workbook(cells):
         ("item,sentence\n1,The king\n2,\n", [], "row 3: `sentence` is empty"),
         ("item,sentence\n1,The [king\n", [], "row 2: the brackets do not pair up"),
         ("sentence,sentence\na,b\n", [], "two columns are called 'sentence'"),
+        ("\n", [], "in.csv is empty"),
         ("item,sentence\n", [], "has no rows under its header"),
         ("sentence\ncafé\n", [], "line 2: the text is not in the UTF-8 encoding"),
     ],

@@ -39,7 +39,7 @@ from simreader.scoring.next_tokens import (
 # If more first pieces than this are likelier than a word, each of them counts as one word. To
 # follow up each takes as long as to score a token, and a rare word has thousands above it.
 EXACT_RANKS = 100
-_PREFIXES_FOR_EACH_WORD = 20  # that a search may follow up. A trained model needs about two.
+_PREFIXES_FOR_EACH_WORD = 20  # at most, so that a model which repeats itself ends its search
 _PREFIXES_AT_ONCE = 16
 
 # U+FFFD stands for some of a character's bytes.

@@ -20,6 +20,7 @@ _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[.,;:!?]+( |$))")
 _BRACKETS = re.compile(r"\[[^\[\]]*\w[^\[\]]*\]")
 # A line to write on, or dots at the end
 _BLANK = re.compile(r"(?P<before>[^\W_]?)(_{2,}|(\.{3,}|…+)\s*$)")
+_LABEL = re.compile(r"(\S+ )?\S*[\w+-]")  # such as `neutral` or `high constraint`
 _STAND_IN = "[a]"  # for a blank. Only its place matters.
 
 log = logging.getLogger(__name__)
@@ -64,6 +65,11 @@ def find_frames(sheet: Sheet, layout: Layout) -> list[Item]:
     That word stands at a blank, or at the target, or else after the frame's end.
     """
     if not layout.sentences and not layout.parts and sheet.has("frame"):
+        if sheet.has("sentence"):
+            raise SimreaderError(
+                f"{sheet.name} has the columns `frame` and `sentence`. Name the one to complete "
+                "with --sentence, or in Python with `sentence`."
+            )
         layout = replace(layout, sentences=("frame",))
         cells = _cells(sheet, layout)
     else:
@@ -87,7 +93,7 @@ def note_items_without_target(sheet: Sheet, items: list[Item], outcome: str) -> 
     """Tell the user if some sentences have no target, since that may be an oversight."""
     if lacking := [item for item in items if not item.sentence.regions]:
         first = sheet.place(lacking[0].row)
-        message = "%d of %d sentences have no target, and %s. The first is at: %s."
+        message = "%d of %d sentences have no target, and %s (first: %s)."
         log.warning(message, len(lacking), len(items), outcome, first)
 
 
@@ -107,9 +113,7 @@ def _cells(sheet: Sheet, layout: Layout) -> list[_Cell]:
     """Return each sentence with its context, and refuse any that is empty or too long."""
     if layout.parts and layout.sentences:
         raise SimreaderError("Name either the column of sentences or their parts, and not both.")
-    contexts = [""] * len(sheet.table)
-    if layout.context or sheet.has("context"):
-        contexts = _texts(sheet, layout.context or "context")
+    contexts = _contexts(sheet, layout)
     if layout.parts:
         texts_by_heading = {layout.parts[0]: _join_parts(sheet, layout)}
     else:
@@ -130,6 +134,25 @@ def _cells(sheet: Sheet, layout: Layout) -> list[_Cell]:
             text = " ".join(texts[row].split())
             cells.append(_Cell(row=row, source=source, text=text, context=context))
     return cells
+
+
+def _contexts(sheet: Sheet, layout: Layout) -> list[str]:
+    """Return each row's context. A column `context` is read unasked, unless it holds labels."""
+    if layout.context:
+        return _texts(sheet, layout.context)
+    without_contexts = [""] * len(sheet.table)
+    if not sheet.has("context"):
+        return without_contexts
+    contexts = _texts(sheet, "context")
+    labels = [text for text in contexts if text]
+    if labels and all(_LABEL.fullmatch(text) for text in labels):
+        log.warning(
+            "The column `context` was not read, since it seems to hold labels such as '%s'. To "
+            "have it read, name it with --context (in Python, `context`).",
+            labels[0],
+        )
+        return without_contexts
+    return contexts
 
 
 def _texts(sheet: Sheet, heading: str) -> list[str]:

@@ -6,6 +6,7 @@ text. Here they must come back as they were.
 
 import csv
 import re
+import unicodedata
 import warnings
 from dataclasses import replace
 from itertools import chain, islice
@@ -27,6 +28,8 @@ SENTENCE_HEADINGS = ("sentence", "frame")  # either does if the user names none
 _ROWS_SEARCHED = 50
 # Unlike a sentence, a header has no space after a comma.
 _CELL_BOUNDARY = re.compile(r'\t|[,;|](?! )|" "')
+_DECIMAL_POINT = re.compile(r"(^|;)-?\d+\.\d+(;|$)", re.MULTILINE)
+_DECIMAL_COMMA = re.compile(r"(^|;)-?[\d.]+,\d+(;|$)", re.MULTILINE)
 
 type Row = tuple[int, list[str]]  # its number in the file, and its cells
 
@@ -98,6 +101,8 @@ def _is_table(path: Path, text: str) -> bool:
 
 
 def _sheet_of_lines(path: Path, text: str) -> Sheet:
+    # macOS writes an accent as a character of its own.
+    text = unicodedata.normalize("NFC", text)
     lines = {number: line for number, line in enumerate(text.split("\n"), 1) if line.strip()}
     sheet = Sheet.of_sentences(lines.values())
     return replace(sheet, name=str(path), row_numbers=list(lines), row_word="line")
@@ -112,6 +117,8 @@ def _read_delimited(path: Path, text: str, layout: Layout) -> Sheet:
         if header and (_separator_of(header, lines) != " " or '"' in lines[header.number - 1]):
             headers.append(header)
     if not headers:
+        if not text.strip():
+            raise SimreaderError(f"{path} is empty.")
         nearest = max((_CELL_BOUNDARY.split(line) for line in lines[:_ROWS_SEARCHED]), key=len)
         error = _lacking_heading(str(path), nearest, layout)
         if layout.headings:
@@ -123,7 +130,15 @@ def _read_delimited(path: Path, text: str, layout: Layout) -> Sheet:
     body = _read_body(str(path), header)
     table = _as_table(header.cells, list(body.values()))
     separator = _separator_of(header, lines)
-    return Sheet(table=table, name=str(path), row_numbers=list(body), separator=separator)
+    # Excel saves semicolons where decimals have commas, and some other programs do so anywhere.
+    has_points = _DECIMAL_POINT.search(text) and not _DECIMAL_COMMA.search(text)
+    return Sheet(
+        table=table,
+        name=str(path),
+        row_numbers=list(body),
+        separator=separator,
+        decimal_mark="," if separator == ";" and not has_points else ".",
+    )
 
 
 def _separator_of(header: _Header, lines: list[str]) -> str:
@@ -229,6 +244,8 @@ def _lacking_headings(cells: list[str], layout: Layout) -> list[str]:
 
 def _lacking_heading(name: str, nearest: list[str], layout: Layout) -> SimreaderError:
     lacking = _lacking_headings(nearest, layout)
+    if not any(nearest):
+        return SimreaderError(f"{name} is empty.")
     if not lacking:
         return SimreaderError(f"{name}: its header is not clear. Remove the rows above it.")
     return no_such_column(name, lacking[0], nearest)

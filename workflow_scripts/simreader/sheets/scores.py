@@ -108,7 +108,7 @@ def _read(
     entropy = needs_entropy(name for name in measures if name in MEASURES)
     with progress.showing("Scoring", total=len(sentences), unit="sentences"):
         if scoring.rate == 0:
-            predictions = predict_words(model, sentences, entropy)
+            predictions = predict_words(model, sentences, entropy, with_end=False)
         elif model.is_masked:
             raise SimreaderError("A masked model cannot adapt.")
         else:

@@ -9,7 +9,7 @@ import pandas as pd
 from simreader.core import Frozen, SimreaderError, suggestion
 from simreader.core.columns import column_name
 
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][+-]?[0-9]{1,2})?")
 
 
 class Layout(Frozen):
@@ -37,6 +37,7 @@ class Sheet(Frozen):
     row_word: str = "row"  # what a message calls a row
     is_plain: bool = False  # whether it was a list of sentences, and no table
     separator: str | None = None  # if it was a text file, all of whose cells are therefore text
+    decimal_mark: str = "."  # of a text file
     tab: str | None = None  # its name in a workbook
 
     @classmethod
@@ -85,20 +86,15 @@ class Sheet(Frozen):
                 table.isetitem(position, self._as_numbers(table.iloc[:, position]))
         return table
 
-    @property
-    def decimal_mark(self) -> str:
-        """Return a comma for a file with semicolons, as Excel saves where decimals have commas."""
-        return "," if self.separator == ";" else "."
-
     def _as_numbers(self, cells: pd.Series) -> pd.Series:
         """Return a column as numbers, unless that would lose something, as of `007` or `1.10`."""
         numbers: dict[str, float] = {}
-        for cell in set(cells) - {""}:
+        for cell in set(cells) - {"", "NA"}:
             text = cell.replace(self.decimal_mark, ".")
             could_be_thousands = self.decimal_mark == "," and "." in cell
             if could_be_thousands or not _PLAIN_NUMBER.fullmatch(text):
                 return cells
-            numbers[cell] = float(text) if "." in text else int(text)
+            numbers[cell] = int(text) if text.lstrip("-").isdigit() else float(text)
         if len(set(numbers.values())) < len(numbers) or not numbers:
             return cells
         return cells.map(numbers)
