@@ -8,12 +8,14 @@ import pytest
 import wordfreq
 
 from simreader.core.errors import SimreaderError
-from support.helpers import adaptive_study, run_study
+from simreader.runner.preflight import preflight
+from support.helpers import adaptive_study, plan_of, run_study
 from support.ibex_files import ELEMENT_COLUMNS, FIRST_COLUMNS, TIME_COLUMNS
 from support.plain_r import r_table
 from support.study_tables import table
 
 SENTENCES = {1: "The king sold the lamp, today.", 2: "The queen found the king again."}
+UP_TO_FITS = ("import", "score", "effects", "fit")
 PCIBEX_COLUMNS = [*FIRST_COLUMNS, *ELEMENT_COLUMNS, "ID", "ITEM"]
 
 
@@ -202,3 +204,33 @@ def test_frequencies_come_from_norms_or_from_wordfreq(tiny_model, times):
 
     words = gather(study_of(tiny_model, "times.csv", frequency={"wordfreq": "en"}), "words")
     assert list(words.frequency) == [wordfreq.zipf_frequency(word, "en") for word in words.word]
+
+
+def test_a_column_called_group_groups_the_readers_and_not_the_models(tiny_model, times):
+    groups = [
+        times.assign(group=name, rt=times.rt + delay) for name, delay in [("x", 0), ("y", 99)]
+    ]
+    pd.concat(groups).to_csv("times.csv", index=False)
+    run_study(
+        study_of(tiny_model, "times.csv", groups="group", fit={"formula": "rt ~ 1"}), *UP_TO_FITS
+    )
+    means = table("fit").set_index("own_group").estimate
+    assert means["y"] - means["x"] == pytest.approx(99)
+
+    times.assign(group=times.reader).to_csv("times.csv", index=False)
+    study = study_of(tiny_model, "times.csv", fit={"formula": "rt ~ 1", "by": "group"})
+    with pytest.raises(SimreaderError, match="Write `own_group` for yours"):
+        preflight(plan_of(study), ["effects"])
+
+
+def test_the_run_says_that_it_kept_readers_of_two_files_apart(tiny_model, times):
+    for name, rows in times.groupby("reader"):
+        rows.assign(reader=1).to_csv(f"times-{name}.csv", index=False)
+    assert set(gather(study_of(tiny_model, "times-*.csv")).reader) == {"times-a-1", "times-b-1"}
+    assert table("dropped").why.str.contains("different people").any()
+
+
+def test_a_file_called_results_is_named_as_the_obstacle(tiny_model, times):
+    times.to_csv("results", index=False)
+    with pytest.raises(SimreaderError, match="Rename or move the file"):
+        plan_of(study_of(tiny_model, "results"))

@@ -11,6 +11,16 @@ FIRST_COLUMNS = [
 ]
 ELEMENT_COLUMNS = ["PennElementType", "PennElementName", "Parameter", "Value", "EventTime"]
 TIME_COLUMNS = ["Reading time", "Newline?", "Sentence (or sentence MD5)"]
+MAZE_COLUMNS = [
+    "Word number",
+    "Word",
+    "Alternative",
+    "Word on (0=left, 1=right)",
+    "Correct",
+    "Reading time to first answer",
+    "Sentence",
+    "Total time to correct answer",
+]
 QUESTION_COLUMNS = [
     "Question (NULL if none)",
     "Answer",

@@ -1,6 +1,7 @@
 """Only the prose is read from corpora that hold more than prose."""
 
 import io
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -103,3 +104,19 @@ def test_word_and_pdf_files():
 def test_a_table_without_a_text_column_is_refused():
     with pytest.raises(SimreaderError, match="no column `text`"):
         read_sentences("id,body\n1,One.\n2,Two.\n3,Three.\n")
+
+
+def test_wikiextractors_rarer_tags_go_and_change_only_their_own_texts():
+    tagged = WIKI.replace(
+        "Nobody woke", '&lt;ins&gt;Nobody&lt;/ins&gt;&lt;section end="a" /&gt; woke'
+    )
+    assert read_sentences(tagged) == read_sentences(WIKI)
+    assert cleaning_level(source_of(WIKI)) == 2
+
+
+def test_a_table_is_known_anywhere_in_an_archive():
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as archive:
+        archive.writestr("a.txt", "\n".join(PROSE))
+        archive.writestr("b.csv", WITH_MARKUP["csv"])
+    assert read_sentences(content.getvalue()) == PROSE + PROSE

@@ -7,7 +7,7 @@ import pytest
 from simreader.core.specs import Arrangement, InputFile, TableSpec, Trimming
 from simreader.materials.reading_times.trial_table import read_trial_table
 from simreader.materials.reading_times.trimming import reasons_to_leave_out
-from support.ibex_files import ibex_trial, pcibex_trial
+from support.ibex_files import FIRST_COLUMNS, MAZE_COLUMNS, block, ibex_trial, pcibex_trial
 
 ANNA = (1700000000, "a" * 32)
 BEN = (1700000500, "b" * 32)
@@ -108,3 +108,54 @@ def test_a_mark_that_pcibex_worked_out_is_taken_as_it_is():
     assert marks(read(variable)) == ["1", "0"]
     logged = pcibex_trial(ANNA, 1, WORDS, TIMES, {"correct": 0}, [("Scale", "q", "Choice", 0)])
     assert marks(read(logged)) == ["0"]
+
+
+def test_trials_without_a_group_are_items_of_their_own():
+    lines = ibex_trial(ANNA, 1, WORDS, TIMES) + ibex_trial(ANNA, 2, WORDS, TIMES)
+    lines = [line.replace(",a,1,", ",a,NULL,").replace(",a,2,", ",a,NULL,") for line in lines]
+    cells = read(lines + ibex_trial(ANNA, 5, WORDS, TIMES))
+    assert list(cells["item"][::3]) == ["n5", "n6", "5"]
+    assert "group" not in cells
+
+
+def test_the_sentences_of_one_trial_are_counted_through_without_an_empty_last_word():
+    lines = ibex_trial(ANNA, 1, ["He", "came."], [300, 301])
+    lines += ibex_trial(ANNA, 1, ["She", "left.", ""], [302, 303, 304])
+    cells = read(lines)
+    assert list(cells.position) == ["1", "2", "3", "4"]
+    assert list(cells.word) == ["He", "came.", "She", "left."]
+
+
+def test_what_describes_a_reader_reaches_the_trials_that_did_not_log_it():
+    lines = []
+    for sender, name, times in [(ANNA, "anna", TIMES), (BEN, "ben", [1, 20, 300])]:
+        lines += pcibex_trial(sender, 1, WORDS, times, {})
+        lines += pcibex_trial(sender, 2, WORDS, times, {"ID": name, "kind": "critical"})
+    cells = read(lines, columns=(("reader", "ID"),))
+    assert list(cells.reader[::3]) == ["anna", "anna", "ben", "ben"]
+    assert list(cells.kind[::3]) == ["", "critical", "", "critical"]
+
+
+def test_a_maze_has_times_only_for_right_and_real_choices():
+    start = [*ANNA, "Maze", 9, 0, "a", 1]
+    choices = [
+        [0, "The", "x-x-x", 0, "yes", 900, "s", 900],
+        [1, "king", "ago", 1, "yes", 610, "s", 610],
+        [2, "left", "of", 0, "no", 420, "s", None],
+        [3, "early.", "sat.", 0, "no", None, "s", None],
+    ]
+    cells = read(block([*FIRST_COLUMNS, *MAZE_COLUMNS], [[*start, *row] for row in choices]))
+    assert list(cells.position) == ["1", "2", "3", "4"]
+    assert list(cells.rt) == ["", "610", "", ""]
+    assert list(cells.choice_correct) == ["1", "1", "0", "0"]
+    assert set(cells.correct) == {"0"}
+
+
+def test_ibexs_simple_comments_name_the_columns_too():
+    comment = "# ...First 7... [8] Word number -- [9] Word -- [10] Reading time -- [11] Newline?"
+    start = "1700000000,aaaa,DashedSentence,5,0,a,1"
+    cells = read([comment, f"{start},1,The,310,False", comment, f"{start},2,king,320,False"])
+    assert cells[["item", "condition", "word", "rt"]].to_numpy().tolist() == [
+        ["1", "a", "The", "310"],
+        ["1", "a", "king", "320"],
+    ]

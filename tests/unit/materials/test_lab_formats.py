@@ -8,6 +8,7 @@ from simreader.core.errors import SimreaderError
 from simreader.core.specs import InputFile, TableSpec
 from simreader.materials.lab_formats.catalogue import LAB_FORMATS, LabFormat
 from simreader.materials.tables.sheets import read_sheet
+from support.lab_files import read_times
 
 
 def read(text):
@@ -44,3 +45,33 @@ def test_lingers_words_count_from_1_and_one_wrong_answer_marks_the_trial():
     assert list(cells.position) == ["1", "2", "1"]
     assert list(cells.trial) == ["1", "1", "2"]
     assert list(cells.correct) == ["0", "0", ""]
+
+
+def test_lingers_typed_answers_and_ratings_are_no_marks_and_its_choices_are():
+    lines = [
+        "7 e 1 a 0 The_old_king subject 300",
+        "7 e 1 a ? {the king } 1 900",
+        "7 e 1 a %hard 5 {} 900",
+        "7 filler 1 - 0 Go - 200",
+        "7 filler 1 - !q2 {a b} 0 900",
+    ]
+    cells = read("\r\n".join(lines)).cells
+    assert cells[["item", "condition", "word", "correct"]].to_numpy().tolist() == [
+        ["1", "a", "The old king", ""],
+        ["filler-1", "filler", "Go", "0"],
+    ]
+
+
+def test_lingers_experiments_with_the_same_numbers_are_not_pooled():
+    Path("7.dat").write_text("7 e1 1 a 0 The - 300\n7 e2 1 b 0 A - 310\n")
+    with pytest.raises(SimreaderError, match=r"row 2: item 1 of 'e2' .* `where: {experiment: e2}`"):
+        read_times("7.dat")
+    assert list(read_times("7.dat", item=["experiment", "item"]).cells["item"]) == ["e1-1", "e2-1"]
+
+
+def test_lingers_items_keep_the_blocks_that_readers_saw():
+    Path("items").write_text(
+        "% A note\n# e 1 a\nThe_king@np\nleft.\n? Did he? Y\n\n# e 2 a\n他|来了\n"
+    )
+    table = read_sheet(TableSpec(file=InputFile(identity="", path="items")), ["item", "sentence"])
+    assert list(table.cells.sentence) == ["The king | left.", "他 来了"]

@@ -30,10 +30,12 @@ def is_by_word(sheet: TableSpec) -> bool:
     item_columns = {mapped.get(column, column) for column in sheet.arrangement.item or ["item"]}
     verdicts = []
     for header in possible_headers(sheet.file, sheet.sheet):
-        if item_columns - {"file"} <= header:
+        if program_of(header):
+            verdicts.append(True)
+        elif item_columns - {"file"} <= header:
             # A column that the study renames is no longer what its old name says.
             columns = header - {old for old, _ in sheet.arrangement.rename} | set(mapped)
-            verdicts.append(program_of(header) is not None or _has_words(columns))
+            verdicts.append(_has_words(columns))
     # A workbook may have a sheet of items beside one of trials.
     return bool(verdicts) and all(verdicts)
 

@@ -18,6 +18,7 @@ from simreader.materials.tables.user_table import UserTable, is_filled
 OWN_COLUMNS = (
     r".*(results|md5).*|controller_name|order_number_of_item|item_number"
     r"|(inner_)?element_number|type|label|latin_square_group|pennelement.*|eventtime|comments|newline"
+    r"|original_(item|condition)"
 )
 
 _WAS_CORRECT = column_name("Whether or not answer was correct (NULL if N/A)")

@@ -38,10 +38,10 @@ def keep_words(table: UserTable, sheet: TableSpec) -> UserTable:
         table = replace(table, cells=table.cells.rename(columns={source: "rt"}))
     component = source.removesuffix("_rt")
     table = _add_marks(table, component)
-    if "rt" in table.cells:
-        table.cells["rt"] = table.cells["rt"].replace(["None", "[]"], "")
-        if f"{component}_keys" in table.cells:
-            table = _times_between_presses(table)
+    time_columns = list(table.cells.filter(regex="(^|_)rt$"))
+    table.cells[time_columns] = table.cells[time_columns].replace(["None", "[]"], "")
+    if "rt" in table.cells and f"{component}_keys" in table.cells:
+        table = _times_between_presses(table)
     return screens.keep_readings(table, arrangement, screens.find_readings(table, arrangement))
 
 

@@ -42,10 +42,11 @@ def expand_lists(table: UserTable) -> UserTable:
         if source:
             row_words = list_words(table, row, source)
             if len(row_words) != len(row_times):
-                fault = (
-                    f"there are {len(row_times)} times for {len(row_words)} words in `{source}`."
+                raise table.error(
+                    row,
+                    f"there are {len(row_times)} times for {len(row_words)} words in `{source}`. "
+                    "A stray space in a sentence is timed as a word: take that time out.",
                 )
-                raise table.error(row, fault)
             # The screen before the first word has a time too, and no word.
             row_times = [time for time, word in zip(row_times, row_words, strict=True) if word]
             words += [word for word in row_words if word]

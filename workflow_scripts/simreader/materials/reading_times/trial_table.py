@@ -57,7 +57,7 @@ def read_trial_rows(sheet: TableSpec, required: Sequence[str]) -> UserTable:
         table = read_materials(sheet, required, optional=TRIAL_TABLE_COLUMNS)
         table.require(*required)
         return table
-    table = reshape(_read_files(sheet, required), sheet.arrangement)
+    table = expand_lists(reshape(_read_files(sheet, required), sheet.arrangement))
     if alias := reader_column(table.cells):
         table.cells.rename(columns={alias: "reader"}, inplace=True)
     if "position" not in table.cells and "zone" in table.cells:  # as in Natural Stories
@@ -138,7 +138,7 @@ def _read_times(
     program = _program_of(table, sheet)
     if program and program.tidy:
         table = program.tidy(table, sheet)
-    return expand_lists(table)
+    return table
 
 
 def _is_named_by_study(column: str, sheet: TableSpec) -> bool:

@@ -43,11 +43,10 @@ def is_whole_experiment(table: UserTable) -> bool:
     cells = table.cells
     if TAGS in cells:
         return True
-    reader = reader_column(cells)
-    if reader is None or not {"item", "condition"} <= set(cells):
+    if reader_column(cells) is None or not {"item", "condition"} <= set(cells):
         return False
     # In a table of items, `subject` may well be that of the sentence.
-    return bool(cells.groupby(["item", "condition"])[reader].nunique().max() > 1)
+    return bool(cells.duplicated(["item", "condition"]).any())
 
 
 def by_condition(table: UserTable, step: Callable[[UserTable], UserTable]) -> UserTable:
