@@ -7,7 +7,6 @@ from contextlib import contextmanager
 
 from simreader.core.errors import SimreaderError, explain
 from simreader.planning.plan import job_id, log_of_folder
-from simreader.runner.cluster import gpu_request, memory_request, minutes_request
 from simreader.runner.job_log import screen_handler
 from simreader.runner.workflow_run import WorkflowRun
 from snakemake_logger_plugin_simreader import LogHandler, internals
@@ -41,6 +40,7 @@ def load_run():
 
 RUN = load_run()
 PLAN = RUN.plan
+REQUESTS = RUN.requests
 
 # Every rule's command has these.
 STEP = shlex.join([sys.executable, "-m", "simreader", "step"])
@@ -61,7 +61,17 @@ internals.leave_reruns_to_us(is_our_output=RUN.makes)
 internals.leave_removal_to_us(
     is_our_output=RUN.makes, is_lasting=RUN.keeps, clear_output=clear_output
 )
-internals.mend_slurm_plugins_when_used(workflow)
+internals.mend_slurm_plugins_when_used(workflow, are_up_to_date=RUN.are_up_to_date)
+internals.submit_each_group_whole(
+    workflow, names=[group.name for group in REQUESTS.groups.values()]
+)
+
+# The members of a group run one after another, since each takes the group's only turn.
+internals.limit_resource(workflow, "turn_in_group", 1)
+
+
+resource_scopes:
+    turn_in_group="local",
 
 
 def start_run():
@@ -129,10 +139,20 @@ def priority_of(step, name=None):
     return priority
 
 
+def group_of(step, name=None):
+    """Return a function that gives the group in which a cluster gets a job, if it is short."""
+
+    def group(wildcards):
+        return REQUESTS.group_name(job_of(step, wildcards, name))
+
+    return group
+
+
 def model_threads(wildcards):
     """Return the threads of a job that trains or scores models."""
-    cores = workflow.cores if internals.runs_jobs_here(workflow) else 1
-    return PLAN.model_threads(cores)
+    if internals.runs_jobs_here(workflow):
+        return PLAN.model_threads(workflow.cores)
+    return REQUESTS.model_threads()
 
 
 def resources_for(step, name=None, gpu=False):
@@ -140,14 +160,21 @@ def resources_for(step, name=None, gpu=False):
     on_gpu = gpu and PLAN.compute.device != "cpu"
 
     def memory(wildcards, attempt):
-        return memory_request(job_of(step, wildcards, name), attempt)
+        job = job_of(step, wildcards, name)
+        if internals.submits_jobs(workflow):
+            REQUESTS.warn_if_over_a_node(job, on_gpu=on_gpu)
+        return REQUESTS.memory_mb(job, attempt=attempt, on_gpu=on_gpu)
 
     def minutes(wildcards, threads, attempt):
         job = job_of(step, wildcards, name)
-        return minutes_request(job, attempt=attempt, threads=threads, on_gpu=on_gpu, config=config)
+        return REQUESTS.minutes(job, attempt=attempt, threads=threads, on_gpu=on_gpu)
 
-    request = {"mem_mb": memory, "runtime": minutes}
+    def turn(wildcards):
+        if internals.runs_jobs_here(workflow):
+            return None
+        return 1 if REQUESTS.group_name(job_of(step, wildcards, name)) else None
+
+    request = {"mem_mb": memory, "runtime": minutes, "turn_in_group": turn}
     if on_gpu:
-        with plain_errors():
-            request |= gpu_request(config)
+        request |= REQUESTS.settings.gpu_request()
     return request

@@ -29,6 +29,7 @@ use rule download as download_model with:
         log_of("download_model"),
     wildcard_constraints:
         name=RUN.names_pattern("download_model"),
+    localrule: True
 
 
 rule text:
@@ -43,7 +44,7 @@ rule text:
         name=RUN.names_pattern("text"),
     priority: priority_of("text")
     group:
-        "preparation"
+        group_of("text")
     resources:
         **resources_for("text"),
     params:
@@ -64,7 +65,7 @@ rule corpus:
         name=RUN.names_pattern("corpus"),
     priority: priority_of("corpus")
     group:
-        "preparation"
+        group_of("corpus")
     resources:
         **resources_for("corpus"),
     params:

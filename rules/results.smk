@@ -15,8 +15,7 @@ for planned in [job for job in PLAN.jobs.values() if not job.folder]:
             str(PLAN.log_of(planned)),
         priority: priority_of(planned.step, planned.name)
         group:
-            # These two need all the rest, and would tie it into a single cluster job.
-            "report" if planned.step in ("scorecard", "report") else "results"
+            group_of(planned.step, planned.name)
         resources:
             **resources_for(planned.step, planned.name),
         params:

@@ -11,6 +11,9 @@ config:
   # gpu_model: a100 # --gpus=a100:1
   # gpu_constraint: a100|h100 # --constraint
   longest_minutes: 1440 # a longer training goes on from its checkpoint, in a retry
+  # No job asks for more than these, which one node must have.
+  node_cores: 32
+  node_memory_gb: 64
 # On a cluster without accounting:
 # slurm-no-account: true
 # slurm-status-command: squeue
@@ -20,5 +23,5 @@ jobs: 100
 local-cores: 2
 latency-wait: 60
 keep-going: true
-# A retry gets more memory and time, and loses no training.
+# A retry gets more memory and time, and loses no training. A job that you cancel gets none.
 retries: 4

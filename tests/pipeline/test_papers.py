@@ -2,7 +2,6 @@
 
 import os
 import re
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -17,46 +16,14 @@ from simreader.corpora.vocabulary import Vocabulary
 from simreader.materials.datasets import read_natural_stories
 from simreader.materials.lexicon import Lexicon
 from simreader.runner.preflight import preflight
-from support.helpers import ROOT, run_study
-from support.small_mirror import build_mirror
+from support.helpers import run_study
+from support.small_papers import PAPERS, shrunken, use_small_mirror
 
-PAPERS = ROOT / "studies/papers.yaml"
 MIRROR = os.environ.get("SIMREADER_MIRROR")  # which each test starts without
-# Each key that is a size, wherever it stands in the file
-SMALL = {
-    "sentences": 500, "size": [32, 40, 64], "seed": [1, 2], "epochs": 1, "batch_size": 8,
-    "orders": 1, "primes": 5, "filler_sentences": 5, "samples": 3, "rate_sentences": 10,
-}  # fmt: skip
-
-
-def shrunken(content):
-    """Return a study's content with a small value for each of its sizes."""
-    if not isinstance(content, dict):
-        return content
-    sizes = {key: SMALL[key] for key in content.keys() & SMALL}
-    if isinstance(content.get("size"), int):
-        sizes["size"] = 16
-    return {key: shrunken(nested) for key, nested in content.items()} | sizes
 
 
 def table(name):
     return read_table(Path(f"results/papers/tables/{name}.tsv"))
-
-
-def use_small_mirror(study, data, monkeypatch):
-    """Let every download of the study come from a small file on disk."""
-    bundled = []
-    for experiment in ("cognates", "relatives"):
-        stimuli = study["experiments"][experiment]["stimuli"]
-        name = stimuli["path"] if isinstance(stimuli, dict) else stimuli
-        bundled.append(registry()[name].bundled)
-    mirror = Path("mirror").resolve()
-    build_mirror(data, mirror, bundled)
-    monkeypatch.setenv("SIMREADER_MIRROR", str(mirror))
-    for name, source in list(registry().items()):
-        # A small file has another checksum, and one that is missing must not be fetched.
-        remotes = tuple(replace(remote, url=remote.path, sha256=None) for remote in source.remotes)
-        monkeypatch.setitem(registry(), name, replace(source, remotes=remotes))
 
 
 @pytest.mark.slow

@@ -10,15 +10,19 @@ import shutil
 import socket
 import stat
 import subprocess
-import sys
 import tempfile
 import time
+from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
-from support.helpers import ROOT, run_study, working_in, write_study
+from simreader.config.load import load_study
+from simreader.runner.launch import snakemake_command
+from support.helpers import ROOT, run_study, tiny_study, working_in, write_study
+from support.small_papers import PAPERS, shrunken, use_small_mirror
 
 pytestmark = pytest.mark.slurm
 CONFIGURATION = """ClusterName=test
@@ -86,6 +90,7 @@ def cluster(monkeypatch):
         until(lambda: "idle" in output_of("sinfo"), 60)
         yield
         subprocess.run(["scancel", "--user=root"], check=False)
+        until(lambda: not output_of("squeue", "-h"), 90)
     finally:
         for daemon in reversed(daemons):
             daemon.terminate()
@@ -101,18 +106,25 @@ def cut_of_the_demo():
     }
     changes = {"snapshots": False, "models": ["one", "grid"]}
     study["experiments"] = {"cognates": study["experiments"]["cognates"] | changes}
+    study["architectures"]["srn"] = {"type": "srn", "epochs": 2, "batch_size": 32}
     study["architectures"]["lstm"]["epochs"] = 20  # long enough to be pre-empted
     return study | {"compute": {"threads": 1, "device": "cpu", "models_per_job": 2}}
 
 
-def start(*arguments):
-    command = [sys.executable, "-m", "simreader", "run", *arguments, "--profile", "profiles/slurm"]
-    command += ["--slurm-no-account", "--slurm-status-command", "squeue"]
-    command += ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
+def start(*arguments, module="snakemake_logger_plugin_simreader"):
+    arguments = [*arguments, "--profile", "profiles/slurm"]
+    arguments += ["--slurm-no-account", "--slurm-status-command", "squeue"]
+    arguments += [
+        "--slurm-init-seconds-before-status-checks=2",
+        "--seconds-between-status-checks=2",
+    ]
+    command = snakemake_command([*arguments, "--configfile", "study.yaml"], module)
     with Path("output").open("w") as output:
-        return subprocess.Popen(
-            [*command, "--configfile", "study.yaml"], stdout=output, stderr=subprocess.STDOUT
-        )
+        return subprocess.Popen(command, stdout=output, stderr=subprocess.STDOUT)
+
+
+def said():
+    return Path("output").read_text()
 
 
 def jobs(*fields):
@@ -137,7 +149,7 @@ def test_a_job_gets_the_gpu_that_was_asked_for_and_fails_at_once_on_a_stand_in(
         "models", "--retries=0", "--config", setting, "gpu_partition=cards", "gpu_constraint=fast"
     )
     assert run.wait(300) != 0
-    assert "This job is to run on a GPU, and cannot: PyTorch" in Path("output").read_text()
+    assert "This job is to run on a GPU, and cannot: PyTorch" in said()
     ((comment, partition, feature, cards),) = jobs("comment", "partition", "feature", field)
     assert comment.startswith("rule_pack")
     assert (partition, feature) == ("cards", "fast")
@@ -156,7 +168,7 @@ def test_a_preempted_job_resumes_and_the_numbers_are_those_of_a_local_run(cluste
         subprocess.run(
             ["sbatch", "-p", "urgent", "-c", "8", "--mem=100", "--wrap", "true"], check=True
         )
-        assert run.wait(600) == 0, Path("output").read_text()
+        assert run.wait(600) == 0, said()
     finally:
         run.kill()
 
@@ -180,3 +192,103 @@ def test_a_preempted_job_resumes_and_the_numbers_are_those_of_a_local_run(cluste
     with working_in("local"):
         run_study(cut_of_the_demo())
         assert tables() == on_cluster
+
+
+def set_partition(state):
+    """Have the usual partition start its jobs (`UP`), or only queue them (`DOWN`)."""
+    subprocess.run(["scontrol", "update", "PartitionName=cpu", f"State={state}"], check=True)
+
+
+def ids_of(part_of_comment, *states):
+    return [
+        job_id
+        for job_id, comment, state in jobs("jobid", "comment", "state")
+        if part_of_comment in comment and (not states or state in states)
+    ]
+
+
+def test_a_restarted_run_submits_nothing_twice_and_a_cancelled_job_ends_the_wait(cluster):
+    write_study(tiny_study(experiments={}, compute={"device": "cpu"}), "study.yaml")
+    set_partition("DOWN")
+    run = start("models")
+    try:
+        until(lambda: ids_of("preparation", "PENDING"))
+        run.kill()
+        run.wait()
+
+        run = start("models")
+        until(lambda: "An earlier run has left jobs" in said())
+        set_partition("UP")
+        until(lambda: ids_of("preparation", "RUNNING", "COMPLETED"))
+        set_partition("DOWN")
+        until(lambda: ids_of("lstm", "PENDING") and ids_of("srn", "PENDING"))
+        run.kill()
+        run.wait()
+
+        # One job of the earlier run is cancelled while this run waits for it, and one is finished.
+        run = start("models")
+        until(lambda: "An earlier run has left jobs" in said())
+        subprocess.run(["scancel", *ids_of("srn")], check=True)
+        set_partition("UP")
+        assert run.wait(300) != 0
+        assert re.search(r"train srn\S+ failed: Slurm's job \d+ was cancelled", said())
+        assert re.search(r"\] train lstm", said())
+        assert [len(ids_of(part)) for part in ("preparation", "lstm", "srn")] == [1, 1, 1]
+
+        # The next run submits what was cancelled, and does not retry it when that is cancelled too.
+        set_partition("DOWN")
+        run = start("models")
+        subprocess.run(["scancel", *until(lambda: ids_of("srn", "PENDING"))], check=True)
+        assert run.wait(120) != 0
+        assert "was cancelled, and so is not tried again" in said()
+        assert [len(ids_of(part)) for part in ("preparation", "lstm", "srn")] == [1, 1, 2]
+    finally:
+        run.kill()
+
+
+def smallest_papers():
+    """Return `papers.yaml` with nine small models, and the main fit of one experiment of a kind."""
+    study = shrunken(load_study(PAPERS, {}).content)
+    study["models"]["grid"] |= {"corpus": ["balanced", "unbalanced"], "size": 16, "seed": 1}
+    study["models"]["L2"]["seed"] = 1
+    experiments = {}
+    for name in ("cognates", "illusion", "stories", "relatives", "datives"):
+        experiments[name] = study["experiments"][name] | {"fits": {}}
+    for name in ("cognates", "illusion"):
+        experiments[name]["fit"] |= {"formula": "effect ~ architecture + (1 | item)"}
+    return study | {"experiments": experiments, "compute": {"models_per_job": 3, "device": "cpu"}}
+
+
+def megabytes_by_job():
+    """Add up the peaks of each job's living processes, which is at least what they hold now."""
+    megabytes = Counter()
+    for process, job_id in re.findall(r"(?m)^(\d+) +(\d+)", output_of("scontrol", "listpids")):
+        with suppress(OSError):
+            status = Path(f"/proc/{process}/status").read_text()
+            megabytes[job_id] += sum(map(int, re.findall(r"VmHWM:\s+(\d+)", status))) / 1000
+    return megabytes
+
+
+def test_the_shrunken_papers_run_and_each_job_stays_under_its_request(cluster, shared, monkeypatch):
+    study = smallest_papers()
+    use_small_mirror(study, shared / "data", monkeypatch)
+    write_study(study, "study.yaml")
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT / 'workflow_scripts'}{os.pathsep}{ROOT / 'tests'}")
+    peaks = Counter()
+    run = start("--jobs=3", "--retries=0", module="support.small_papers")
+    try:
+        while run.poll() is None:
+            peaks |= megabytes_by_job()
+            time.sleep(0.4)
+    finally:
+        run.kill()
+
+    shares = {}
+    for job_id, comment, memory in jobs("jobid", "comment", "minmemory"):
+        asked = float(memory[:-1]) * {"M": 1, "G": 1024}[memory[-1]]
+        print(f"{peaks[job_id]:6.0f} of {asked:6.0f} MB  {comment}")
+        shares[comment] = peaks[job_id] / asked
+    assert run.returncode == 0, said()
+    assert Path("results/papers/report.html").exists()
+    assert min(shares.values()) > 0, "a job was not measured"
+    assert max(shares.values()) < 1, shares

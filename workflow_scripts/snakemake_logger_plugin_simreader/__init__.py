@@ -1,8 +1,8 @@
 """Join simreader to Snakemake, which finds this package as a logger plugin by its name.
 
 `simreader run` starts `__main__.py`, which switches the logger on. `listener.py` passes what the
-logger receives to the live display, and `internals.py` holds all that goes beyond Snakemake's
-documented interface.
+logger receives to the live display, and `internals.py` and `slurm.py` hold all that goes beyond
+Snakemake's documented interface.
 """
 
 from logging import LogRecord

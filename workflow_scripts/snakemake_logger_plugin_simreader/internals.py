@@ -1,15 +1,14 @@
-"""All that simreader uses of Snakemake beyond its documented interface is in this file.
+"""All that simreader uses of Snakemake beyond its documented interface is here or in `slurm.py`.
 
-After an upgrade of Snakemake or of its Slurm plugins, only this file should need a change.
+After an upgrade of Snakemake or of its Slurm plugins, only these two files should need a change.
 `tests/workflow/test_snakemake_internals.py` checks what it relies on.
 """
 
 import os
 import re
-import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cache
-from logging import Handler, Logger
+from logging import Handler
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,6 +19,8 @@ from snakemake.exceptions import print_exception
 from snakemake.io import _IOFile
 from snakemake.logging import logger as snakemake_logger
 from snakemake.persistence import NO_PARAMS_CHANGE, PersistenceBase
+from snakemake.scheduling.job_scheduler import JobScheduler
+from snakemake.settings.enums import Quietness
 
 from simreader.core import Frozen
 
@@ -63,6 +64,46 @@ class CommandLine:
         if vars(self.options.max_jobs_per_timespan) == DEFAULT_RATE_LIMIT:
             self.options.max_jobs_per_timespan = None
         return bool(args_to_api(self.options, self._parser))
+
+    def requests_of_jobs(self) -> list[dict[str, Any]] | None:
+        """Return what each job or group would ask a cluster for, or None if the workflow fails."""
+
+        # A dry run would not do, since it plans as if for this machine, without groups.
+        def list_and_stop(_scheduler: Any, workflow: Workflow, *_: Any) -> None:
+            jobs = {workflow.dag.get_job_group(job) or job for job in workflow.dag.needrun_jobs()}
+            raise _Listed([_request_of(job) for job in jobs if not job.is_local])
+
+        JobScheduler.__init__ = list_and_stop  # type: ignore[assignment,method-assign]
+        self.options.quiet = {Quietness.ALL}
+        try:
+            return [] if self.run(logger=None) else None
+        except _Listed as listed:
+            return listed.requests
+
+
+class _Listed(BaseException):
+    """Raising it ends a workflow before its first job. Snakemake would report an `Exception`."""
+
+    def __init__(self, requests: list[dict[str, Any]]) -> None:
+        self.requests = requests
+
+
+def _request_of(job: Any) -> dict[str, Any]:
+    resources = job.resources
+    has_gres = "gpu" in resources.get("gres", "")
+    return {
+        # Our groups are numbered, and those of one family are listed together.
+        "rule": re.sub(r"-\d+$", " (group)", job.groupid) if job.is_group() else job.name,
+        "cores": resources.get("cpus_per_task") or job.threads,
+        "gpus": resources.get("gpu") or int(has_gres),
+        "mem_mb": _number_or_none(resources.get("mem_mb")),
+        "minutes": _number_or_none(resources.get("runtime")),
+    }
+
+
+def _number_or_none(request: object) -> int | None:
+    """Return None for a request that goes by the size of an input which is still to be made."""
+    return request if isinstance(request, int) else None
 
 
 def print_error(error: Exception) -> None:
@@ -117,6 +158,11 @@ def runs_jobs_here(workflow: Workflow) -> bool:
     return bool(workflow.is_main_process and workflow.local_exec)
 
 
+def submits_jobs(workflow: Workflow) -> bool:
+    """Say whether this process schedules the jobs, and hands them to a cluster."""
+    return bool(workflow.is_main_process and not workflow.local_exec)
+
+
 def outputs_to_be_made(workflow: Workflow) -> set[str]:
     """Return the outputs of the jobs that Snakemake is about to run."""
     return {str(path) for job in workflow.dag.needrun_jobs() for path in job.output}
@@ -133,6 +179,9 @@ def start_and_success_handlers(workflow: Workflow) -> tuple[Callable[..., Any], 
 
 
 # Changes to what Snakemake does
+
+_OUR_GROUPS = "short-jobs"
+_ALL_PARTS = 10_000
 
 
 def leave_reruns_to_us(is_our_output: Callable[[str], bool]) -> None:
@@ -189,7 +238,27 @@ def leave_removal_to_us(
     DAG.clean = delete_all_output
 
 
-def mend_slurm_plugins_when_used(workflow: Workflow) -> None:
+def submit_each_group_whole(workflow: Workflow, names: Iterable[str]) -> None:
+    """Make one job of each of these groups. Snakemake would split it into its connected parts."""
+    execute = workflow.execute
+    workflow.parent_groupids.update(dict.fromkeys(names, _OUR_GROUPS))
+
+    def join_parts_and_execute(**options: Any) -> Any:
+        settings = workflow.group_settings  # which are not there while a Snakefile is loaded
+        settings.group_components = {**settings.group_components, _OUR_GROUPS: _ALL_PARTS}
+        return execute(**options)
+
+    workflow.execute = join_parts_and_execute
+
+
+def limit_resource(workflow: Workflow, name: str, limit: int) -> None:
+    """Do what `--resources NAME=LIMIT` does, also in the Snakemake that runs a submitted job."""
+    workflow.register_resource(name, limit)
+
+
+def mend_slurm_plugins_when_used(
+    workflow: Workflow, are_up_to_date: Callable[[list[str]], bool]
+) -> None:
     """Mend the Slurm plugin that runs this workflow, if one does.
 
     A Snakefile is loaded before the executor is known, so this waits for the workflow to start.
@@ -197,60 +266,16 @@ def mend_slurm_plugins_when_used(workflow: Workflow) -> None:
     execute = workflow.execute
 
     def mend_and_execute(executor_plugin: Any, **options: Any) -> Any:
-        if executor_plugin.name == "slurm":
-            _mend_submission()
-        elif executor_plugin.name == "slurm-jobstep":
-            _mend_job_step()
+        if executor_plugin.name in ("slurm", "slurm-jobstep"):
+            from snakemake_logger_plugin_simreader import slurm
+
+            if executor_plugin.name == "slurm":
+                slurm.mend_submission(are_up_to_date)
+            else:
+                slurm.mend_job_step()
         return execute(executor_plugin=executor_plugin, **options)
 
     workflow.execute = mend_and_execute
-
-
-def _slurm_conf() -> dict[str, str]:
-    """Return the variable that says where the cluster is. Both plugins clear it with the rest."""
-    if "SLURM_CONF" in os.environ:
-        return {"SLURM_CONF": os.environ["SLURM_CONF"]}
-    return {}
-
-
-def _mend_submission() -> None:
-    import snakemake_executor_plugin_slurm as plugin  # type: ignore[import-untyped]
-
-    slurm_conf = _slurm_conf()
-    delete_slurm_environment = plugin.delete_slurm_environment
-    query_job_status = plugin.query_job_status
-
-    def delete_all_but_slurm_conf() -> None:
-        delete_slurm_environment()
-        os.environ.update(slurm_conf)
-
-    async def query_with_preempted_as_cancelled(command: str, logger: Logger) -> Any:
-        # The plugin waits for a pre-empted job to come back, for ever where Slurm cancels those.
-        states, seconds = await query_job_status(command, logger)
-        preempted = [job for job, state in (states or {}).items() if state == "PREEMPTED"]
-        if preempted:
-            queued, _ = await query_job_status(
-                "squeue --all --me --noheader --format=%i|%T", logger
-            )
-            if queued is not None:
-                states |= {job: "CANCELLED" for job in preempted if job not in queued}
-        return states, seconds
-
-    plugin.delete_slurm_environment = delete_all_but_slurm_conf
-    plugin.query_job_status = query_with_preempted_as_cancelled
-
-
-def _mend_job_step() -> None:
-    import snakemake_executor_plugin_slurm_jobstep as plugin  # type: ignore[import-untyped]
-
-    slurm_conf = _slurm_conf()
-
-    def start_with_slurm_conf(
-        command: str, env: Mapping[str, str] = os.environ, **options: Any
-    ) -> Any:
-        return subprocess.Popen(command, env={**env, **slurm_conf}, **options)
-
-    plugin.subprocess = SimpleNamespace(**vars(subprocess) | {"Popen": start_with_slurm_conf})
 
 
 # The log

@@ -17,7 +17,7 @@ from simreader.core.model_specs import (
 )
 from simreader.core.specs import ComputeSpec, HashedSpec, InputFile, PlainlyNamedSpec, TableSpec
 from simreader.corpora.registry import registry
-from simreader.planning.cost import JobCost
+from simreader.planning.cost import JobCost, table_reading_cost, with_ngram_models
 from simreader.planning.inputs import SourceFiles, find_source
 from simreader.planning.plan import Job, job_id
 from simreader.stats.specs import FitSpec
@@ -97,7 +97,7 @@ class PlanBuilder:
         """
         if job_id(_step_of(spec), _name_of(spec)) in self.jobs:
             return spec
-        job = self._job_for(spec, cost or JobCost(), task or spec.task)
+        job = self._job_for(spec, cost, task or spec.task)
         self.jobs[job.id] = job
         if isinstance(spec, PlainlyNamedSpec):
             self.plainly_named_specs.append(spec)
@@ -112,7 +112,7 @@ class PlanBuilder:
             self.notes.setdefault(path, notes)
         return spec
 
-    def _job_for(self, spec: HashedSpec | PlainlyNamedSpec, cost: JobCost, task: str) -> Job:
+    def _job_for(self, spec: HashedSpec | PlainlyNamedSpec, cost: JobCost | None, task: str) -> Job:
         step = _step_of(spec)
         name = _name_of(spec)
         if isinstance(spec, HashedSpec):
@@ -132,6 +132,7 @@ class PlanBuilder:
             elif isinstance(part, InputFile) and part.is_local:
                 files[part.path] = part.identity
 
+        needs = list(dict.fromkeys(needs))
         return Job(
             step=step,
             name=name,
@@ -140,12 +141,12 @@ class PlanBuilder:
             folder=folder,
             outputs=[str(path) for path in spec.outputs],
             other_outputs=other_outputs,
-            needs=list(dict.fromkeys(needs)),
+            needs=needs,
             files=files,
             task=task,
             spec_class=f"{type(spec).__module__}:{type(spec).__name__}",
             spec_fields=asdict(spec),
-            cost=cost,
+            cost=_cost_given_needs(step, cost, [self.jobs[need] for need in needs]),
             is_fit=isinstance(spec, FitSpec),
         )
 
@@ -181,11 +182,7 @@ class PlanBuilder:
 
     def table(self, key: Key, table: Table, contents: str) -> TableSpec:
         """Find a user's table, and return the spec by which a job reads it."""
-        # People's times can be in several files, such as one for each reader.
-        if contents in ("times", "people"):
-            files = self.find_source(key, table.path, contents).files
-        else:
-            files = self.find_single_file(key, table.path, contents)
+        files = self.find_source(key, table.path, contents).files
         first, *companions = (replace(file, encoding=table.encoding) for file in files)
         return TableSpec(
             file=first,
@@ -199,6 +196,19 @@ class PlanBuilder:
         """Return the spec of the text that the study names at `key`, or say that it has none."""
         self.file.require(key, name, self.texts, "text")
         return self.texts[name]
+
+
+def _cost_given_needs(step: str, cost: JobCost | None, needs: list[Job]) -> JobCost:
+    """Complete a job's cost with what follows from the size of the models or tables it reads."""
+    if cost is None:
+        tables = [need.cost.disk_mb for need in needs if need.folder is None]
+        cost = table_reading_cost(max(tables, default=0))
+    models = [need.cost for need in needs if need.step == "import"]
+    if step == "score":
+        return with_ngram_models(cost, models)
+    if step == "import" and models:  # A model with less memory is as large as its original.
+        return replace(cost, loaded_mb=max(model.loaded_mb for model in models))
+    return cost
 
 
 def _step_of(spec: HashedSpec | PlainlyNamedSpec) -> str:

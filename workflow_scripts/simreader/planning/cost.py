@@ -1,6 +1,7 @@
 """How large a job is, estimated from its settings. A cluster's requests follow from this."""
 
 import math
+from dataclasses import replace
 
 from simreader.core import Frozen
 from simreader.core.model_specs import NetworkSpec, Schedule
@@ -12,6 +13,10 @@ IMPORTED_PARAMETERS = 72_000_000
 
 _TORCH_MB = 1500  # what a process takes before it has a model
 _MB_PER_PARAMETER = 4e-6
+# For each token and each order. The measured peaks are 67 and 30 bytes, on a text of random words.
+_MB_TO_COUNT_AN_NGRAM = 8e-5
+_MB_TO_LOAD_AN_NGRAM = 4e-5
+_MEMORY_PER_SIZE_OF_A_TABLE = 8
 # These rates of arithmetic are cautious, so that a cluster does not end a job for its time.
 _CPU_CORE_FLOP_PER_SECOND = 2e10
 _GPU_FLOP_PER_SECOND = 4e12
@@ -27,6 +32,7 @@ class JobCost(Frozen):
     flop: float = 0
     steps: int = 0  # of training or adaptation
     words: int = 0  # in the vocabulary of a model to train
+    loaded_mb: int = 0  # that its n-gram model takes in a later job, which has no weights to go by
 
     def seconds_on(self, threads: int, on_gpu: bool) -> float:
         """Return a cautious estimate of the job's time."""
@@ -71,9 +77,10 @@ def ngram_cost(order: int, tokens: float) -> JobCost:
     """Return the cost of counting an n-gram model."""
     ngrams = order * tokens
     return JobCost(
-        memory_mb=round(_TORCH_MB + 5e-5 * ngrams),
+        memory_mb=round(_TORCH_MB + _MB_TO_COUNT_AN_NGRAM * ngrams),
         disk_mb=2e-5 * ngrams,
         seconds=10 + 1e-6 * ngrams,
+        loaded_mb=round(_MB_TO_LOAD_AN_NGRAM * ngrams),
     )
 
 
@@ -115,6 +122,22 @@ def scoring_cost(weights: int, sentences: int, adapting: bool) -> JobCost:
         memory_mb=round(_TORCH_MB + weights * 2.4e-5),
         flop=flop,
         steps=sentences if adapting else 0,
+    )
+
+
+def with_ngram_models(cost: JobCost, models: list[JobCost]) -> JobCost:
+    """Add the memory for the n-gram models that a job reads, given the costs of making them."""
+    # The job holds one model until it has loaded the next.
+    two_largest = sorted(model.loaded_mb for model in models)[-2:]
+    return replace(cost, memory_mb=cost.memory_mb + sum(two_largest))
+
+
+def table_reading_cost(largest_table_mb: float) -> JobCost:
+    """Return the cost of a job that only reads tables, such as a figure or the report."""
+    small = JobCost()
+    return JobCost(
+        memory_mb=round(small.memory_mb + _MEMORY_PER_SIZE_OF_A_TABLE * largest_table_mb),
+        seconds=small.seconds + largest_table_mb / 5,
     )
 
 

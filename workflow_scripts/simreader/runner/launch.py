@@ -18,10 +18,12 @@ def launch_workflow(arguments: Sequence[str]) -> NoReturn:
     os.execv(sys.executable, snakemake_command(arguments))
 
 
-def snakemake_command(arguments: Sequence[str]) -> list[str]:
+def snakemake_command(
+    arguments: Sequence[str], module: str = "snakemake_logger_plugin_simreader"
+) -> list[str]:
     """Return the command that runs the workflow. The user's arguments come last, and so win."""
     folder = workflow_folder()
-    command = [sys.executable, "-m", "snakemake_logger_plugin_simreader"]
+    command = [sys.executable, "-m", module]
     options = {argument.partition("=")[0] for argument in arguments}
     if not options & _CLUSTER_OPTIONS:
         command += ["--cores", "all"]

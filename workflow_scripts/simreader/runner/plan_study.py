@@ -10,6 +10,7 @@ from pydantic import Field
 from simreader.config.fields import Name, Section
 from simreader.config.load import StudyFile, load_study
 from simreader.config.schema import Study
+from simreader.core import RESULTS, SimreaderError
 from simreader.experiments import KINDS, ExperimentPlanner, load_kinds
 from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.experiments.base.kind import Kind, schema_of
@@ -32,6 +33,11 @@ class _Plugins(Section):
 
 def plan_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
     """Read and check a study file, with any changes to its keys, and return its plan."""
+    if RESULTS.is_file():  # Ibex gives its file of results this very name.
+        raise SimreaderError(
+            f"{RESULTS.resolve()} is a file, and simreader needs that name for its folder. "
+            "Rename or move the file, and give its new `path` in the study."
+        )
     file = load_study(path, overrides or {})
     plugins = _plugin_folders(file)
     kinds = load_kinds(plugins)

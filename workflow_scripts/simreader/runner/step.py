@@ -68,7 +68,7 @@ def run_step(request: StepRequest) -> int:
 def run_job(plan: Plan, job: Job) -> None:
     """Run a job in this process, whether or not it is due."""
     spec = job.spec
-    members = _members_of_pack(plan, job)
+    members = members_of_pack(plan, job)
     with ExitStack() as held:
         # A killed workflow leaves its jobs running, and the next one must wait for them.
         for locked in sorted([job, *members], key=lambda locked: locked.id):
@@ -152,7 +152,7 @@ def _require_planned(job: Job, verb: str, given: list[str], planned: list[str]) 
         )
 
 
-def _members_of_pack(plan: Plan, job: Job) -> list[Job]:
+def members_of_pack(plan: Plan, job: Job) -> list[Job]:
     """Return the jobs of the models that this job trains together, if it is a pack."""
     if job.step != "pack":
         return []

@@ -18,13 +18,14 @@ from filelock import BaseFileLock, FileLock, Timeout
 from simreader.core import RESULTS, SimreaderError, keeping, suggestion
 from simreader.core.model_specs import ModelEntry
 from simreader.planning.plan import Job, Plan
-from simreader.runner.cluster import CLUSTER_SETTINGS
+from simreader.runner.cluster import CLUSTER_SETTINGS, ClusterSettings, Requests
 from simreader.runner.fork_client import KILLED, R_SERVER, ask_server
 from simreader.runner.forkserver import start_forkservers
 from simreader.runner.freshness import (
     Freshness,
     RuleInput,
     all_fits_failed,
+    has_model,
     inputs_when_submitted,
     renew_out_of_date_marker,
     reset_future_dates,
@@ -33,9 +34,12 @@ from simreader.runner.gpu_slots import SHARE_GPUS
 from simreader.runner.heartbeat import run_heartbeat
 from simreader.runner.launch import require_one_study
 from simreader.runner.plan_study import plan_study
-from simreader.runner.step import FROZEN_PLAN, paths_read, paths_written
+from simreader.runner.step import FROZEN_PLAN, members_of_pack, paths_read, paths_written
 from simreader.runner.stopping import stop_on_sigterm
 from simreader.runner.study_folder import claim_folder, remove_leftovers, require_own_folder
+
+# This variable hands the profile's settings to the jobs that a run submits.
+_CLUSTER = "SIMREADER_CLUSTER"
 
 
 class WorkflowRun:
@@ -53,6 +57,7 @@ class WorkflowRun:
     ) -> None:
         self._study = Path(os.path.relpath(studies[0] if studies else "config.yaml"))
         self._overrides = {key: config[key] for key in config if key not in CLUSTER_SETTINGS}
+        self._is_forced = is_forced
         self._freshness: Freshness | None = None
         self._steps_to_run: set[str] = set()
         # Snakemake has no handler that follows every end, so these are held until the process ends.
@@ -62,6 +67,7 @@ class WorkflowRun:
         # A cluster's job loads the workflow again, and follows the run that submitted it.
         if frozen := os.environ.get(FROZEN_PLAN):
             self.plan = Plan.thaw(Path(frozen))
+            config = json.loads(os.environ.get(_CLUSTER, "{}"))
         else:
             require_one_study(studies)
             self.plan = plan_study(self._study, self._overrides)
@@ -69,6 +75,7 @@ class WorkflowRun:
             self._freshness = Freshness(self.plan, is_forced)
             renew_out_of_date_marker(self.plan)
         self._makers = {path: job for job in self.plan.jobs.values() for path in job.outputs}
+        self.requests = Requests(self.plan, ClusterSettings.from_config(config))
 
     @property
     def study_options(self) -> str:
@@ -96,6 +103,22 @@ class WorkflowRun:
     def makes(self, path: str) -> bool:
         """Say whether this is the output of one of simreader's own jobs."""
         return path in self._makers
+
+    def are_up_to_date(self, paths: Sequence[str]) -> bool:
+        """Say whether these outputs are there and can be trusted, as the files are by now."""
+        if not all(Path(path).exists() for path in paths):
+            return False
+        jobs = [self._makers[path] for path in paths if self.makes(path)]
+        if not jobs:  # They are a custom rule's, and so may be stale.
+            return False
+        freshness = Freshness(self.plan, self._is_forced, verifies_models=False)
+        for job in jobs:
+            if job.step == "pack":
+                if not all(has_model(member) for member in members_of_pack(self.plan, job)):
+                    return False
+            elif freshness.is_due(job):
+                return False
+        return True
 
     def keeps(self, path: str) -> bool:
         """Say whether this is a file of a model or a download, which only its job may replace."""
@@ -148,6 +171,7 @@ class WorkflowRun:
 
         frozen_plan = self.plan.freeze()
         os.environ[FROZEN_PLAN] = str(frozen_plan)
+        os.environ[_CLUSTER] = json.dumps(vars(self.requests.settings))
         jobs_to_run = [job for job in self.plan.jobs.values() if job.outputs[0] in outputs]
         if cores:
             os.environ[SHARE_GPUS] = "1"
