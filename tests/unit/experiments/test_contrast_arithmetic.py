@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from simreader.experiments.contrast.means import summarise_effects
-from simreader.experiments.contrast.people.effects import condition_codes
+from simreader.experiments.contrast.people.coding import condition_codes
 
 
 def test_a_point_is_the_mean_over_items_after_averaging_seeds():

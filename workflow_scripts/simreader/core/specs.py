@@ -177,6 +177,12 @@ class Trimming(Frozen):
     accuracy: float | None = None  # the least share of right answers that a reader must have
     wrong: bool = False  # whether trials with a wrong answer are left out
     impossible: bool = False  # whether a limit that is not given follows from the kind of time
+    items: tuple[str, ...] = ()
+    item_accuracy: float | None = None  # the least share of right answers that an item must have
+    below: tuple[
+        tuple[str, float], ...
+    ] = ()  # a column about readers, and its lowest value to keep
+    above: tuple[tuple[str, float], ...] = ()  # likewise, with its highest
 
 
 class Option(Frozen):

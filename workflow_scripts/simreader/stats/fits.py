@@ -13,6 +13,7 @@ from simreader.stats.formula import Formula
 from simreader.stats.groups import Group, fit_group, named_columns, split_into_groups
 from simreader.stats.lme4 import EXACT_TEST, TERM_COLUMNS, Fitted, fixed_columns
 from simreader.stats.optima import Optima, optimum_key, write_optima
+from simreader.stats.random_effects import SIMPLIFIED, simpler_formula
 from simreader.stats.script import GroupFits, r_script
 from simreader.stats.seeds import pool_seeds
 from simreader.stats.specs import LINEAR, FitSpec
@@ -84,9 +85,22 @@ def fit_all_groups(spec: FitSpec, data: pd.DataFrame) -> GroupFits:
     for group in groups:
         cell = factors if group.formula.explains(spec.mean_of) else None
         fitted = fit_group(spec, group, cell)
+        if spec.groupings and not fitted.converged:
+            group, fitted = _fit_with_fewer_slopes(spec, group) or (group, fitted)
         _log_faults(spec.name, group, fitted)
         fits.append((group, fitted))
     return fits
+
+
+def _fit_with_fewer_slopes(spec: FitSpec, group: Group) -> tuple[Group, Fitted] | None:
+    """Take out random slopes until the fit converges, or return None if it never does."""
+    while formula := simpler_formula(group.formula):
+        group = replace(group, formula=formula)
+        fitted = fit_group(spec, group)
+        if fitted.converged:
+            warning = "; ".join(filter(None, [SIMPLIFIED, fitted.warning]))
+            return group, replace(fitted, warning=warning)
+    return None
 
 
 def _factors_for_means(groups: Sequence[Group]) -> list[str]:

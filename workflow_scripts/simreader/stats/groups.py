@@ -12,10 +12,11 @@ from simreader.stats.coding import code_column, contrast_matrices, describe_refe
 from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
 from simreader.stats.lme4 import FitOptions, Fitted, fit_model, fit_share, fixed_columns
 from simreader.stats.optima import Optimum
+from simreader.stats.random_effects import with_random_effects
 from simreader.stats.specs import BY_RESPONSE, FAMILIES, LINEAR, FitSpec
 
 _TIMES = "rt"
-_LOG_TIMES = "log_rt"
+_MADE_OF_TIMES = ("log_rt", "residual_rt")
 # This matches text in which brackets pair up, three deep at most.
 _BALANCED = r"(?:[^()|]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))+"
 _DOUBLE_BAR = re.compile(rf"(?<![\w.])\((?P<slopes>{_BALANCED})\|\|(?P<grouping>{_BALANCED})\)")
@@ -80,19 +81,22 @@ def _formula_for_rows(spec: FitSpec, rows: pd.DataFrame) -> Formula:
         default_formula = pkgutil.resolve_name(spec.default)
         formula = default_formula(rows, spec.covariates)
     formula = with_available_response(formula, rows)
+    if spec.groupings:
+        formula = with_random_effects(formula, rows, spec.groupings)
     return Formula(_without_correlations(spec, formula, rows))
 
 
 def with_available_response(formula: str, rows: pd.DataFrame) -> str:
-    """Return the formula with `rt` as its response if these rows have no `log_rt`.
+    """Return the formula with `rt` as its response if these rows have no `log_rt` or residuals.
 
     Among several measures of reading, one of 0s and 1s has no logarithm, and is fitted as it is.
     """
-    if rows.empty or _TIMES not in rows or not Formula(formula).starts_with_column(_LOG_TIMES):
+    if rows.empty or _TIMES not in rows:
         return formula
-    if rows[_LOG_TIMES].notna().any():
-        return formula
-    return formula.replace(_LOG_TIMES, _TIMES, 1)
+    for response in _MADE_OF_TIMES:
+        if Formula(formula).starts_with_column(response) and rows[response].isna().all():
+            return formula.replace(response, _TIMES, 1)
+    return formula
 
 
 def _without_correlations(spec: FitSpec, formula: str, rows: pd.DataFrame) -> str:

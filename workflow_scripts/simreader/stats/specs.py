@@ -54,6 +54,9 @@ class FitSpec(PlainlyNamedSpec):
     place: str = field(default="", compare=False)  # in the study file, for messages
     tests: tuple[str, ...] = ()  # fixed effects to test by likelihood ratio
     without_readers: str | None = None  # the formula to use if the times turn out to be word means
+    # If any are given, `formula` holds only crossed factors. These get the random effects that the
+    # rows support, and those are simplified if the fit fails.
+    groupings: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()  # for `default`
     default: str = ""  # a function of the rows and `covariates` that gives the formula
     unpooled: tuple[str, ...] = ()  # columns whose levels are pooled only by a fit that names them

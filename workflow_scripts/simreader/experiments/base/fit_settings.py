@@ -20,6 +20,7 @@ def changed_fit(default: FitSpec, asked: Fit) -> FitSpec:
             default,
             formula=asked.formula,
             without_readers=None,
+            groupings=(),
             tests=(),
             counts_seeds=False,  # The user's own formula must give what lmerTest gives.
         )
@@ -34,6 +35,15 @@ def changed_fit(default: FitSpec, asked: Fit) -> FitSpec:
     for column, values in asked.where.items():
         where[column] = tuple(values)
 
+    # A factor keeps its default coding unless the study says something else of it.
+    codings = {coding.column: coding for coding in default.coding}
+    levels = dict(default.levels)
+    for column in asked.reference:
+        codings.pop(column, None)
+        levels.pop(column, None)
+    codings |= {column: _coding(column, coding) for column, coding in asked.coding.items()}
+    levels |= {column: tuple(order) for column, order in asked.levels.items()}
+
     asks_for_each_seed = bool({"model", "seed"} & set(asked.by or ()))
     return replace(
         default,
@@ -46,8 +56,8 @@ def changed_fit(default: FitSpec, asked: Fit) -> FitSpec:
         engine=asked.engine,
         family=family,
         link=asked.link,
-        coding=tuple(_coding(column, coding) for column, coding in sorted(asked.coding.items())),
-        levels=tuple((column, tuple(levels)) for column, levels in sorted(asked.levels.items())),
+        coding=tuple(coding for _, coding in sorted(codings.items())),
+        levels=tuple(sorted(levels.items())),
         contrasts=tuple(_contrasts_spec(contrasts) for contrasts in asked.contrasts or ()),
         residuals=default.residuals if asked.residuals is None else asked.residuals,
     )

@@ -1,6 +1,5 @@
 """The keys of the study file that kinds of experiment share."""
 
-from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
@@ -22,8 +21,8 @@ from simreader.config.fields import (
 from simreader.config.figure_settings import Figures
 from simreader.config.schema import Table
 from simreader.core.contrast_expression import condition_weights
-from simreader.core.prose import counted
-from simreader.core.specs import Arrangement, Trimming
+from simreader.core.prose import counted, listed
+from simreader.core.specs import Trimming
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import Formula, columns_of_terms
 from simreader.stats.specs import FAMILIES
@@ -298,20 +297,6 @@ class Adaptive(BaseExperiment):
     )
 
 
-class TimesTable(Table):
-    """People's reading times are read from a table with these settings."""
-
-    wide: Listed[str] | None = doc(
-        None,
-        "If each trial is one row, its times are in these columns, in order. You can also give a "
-        "pattern such as `RT#`, in which `#` stands for a number.",
-    )
-
-    def arrangement(self) -> Arrangement:
-        """Return the steps that rearrange any table, and the columns of a wide one's times."""
-        return replace(super().arrangement(), wide=tuple(self.wide or ()))
-
-
 class Exclusions(Section):
     """Exclusions say which of people's times are left out.
 
@@ -346,6 +331,21 @@ class Exclusions(Section):
         gt=0,
         le=1,
     )
+    below: dict[Column, float] = doc(
+        {},
+        "Readers are left out if their value in one of these columns is below the given one, as in "
+        "`{lextale: 60}`. A reader without a value stays.",
+    )
+    above: dict[Column, float] = doc(
+        {}, "Readers are left out if their value is above the given one, as in `{age: 40}`."
+    )
+    items: Listed[Level] | None = doc(None, "All times of these items are left out.")
+    item_accuracy: float | None = doc(
+        None,
+        "Items are left out if the remaining readers' share of right answers to them is below this.",
+        gt=0,
+        le=1,
+    )
     wrong: bool = doc(
         False, "Trials with a wrong answer, which is a 0 in the column `correct`, are left out."
     )
@@ -360,6 +360,10 @@ class Exclusions(Section):
             accuracy=self.accuracy,
             wrong=self.wrong,
             impossible=self.impossible,
+            items=tuple(self.items or ()),
+            item_accuracy=self.item_accuracy,
+            below=tuple(sorted(self.below.items())),
+            above=tuple(sorted(self.above.items())),
         )
 
     def reasons(self) -> list[str]:
@@ -370,6 +374,14 @@ class Exclusions(Section):
             reasons.append(f"the times of {readers} whom the study names")
         if self.accuracy:
             reasons.append(f"readers with under {self.accuracy:.0%} right answers")
+        for column, limit in self.below.items():
+            reasons.append(f"readers with “{column}” under {limit:g}")
+        for column, limit in self.above.items():
+            reasons.append(f"readers with “{column}” over {limit:g}")
+        if self.items:
+            reasons.append(f"{'items' if len(self.items) > 1 else 'item'} {listed(self.items)}")
+        if self.item_accuracy:
+            reasons.append(f"items with under {self.item_accuracy:.0%} right answers")
         if self.wrong:
             reasons.append("trials with a wrong answer")
         if self.impossible and not (self.shorter_than and self.longer_than):

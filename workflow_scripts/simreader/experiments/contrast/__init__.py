@@ -2,8 +2,8 @@
 
 `plan` turns the keys of `schema` into jobs. `measure` has the models read the items, `effects`
 takes the difference for each item and model, a mixed model from `formula` is fitted to that, and
-`figure` draws it. `findings` and `methods` supply the report's sentences. The folders `people` and
-`milliseconds` relate the effect to human reading times.
+`figure` draws it. `findings` and `methods` supply the report's sentences. The folder `factors`
+analyses crossed factors, `people` human reading times, and `milliseconds` converts the effect.
 """
 
 from simreader.experiments import DATA_TABLE, Kind, TableInfo, TableRole, Versions
@@ -14,7 +14,7 @@ from .schema import Contrast
 KIND = Kind(
     schema=Contrast,
     plan=plan_contrast,
-    versions=Versions(scores=3, effects=7, figure=1),
+    versions=Versions(scores=4, effects=8, figure=1),
     after=("reading_times",),
     layout=("x", "colour", "panels"),
     responses=("effect",),
@@ -23,6 +23,16 @@ KIND = Kind(
         "conditions": DATA_TABLE,
         "baselines": TableInfo(title="The effect in n-gram models of the same corpus"),
         "fit-corpora": TableInfo(title="Differences between corpora"),
+        "means": TableInfo(title="The models' means"),
+        "fit-factors": TableInfo(title="The factors in the models"),
+        "people.participants": TableInfo(title="Participants"),
+        "people.means": TableInfo(title="People's means"),
+        "people.accuracy": TableInfo(title="Accuracy by condition and by item"),
+        "people.readers": DATA_TABLE,
+        "people.exclusions": DATA_TABLE,
+        "people.predictors.dropped": TableInfo(
+            title="Left out of the fits with words' properties", role=TableRole.DROPPED
+        ),
         "people.fit": TableInfo(title="People's fit"),
         "people.dropped": TableInfo(title="Left out of people's times", role=TableRole.DROPPED),
         "milliseconds.summary": TableInfo(title="Predicted and observed effects in milliseconds"),

@@ -26,7 +26,10 @@ from simreader.materials.stimuli import (
     read_items,
     require_conditions,
 )
+from simreader.scoring.measures import surprisal_column
 
+from .factors.cells import levels_of_rows
+from .factors.means import condition_means
 from .specs import (
     SNAPSHOT_COLUMNS,
     ContrastEffects,
@@ -34,6 +37,8 @@ from .specs import (
     frequency_columns,
     frequency_parts,
 )
+
+_MOST_LABELS = 4  # of models whose means are given apart
 
 
 def gather(spec: ContrastEffects) -> None:
@@ -52,7 +57,11 @@ def gather(spec: ContrastEffects) -> None:
         tables, omissions = _score_tables(spec, stimulus_set, models.merge(scores, on="model"))
         for name, table in tables.items():
             parts_by_table[name].append(table)
-        exclusions += omissions
+        if not spec.weights:
+            dropped += omissions
+            continue
+        for item in omissions:
+            exclusions.append(Omission(what=f"the conditions of {item.what}", why=item.why))
 
         usable_scores, unusable_items = _drop_unusable_items(spec, scores)
         dropped += unusable_items
@@ -71,6 +80,8 @@ def gather(spec: ContrastEffects) -> None:
             parts_by_table["baselines"].append(baselines)
 
     tables = {name: pd.concat(parts) for name, parts in parts_by_table.items()}
+    if spec.has_means:
+        tables["means"] = _means(spec, tables)
     write_effects(spec, tables, dropped, exclusions)
 
 
@@ -92,7 +103,12 @@ def columns(spec: ContrastEffects) -> Levels | None:
         if spec.by_condition:
             levels = dict.fromkeys(read_items(stimulus_set.stimuli).cells.columns) | levels
     if spec.by_condition:
-        levels |= dict.fromkeys(["condition", "words", "surprisal", spec.measure])
+        levels |= dict.fromkeys(
+            ["condition", "words", surprisal_column(spec.measure), spec.measure]
+        )
+        levels |= dict.fromkeys(spec.labels)
+    if not spec.weights:
+        del levels["effect"]
     return levels
 
 
@@ -127,7 +143,10 @@ def _describe_items(
     """
     table = read_items(stimulus_set.stimuli)
     conditions = list(dict(spec.weights))
-    require_conditions(table, conditions, in_every_item=False)
+    if conditions:
+        require_conditions(table, conditions, in_every_item=False)
+    if spec.factors:
+        levels_of_rows(table.cells, spec.factors, table.name)
     region_count = table.cells["sentence"].iloc[0].count("[")
     if spec.regions and len(spec.regions) != region_count:
         raise SimreaderError(
@@ -138,7 +157,8 @@ def _describe_items(
     items, split_columns = item_columns(table)
     items, renamings = rename_clashing_columns(items, _effect_columns(spec))
     column_warnings = list(renamings)
-    for name in split_columns:
+    # A fit of the measure in each condition takes such a column as it is.
+    for name in () if spec.by_condition else split_columns:
         example = f"{name}_{conditions[0]}"
         why = f"it differs between conditions, so it is a column for each, such as `{example}`"
         column_warnings.append(column_warning(name, why))
@@ -152,17 +172,30 @@ def _score_tables(
 ) -> tuple[dict[str, pd.DataFrame], Dropped]:
     """Return the tables that keep the conditions apart, and the items that `conditions` lacks."""
     tables = {}
-    omissions = []
+    omissions: Dropped = []
     if not spec.snapshots:
-        tables["words"] = _with_users_columns(spec, stimulus_set, unpack_words(scores))
+        tables["words"] = _with_users_columns(
+            spec, stimulus_set, unpack_words(scores, surprisal_column(spec.measure))
+        )
     by_region = scores.drop(columns="each_word", errors="ignore")
     tables["surprisals"] = _with_users_columns(spec, stimulus_set, by_region)
     if spec.by_condition:
-        readable, unreadable_items = drop_unknown(tables["surprisals"], spec.keep_unknown)
-        tables["conditions"] = readable.drop(columns="unknown_words")
-        for item in unreadable_items:
-            omissions.append(Omission(what=f"the conditions of {item.what}", why=item.why))
+        critical = tables["surprisals"].dropna(subset=list(spec.labels))
+        readable, omissions = drop_unknown(critical, spec.keep_unknown)
+        tables["conditions" if spec.weights else "effects"] = readable.drop(columns="unknown_words")
     return tables, omissions
+
+
+def _means(spec: ContrastEffects, tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Return the conditions' means for each label of models, or by corpus if those are many."""
+    rows = tables.get("conditions", tables["effects"])
+    if not spec.factors:
+        rows = tables["surprisals"]
+        is_in_effect = rows["condition"].isin(dict(spec.weights))
+        rows = rows[is_in_effect & rows["item"].isin(tables["effects"]["item"])]
+    whom = ["label"] if rows["label"].nunique() <= _MOST_LABELS else ["corpus", "model_type"]
+    by = [name for name in ("language", *whom, "region") if name in _effect_columns(spec)]
+    return condition_means(rows, spec.measure, unit="item", by=by, factors=spec.factors)
 
 
 def _with_users_columns(
@@ -170,12 +203,17 @@ def _with_users_columns(
 ) -> pd.DataFrame:
     """Add the user's further columns to rows that each belong to an item in a condition."""
     table = read_items(stimulus_set.stimuli)
-    users_columns = table.extra_columns([*COLUMNS, "context"])
+    users_columns = table.extra_columns([*COLUMNS, "context", *spec.labels])
     users_columns, _ = rename_clashing_columns(users_columns, [*rows.columns, "effect"])
     users_columns = users_columns.assign(
         item=spec.item_prefix(stimulus_set) + table.cells["item"],
         condition=table.cells["condition"],
     )
+    if spec.factors:
+        levels = levels_of_rows(table.cells, spec.factors, table.name)
+        users_columns = users_columns.join(levels.drop(columns="condition", errors="ignore"))
+        if "condition" in levels:
+            rows = rows[rows["condition"].isin(levels["condition"])]
     return rows.merge(users_columns, how="left", on=["item", "condition"])
 
 

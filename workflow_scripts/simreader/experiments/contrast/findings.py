@@ -1,55 +1,76 @@
 """The report states what a contrast found from these estimates and phrases."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-import pandas as pd
-
-from simreader.core.contrast_expression import condition_weights
+from simreader.experiments.base.estimates.columns import Role
 from simreader.experiments.base.estimates.terms import term_findings
-from simreader.experiments.base.findings import Finding, Results, as_estimates, of_response
-from simreader.figures.units import coefficient_unit, effect_name, measure_name, measure_unit
+from simreader.experiments.base.findings import Finding, Results, of_response
+from simreader.figures.units import measure_name, measure_unit
 from simreader.stats.estimands import Comparison, Estimand
 
+from .factors.findings import factorial_findings
 from .milliseconds.specs import PEOPLE
+from .people.findings import people_findings
 from .plan_corpora import CORPORA_FIT
+from .plan_models import FACTORS_FIT
 from .points import find_points
+from .wording import Response, effect_finding, with_baselines_apart
 
 _MOST_BASELINES = 4  # corpora whose n-gram models a sentence can hold
 
 
 def find(results: Results) -> Iterator[Finding]:
-    """Yield the models' effect and its differences, and then the effect in reading times."""
+    """Yield the models' effect and its differences, then people's, and then the models' factors."""
     contrast = results.experiment
+    has_effect_in_models = bool(contrast.models and contrast.effect)
+    if has_effect_in_models:
+        yield from _effect_in_models(results)
+    if contrast.people:
+        yield from people_findings(results)
+    if contrast.models and contrast.factors:
+        yield from _factors_in_models(results)
+    if contrast.milliseconds:
+        yield from _effect_in_milliseconds(results)
+    if has_effect_in_models:
+        yield from find_points(results)
+
+
+def _effect_in_models(results: Results) -> Iterator[Finding]:
+    """Yield the main fit's mean effects, and the differences between corpora or another factor."""
     means = results.mean("effect", as_levels=["log_size"])
     if means.empty:
         yield from term_findings(results)
-    else:
-        yield from _effects_in_models(results, means)
-    if contrast.people:
-        yield from _effect_in_people(results)
-    elif contrast.milliseconds:
-        yield _effect_in_milliseconds(results)
-    yield from find_points(results)
-
-
-def _effects_in_models(results: Results, means: pd.DataFrame) -> Iterator[Finding]:
-    """Yield the main fit's mean effects, and the differences between corpora or another factor."""
+        return
     contrast = results.experiment
     measure = measure_name(contrast.measure)
     unit = measure_unit(contrast.measure)
-    caveats = []
-    if baselines := _describe_baselines(results, unit):
-        caveats.append(baselines)
-    yield _effect_finding(
-        results, means, where=measure, measure=measure, unit=unit, caveats=tuple(caveats)
-    )
+    baselines = _describe_baselines(results, unit)
+    response = Response(name=measure, where=measure, unit=unit, rows=means)
+    finding = effect_finding(results, response, caveats=(baselines,) if baselines else ())
+    yield from with_baselines_apart(results, finding)
 
     corpora_fit = f"fit-{CORPORA_FIT}"
     if not contrast.fit.formula and results.has_table(corpora_fit):
         yield from _differences(results, fit=corpora_fit, factor="corpus", unit=unit)
-    elif len(factors := results.saved_fits().factors) == 1:
-        # A fit with one factor asks whether its levels differ.
-        yield from _differences(results, fit="fit", factor=factors[0], unit=unit)
+        return
+    # A fit whose only predictor is a factor asks whether its levels differ.
+    estimands = results.saved_fits().estimands_of_terms()
+    if len(estimands) == 1 and estimands[0].comparisons:
+        yield from _differences(results, fit="fit", factor=estimands[0].term, unit=unit)
+
+
+def _factors_in_models(results: Results) -> Iterator[Finding]:
+    """Yield the factors' effects on the models' measure, or the terms of the study's formula."""
+    contrast = results.experiment
+    if contrast.effect:
+        fit = f"fit-{FACTORS_FIT}"
+        if FACTORS_FIT not in contrast.fits:
+            yield from factorial_findings(results, fit, contrast.factor_specs, of_people=False)
+    elif contrast.fit.formula:
+        yield from term_findings(results)
+    else:
+        yield from factorial_findings(results, "fit", contrast.factor_specs, of_people=False)
 
 
 def _describe_baselines(results: Results, unit: str) -> str | None:
@@ -72,67 +93,18 @@ def _describe_baselines(results: Results, unit: str) -> str | None:
     return f"On the same items, a unigram and a 5-gram model give, in {unit}: {'; '.join(parts)}."
 
 
-def _effect_in_people(results: Results) -> Iterator[Finding]:
-    """Yield the effect in people, averaged over the fit's other factors."""
-    rows = results.estimate(Estimand(slopes=("contrast",)), fit="people.fit")
-    if len(rows):
-        yield _effect_finding(
-            results,
-            rows,
-            where="people",
-            measure="reading time",
-            unit=coefficient_unit(rows.iloc[0]),
-            of_people=True,
-        )
-
-
-def _effect_in_milliseconds(results: Results) -> Finding:
+def _effect_in_milliseconds(results: Results) -> Iterator[Finding]:
+    """Yield the predicted effect. Beside people's own times, it is a further result."""
     summary = results.table("milliseconds.summary")
     predictions = summary[summary["source"] != PEOPLE].rename(columns={"source": "label"})
+    rows = results.with_recipes(
+        predictions, "milliseconds.effects", value="effect", unit="item", seed="model"
+    )
     measure = "predicted reading time"
-    return _effect_finding(
-        results, as_estimates(predictions), where=measure, measure=measure, unit="ms"
-    )
-
-
-def _effect_finding(
-    results: Results,
-    rows: pd.DataFrame,
-    *,
-    where: str,
-    measure: str,
-    unit: str,
-    caveats: tuple[str, ...] = (),
-    of_people: bool = False,
-) -> Finding:
-    """Return estimates of the effect with their phrases. `where` ends the finding's title.
-
-    A plain difference is worded by its two conditions, and any other effect by its sign.
-    """
-    effect = results.experiment.effect
-    weights = condition_weights(effect)
-    if sorted(weights.values()) == [-1, 1]:
-        condition_by_weight = {weight: condition for condition, weight in weights.items()}
-        first = results.look.name(condition_by_weight[1], "condition")
-        second = results.look.name(condition_by_weight[-1], "condition")
-        above = f"{measure} was higher in the {first} than in the {second} condition"
-        below = f"{measure} was lower in the {first} than in the {second} condition"
-        unclear = f"{measure} did not clearly differ between the {first} and the {second} condition"
-    else:
-        subject = f"the effect {effect_name(effect)} in {measure}"
-        above = f"{subject} was above 0"
-        below = f"{subject} was below 0"
-        unclear = f"{subject} was not clearly different from 0"
-    return Finding(
-        title=f"{effect_name(effect)}, in {where}",
-        unit=unit,
-        rows=rows,
-        above=above,
-        below=below,
-        unclear=unclear,
-        caveats=caveats,
-        of_people=of_people,
-    )
+    finding = effect_finding(results, Response(name=measure, where=measure, unit="ms", rows=rows))
+    if results.experiment.people:
+        finding = replace(finding, role=Role.FURTHER)
+    yield from with_baselines_apart(results, finding)
 
 
 def _differences(results: Results, *, fit: str, factor: str, unit: str) -> Iterator[Finding]:

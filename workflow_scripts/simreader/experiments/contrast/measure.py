@@ -50,7 +50,7 @@ def _measure_items(spec: ContrastScores, model: Model, items: pd.DataFrame) -> R
         align(model, marked.words, spaced=marked.spaced, context=context)
         for marked, context in zip(marked_sentences, contexts, strict=True)
     ]
-    measures = ["surprisal", *spec.measures]
+    measures = [model.surprisal_column, *spec.measures]
     scores = score_words(model, sentences, needs_entropy(measures))
     # A row for each word. The order in memory is fixed, since it decides how a sum is rounded.
     values = np.ascontiguousarray(scores[measures].to_numpy())

@@ -5,16 +5,31 @@ from collections.abc import Iterator
 from simreader.core.prose import listed
 from simreader.figures.units import effect_name, measure_name
 
+from .people.methods import ReadTable, describe_people
+from .plan_models import FACTORS_FIT
 from .schema import Contrast
 
 
 def describe(who: str, contrast: Contrast) -> Iterator[str]:
     """Yield the sentences on one contrast. `who` names its models, as a sentence's subject."""
-    item_files = listed(table.path for table in contrast.stimuli)
-    yield (
-        f"{who} read the items of {item_files}. The effect is {effect_name(contrast.effect)} in "
-        f"the {measure_name(contrast.measure)} of the marked words."
-    )
+    if contrast.factors:
+        factors = [
+            f"{factor.name} ({listed(factor.levels, 'or')})" for factor in contrast.factor_specs
+        ]
+        yield f"The design had the {'factors' if len(factors) > 1 else 'factor'} {listed(factors)}."
+    if not contrast.models:
+        if contrast.effect:
+            yield f"The effect is {effect_name(contrast.effect)}."
+        return
+    item_files = listed(table.path for table in contrast.stimuli or ())
+    measure = f"the {measure_name(contrast.measure)} of the marked words"
+    if contrast.effect:
+        yield (
+            f"{who} read the items of {item_files}. The effect is {effect_name(contrast.effect)} "
+            f"in {measure}."
+        )
+    else:
+        yield f"{who} read the items of {item_files}, and {measure} was analysed."
     if contrast.frequency:
         yield (
             "The same difference in log2 training counts was used as a predictor, with each item's "
@@ -22,14 +37,19 @@ def describe(who: str, contrast: Contrast) -> Iterator[str]:
         )
     if contrast.snapshots:
         yield "Snapshots from training were scored in the same way."
-    if contrast.people:
-        time_files = listed(table.path for table in contrast.people)
-        yield f"The same contrast was fitted to the log reading times of {time_files}."
-        for table in contrast.people:
-            if excluded := table.exclude.reasons():
-                yield f"Of {table.path}, {listed(excluded)} were left out."
     if contrast.milliseconds:
         yield (
             "Each word's reading time was predicted by the fixed effects of the same model's fit "
             f"in “{contrast.milliseconds.times}”, and the effect was taken of those times too."
         )
+
+
+def describe_choices(contrast: Contrast, read_table: ReadTable) -> Iterator[str]:
+    """Yield the sentences that depend on the data: the formulas, and the counts of people."""
+    if contrast.models and contrast.factors and (contrast.effect or not contrast.fit.formula):
+        fit = f"fit-{FACTORS_FIT}" if contrast.effect else "fit"
+        formulas = listed(read_table(fit)["formula"].dropna().unique())
+        yield f"For each language model and region, the fit was {formulas}."
+        yield "Where a group had several seeds, their estimates were pooled."
+    if contrast.people:
+        yield from describe_people(contrast, read_table)

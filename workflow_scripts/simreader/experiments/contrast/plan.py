@@ -1,52 +1,45 @@
-"""A contrast is planned here, with its options: frequency, people, milliseconds and snapshots."""
+"""A contrast is planned here, with its options: factors, people, frequency and the like."""
 
-from dataclasses import replace
-
-from simreader.core.contrast_expression import condition_weights
-from simreader.experiments import ExperimentPlanner, TableSpec
-from simreader.experiments.base.competence.plan import networks_by_corpus
+from simreader.experiments import ExperimentPlanner
 from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.experiments.base.offers import ItemEffects
-from simreader.planning.cost import ngram_cost
-from simreader.stats.formula import Formula
 from simreader.stats.specs import FitSpec
 
+from .factors.plan import plan_figure_of_means
 from .milliseconds.plan import plan_milliseconds
 from .people.plan import plan_figure_of_people, plan_people
-from .plan_corpora import CORPORA_FIT, add_corpus_differences
+from .people.specs import PeopleEffects
+from .plan_models import add_effects, add_effects_of_snapshots, add_fits
 from .schema import Contrast
-from .specs import (
-    BASELINE_ORDERS,
-    DEFAULT_FORMULA,
-    SNAPSHOT_COLUMNS,
-    BaselineScores,
-    ContrastEffects,
-    ContrastFigure,
-    ContrastScores,
-    StimulusSet,
-    frequency_columns,
-    frequency_parts,
-)
-
-# To estimate a job's cost, a model is taken to read this many sentences.
-_SENTENCES = 200
-_SENTENCES_OF_ALL_SNAPSHOTS = 20_000
+from .specs import ContrastEffects, ContrastFigure
 
 
 def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
     """Add all of one contrast's jobs to the plan, from its scores to its figures."""
-    effects = _add_effects(planner, contrast, snapshots=False)
+    if not contrast.models:
+        people_alone = plan_people(planner, contrast, effects=None)
+        plan_figure_of_means(planner, contrast.factor_specs, people=people_alone, models=None)
+        return
+    effects = add_effects(planner, contrast, snapshots=False)
     items = {stimulus_set.language: stimulus_set.stimuli for stimulus_set in effects.sets}
     planner.add_audit(items, dict(effects.weights))
-    if contrast.frequency:
-        planner.add_figure(
-            effects,
-            "frequency",
-            ContrastFigure,
-            effect=contrast.effect,
-            title=f"{planner.title} and word frequency",
-        )
-    main_fit = _add_fits(planner, contrast, effects)
+    main_fit = add_fits(planner, contrast, effects)
+    people = plan_people(planner, contrast, effects) if contrast.people else None
+    if people or contrast.factors:
+        plan_figure_of_means(planner, contrast.factor_specs, people=people, models=effects)
+    if contrast.effect:
+        _plan_uses_of_effect(planner, contrast, effects, main_fit=main_fit, people=people)
+
+
+def _plan_uses_of_effect(
+    planner: ExperimentPlanner,
+    contrast: Contrast,
+    effects: ContrastEffects,
+    *,
+    main_fit: FitSpec,
+    people: PeopleEffects | None,
+) -> None:
+    """Plan what is made of the models' one `effect`: its figures, its milliseconds and the like."""
     planner.offer(
         ItemEffects(
             title=planner.title,
@@ -55,21 +48,25 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
             languages=tuple(stimulus_set.language for stimulus_set in effects.sets),
         )
     )
-
-    people_fit = None
-    if contrast.people:
-        people_fit = plan_people(planner, contrast, effects)
+    if contrast.frequency:
+        planner.add_figure(
+            effects,
+            "frequency",
+            ContrastFigure,
+            effect=contrast.effect,
+            title=f"{planner.title} and word frequency",
+        )
     if contrast.milliseconds:
-        plan_milliseconds(planner, contrast, contrast.milliseconds, effects, people_fit)
-    snapshots = _add_effects_of_snapshots(planner, contrast) if contrast.snapshots else None
+        plan_milliseconds(planner, contrast, contrast.milliseconds, effects, people)
+    snapshots = add_effects_of_snapshots(planner, contrast) if contrast.snapshots else None
 
     # These figures read the table of estimates, which needs all of the above.
     estimates = add_estimates(planner)
     planner.add_figure(
         effects, spec=ContrastFigure, main_fit=main_fit, estimates=estimates, effect=contrast.effect
     )
-    if people_fit:
-        plan_figure_of_people(planner, contrast, effects, main_fit=main_fit, people_fit=people_fit)
+    if people:
+        plan_figure_of_people(planner, contrast, effects, main_fit=main_fit, people=people)
     if snapshots:
         planner.add_figure(
             snapshots,
@@ -79,141 +76,3 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
             effect=contrast.effect,
             title=f"{planner.title} during training",
         )
-
-
-def _add_effects_of_snapshots(planner: ExperimentPlanner, contrast: Contrast) -> ContrastEffects:
-    # Only the specs of networks that the study trains have this field.
-    with_snapshots = planner.among(lambda model: getattr(model.spec, "snapshots", 0))
-    return _add_effects(with_snapshots, contrast, snapshots=True)
-
-
-def _add_effects(
-    planner: ExperimentPlanner, contrast: Contrast, *, snapshots: bool
-) -> ContrastEffects:
-    """Plan the scores of the finished models, or else of their snapshots, and the effects."""
-    # A model that knows none of the items' languages takes no part.
-    languages = [table.language for table in contrast.stimuli]
-    planner = planner.among(lambda model: any(model.reads(language) for language in languages))
-    if snapshots and not planner.models:
-        raise planner.error("snapshots", "none of the models' groups has `snapshots`")
-
-    counted: tuple[str, ...] = ()
-    if contrast.frequency and not snapshots:
-        counted = _training_languages(planner)
-    fits = [contrast.fit, *contrast.fits.values()]
-    by_condition = not snapshots and any(_explains_measure(fit.formula, contrast) for fit in fits)
-    return planner.add_effects(
-        ContrastEffects,
-        "snapshots" if snapshots else "",
-        sets=_add_stimulus_sets(planner, contrast, counted=counted, snapshots=snapshots),
-        weights=tuple(condition_weights(contrast.effect).items()),
-        keep_unknown=contrast.unknown == "keep",
-        regions=tuple(contrast.region_names),
-        by_condition=by_condition,
-        measure=contrast.measure,
-        counted=counted,
-        snapshots=snapshots,
-    )
-
-
-def _training_languages(planner: ExperimentPlanner) -> tuple[str, ...]:
-    """Return the languages of the models' training texts, in which words have been counted."""
-    languages = {language for model in planner.models for _, language in model.texts}
-    if not languages:
-        message = "it needs the word counts of models that this study trains"
-        raise planner.error("frequency", message)
-    return tuple(sorted(languages))
-
-
-def _add_stimulus_sets(
-    planner: ExperimentPlanner, contrast: Contrast, *, counted: tuple[str, ...], snapshots: bool
-) -> tuple[StimulusSet, ...]:
-    """Plan the scoring of each table of items by the models that know its language."""
-    columns = ["model", "item", "condition", "region", "words", "surprisal", "unknown_words"]
-    columns += frequency_columns(counted)
-    columns += SNAPSHOT_COLUMNS if snapshots else ["each_word"]
-    measures = () if contrast.measure == "surprisal" else (contrast.measure,)
-
-    stimulus_sets = []
-    for index, table in enumerate(contrast.stimuli):
-        stimuli = planner.table(table, "stimuli", "stimuli", index)
-        if snapshots and not any(model.reads(table.language) for model in planner.models):
-            continue
-        readers = planner.among_readers_of("stimuli", table.language)
-        scores = readers.add_scores(
-            ContrastScores,
-            " ".join(columns),
-            _SENTENCES_OF_ALL_SNAPSHOTS if snapshots else _SENTENCES,
-            stimuli=stimuli,
-            language=table.language,
-            measures=measures,
-            counted=counted,
-            snapshots=snapshots,
-        )
-        baselines = () if snapshots else _add_baselines(readers, stimuli, table.language, measures)
-        stimulus_sets.append(
-            StimulusSet(
-                language=table.language or "", stimuli=stimuli, scores=scores, baselines=baselines
-            )
-        )
-    return tuple(stimulus_sets)
-
-
-def _add_baselines(
-    planner: ExperimentPlanner, stimuli: TableSpec, language: str | None, measures: tuple[str, ...]
-) -> tuple[tuple[str, str], ...]:
-    """Have n-gram models of each corpus read the items. Return each corpus with its scores."""
-    builder = planner.builder
-    scores_by_corpus = {}
-    for models in networks_by_corpus(planner.models):
-        model = models[0]  # Any one of them says what the corpus is.
-        spec = BaselineScores(
-            models=(),
-            compute=builder.compute,
-            notes=builder.notes_of(model.corpora, stimuli),
-            columns=("baseline", "item", "condition", "region", "surprisal", *measures),
-            stimuli=stimuli,
-            corpora=model.corpora,
-            language=language,
-            measures=measures,
-            version=planner.kind.versions.scores,
-        )
-        cost = replace(ngram_cost(max(BASELINE_ORDERS), model.tokens), disk_mb=1)
-        builder.add(spec, cost, f"{__package__}.measure:measure_baselines")
-        scores_by_corpus[model.entry.corpus] = str(spec.outputs[0])
-    return tuple(scores_by_corpus.items())
-
-
-def _add_fits(planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects) -> FitSpec:
-    """Plan all fits of the models' effects, and return the main one."""
-    default = planner.default_fit(
-        effects,
-        by=("language", "corpus") if effects.sets[0].language else ("corpus",),
-        default=DEFAULT_FORMULA,
-        unpooled=("region",),
-        counts_seeds=True,
-    )
-    frequency_fits = {}
-    if contrast.frequency:
-        total, *by_language = frequency_columns(effects.counted)
-        frequency_fits["frequency"] = replace(default, covariates=frequency_parts(total))
-        frequency_fits["frequencies"] = replace(default, covariates=frequency_parts(*by_language))
-
-    def with_suitable_data(fit: FitSpec) -> FitSpec:
-        if _explains_measure(fit.formula, contrast):
-            return replace(fit, data=str(effects.table("conditions")))
-        return fit
-
-    fits = planner.add_fits(default, frequency_fits, moved=with_suitable_data)
-    main_fit = fits[""]
-    if not contrast.fit.formula and CORPORA_FIT not in fits:
-        add_corpus_differences(planner, main_fit, effects.models)
-    return main_fit
-
-
-def _explains_measure(formula: str | None, contrast: Contrast) -> bool:
-    """Say whether a formula's response is the measure in each condition, and not the effect."""
-    if not formula:
-        return False
-    response = Formula(formula).response_columns
-    return "surprisal" in response or contrast.measure in response

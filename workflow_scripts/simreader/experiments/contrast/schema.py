@@ -1,136 +1,39 @@
 """A study file describes a contrast with these keys."""
 
-from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from simreader.config.fields import (
-    CaseInsensitive,
     Column,
-    Language,
     Level,
     Listed,
+    Name,
     Section,
+    as_list,
     doc,
     expand,
     problem,
 )
 from simreader.config.schema import Table
 from simreader.core.contrast_expression import condition_weights
-from simreader.core.specs import Arrangement
-from simreader.experiments import BaseExperiment, Stimuli
-from simreader.experiments.base.schema import (
-    MEASURE_FIELD,
-    Exclusions,
-    Fit,
-    Measure,
-    TimesTable,
-    UnknownWordPolicy,
-)
+from simreader.experiments import BaseExperiment
+from simreader.experiments.base.masked_models import ANY_MEASURE_FIELD, MeasureOfAnyModel
+from simreader.experiments.base.schema import Fit, UnknownWordPolicy
+from simreader.stats.formula import Formula
+
+from .factors.schema import Factors, factor_specs
+from .factors.specs import Factor
+from .items_schema import Items
+from .people.schema import People
+
+_PEOPLES_RESPONSES = {"rt", "log_rt", "residual_rt"}
 
 
 def _valid_effect(effect: str) -> str:
     """Return the effect as it is, or raise ValueError if it is no sum of conditions."""
     condition_weights(effect)
     return effect
-
-
-class Items(Stimuli):
-    """The items of a contrast are given as a table.
-
-    They can be arranged
-    [as your lab keeps them](../how-to/materials.md#items-as-your-lab-keeps-them).
-    """
-
-    conditions: dict[Level, Column] | Listed[Column] | None = doc(
-        None,
-        "If each item takes up a single row, these columns hold its sentences, one for each "
-        "condition. List the columns, or give each condition's name with its column.",
-    )
-    parts: Listed[Column] | None = doc(
-        None, "If each sentence is cut up over several columns, list those columns in order."
-    )
-    target: dict[Level, Column] | Listed[Column] | None = doc(
-        None,
-        "If the sentences have no brackets, this column gives the number of the measured word, "
-        "counted from 1. Each condition can have a column of its own. With `parts`, name the "
-        "parts that are measured.",
-    )
-    spillover: int = doc(
-        0,
-        "This many words after the last measured word are measured too, each as a region of its "
-        "own.",
-        ge=0,
-        le=9,
-    )
-
-    @model_validator(mode="after")
-    def _keys_agree(self) -> Self:
-        if self.parts:
-            if self.conditions:
-                message = "with a column for each part, each condition needs its own row"
-                raise problem("parts", message)
-            if not isinstance(self.target, list) or not set(self.target) <= set(self.parts):
-                raise problem("target", "should name those of `parts` that are measured")
-        elif isinstance(self.target, list) and len(self.target) > 1:
-            raise problem("target", "should be one column, or one for each condition by its name")
-        return self
-
-    @property
-    def region_names(self) -> list[str]:
-        """Return the names that these keys give the regions, or none if they go by numbers."""
-        measured = [part for part in self.parts or () if part in (self.target or ())]
-        if not measured and (self.target or self.spillover):
-            measured = ["target"]
-        spillover = [f"spillover{number}" for number in range(1, self.spillover + 1)]
-        return measured + spillover
-
-    def arrangement(self) -> Arrangement:
-        """Return the steps that give each item and condition one row, with a marked sentence."""
-        if isinstance(self.conditions, dict):
-            conditions = list(self.conditions.items())
-        else:
-            conditions = [(column, column) for column in self.conditions or ()]
-        if isinstance(self.target, dict):
-            target = sorted((name.casefold(), column) for name, column in self.target.items())
-        else:
-            target = [("", column) for column in self.target or ()]
-        return replace(
-            super().arrangement(),
-            conditions=tuple(conditions),
-            parts=tuple(self.parts or ()),
-            target=tuple(target),
-            spillover=self.spillover,
-        )
-
-
-class People(TimesTable):
-    """People's reading times at the regions of a contrast are given as a table.
-
-    It needs the columns `reader`, `item`, `condition` and `rt`.
-    """
-
-    language: Language | None = doc(None, "The participants read the items in this language.")
-    region: Level | None = doc(
-        None, "If the contrast has several `regions`, the times were measured at this one."
-    )
-    per: Annotated[Literal["trial", "region", "word"], CaseInsensitive] = doc(
-        "trial",
-        "The table has one time for each `trial`, `region` or `word`. With `region`, it needs a "
-        "column `region`. With `word`, it needs a column `position`, and the times of the words "
-        "in each of the contrast's regions are added up.",
-    )
-    label: str = doc("people", "The figure shows this group of participants under this name.")
-    exclude: Exclusions = doc(Exclusions(), "These rules say which times are left out.")
-
-    @model_validator(mode="after")
-    def _regions_are_clear(self) -> Self:
-        if self.region and self.per != "trial":
-            raise problem("region", f"with `per: {self.per}`, the table says which region it is")
-        if self.wide and self.per == "trial":
-            raise problem("wide", "say what its columns are, with `per: region` or `per: word`")
-        return self
 
 
 class Milliseconds(Section):
@@ -158,26 +61,37 @@ class Milliseconds(Section):
 
 
 class Contrast(BaseExperiment):
-    """A contrast measures a difference between conditions in the surprisal of marked words."""
+    """A contrast compares conditions at marked words, in models' surprisal and people's times."""
 
-    stimuli: Listed[Annotated[Items, expand("path")]] = doc(
-        ...,
+    models: Annotated[list[str], BeforeValidator(as_list)] = doc(
+        [], "These groups from the study's `models` take part. With `people`, none is needed."
+    )
+    stimuli: Listed[Annotated[Items, expand("path")]] | None = doc(
+        None,
         "The items are in this table, or in one table for each language. A table needs the "
         "columns `item`, `condition` and `sentence`, with the measured words in [brackets]. If it "
-        "has a column `context`, the models read that before the sentence.",
+        "has a column `context`, the models read that before the sentence. People alone "
+        "can do without.",
     )
     regions: Listed[Level] | None = doc(
         None,
         "The bracketed regions of a sentence get these names, in order. By default they are "
-        "numbered.",
+        "numbered. Without `stimuli`, these are the regions or the word numbers to analyse.",
     )
-    effect: Annotated[str, AfterValidator(_valid_effect)] = doc(
-        ...,
+    factors: Factors = doc(
+        {},
+        "The conditions cross these [factors](experiments.md#factors), as in `{ambiguity: [amb, "
+        "unamb], length: [long, short]}`, and all main effects and interactions are tested. The "
+        "levels are in a column of the factor's name or in the conditions' names, or you list each "
+        "level's conditions. A contrast needs this key, or `effect`, or both.",
+    )
+    effect: Annotated[str, AfterValidator(_valid_effect)] | None = doc(
+        None,
         "The effect is this sum or difference of conditions, such as `control - cognate` or "
         "`(a - b) - (c - d)`. Put quotes around a name that has a hyphen or a space, as in "
         '`"non-cognate" - cognate`.',
     )
-    measure: Measure = MEASURE_FIELD
+    measure: MeasureOfAnyModel = ANY_MEASURE_FIELD
     unknown: UnknownWordPolicy = "drop"
     frequency: bool = doc(
         False,
@@ -197,6 +111,9 @@ class Contrast(BaseExperiment):
     people_fit: Fit = doc(
         Fit(), "These settings change the [fit of people's times](experiments.md#people)."
     )
+    people_fits: dict[Name, Fit] = doc(
+        {}, "These further fits of people's times are made, under names of your choice."
+    )
     milliseconds: Annotated[Milliseconds, expand("times")] | None = doc(
         None,
         "Name a reading-time experiment here to have the effect also given "
@@ -206,24 +123,82 @@ class Contrast(BaseExperiment):
     @property
     def tested_languages(self) -> list[str | None]:
         """Return the language of each table of items, with None where the study gives none."""
-        return [table.language or self.language for table in self.stimuli]
+        return [table.language or self.language for table in self.stimuli or ()]
 
     @property
     def region_names(self) -> list[str]:
         """Return the regions' names, from the study or the table, or none if they are numbered."""
-        return self.regions or self.stimuli[0].region_names
+        return self.regions or (self.stimuli[0].region_names if self.stimuli else [])
+
+    @property
+    def baseline_regions(self) -> list[str]:
+        """Return the regions before the target, at which no effect is expected."""
+        return self.region_names[: getattr(self.stimuli[0], "before", 0)] if self.stimuli else []
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Return each condition's weight in the `effect`, or nothing if there is none."""
+        return condition_weights(self.effect) if self.effect else {}
+
+    @property
+    def factor_specs(self) -> tuple[Factor, ...]:
+        """Return the factors in the form that a job's spec holds."""
+        return factor_specs(self.factors)
+
+    @property
+    def is_factorial_in_people(self) -> bool:
+        """Say whether people's default fit crosses the conditions with the groups of readers."""
+        tables = self.people or ()
+        return bool(self.factors) or any(
+            table.groups or table.measures or table.residual for table in tables
+        )
+
+    @model_validator(mode="after")
+    def _has_what_it_needs(self) -> Self:
+        if not (self.models or self.people):
+            raise problem("models", "a contrast needs `models`, or `people`, or both")
+        if self.models and not self.stimuli:
+            raise problem("stimuli", "this key is required, since the contrast has `models`")
+        if not (self.effect or self.factors):
+            raise problem("effect", "a contrast needs an `effect`, or `factors`, or both")
+        if self.frequency and "frequency" in self.factors:
+            raise problem("frequency", "it needs the name of the factor `frequency` for itself")
+        for key in ("frequency", "snapshots", "milliseconds"):
+            if getattr(self, key) and not (self.models and self.effect):
+                raise problem(key, "it is of the models' `effect`, so it needs both of those keys")
+        if (self.figure.x or self.figure.colour or self.figure.panels) and not (
+            self.models and self.effect
+        ):
+            raise problem("figure", "`x`, `colour` and `panels` are for the models' `effect`")
+        return self
+
+    @model_validator(mode="after")
+    def _fits_are_under_their_keys(self) -> Self:
+        for key, fits in {"fit": [self.fit], "fits": list(self.fits.values())}.items():
+            for fit in fits:
+                response = Formula(fit.formula).response_columns if fit.formula else []
+                is_of_people = not self.models or _PEOPLES_RESPONSES.intersection(response)
+                if self.people and is_of_people and (key == "fits" or fit != Fit()):
+                    raise problem(key, f"this key is for models. For people, write `people_{key}`")
+        if self.people_fits and not self.people:
+            raise problem("people_fits", "the contrast has no `people`")
+        return self
 
     @model_validator(mode="after")
     def _people_suit_the_contrast(self) -> Self:
         if not self.people:
             return self
-        groups = {(table.label, table.language, table.region) for table in self.people}
+        groups = {
+            (table.label, table.groups, table.language, table.region) for table in self.people
+        }
         if len(groups) < len(self.people):
             raise problem("people", "each table needs a `label`, `language` or `region` of its own")
         for table in self.people:
             if table.region is not None and not self._may_have_region(table.region):
                 raise problem("people", f"'{table.region}' is none of the contrast's `regions`")
-        if abs(sum(condition_weights(self.effect).values())) > 1e-9:
+        if len({bool(table.residual) for table in self.people}) > 1:
+            raise problem("people", "either all tables should have a `residual`, or none")
+        if abs(sum(self.weights.values())) > 1e-9:
             raise problem("people", "the `effect` must be a difference between conditions")
         return self
 
@@ -231,7 +206,7 @@ class Contrast(BaseExperiment):
         """Say whether this is a region's name, or a number where the regions have no names."""
         if self.region_names:
             return region in self.region_names
-        return region.isdigit()
+        return region.isdigit() or not self.stimuli
 
     @model_validator(mode="after")
     def _measure_can_be_converted(self) -> Self:
@@ -241,6 +216,8 @@ class Contrast(BaseExperiment):
 
     @model_validator(mode="after")
     def _tables_go_together(self) -> Self:
+        if not self.stimuli:
+            return self
         languages = {table.language for table in self.stimuli if table.language is not None}
         if len(self.stimuli) > 1 and len(languages) < len(self.stimuli):
             raise problem("stimuli", "each of several tables needs a `language` of its own")

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from simreader.core import Frozen
 from simreader.experiments import Effects, Figure, Scores, TableSpec
 
+from .factors.specs import Factor
+
 SNAPSHOT_COLUMNS = ("tokens", "epoch", "phase")
 BASELINE_ORDERS = (1, 5)  # of the n-gram models that also read the items
 # A fit is given the function's name, so that planning need not import it and pandas with it.
@@ -56,7 +58,10 @@ class StimulusSet(Frozen):
 
 
 class ContrastEffects(Effects):
-    """The job turns the scores into an effect for each model, item and region."""
+    """The job turns the scores into an effect for each model, item and region.
+
+    Without `weights` there is no one effect, and the table `effects` keeps the conditions apart.
+    """
 
     sets: tuple[StimulusSet, ...]
     weights: tuple[tuple[str, float], ...]  # each condition's weight in the effect
@@ -65,6 +70,13 @@ class ContrastEffects(Effects):
     counted: tuple[str, ...] = ()  # the languages in which the words' frequency was looked up
     snapshots: bool = False
     by_condition: bool = False  # whether a fit explains the measure itself, and not the effect
+    factors: tuple[Factor, ...] = ()
+    has_means: bool = False  # whether the conditions' means get a table
+
+    @property
+    def labels(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Return the further columns that hold text."""
+        return tuple(factor.name for factor in self.factors)
 
     @property
     def tables(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -72,8 +84,10 @@ class ContrastEffects(Effects):
         tables = [*Effects.tables, "surprisals"]
         if not self.snapshots:
             tables.append("words")
-        if self.by_condition:
+        if self.by_condition and self.weights:
             tables.append("conditions")
+        if self.has_means:
+            tables.append("means")
         if any(stimulus_set.baselines for stimulus_set in self.sets):
             tables.append("baselines")
         return tuple(tables)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from simreader.core import SimreaderError, suggestion
+from simreader.core import Frozen, SimreaderError, suggestion
 from simreader.core.specs import Trimming
 
 type Reasons = Mapping[str, pd.Series]  # each reason, with a mask of the rows that it applies to
@@ -21,6 +21,14 @@ _LONGEST_IN_OTHER_UNITS = 30  # for what is not in milliseconds
 
 _KEPT = ""  # in the place of a reason
 _MARKS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
+
+
+class WholeExclusions(Frozen):
+    """These reasons leave out whole readers, items and trials, whatever their times are."""
+
+    readers: Reasons
+    items: Reasons
+    trials: Reasons
 
 
 def reasons_to_leave_out(
@@ -39,9 +47,11 @@ def reasons_to_leave_out(
     """
     times = rows["rt"]
     readers = rows.get("reader", pd.Series("", rows.index))
+    whole = whole_exclusions(rows, trimming)
     masks = {
-        "the reader is named in `exclude`": readers.isin(trimming.readers),
-        **_reasons_from_answers(rows, trimming),
+        **whole.readers,
+        **whole.items,
+        **whole.trials,
         **unusable,
         "too short": times < (trimming.shorter_than or 0),
         "too long": times > (trimming.longer_than or np.inf),
@@ -65,23 +75,94 @@ def count_reasons(reasons: pd.Series, what: str) -> list[tuple[str, str]]:
     ]
 
 
+def whole_exclusions(
+    rows: pd.DataFrame, trimming: Trimming, is_critical: pd.Series | bool = True
+) -> WholeExclusions:
+    """Find the rows of the readers, items and trials that are left out.
+
+    Items are looked for among the critical rows, since a filler can have an item's number. An item
+    that the study names does not count towards readers' accuracy, and a reader who is left out does
+    not count towards items' accuracy.
+    """
+    readers = {}
+    items = {}
+    trials = {}
+    is_named_item = rows["item"].isin(trimming.items) & is_critical
+    if trimming.items:
+        items["the item is named in `exclude`"] = is_named_item
+    if trimming.readers:
+        readers["the reader is named in `exclude`"] = rows["reader"].isin(trimming.readers)
+    for column, limit in trimming.below:
+        readers[f"the reader's `{column}` is under {limit:g}"] = rows[column] < limit
+    for column, limit in trimming.above:
+        readers[f"the reader's `{column}` is over {limit:g}"] = rows[column] > limit
+    if trimming.accuracy:
+        accuracy = rows["reader"].map(share_correct(rows[~is_named_item], "reader"))
+        reason = f"the reader has under {trimming.accuracy:.0%} right"
+        readers[reason] = accuracy < trimming.accuracy
+    if trimming.item_accuracy:
+        is_judged = ~any_reason(readers, rows.index) & is_critical
+        accuracy = rows["item"].map(share_correct(rows[is_judged], "item"))
+        reason = f"the item has under {trimming.item_accuracy:.0%} right"
+        items[reason] = (accuracy < trimming.item_accuracy) & is_critical
+    if trimming.wrong:
+        trials["a wrong answer"] = marks_of(rows) == 0
+    return WholeExclusions(readers=readers, items=items, trials=trials)
+
+
+def any_reason(reasons: Reasons, index: pd.Index) -> pd.Series:
+    """Mark the rows to which at least one of these reasons applies."""
+    return pd.DataFrame(dict(reasons), index=index).any(axis=1)
+
+
+def marks_of(rows: pd.DataFrame) -> pd.Series:
+    """Return the column `correct` as 1, 0 or missing."""
+    typed = rows["correct"].astype(str).str.casefold().str.removesuffix(".0")
+    return typed.map(_MARKS).astype(float)
+
+
+def share_correct(rows: pd.DataFrame, unit: str) -> pd.Series:
+    """Return each reader's or item's share of right answers. A trial counts once, however long."""
+    trial = [rows[column] for column in ("reader", "item", "condition") if column in rows]
+    return marks_of(rows).groupby(trial).min().groupby(unit).mean()
+
+
 def check_trimming(rows: pd.DataFrame, trimming: Trimming, name: str) -> None:
     """Refuse a table that lacks what the exclusions go by. `name` is the table's, for messages."""
-    uses_answers = trimming.accuracy or trimming.wrong
-    if (trimming.readers or trimming.accuracy) and "reader" not in rows:
+    uses_answers = trimming.accuracy or trimming.item_accuracy or trimming.wrong
+    limited_columns = [column for column, _ in (*trimming.below, *trimming.above)]
+    if (trimming.readers or trimming.accuracy or limited_columns) and "reader" not in rows:
         raise SimreaderError(f"{name} needs a column `reader` for what `exclude` says.")
-    if uses_answers and "correct" not in rows:
+    if uses_answers and ("correct" not in rows or rows["correct"].isna().all()):
         raise SimreaderError(f"{name} needs a column `correct` for what `exclude` says.")
-    for reader in trimming.readers:
-        if reader not in set(rows["reader"]):
-            advice = suggestion(reader, rows["reader"].unique()[:30])
-            raise SimreaderError(f"{name} has no reader '{reader}' to exclude. {advice}")
+    for column, labels in {"reader": trimming.readers, "item": trimming.items}.items():
+        for label in labels:
+            if label not in set(rows[column]):
+                advice = suggestion(label, rows[column].unique()[:30])
+                raise SimreaderError(f"{name} has no {column} '{label}' to exclude. {advice}")
+    for column in limited_columns:
+        _require_score_of_readers(rows, column, name)
     if uses_answers:
-        unreadable = rows["correct"][_marks(rows).isna()].dropna()
+        unreadable = rows["correct"][marks_of(rows).isna()].dropna()
         if not unreadable.empty:
             raise SimreaderError(
                 f"{name}: `correct` should be 1 or 0, and is '{unreadable.iloc[0]}'."
             )
+
+
+def _require_score_of_readers(rows: pd.DataFrame, column: str, name: str) -> None:
+    if column not in rows:
+        advice = suggestion(column, rows.columns)
+        raise SimreaderError(f"{name} has no column `{column}` to exclude readers by. {advice}")
+    scores = rows[column]
+    if not pd.api.types.is_numeric_dtype(scores):
+        words = scores[pd.to_numeric(scores, errors="coerce").isna()].dropna()
+        example = f", such as '{words.iloc[0]}'" if len(words) else ""
+        raise SimreaderError(f"{name}: `exclude` needs numbers, and `{column}` has text{example}.")
+    if scores.groupby(rows["reader"]).nunique(dropna=False).max() > 1:
+        raise SimreaderError(
+            f"{name}: `{column}` differs between one reader's rows, so it cannot exclude readers."
+        )
 
 
 def _find_outliers(times: pd.Series, groups: list[pd.Series], deviations: float) -> pd.Series:
@@ -108,23 +189,4 @@ def _impossible_times(rows: pd.DataFrame, trimming: Trimming, longest: float) ->
     elif trimming.longer_than is None:
         limit = _LONGEST_IN_OTHER_UNITS * median
         reasons[f"impossibly long (over {limit:,g})"] = times > limit
-    return reasons
-
-
-def _marks(rows: pd.DataFrame) -> pd.Series:
-    """Return the column `correct` as 1, 0 or missing."""
-    typed = rows["correct"].astype(str).str.casefold().str.removesuffix(".0")
-    return typed.map(_MARKS)
-
-
-def _reasons_from_answers(rows: pd.DataFrame, trimming: Trimming) -> Reasons:
-    reasons = {}
-    if trimming.accuracy:
-        # Each trial counts once, however many words it has.
-        by_trial = _marks(rows).groupby([rows["reader"], rows["item"], rows["condition"]]).min()
-        accuracy = rows["reader"].map(by_trial.groupby("reader").mean())
-        reason = f"the reader has under {trimming.accuracy:.0%} right"
-        reasons[reason] = accuracy < trimming.accuracy
-    if trimming.wrong:
-        reasons["a wrong answer"] = _marks(rows) == 0
     return reasons

@@ -8,11 +8,18 @@ from simreader.core import SimreaderError, suggestion
 from simreader.core.specs import FrequencySource
 from simreader.core.tables import read_noted_table
 from simreader.experiments import Levels
-from simreader.experiments.effect_tables import Dropped, dropped_item, dropped_model, write_effects
+from simreader.experiments.effect_tables import (
+    Dropped,
+    Omission,
+    dropped_item,
+    dropped_model,
+    write_effects,
+)
 from simreader.materials.datasets import is_available
+from simreader.stats.groups import select_rows
 
 from ..effects import columns as columns_of_contrast
-from .item_words import WORD_COLUMNS, read_item_words
+from ..item_words import WORD_COLUMNS, read_item_words
 from .observed import observed_effects, read_observed
 from .prediction import predict_times
 from .specs import MillisecondEffects
@@ -23,7 +30,7 @@ def gather(spec: MillisecondEffects) -> None:
     """Write the predicted effect for each model, item and region, and a summary with people's."""
     effects_in_bits, _ = read_noted_table(spec.kept)
     _require_by_columns(spec, list(effects_in_bits.columns))
-    effects, unfitted_models = _predicted_effects(spec, effects_in_bits)
+    effects, unfitted_models = _predicted_for_groups(spec, effects_in_bits)
 
     # The first words of a sentence have no earlier words for the fit's lagged terms.
     early_items = effects.loc[effects["effect"].isna(), "item"].unique()
@@ -34,7 +41,8 @@ def gather(spec: MillisecondEffects) -> None:
     ]
 
     observed = observed_effects(spec, effects)
-    effects = effects.merge(observed.by_item, how="left", on=["item", "region"])
+    keys = [name for name in ("item", "region", "people") if name in observed.by_item]
+    effects = effects.merge(observed.by_item, how="left", on=keys)
     tables = {"effects": effects, "summary": summarise(spec, effects, observed.by_cell)}
     write_effects(spec, tables, dropped, observed.unmatched)
 
@@ -57,17 +65,44 @@ def _require_by_columns(spec: MillisecondEffects, known: Collection[str]) -> Non
             raise SimreaderError(f"{spec.name}.by: the items have no column `{name}`. {advice}")
 
 
-def _predicted_effects(
+def _predicted_for_groups(
     spec: MillisecondEffects, effects_in_bits: pd.DataFrame
+) -> tuple[pd.DataFrame, Dropped]:
+    """Return the predictions, once for each group if the contrast has several groups of people.
+
+    Where the reading times were fitted apart for groups of the same names, each gets its own fit.
+    """
+    fits, _ = read_noted_table(spec.fit)
+    groups = (
+        list(read_noted_table(spec.people, ["people"])[0]["people"].unique()) if spec.people else []
+    )
+    if len(groups) < 2:
+        return _predicted_effects(spec, effects_in_bits, fits)
+    tables = []
+    unfitted_models: list[Omission] = []
+    for group in groups:
+        fits_of_group = fits
+        for column in fits.loc[:, :"term"].columns.difference(["label", "model", "term"]):
+            if len(of_group := select_rows(fits_of_group, [(column, [group])])):
+                fits_of_group = of_group
+        effects, unfitted = _predicted_effects(spec, effects_in_bits, fits_of_group)
+        tables.append(effects.assign(people=group))
+        unfitted_models += unfitted
+    return pd.concat(tables), list(dict.fromkeys(unfitted_models))
+
+
+def _predicted_effects(
+    spec: MillisecondEffects, effects_in_bits: pd.DataFrame, fits: pd.DataFrame
 ) -> tuple[pd.DataFrame, Dropped]:
     """Return the contrast's rows with `effect` in milliseconds, and the models that have no fit.
 
     The effect in surprisal stays, as the column `bits`.
     """
-    fits, _ = read_noted_table(spec.fit)
     scales, _ = read_noted_table(spec.scales)
     word_scores, _ = read_noted_table(spec.words)
-    item_words = read_item_words(spec.contrast, _frequency_norms(spec, scales))
+    contrast = spec.contrast
+    stimuli = {contrast.item_prefix(items): items.stimuli for items in contrast.sets}
+    item_words = read_item_words(stimuli, contrast.regions, _frequency_norms(spec, scales))
 
     tables = []
     unfitted_models = []
@@ -110,7 +145,8 @@ def _fit_of_model(
         how_many = "none" if fit.empty else "several"
         raise SimreaderError(
             f"{spec.name} needs one fit for each model, and {spec.fit} has {how_many} for "
-            f"{model}. See that fit's `where` and `by`."
+            f"{model}. See that fit's `where` and `by`. Its `groups` should have the names of the "
+            "groups of `people`."
         )
     return fit
 

@@ -53,7 +53,8 @@ def observed_effects(spec: MillisecondEffects, predicted: pd.DataFrame) -> Obser
     tables = {table.file.path: read_observed(spec, table) for table in spec.observed}
     if spec.people:
         tables["people"] = _effects_of_trials(spec, spec.people)
-    no_items = predicted[_ITEM_COLUMNS][:0].assign(observed=0.0)
+    item_columns = [*_ITEM_COLUMNS, "people"] if "people" in predicted else _ITEM_COLUMNS
+    no_items = predicted[item_columns][:0].assign(observed=0.0)
     if predicted.empty:
         return ObservedEffects(by_item=no_items, by_cell=None, unmatched=[])
 
@@ -73,7 +74,7 @@ def observed_effects(spec: MillisecondEffects, predicted: pd.DataFrame) -> Obser
             cell_tables.append(table)
 
     by_item = pd.concat(item_tables)
-    if by_item.duplicated(_ITEM_COLUMNS).any() or len(cell_tables) > 1:
+    if by_item.duplicated(item_columns).any() or len(cell_tables) > 1:
         raise SimreaderError(f"{spec.name}: two tables give an effect for the same item or cell.")
     by_cell = cell_tables[0] if cell_tables else None
     return ObservedEffects(by_item=by_item, by_cell=by_cell, unmatched=unmatched)
@@ -105,14 +106,17 @@ def _match_labels(
 
 
 def _effects_of_trials(spec: MillisecondEffects, path: str) -> pd.DataFrame:
-    """Return each item's effect in people's mean times for its conditions."""
+    """Return each item's effect in people's mean times, for each group if there are several."""
     trials, _ = read_noted_table(path, ["people"])
-    if trials["people"].nunique() > 1:
-        raise SimreaderError(f"{spec.name} takes one group of `people`, or else `observed`.")
+    trials = trials.dropna(subset="log_rt").dropna(axis=1, how="all")
+    if "measure" in trials:
+        trials = trials[trials["measure"] == trials["measure"].iloc[0]]
+    if trials["people"].nunique() == 1:
+        del trials["people"]
     if len(spec.contrast.sets) > 1:  # Then the models' items are named with their language.
         trials["item"] = trials["language"] + "-" + trials["item"]
     weights = pd.Series(dict(spec.contrast.weights))
-    keys = [name for name in _ITEM_COLUMNS if name in trials]
+    keys = [name for name in (*_ITEM_COLUMNS, "people") if name in trials]
     mean_times = trials.pivot_table(values="rt", index=keys, columns="condition")
     effects = mean_times.reindex(columns=weights.index) @ weights
     return effects.rename("observed").dropna().reset_index()

@@ -3,8 +3,8 @@
 from simreader.experiments import ExperimentPlanner
 from simreader.experiments.base.offers import TimesFit
 from simreader.figures.specs import Layout
-from simreader.stats.specs import FitSpec
 
+from ..people.specs import PeopleEffects
 from ..schema import Contrast, Milliseconds
 from ..specs import ContrastEffects
 from .specs import MillisecondEffects, MillisecondFigure
@@ -15,7 +15,7 @@ def plan_milliseconds(
     contrast: Contrast,
     settings: Milliseconds,
     effects: ContrastEffects,
-    people_fit: FitSpec | None,
+    people: PeopleEffects | None,
 ) -> None:
     """Plan the effect that a reading-time experiment's fit predicts for the contrast's items."""
     times_fit = planner.take_offer(TimesFit, settings.times, "milliseconds", "times")
@@ -43,7 +43,7 @@ def plan_milliseconds(
         norms=times_fit.norms,
         by=tuple(settings.by or ()),
         observed=observed,
-        people=people_fit.data if people_fit and not observed else None,
+        people=str(people.table("effects")) if people and not observed else None,
     )
 
     def add_figure(part: str, *, module: str, title: str) -> None:
@@ -63,7 +63,7 @@ def plan_milliseconds(
     add_figure(
         "milliseconds", module="milliseconds.figure", title=f"{planner.title} in milliseconds"
     )
-    if observed or people_fit:
+    if observed or people:
         add_figure(
             "by_item", module="milliseconds.figure_by_item", title=f"{planner.title}, item by item"
         )

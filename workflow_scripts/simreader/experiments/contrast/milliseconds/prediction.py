@@ -11,7 +11,7 @@ from simreader.figures.units import response_unit
 from simreader.stats.formula import LaggedTerm, columns_of_terms
 from simreader.stats.lme4 import fixed_terms, named_design
 
-from .item_words import SENTENCE_COLUMNS
+from ..item_words import SENTENCE_COLUMNS
 from .specs import MillisecondEffects
 
 # Such a call would be worked out anew on the items, and would mean something else there.

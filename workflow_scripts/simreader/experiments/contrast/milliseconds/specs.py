@@ -12,7 +12,7 @@ class MillisecondEffects(Effects):
     """The job predicts the effect on each item's reading time, and sets it beside people's."""
 
     module = "milliseconds.effects"
-    labels = ("source",)
+    labels = ("source", "people")
     tables = (*Effects.tables, "summary")
 
     contrast: ContrastEffects

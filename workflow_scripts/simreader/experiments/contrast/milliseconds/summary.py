@@ -14,6 +14,7 @@ _COLUMNS = [
     "estimate",
     "ci_low",
     "ci_high",
+    "p",
     "without_surprisal",
     "items",
     "seeds",
@@ -25,6 +26,8 @@ _COLUMNS = [
 def cell_columns(by: tuple[str, ...], table: pd.DataFrame) -> list[str]:
     """Return the columns whose combinations are summarised apart. Each combination is a cell."""
     columns = [*by, "region"]
+    if "people" in table:
+        columns.insert(0, "people")
     if "language" in table:
         columns.insert(0, "language")
     return list(dict.fromkeys(columns))
@@ -68,6 +71,7 @@ def _estimate_columns(source: str, estimate: Estimate) -> dict[str, Any]:
         "estimate": estimate.value,
         "ci_low": estimate.low,
         "ci_high": estimate.high,
+        "p": estimate.p,
     }
 
 

@@ -1,179 +1,137 @@
-"""People's reading times are coded so that a fit's coefficient is the contrast's effect."""
+"""The job that gathers people's times into the table that is fitted, and describes them."""
 
-import numpy as np
 import pandas as pd
 
-from simreader.core import SimreaderError, suggestion
+from simreader.core import Frozen, SimreaderError
 from simreader.experiments import Levels
-from simreader.experiments.effect_tables import (
-    Dropped,
-    Omission,
-    rename_clashing_columns,
-    write_effects,
-)
-from simreader.materials.datasets import is_available, read_materials
-from simreader.materials.reading_times.eye_measures import eye_measure, skipped_in_first_pass
-from simreader.materials.reading_times.trimming import (
-    LONGEST_STRETCH,
-    check_trimming,
-    count_reasons,
-    reasons_to_leave_out,
-)
-from simreader.materials.tables.user_table import UserTable
+from simreader.experiments.effect_tables import Dropped, Omission, write_effects
+from simreader.materials.datasets import is_available
+from simreader.materials.reading_times.trimming import whole_exclusions
 
-from .regions import SKIPPED, TRIAL_COLUMNS, assign_regions
-from .specs import PeopleEffects, ReaderGroup
+from ..factors.means import condition_means
+from ..factors.specs import cell_columns
+from . import exclusions
+from .measures import REASON, answers_of_trials, values_of_regions
+from .participants import accuracy_table, describe_readers, participants_table
+from .specs import ANSWERS, GROUP_COLUMNS, TIMES, PeopleEffects, ReaderGroup
+from .trials import Trials, read_trials
 
-# For each value of `per`, the columns that tell apart the times of one trial.
-_COLUMNS_WITHIN_TRIAL = {"trial": [], "region": ["region"], "word": ["position"]}
+
+class _Gathered(Frozen):
+    """One table of people gives these parts of the job's tables."""
+
+    times: pd.DataFrame  # the values that are fitted, for all measures
+    readers: pd.DataFrame
+    answers: pd.DataFrame
+    counts: pd.DataFrame  # of what was kept and left out
+    remarks: Dropped
 
 
 def gather(spec: PeopleEffects) -> None:
-    """Write the usable times of all groups as one table, and count those that were left out."""
-    tables = []
-    exclusions: list[Omission] = []
-    for group in spec.groups:
-        trials, column_warnings = _read_trials(group, dict(spec.weights))
-        kept, left_out = _trim(group, trials)
-        tables.append(kept.assign(log_rt=np.log(kept["rt"])))
-        exclusions += [*column_warnings, *left_out]
-    write_effects(spec, {"effects": pd.concat(tables)}, exclusions=exclusions)
+    """Write the usable times of all groups as one table, and the tables that describe them."""
+    parts = [_gather_group(spec, group) for group in spec.groups]
+    times = pd.concat([part.times for part in parts], ignore_index=True)
+    readers = pd.concat([part.readers for part in parts], ignore_index=True)
+    counts = pd.concat([part.counts for part in parts])
+    remarks = [*exclusions.as_omissions(counts), *(one for part in parts for one in part.remarks)]
+
+    if readers.groupby("reader")["people"].nunique().max() > 1:
+        for table in (times, readers):
+            table["reader"] = table["people"] + "/" + table["reader"]
+        why = "they are taken to be different people, and their names now begin with their group"
+        remarks.append(Omission(what="readers with the same name in two groups", why=why))
+
+    answers = pd.concat([part.answers for part in parts])
+    tables = {
+        "effects": times,
+        "participants": participants_table(readers),
+        "means": _means(spec, times),
+        "accuracy": accuracy_table(answers, cell_columns(spec.factors)),
+        "readers": readers,
+        "exclusions": counts,
+    }
+    write_effects(spec, tables, exclusions=remarks)
 
 
 def columns(spec: PeopleEffects) -> Levels | None:
     """Check the times, and return the columns that fits can name, or None before a download."""
-    tables = [group.times for group in spec.groups]
-    tables += [group.stimuli for group in spec.groups if group.stimuli]
-    if not all(is_available(table) for table in tables):
-        return None
-    names = ["log_rt"]
     for group in spec.groups:
-        trials, _ = _read_trials(group, dict(spec.weights))
-        names += [name for name in trials.columns if name != SKIPPED]
-    return dict.fromkeys(names)
+        tables = [group.times, group.stimuli, group.readers]
+        if not all(is_available(table) for table in tables if table):
+            return None
+    return dict.fromkeys(name for group in spec.groups for name in _gather_group(spec, group).times)
 
 
-def condition_codes(weights: dict[str, float]) -> pd.DataFrame:
-    """Return predictors under which the coefficient of `contrast` is the effect.
+def _gather_group(spec: PeopleEffects, group: ReaderGroup) -> _Gathered:
+    """Leave out readers, items, trials and times in turn, and count each among what is left."""
+    trials = read_trials(spec, group)
+    rows = trials.rows
+    whole = whole_exclusions(rows, group.trimming, trials.is_critical)
+    by_reader = exclusions.first_reasons(whole.readers, rows.index)
+    by_item = exclusions.first_reasons(whole.items, rows.index)
+    by_trial = exclusions.first_reasons(whole.trials, rows.index)
+    of_kept_readers = by_reader == ""
+    of_kept_items = of_kept_readers & (by_item == "")
+    of_kept_trials = of_kept_items & (by_trial == "")
 
-    There is a row for each condition. With more than two conditions, `other_1` and so on take up
-    their remaining differences.
-    """
-    # Each row of a hypothesis matrix weighs the conditions' means, and its inverse has the codes.
-    intercept_and_effect = np.array([np.ones(len(weights)), list(weights.values())])
-    # The remaining right singular vectors are orthogonal to both of those rows.
-    other_differences = np.linalg.svd(intercept_and_effect).Vh[2:]
-    hypotheses = np.vstack([intercept_and_effect, other_differences])
-    codes = np.linalg.pinv(hypotheses)[:, 1:].round(12)
-    other_names = [f"other_{number}" for number in range(1, len(other_differences) + 1)]
-    return pd.DataFrame(codes, index=list(weights), columns=["contrast", *other_names])
+    critical = trials.is_critical
+    # An item is left out for all of a table's groups at once.
+    of_all_groups = rows.assign(people=group.label)
+    counts = [
+        exclusions.count_left_out(rows[critical], by_reader, "readers"),
+        exclusions.count_left_out(of_all_groups[critical & of_kept_readers], by_item, "items"),
+        exclusions.count_left_out(rows[critical & of_kept_items], by_trial, "trials"),
+    ]
+    kept = []
+    for measure in group.measures or [TIMES]:
+        if measure == ANSWERS:
+            values = _required_answers(trials, of_kept_items)
+        else:
+            values = values_of_regions(group, trials, measure, of_kept_trials)
+            name = measure if spec.has_measures else None
+            counts.append(exclusions.count_left_out(values, values[REASON], "times", name))
+        if spec.has_measures:
+            values = values.assign(measure=measure)
+        kept.append(values[values[REASON] == ""].drop(columns=REASON))
+    times = pd.concat(kept)
+    if times.empty:
+        raise SimreaderError(f"{trials.table.name}: no time is left after the exclusions.")
 
-
-def _read_trials(group: ReaderGroup, weights: dict[str, float]) -> tuple[pd.DataFrame, Dropped]:
-    """Return a group's times with the user's other columns, and a warning for each renamed one.
-
-    Rows whose condition is no part of the effect have no codes.
-    """
-    within_trial = _COLUMNS_WITHIN_TRIAL[group.per]
-    table = read_materials(group.times, TRIAL_COLUMNS, ["rt", "word", "correct", *within_trial])
-    for name in ["rt", *within_trial]:
-        if name not in table.cells:
-            raise SimreaderError(f"{table.name} has no column `{name}`. Map yours with `columns:`.")
-    table.cells["condition"] = _tidy_conditions(table.cells["condition"], list(weights))
-    _require_conditions(table, list(weights))
-    _refuse_repeated_times(table, list(weights), within_trial)
-    times = _read_times(table)
-
-    trials = pd.DataFrame(
-        {
-            "people": group.label,
-            "language": group.language,
-            **table.cells[TRIAL_COLUMNS],
-            "rt": times,
-        }
-    )
-    trials = trials.join(condition_codes(weights), on="condition")
-    measure = eye_measure(group.times, "rt")
-    trials[SKIPPED] = skipped_in_first_pass(table, group.times, measure) & (times > 0)
-    if group.region:
-        trials["region"] = group.region
-    if group.stimuli:
-        trials = assign_regions(group, table, trials)
-
-    used_columns = [*TRIAL_COLUMNS, "rt", *within_trial]
-    if group.times.arrangement.wide:
-        used_columns.append("region")
-    users_columns, column_warnings = rename_clashing_columns(
-        table.extra_columns(used_columns), [*trials.columns, "log_rt"]
-    )
-    trials = trials.join(users_columns)
-    check_trimming(trials, group.trimming, table.name)
-    return trials, column_warnings
-
-
-def _tidy_conditions(given: pd.Series, conditions: list[str]) -> pd.Series:
-    """Ignore case. Ignore a final stop and full-width letters too, if only that gives a match."""
-    lowered = given.str.casefold()
-    tidied = lowered.str.normalize("NFKC").str.rstrip(".")
-    needs_tidying = ~lowered.isin(conditions) & tidied.isin(conditions)
-    return lowered.mask(needs_tidying, tidied)
-
-
-def _require_conditions(table: UserTable, conditions: list[str]) -> None:
-    present = table.cells["condition"].unique()
-    for condition in conditions:
-        if condition not in set(present):
-            advice = suggestion(condition, present)
-            raise SimreaderError(f"{table.name}: no row has the condition '{condition}'. {advice}")
-
-
-def _refuse_repeated_times(
-    table: UserTable, conditions: list[str], within_trial: list[str]
-) -> None:
-    """Refuse a second time for one reader at one place. The table fills in the message's braces."""
-    is_repeated = table.cells.duplicated([*TRIAL_COLUMNS, *within_trial])
-    place = "".join(f"{name} {{{name}}} of " for name in within_trial)
-    message = "reader {reader} has a second time for " + place + "item {item} as '{condition}'."
-    if within_trial:
-        # The regions and words of other conditions, such as fillers, are never used.
-        is_repeated &= table.cells["condition"].isin(conditions)
-    else:
-        message += " Keep only the measured region's, or say `per: region` or `per: word`."
-    table.refuse(is_repeated, message)
-
-
-def _read_times(table: UserTable) -> pd.Series:
-    times = table.numbers("rt")
-    table.refuse(times < 0, "the time {rt} is negative.")
-    if times.dropna().isin([0, 1]).all():
-        raise SimreaderError(f"{table.name}: `rt` is always 0 or 1, and `people` takes times.")
-    return times
-
-
-def _trim(group: ReaderGroup, trials: pd.DataFrame) -> tuple[pd.DataFrame, Dropped]:
-    """Return the times that are fitted, and how many were left out for each reason."""
-    is_skipped = trials[SKIPPED]
-    trials = trials.drop(columns=SKIPPED)
-    has_regions = group.stimuli is not None
-
-    # A time is counted under the first reason that holds for it.
-    unusable = {}
-    for condition in trials.loc[trials["contrast"].isna(), "condition"].unique():
-        reason = f"the condition '{condition}' is not in the effect"
-        unusable[reason] = trials["condition"] == condition
-    if has_regions:
-        unusable["not in one of the contrast's regions"] = trials["region"].isna()
-    unusable["skipped in the first pass"] = is_skipped
-    unusable["no time, or 0"] = ~(trials["rt"] > 0)
-    reasons = reasons_to_leave_out(
-        trials,
-        group.trimming,
-        unusable=unusable,
-        others={},
-        longest=LONGEST_STRETCH,
-        within=["region"] if has_regions else [],
+    design = "the factors' cells" if spec.factors else "the effect"
+    remarks = [*exclusions.other_conditions(rows[~critical], design), *trials.warnings]
+    if group.trimming.wrong:
+        remarks += exclusions.suspect_items(rows[critical & of_kept_items])
+    is_named_item = critical & rows["item"].isin(group.trimming.items)
+    return _Gathered(
+        times=_by_group(times),
+        readers=_by_group(describe_readers(trials, by_reader, ~is_named_item)),
+        answers=answers_of_trials(trials, of_kept_items),
+        counts=pd.concat([_by_group(table) for table in counts]),
+        remarks=remarks,
     )
 
-    who = " in ".join(name for name in (group.label, group.language) if name)
-    counts = count_reasons(reasons, f"times of {who}" if has_regions else f"trials of {who}")
-    return trials[reasons == ""], [Omission(what=count, why=why) for count, why in counts]
+
+def _required_answers(trials: Trials, is_usable: pd.Series) -> pd.DataFrame:
+    answers = answers_of_trials(trials, is_usable)
+    if answers.empty:
+        raise SimreaderError(f"{trials.table.name} has no answers for the measure `{ANSWERS}`.")
+    return answers
+
+
+def _by_group(table: pd.DataFrame) -> pd.DataFrame:
+    """Put the groups in alphabetical order, so that no result depends on the order of files."""
+    return table.sort_values("people", kind="stable")
+
+
+def _means(spec: PeopleEffects, times: pd.DataFrame) -> pd.DataFrame:
+    """Return the conditions' means of what is fitted, in milliseconds or as a share of 1s."""
+    is_time = times["log_rt"].notna()
+    rows = times.assign(
+        measure=times["measure"] if spec.has_measures else TIMES,
+        unit=is_time.map({True: "ms", False: "share"}),
+    )
+    if spec.groups[0].residual:
+        rows.loc[is_time, "unit"] = "residual ms"
+        rows["rt"] = rows["residual_rt"].where(is_time, rows["rt"])
+    by = [*GROUP_COLUMNS, "measure", "unit", "region"]
+    return condition_means(rows, "rt", unit="reader", by=by, factors=spec.factors)

@@ -12,7 +12,8 @@ from simreader.figures.units import effect_name, measure_name, measure_unit
 from ..means import summarise_effects
 from ..panels import draw_at_levels, room_for_ticks, split_into_panels, varying_columns
 from ..points import BESIDE_PEOPLE, cell_beside_people
-from .specs import PeopleFigure
+from ..wording import name_of_measure
+from .specs import EFFECT, PeopleFigure
 
 
 class _Comparison(Frozen):
@@ -26,10 +27,13 @@ class _Comparison(Frozen):
 def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
     """Draw people's estimates in the upper row of panels, and the models' means in the lower."""
     estimates, _ = read_noted_table(str(spec.estimates), ["people"])
-    estimates = style.ordered(estimates[estimates["fit"] == spec.fit])
-    people = _estimates_of_effect(estimates)
-    if people.empty:
+    estimates = estimates[(estimates["fit"] == spec.fit) & (estimates["term"] == EFFECT)]
+    if estimates.empty:
         return None
+    first = estimates.iloc[0]
+    if "measure" in estimates:
+        estimates = estimates[estimates["measure"] == first["measure"]]
+    people = _estimates_of_effect(style.ordered(estimates))
     cell = cell_beside_people(effects)
     raw_means = summarise_effects(effects, cell)
     means, intervals_source = style.with_intervals(spec, raw_means, BESIDE_PEOPLE, cell)
@@ -53,18 +57,32 @@ def draw(spec: PeopleFigure, effects: pd.DataFrame) -> style.Drawing:
         lower.set_xlabel(spec.look.heading("corpus"))
     for axes in grid.flat:
         axes.axhline(0, **style.ZERO)
-    grid[0, 0].set_ylabel(f"People ({estimates['unit'].iloc[0]})")
+    if first["reversed"]:
+        grid[0, 0].invert_yaxis()
+    grid[0, 0].set_ylabel(f"People ({first['unit']})")
     grid[1, 0].set_ylabel(f"Models ({measure_unit(spec.measure)})")
     style.add_legend(canvas, styles, "architecture")
 
     caption = (
         f"The effect is {effect_name(spec.effect)}, for models in {measure_name(spec.measure)}. "
-        "Above: the estimate for people, with their fit's 95% interval. Below: the models' means "
-        f"over items, seeds and sizes, with {intervals_source}. The units differ, and so may the "
-        "items: compare signs."
+        f"Above: {_about_estimates(spec, first)}, with their fit's 95% interval. Below: the "
+        f"models' means over items, seeds and sizes, with {intervals_source}. The units differ, "
+        "and so may the items: compare directions."
     )
+    if first["reversed"]:
+        caption += " People's scale falls as their times rise, so its axis is turned: up is slower."
     shown = pd.concat([people.assign(effect=people["estimate"]), means])
     return canvas, shown, caption
+
+
+def _about_estimates(spec: PeopleFigure, estimate: pd.Series) -> str:
+    """Return the caption's words for what people's points are."""
+    words = "the estimate for people"
+    if "measure" in estimate:
+        words += f" in {name_of_measure(spec.look, estimate['measure'])}"
+    if pd.notna(estimate["averaged_over"]):
+        words += f" (averaged: {estimate['averaged_over'].replace('`', '')})"
+    return words
 
 
 def _estimates_of_effect(fits: pd.DataFrame) -> pd.DataFrame:
@@ -73,8 +91,8 @@ def _estimates_of_effect(fits: pd.DataFrame) -> pd.DataFrame:
     if "region" in fits and fits["region"].notna().any():
         columns.append("region")
     # A formula that pools the groups leaves the table without a column for them.
-    estimates = fits[fits["term"] == "contrast"].reindex(columns=columns)
-    return estimates.astype({"people": object}).fillna({"people": "people"})
+    estimates = fits.reindex(columns=columns).astype({"people": object})
+    return estimates.fillna({"people": "all" if estimates["people"].notna().any() else "people"})
 
 
 def _pair_people_with_models(people: pd.DataFrame, means: pd.DataFrame) -> list[_Comparison]:

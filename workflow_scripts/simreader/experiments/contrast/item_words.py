@@ -4,14 +4,14 @@ A model scores what stands inside and outside a bracket apart, so `[drama].` is 
 reader sees one word there, and a fit of reading times predicts the time of that word.
 """
 
+from collections.abc import Mapping, Sequence
+
 import pandas as pd
 
 from simreader.core import Frozen
-from simreader.core.specs import FrequencySource
+from simreader.core.specs import FrequencySource, TableSpec
 from simreader.materials.frequencies import log_frequencies
 from simreader.materials.stimuli import parse_marks, read_items
-
-from ..specs import ContrastEffects
 
 SENTENCE_COLUMNS = ["item", "condition"]
 # `place` is the number of a shown word, from 1 at the start of the context.
@@ -32,15 +32,19 @@ class ItemWords(Frozen):
         return self.shown.join(surprisal, on=WORD_COLUMNS, how="inner")
 
 
-def read_item_words(contrast: ContrastEffects, norms: FrequencySource | None) -> ItemWords:
-    """Read the words of all items and their contexts, with frequencies if there are norms."""
+def read_item_words(
+    stimuli: Mapping[str, TableSpec], regions: Sequence[str], norms: FrequencySource | None
+) -> ItemWords:
+    """Read the words of all items and their contexts, with frequencies if there are norms.
+
+    `stimuli` has each table under what precedes its items' names.
+    """
     texts = []
     shown_rows = []
     piece_rows = []
     region_rows = []
-    for stimulus_set in contrast.sets:
-        prefix = contrast.item_prefix(stimulus_set)
-        for _, row in read_items(stimulus_set.stimuli).cells.iterrows():
+    for prefix, sheet in stimuli.items():
+        for _, row in read_items(sheet).cells.iterrows():
             item = prefix + row["item"]
             condition = row["condition"]
             context = row.get("context", "").split()
@@ -56,7 +60,7 @@ def read_item_words(contrast: ContrastEffects, norms: FrequencySource | None) ->
             for piece_number, place in enumerate(places_of_pieces, 1):
                 piece_rows.append((item, condition, piece_number, place))
             for index, positions in enumerate(marked.region_positions):
-                region = contrast.regions[index] if contrast.regions else str(index + 1)
+                region = regions[index] if regions else str(index + 1)
                 for position in positions:
                     region_rows.append((item, condition, len(context) + position, region))
 

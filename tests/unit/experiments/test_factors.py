@@ -1,0 +1,71 @@
+"""Factors' levels are found in a lab's names, and a design gets the slopes that it supports."""
+
+from itertools import product
+
+import pandas as pd
+import pytest
+
+from simreader.core.errors import SimreaderError
+from simreader.experiments.contrast.factors.cells import levels_of_rows
+from simreader.experiments.contrast.factors.schema import factor_specs
+from simreader.stats.formula import Formula
+from simreader.stats.random_effects import simpler_formula, with_random_effects
+
+
+def levels_of(conditions, **factors):
+    specs = factor_specs({name: dict.fromkeys(levels) for name, levels in factors.items()})
+    return levels_of_rows(pd.DataFrame({"condition": conditions}), specs, "it.csv")
+
+
+@pytest.mark.parametrize("pattern", ["{}_{}", "{}{}", "{1}-{0}", "exp1.{}.{}", "{} x {}"])
+@pytest.mark.parametrize("first", [["amb", "unamb"], ["cognate", "non-cognate"], ["1", "11"]])
+def test_levels_are_found_in_any_usual_name(pattern, first):
+    cells = list(product(first, ["Long", "Short"]))
+    conditions = [pattern.format(*cell).casefold() for cell in cells]
+    levels = levels_of([*conditions, "filler"], a=first, b=["Long", "Short"])
+    assert list(levels.dropna().itertuples(index=False, name=None)) == cells
+
+
+def test_factors_with_the_same_levels_go_by_their_order():
+    cells = list(product(["match", "mismatch"], repeat=2))
+    levels = levels_of(["_".join(cell) for cell in cells], a=["match", "mismatch"], b=["match", "mismatch"])
+    assert list(levels.itertuples(index=False, name=None)) == cells
+
+
+def test_practice_is_never_taken_for_a_condition():
+    with pytest.raises(SimreaderError, match="'amb' and 'practice_amb' are both amb"):
+        levels_of(["amb", "unamb", "practice_amb"], a=["amb", "unamb"])
+
+
+def latin_square(items=8):
+    rows = pd.DataFrame(product(range(16), range(items)), columns=["reader", "item"])
+    cell = (rows.reader + rows["item"]) % 4
+    return rows.assign(y=1.0, a=cell // 2, b=cell % 2, g=rows.reader // 8, kind=rows["item"] // 4, one=1)
+
+
+@pytest.mark.parametrize(
+    ("fixed", "items", "expected"),
+    [
+        ("a * b * g", 8, "a * b * g + diag(a * b | reader) + diag(a * b * g | item)"),
+        ("a * kind", 8, "a * kind + diag(a * kind | reader) + diag(a | item)"),
+        ("a * b * one", 4, "a * b + diag(a + b | reader) + diag(a * b | item)"),
+        ("g", 1, "g"),
+    ],
+)
+def test_only_what_varies_within_a_unit_gets_its_slope(fixed, items, expected):
+    formula = with_random_effects(f"y ~ {fixed}", latin_square(items), ["reader", "item"])
+    assert formula == f"y ~ {expected}"
+
+
+def test_slopes_go_from_the_highest_order_down_and_by_items_first():
+    formula = Formula("y ~ a * b * g + diag(a * b | reader) + diag(a * b * g | item)")
+    steps = []
+    while formula := simpler_formula(formula):
+        steps.append(formula.text.removeprefix("y ~ a * b * g + "))
+    assert steps == [
+        "diag(a * b | reader) + diag(a + b + g + a:b + a:g + b:g | item)",
+        "diag(a * b | reader) + diag(a + b + g | item)",
+        "diag(a + b | reader) + diag(a + b + g | item)",
+        "diag(a + b | reader) + (1 | item)",
+        "(1 | reader) + (1 | item)",
+    ]
