@@ -193,7 +193,7 @@ def _describe(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:
         # A user's `by` column can have the name of one of the table's other columns.
         is_taken = column in terms or column in about_fit
         levels[f"by_{column}" if is_taken else column] = level
-    return pd.DataFrame({**levels, **terms}, index=terms.index).assign(**about_fit)
+    return pd.DataFrame({**levels, **terms, **about_fit}, index=terms.index)
 
 
 def _model_columns(fitted: Fitted, reml: bool) -> dict[str, object]:

@@ -52,7 +52,8 @@ def select_rows(data: pd.DataFrame, where: Iterable[tuple[str, Sequence[str]]]) 
     """Return the rows that have one of the wanted values in each column, whatever their case."""
     for column, values in where:
         wanted = [value.casefold() for value in values]
-        data = data[data[column].map(level_label).isin(wanted)]
+        kept = [value for value in data[column].unique() if level_label(value) in wanted]
+        data = data[data[column].isin(kept)]
     return data
 
 

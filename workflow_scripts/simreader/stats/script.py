@@ -220,7 +220,7 @@ def _search_lines(spec: FitSpec, fitted: Fitted) -> Iterator[str]:
             optimiser = "nloptwrap"
         reml = "TRUE" if spec.reml else "FALSE"
         control = f"control_for({r_literal(optimiser)})"
-        yield f"model <- lmer(formula, rows, REML = {reml}, control = {control})"
+        yield f"model <- in_any_unit(lmer(formula, rows, REML = {reml}, control = {control}), rows)"
 
 
 def _contrast_lines(spec: FitSpec, name: str) -> Iterator[str]:

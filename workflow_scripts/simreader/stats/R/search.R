@@ -82,6 +82,19 @@ try_optimisers <- function(fit_with, optimisers, engine) {
   accepted
 }
 
+# Return what lmerTest::lmer would. That builds the whole model a second time for its deviance function,
+# which is nearly half the work of a small fit.
+lmer_with_tests <- function(formula, data, ...) {
+  model <- lme4::lmer(formula, data, ...)
+  # The derivatives leave the deviance function's model off its optimum, so that one is a copy.
+  copy <- model
+  copy@pp <- model@pp$copy()
+  copy@resp <- model@resp$copy()
+  deviance <- lme4::getME(copy, "devfun")
+  if (has_usual_unit(model)) return(lmerTest:::as_lmerModLT(model, deviance))
+  in_any_unit(suppressWarnings(lmerTest:::as_lmerModLT(model, deviance)), data)
+}
+
 # Search for a linear mixed model: by cross-products if it is large and they succeed, else by lme4.
 fit_linear_mixed <- function(formula, data, reml, is_large, fitter) {
   if (is_large) {
@@ -100,7 +113,7 @@ fit_linear_mixed <- function(formula, data, reml, is_large, fitter) {
 has_random_effects <- function(formula) length(reformulas::findbars(formula)) > 0
 
 # Search for the model of any formula. `family` is NULL for a linear model.
-fit_any <- function(formula, data, reml, is_large, family, fitter = lmerTest::lmer) {
+fit_any <- function(formula, data, reml, is_large, family, fitter = lmer_with_tests) {
   if (!has_random_effects(formula)) {
     if (is.null(family)) return(search_result(lm(formula, data), TRUE, "lm"))
     model <- glm(formula, family, data)
