@@ -213,6 +213,12 @@ class Planted(Section):
     value: float | Literal["positive", "negative"] = doc(
         ..., "This is the size of the true effect, or just its sign."
     )
+    within: float = doc(
+        0.0,
+        "The true size may be this far from `value`, as when a text is only a sample of its "
+        "grammar. The effect is recovered if its interval comes that near.",
+        ge=0,
+    )
     where: dict[str, Level] = doc(
         {},
         "It applies to the estimates that have these values. If several planted effects apply to "
