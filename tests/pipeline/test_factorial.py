@@ -64,7 +64,10 @@ def test_the_planted_effects_are_found_at_their_region_and_nothing_else_is(estim
                 assert rows.verdict[term] == ("above" if planted[code] > 0 else "below")
     statements = of_people(estimates, "target").statement
     assert statements["ambiguity"] == "reading time was higher with Amb than with Unamb"
-    assert "Amb − Unamb in reading time was more negative with L1 than with L2" in statements["ambiguity:people"]
+    assert (
+        "Amb − Unamb in reading time was more negative with L1 than with L2"
+        in statements["ambiguity:people"]
+    )
 
 
 def test_the_estimates_are_those_of_plain_r_with_codes_made_by_hand(estimates):
@@ -84,17 +87,21 @@ def test_an_interaction_is_followed_by_its_simple_effects(estimates):
         rows = simple.dropna(subset=column)
         codes = (rows[column] == first) - 0.5
         assert len(rows) == 2
-        np.testing.assert_allclose(rows.estimate, overall["ambiguity"] + codes * overall[TERMS[interaction]])
+        np.testing.assert_allclose(
+            rows.estimate, overall["ambiguity"] + codes * overall[TERMS[interaction]]
+        )
     assert simple.statement.str.startswith("at region target, ").all()
     assert simple.p_adjusted.isna().all()
 
 
-def test_the_models_effects_are_differences_between_the_means_of_their_surprisal(estimates):
+def test_the_models_effects_are_paired_tests_over_items(estimates):
     scores = table("surprisals").query("region == 'target'")
-    means = scores.groupby("condition").surprisal.mean()
-    rows = estimates.query("fit == 'it.fit' and region == 'target' and role == 'finding'")
-    weights = [[0.5, 0.5, -0.5, -0.5], [0.5, -0.5, 0.5, -0.5], [1, -1, -1, 1]]
-    np.testing.assert_allclose(rows.estimate, weights @ means.to_numpy(), atol=1e-6)
+    by_item = scores.pivot(index="item", columns="condition", values="surprisal")
+    effects = by_item @ np.array([[0.5, 0.5, -0.5, -0.5], [0.5, -0.5, 0.5, -0.5], [1, -1, -1, 1]]).T
+    rows = estimates.query("label == 'one' and region == 'target' and role == 'finding'")
+    np.testing.assert_allclose(rows.estimate, effects.mean(), atol=1e-6)
+    np.testing.assert_allclose(rows.se, effects.sem(), rtol=1e-4)
+    assert list(rows.df) == pytest.approx([15] * 3)
 
 
 def test_the_figure_has_the_means_and_intervals_of_cousineau_and_morey(estimates):
@@ -144,7 +151,9 @@ def test_a_fit_that_fails_loses_its_highest_slopes_and_says_so(tiny_model, monke
 
 def test_three_groups_get_f_tests_and_then_each_groups_effect(tiny_model):
     times = simulated_words(readers=24, items=8, groups=["c", "a", "b"], effects={"ag": 0.5})
-    factors = {"ambiguity": {"Amb": ["amb_long", "amb_short"], "Unamb": ["unamb_long", "unamb_short"]}}
+    factors = {
+        "ambiguity": {"Amb": ["amb_long", "amb_short"], "Unamb": ["unamb_long", "unamb_short"]}
+    }
     study = factorial_study(tiny_model, times, factors=factors, people_fit=AT_TARGET)
     run_study(study, *UP_TO_ESTIMATES)
     rows = table("estimates")
@@ -186,7 +195,9 @@ def test_the_arbitrary_terms_beside_an_effect_are_never_stated(tiny_model):
     effect = "(amb_long - unamb_long) - (amb_short - unamb_short)"
     fit = AT_TARGET | {"formula": "log_rt ~ contrast + other_1 + other_2"}
     times = simulated_words(readers=4, items=4, effects=PLANTED)
-    study = factorial_study(tiny_model, times, {"groups": None}, factors=None, effect=effect, people_fit=fit)
+    study = factorial_study(
+        tiny_model, times, {"groups": None}, factors=None, effect=effect, people_fit=fit
+    )
     run_study(study, *UP_TO_ESTIMATES)
     assert list(table("estimates").term) == ["contrast"]
 
@@ -196,16 +207,25 @@ def test_a_reciprocal_scale_and_a_score_change_neither_the_finding_nor_the_figur
     times["score"] = 60 + 5 * times.reader.str[1:].astype(int)
     times["rt"] *= 1 + (times.score - 77.5) / 100 * times.condition.str.startswith("Amb")
     fit = AT_TARGET | {"formula": "I(1000 / rt) ~ contrast * score + (1 | reader)"}
-    settings = {"factors": None, "effect": "amb_long - unamb_long", "people_fit": fit, "unknown": "keep"}
+    settings = {
+        "factors": None,
+        "effect": "amb_long - unamb_long",
+        "people_fit": fit,
+        "unknown": "keep",
+    }
     run_study(factorial_study(tiny_model, times, {"groups": None}, models="one", **settings))
     (row,) = table("estimates").query("term == 'contrast'").itertuples()
     assert row.statement.startswith("reading time was higher in the amb long")
     rows = table("people.effects").query("region == 'target'")
     speeds = (1000 / rows.rt).groupby(rows.condition).mean()
-    assert figure_table("people").estimate.dropna().item() == pytest.approx(speeds.amb_long - speeds.unamb_long, abs=0.01)
+    assert figure_table("people").dropna(subset="people").estimate.item() == pytest.approx(
+        speeds.amb_long - speeds.unamb_long, abs=0.01
+    )
     assert "up is slower" in Path("results/study/figures/it.people.txt").read_text()
     page = Path("results/study/report.html").read_text()
-    assert "model was I(1000 / rt) ~ contrast * score" in page and "logarithm of the times" not in page
+    assert (
+        "model was I(1000 / rt) ~ contrast * score" in page and "logarithm of the times" not in page
+    )
 
 
 def test_a_fit_can_name_the_length_frequency_and_surprisal_of_the_regions_words(tiny_model):
@@ -216,9 +236,14 @@ def test_a_fit_can_name_the_length_frequency_and_surprisal_of_the_regions_words(
     settings = {"models": "one", "unknown": "keep", "language": "en", "people_fits": {"words": fit}}
     run_study(factorial_study(tiny_model, times, **settings), "import", "score", "effects")
     rows = table("people.predictors.effects").query("region == 'target'")
-    words = table("words").set_index(["item", "condition", "position"]).surprisal
+    words = table("words").set_index(["item", "condition", "position"])
+    words = words.surprisal.where(words.unknown == 0)
+    assert rows.surprisal.notna().any()
     for column, position in {"surprisal": TARGET, "surprisal_1": TARGET - 1}.items():
-        expected = [words[item, condition, position] for item, condition in zip(rows["item"], rows.condition, strict=True)]
+        expected = [
+            words[item, condition, position]
+            for item, condition in zip(rows["item"], rows.condition, strict=True)
+        ]
         np.testing.assert_allclose(rows[column], expected)
     assert list(rows.length) == list(rows.word.str.len())
     assert list(rows.frequency) == [wordfreq.zipf_frequency(word, "en") for word in rows.word]

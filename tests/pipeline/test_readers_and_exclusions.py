@@ -20,7 +20,9 @@ def few_words():
 
 def write_readers(count=8):
     readers = pd.DataFrame({"Participant": [f"P{number}" for number in range(count)]})
-    readers.assign(L1=["nl", "de"] * 4 if count == 8 else "nl", LexTALE=50 + 5 * readers.index).to_csv("readers.csv", index=False)
+    readers.assign(
+        L1=["nl", "de"] * 4 if count == 8 else "nl", LexTALE=50 + 5 * readers.index
+    ).to_csv("readers.csv", index=False)
 
 
 def test_each_exclusion_is_counted_among_what_is_left(tiny_model):
@@ -31,7 +33,13 @@ def test_each_exclusion_is_counted_among_what_is_left(tiny_model):
     times.loc[(times.reader == "p5") & (times["item"] == 2), "rt"] = 3000
     fillers = times[times["item"] == 0].assign(condition="filler", correct=1)
     write_readers()
-    exclude = {"below": {"lextale": 55}, "accuracy": 0.5, "item_accuracy": 0.5, "wrong": True, "longer_than": 2000}
+    exclude = {
+        "below": {"lextale": 55},
+        "accuracy": 0.5,
+        "item_accuracy": 0.5,
+        "wrong": True,
+        "longer_than": 2000,
+    }
     people = {"readers": "readers.csv", "groups": "L1", "exclude": exclude}
     run_study(factorial_study(tiny_model, pd.concat([times, fillers]), people), "effects")
 
@@ -45,7 +53,12 @@ def test_each_exclusion_is_counted_among_what_is_left(tiny_model):
     ]
     assert len(table("people.effects")) == 2 * (18 - 1) - 2
     participants = table("people.participants").set_index("people")
-    assert list(participants.loc["nl", ["tested", "analysed", "lextale_mean", "lextale_sd"]]) == [4, 3, 70, 10]
+    assert list(participants.loc["nl", ["tested", "analysed", "lextale_mean", "lextale_sd"]]) == [
+        4,
+        3,
+        70,
+        10,
+    ]
     assert table("people.accuracy").set_index("item").share_correct["1"] == pytest.approx(5 / 6)
     counts = table("people.exclusions").fillna({"reason": ""}).query("unit == 'readers'")
     assert list(_describe_readers(counts))[-1] == "That left 6 readers (3 in “de” and 3 in “nl”)."
@@ -74,7 +87,9 @@ def test_readers_of_two_groups_who_share_a_number_are_two_people(tiny_model, in_
     times = few_words().assign(reader=lambda rows: rows.reader.str[1:].astype(int) % 4)
     study = factorial_study(tiny_model, times)
     if not in_one_file:
-        entries = [{"path": "times.csv", "where": {"group": name}, "label": name} for name in ("L1", "L2")]
+        entries = [
+            {"path": "times.csv", "where": {"group": name}, "label": name} for name in ("L1", "L2")
+        ]
         study["experiments"]["it"]["people"] = entries
     run_study(study, "effects")
     assert table("people.effects").reader.nunique() == 8
@@ -82,7 +97,10 @@ def test_readers_of_two_groups_who_share_a_number_are_two_people(tiny_model, in_
 
 def test_residual_times_are_what_each_readers_line_leaves(tiny_model):
     times = few_words()
-    times = pd.concat([times, times.assign(condition="filler", rt=times.rt + 5 * times.word.str.len())], ignore_index=True)
+    times = pd.concat(
+        [times, times.assign(condition="filler", rt=times.rt + 5 * times.word.str.len())],
+        ignore_index=True,
+    )
     run_study(factorial_study(tiny_model, times, {"residual": "length"}), "effects")
     rows = table("people.effects").query("reader == 'p2' and region == 'after'")
     of_reader = times[times.reader == "p2"]
@@ -93,16 +111,24 @@ def test_residual_times_are_what_each_readers_line_leaves(tiny_model):
 
 def test_a_wide_tables_columns_are_the_regions_in_order(tiny_model):
     words = few_words()
-    wide = words.pivot(index=["reader", "group", "item", "condition"], columns="position", values="rt")
-    wide = wide.rename(columns="S{}.RT".format).reset_index().rename(columns={"reader": "Participant"})
+    wide = words.pivot(
+        index=["reader", "group", "item", "condition"], columns="position", values="rt"
+    )
+    wide = (
+        wide.rename(columns="S{}.RT".format).reset_index().rename(columns={"reader": "Participant"})
+    )
     run_study(factorial_study(tiny_model, wide, {"wide": ["S5.RT", "S6.RT"]}), "effects")
-    assert list(table("people.effects").groupby("region", sort=False).rt.sum()) == list(words.groupby("position").rt.sum()[[5, 6]])
+    assert list(table("people.effects").groupby("region", sort=False).rt.sum()) == list(
+        words.groupby("position").rt.sum()[[5, 6]]
+    )
 
 
 def test_words_that_came_at_once_are_one_region_or_are_refused(tiny_model):
     words = few_words()
     chunks = words.assign(position=words.position.map({1: 1, 2: 1, 3: 2, 4: 2, 5: 3, 6: 3, 7: 4}))
-    chunks = chunks.groupby(["reader", "group", "item", "condition", "position"], as_index=False).agg(word=("word", " ".join), rt=("rt", "sum"))
+    chunks = chunks.groupby(
+        ["reader", "group", "item", "condition", "position"], as_index=False
+    ).agg(word=("word", " ".join), rt=("rt", "sum"))
     with pytest.raises(SimreaderError, match="readers saw 'lamp today' at once"):
         run_study(factorial_study(tiny_model, chunks), "effects")
     Path("items.csv").write_text(Path("items.csv").read_text().replace("] [", " "))
@@ -119,8 +145,16 @@ def test_words_that_came_at_once_are_one_region_or_are_refused(tiny_model):
         ({"exclude": {"below": {"group": 1}}}, {}, "needs numbers, and `group` has text"),
         ({"exclude": {"shorter_than": 9000}}, {}, "no time is left"),
         ({"residual": "lenght"}, {}, "no column `lenght` for `residual`"),
-        ({}, {"factors": {"ambiguity": ["amb", "unambig"]}}, "'amb_long' and 'amb_short' are both amb"),
-        ({}, {"factors": {"ambiguity": ["amb", "no"], "distance": ["long", "short"]}}, "no row has `ambiguity` 'no'"),
+        (
+            {},
+            {"factors": {"ambiguity": ["amb", "unambig"]}},
+            "'amb_long' and 'amb_short' are both amb",
+        ),
+        (
+            {},
+            {"factors": {"ambiguity": ["amb", "no"], "distance": ["long", "short"]}},
+            "no row has `ambiguity` 'no'",
+        ),
         ({}, {"factors": {"group": ["L1", "L2"]}}, "as `groups`"),
         ({}, {"fits": {"raw": {"formula": "rt ~ ambiguity"}}}, "write `people_fits`"),
         ({}, {"people_fits": {"raw": {"formula": "rt ~ surprisal"}}}, "no column 'surprisal'"),
@@ -130,4 +164,6 @@ def test_words_that_came_at_once_are_one_region_or_are_refused(tiny_model):
 def test_what_cannot_work_is_refused_before_anything_runs(tiny_model, people, contrast, message):
     write_readers(7)
     with pytest.raises(SimreaderError, match=message):
-        preflight(plan_of(factorial_study(tiny_model, few_words(), people, **contrast)), ["effects"])
+        preflight(
+            plan_of(factorial_study(tiny_model, few_words(), people, **contrast)), ["effects"]
+        )

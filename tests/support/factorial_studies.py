@@ -71,4 +71,6 @@ def factorial_study(model, times, people=None, **contrast):
         "factors": FACTORS,
         "people": {"path": "times.csv", "groups": "group"} | (people or {}),
     } | contrast
-    return adaptive_study(model, **{key: value for key, value in settings.items() if value is not None})
+    return adaptive_study(
+        model, **{key: value for key, value in settings.items() if value is not None}
+    )

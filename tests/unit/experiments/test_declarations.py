@@ -35,8 +35,8 @@ def test_figures_and_the_report_hash_the_code_that_draws_them_and_numbers_do_not
     assert not hashed_code(plan, "effects cognates")
 
 
-def test_a_figure_waits_for_the_fit_whose_intervals_it_draws():
-    assert "fit cognates.fit" in plan_of(tiny_study()).jobs["figure cognates"].needs
+def test_a_figure_waits_for_the_estimates_whose_intervals_it_draws():
+    assert "estimates cognates" in plan_of(tiny_study()).jobs["figure cognates"].needs
 
 
 def test_the_report_shows_a_kinds_tables_under_their_titles_and_none_of_its_data():
@@ -51,8 +51,12 @@ def test_the_report_shows_a_kinds_tables_under_their_titles_and_none_of_its_data
         "cognates.baselines": "The effect in n-gram models of the same corpus",
         "cognates.competence": "Perplexity on held-out text, beside n-gram models of the same corpus",
         "cognates.audit": "Stimulus audit",
-        "cognates.fit": "Main fit",
-        "cognates.fit.means": "Means under the main fit",
+        "cognates.fit": "Coefficients of the main fit",
+        "cognates.estimates": "Estimates",
+        "cognates.means": "The models' means",
+        "cognates.people.participants": "Participants",
+        "cognates.people.means": "People's means",
+        "cognates.people.accuracy": "Accuracy by condition and by item",
         "cognates.fit-mine": "Fit: mine",
         "cognates.fit-mine.contrasts": "Fit: mine: contrasts",
         "cognates.people.dropped": "Left out of people's times",

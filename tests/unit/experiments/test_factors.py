@@ -2,11 +2,13 @@
 
 from itertools import product
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from simreader.core.errors import SimreaderError
 from simreader.experiments.contrast.factors.cells import levels_of_rows
+from simreader.experiments.contrast.factors.item_effects import item_effects
 from simreader.experiments.contrast.factors.schema import factor_specs
 from simreader.stats.formula import Formula
 from simreader.stats.random_effects import simpler_formula, with_random_effects
@@ -28,7 +30,9 @@ def test_levels_are_found_in_any_usual_name(pattern, first):
 
 def test_factors_with_the_same_levels_go_by_their_order():
     cells = list(product(["match", "mismatch"], repeat=2))
-    levels = levels_of(["_".join(cell) for cell in cells], a=["match", "mismatch"], b=["match", "mismatch"])
+    levels = levels_of(
+        ["_".join(cell) for cell in cells], a=["match", "mismatch"], b=["match", "mismatch"]
+    )
     assert list(levels.itertuples(index=False, name=None)) == cells
 
 
@@ -37,10 +41,30 @@ def test_practice_is_never_taken_for_a_condition():
         levels_of(["amb", "unamb", "practice_amb"], a=["amb", "unamb"])
 
 
+def test_a_factor_that_varies_between_items_gets_welchs_standard_error():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(product(range(12), ["amb", "unamb"]), columns=["item", "ambiguity"])
+    rows["kind"] = np.where(rows["item"] < 5, "nps", "npz")
+    rows = rows.assign(label="m", model="m", region="1", surprisal=random.normal(5, 2, len(rows)))
+    factors = factor_specs(
+        {"ambiguity": dict.fromkeys(["amb", "unamb"]), "kind": dict.fromkeys(["nps", "npz"])}
+    )
+    effects = item_effects(rows, "surprisal", factors).set_index("effect_of").effect
+    within = rows.pivot(index=["kind", "item"], columns="ambiguity", values="surprisal") @ [1, -1]
+    interaction = effects["ambiguity (amb - unamb) x kind (nps - npz)"]
+    assert interaction.mean() == pytest.approx(within["nps"].mean() - within["npz"].mean())
+    assert interaction.sem() == pytest.approx(np.hypot(within["nps"].sem(), within["npz"].sem()))
+    np.testing.assert_allclose(
+        sorted(effects["ambiguity (amb - unamb) at kind nps"]), sorted(within["nps"])
+    )
+
+
 def latin_square(items=8):
     rows = pd.DataFrame(product(range(16), range(items)), columns=["reader", "item"])
     cell = (rows.reader + rows["item"]) % 4
-    return rows.assign(y=1.0, a=cell // 2, b=cell % 2, g=rows.reader // 8, kind=rows["item"] // 4, one=1)
+    return rows.assign(
+        y=1.0, a=cell // 2, b=cell % 2, g=rows.reader // 8, kind=rows["item"] // 4, one=1
+    )
 
 
 @pytest.mark.parametrize(

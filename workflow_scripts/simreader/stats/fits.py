@@ -1,7 +1,6 @@
 """Make one table of fits, the tables that go with it, and an R script that repeats it."""
 
 import logging
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,14 +10,12 @@ from simreader.core import suggestion, write_bytes
 from simreader.core.tables import read_noted_table, write_table
 from simreader.stats.formula import Formula
 from simreader.stats.groups import Group, fit_group, named_columns, split_into_groups
-from simreader.stats.lme4 import EXACT_TEST, TERM_COLUMNS, Fitted, fixed_columns
+from simreader.stats.lme4 import EXACT_TEST, TERM_COLUMNS, Fitted
 from simreader.stats.optima import Optima, optimum_key, write_optima
 from simreader.stats.random_effects import SIMPLIFIED, simpler_formula
 from simreader.stats.script import GroupFits, r_script
 from simreader.stats.seeds import pool_seeds
 from simreader.stats.specs import LINEAR, FitSpec
-
-_MOST_MEANS = 8  # A sentence and a small figure can hold no more.
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +32,6 @@ def fit_table(spec: FitSpec) -> None:
         # A fit that failed before its rows were divided has no models to pool.
         pooled = pool_seeds(coefficients) if "model" in coefficients else coefficients
         write_table(spec.table(), pooled, notes)
-    if spec.mean_of:
-        write_table(spec.table("means"), _mean_table(spec, fits), notes)
     if spec.contrasts:
         contrasts = pd.concat(_contrast_table(spec, group, fitted) for group, fitted in fits)
         write_table(spec.table("contrasts"), contrasts, notes)
@@ -79,12 +74,9 @@ def fit_all_groups(spec: FitSpec, data: pd.DataFrame) -> GroupFits:
         log.warning("%s: %s", spec.place, reason)
         formula = Formula(spec.formula_for(data.columns) or "")
         return [(Group(levels={}, rows=data, formula=formula), Fitted(reason))]
-    groups = list(split_into_groups(spec, data))
-    factors = _factors_for_means(groups) if spec.mean_of else []
     fits = []
-    for group in groups:
-        cell = factors if group.formula.explains(spec.mean_of) else None
-        fitted = fit_group(spec, group, cell)
+    for group in split_into_groups(spec, data):
+        fitted = fit_group(spec, group)
         if spec.groupings and not fitted.converged:
             group, fitted = _fit_with_fewer_slopes(spec, group) or (group, fitted)
         _log_faults(spec.name, group, fitted)
@@ -103,22 +95,6 @@ def _fit_with_fewer_slopes(spec: FitSpec, group: Group) -> tuple[Group, Fitted] 
     return None
 
 
-def _factors_for_means(groups: Sequence[Group]) -> list[str]:
-    """Return the formulas' factors, from the first on, for as long as their means are few."""
-    predictors = [column for group in groups for column in fixed_columns(group.formula.text)]
-    factors: list[str] = []
-    for name in dict.fromkeys(predictors):
-        column = groups[0].rows[name]
-        is_number = pd.api.types.is_numeric_dtype(column) and column.dtype != bool
-        if is_number or name in groups[0].levels:
-            continue
-        mean_count = sum(len(group.rows[[*factors, name]].drop_duplicates()) for group in groups)
-        if mean_count > _MOST_MEANS:
-            break
-        factors.append(name)
-    return factors
-
-
 def _log_faults(name: str, group: Group, fitted: Fitted) -> None:
     if group.levels:
         name += f" ({', '.join(map(str, group.levels.values()))})"
@@ -134,15 +110,6 @@ def _coefficient_table(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFr
     if spec.chance and fitted.engine == EXACT_TEST:
         table["chance"] = group.rows[spec.chance].mean()
     return table
-
-
-def _mean_table(spec: FitSpec, fits: GroupFits) -> pd.DataFrame:
-    tables = [
-        _describe(spec, group, replace(fitted, terms=fitted.means))
-        for group, fitted in fits
-        if fitted.means is not None and group.formula.explains(spec.mean_of)
-    ]
-    return pd.concat(tables) if tables else pd.DataFrame(columns=TERM_COLUMNS)
 
 
 def _contrast_table(spec: FitSpec, group: Group, fitted: Fitted) -> pd.DataFrame:

@@ -11,7 +11,6 @@ from simreader.core import Frozen
 from simreader.stats.coding import code_column, contrast_matrices, describe_references, level_label
 from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
 from simreader.stats.lme4 import FitOptions, Fitted, fit_model, fit_share, fixed_columns
-from simreader.stats.optima import Optimum
 from simreader.stats.random_effects import with_random_effects
 from simreader.stats.specs import BY_RESPONSE, FAMILIES, LINEAR, FitSpec
 
@@ -141,18 +140,13 @@ def _is_share(spec: FitSpec, group: Group) -> bool:
     return bool(spec.chance and group.is_binary and group.formula.is_plain_mean)
 
 
-def fit_group(
-    spec: FitSpec, group: Group, cell: Sequence[str] | None = None, optimum: Optimum | None = None
-) -> Fitted:
-    """Fit one group's rows, or restore their fit from its saved `optimum`.
-
-    With `cell`, the fit also has `means` for each combination of these columns.
-    """
+def fit_group(spec: FitSpec, group: Group) -> Fitted:
+    """Fit one group's rows."""
     formula = group.formula.text
     if group.rows[group.formula.columns].dropna().empty:
         return Fitted("there are no rows to fit")
     if _is_share(spec, group):
-        return _fit_group_share(spec, group, cell or ())
+        return _fit_group_share(spec, group)
     family = family_of(spec, group)
     try:
         coded = coded_columns(spec, group)
@@ -161,17 +155,12 @@ def fit_group(
     except ValueError as error:
         return Fitted(str(error))
 
-    cells = None
-    # A generalised model gets no means, since one on a link's scale is not that of the rows.
-    if cell is not None and family is None:
-        cells = cell_numbers(group.rows, cell)
     options = FitOptions(
         family=family,
         matrices=matrices,
         contrasts=spec.contrasts,
         residuals=spec.residuals,
         counts_seeds=spec.counts_seeds,
-        optimum=optimum,
     )
     fitted = fit_model(
         formula,
@@ -179,15 +168,10 @@ def fit_group(
         reml=spec.reml,
         tests=spec.tests,
         engine=spec.engine,
-        cells=cells,
         options=options,
     )
     if fitted.terms.empty:
         return fitted
-    if fitted.means is not None:
-        levels = group.rows[list(cell or ())].set_axis(cells)
-        levels = levels[~levels.index.duplicated()]
-        fitted = replace(fitted, means=levels.join(fitted.means, how="inner"))
     return replace(
         fitted,
         warning="; ".join(_warnings(group, fitted)),
@@ -202,12 +186,10 @@ def coded_columns(spec: FitSpec, group: Group) -> pd.DataFrame:
     return pd.DataFrame({name: code_column(spec, group.formula.text, data[name]) for name in data})
 
 
-def _fit_group_share(spec: FitSpec, group: Group, cell: Sequence[str]) -> Fitted:
+def _fit_group_share(spec: FitSpec, group: Group) -> Fitted:
     hits = group.rows[group.formula.response_columns[0]].dropna()
     fitted = fit_share(hits, chance=group.rows[spec.chance].mean())
-    levels = group.rows[list(cell)].iloc[:1].reset_index(drop=True)
-    means = levels.join(fitted.terms.assign(term="mean"))
-    return replace(fitted, means=means, has_binary_response=True)
+    return replace(fitted, has_binary_response=True)
 
 
 def _with_numeric_response(group: Group) -> pd.DataFrame:

@@ -38,7 +38,6 @@ class FitOptions(Frozen):
     contrasts: tuple[ContrastsSpec, ...] = ()
     residuals: bool = False
     counts_seeds: bool = False  # see R/script/few_seeds.R
-    optimum: Optimum | None = None  # of an earlier fit to the same rows, which spares the search
 
     @property
     def family_in_r(self) -> tuple[str, str]:
@@ -65,7 +64,6 @@ class Fitted(Frozen):
     optimiser: str = ""
     warning: str = ""  # why the numbers may mislead, though they are right
     reference: str = ""  # the first level of each factor among the fixed effects
-    means: pd.DataFrame | None = None  # like `terms`, with a row for each cell
     options: FitOptions = field(default_factory=FitOptions)  # as they were asked for
     contrasts: pd.DataFrame | None = None  # like `terms`, with `of`, `at` and `adjust`
     residuals: pd.DataFrame | None = None
@@ -79,19 +77,15 @@ def fit_model(
     reml: bool = True,
     tests: Sequence[str] = (),
     engine: str = "auto",
-    cells: pd.Series | None = None,
     options: FitOptions | None = None,
 ) -> Fitted:
     """Fit a formula to a table. A fit that fails does not raise, but says why in its message.
 
     Categorical columns become factors, whose first level is the reference. Each of `tests` is a
-    fixed effect to test by likelihood ratio against the fit without it. `cells` numbers the sets of
-    rows over which the fit's mean is wanted.
+    fixed effect to test by likelihood ratio against the fit without it.
     """
     options = options or FitOptions()
     columns = data[Formula(formula).columns]
-    if cells is not None:
-        columns = columns.assign(**{".cell": cells})
     is_large = len(data) >= LARGE if engine == "auto" else engine == "crossproducts"
     result = start_r()["fit"](
         formula=formula,
@@ -102,7 +96,6 @@ def fit_model(
         family=strings_to_r(options.family_in_r if options.family else []),
         matrices=options.matrices_in_r,
         counts_seeds=options.counts_seeds,
-        optimum=optimum_to_r(options.optimum),
     )
     return _fitted_from_r(dict_from_r(result), options, has_tests=bool(tests))
 
@@ -129,21 +122,11 @@ def _fitted_from_r(parts: dict[str, Any], options: FitOptions, has_tests: bool) 
         engine=parts["engine"][0],
         optimiser=parts["optimiser"][0],
         warning=parts["warning"][0],
-        means=_means_from_r(parts["means"]),
         options=options,
         contrasts=contrasts,
         residuals=residuals,
         optimum=_optimum_from_r(parts),
     )
-
-
-def _means_from_r(columns: Any) -> pd.DataFrame | None:
-    """Return the means indexed by their cells' numbers, which R gives as the terms' names."""
-    if not len(columns):
-        return None
-    means = table_from_r(columns)
-    cells = means["term"].astype(float).astype(int)
-    return means.set_axis(cells).assign(term="mean")
 
 
 def _optimum_from_r(parts: dict[str, Any]) -> Optimum | None:

@@ -63,7 +63,6 @@ class FitSpec(PlainlyNamedSpec):
     labels: tuple[str, ...] = ()  # further columns of text
     engine: str = "auto"  # or lme4, or crossproducts
     chance: str | None = None  # the column that a plain share of 1s is tested against
-    mean_of: str | None = None  # the response whose means get a table, if the formula explains it
     family: str = "gaussian"
     link: str | None = None
     coding: tuple[Coding, ...] = ()
@@ -89,8 +88,6 @@ class FitSpec(PlainlyNamedSpec):
     def tables(self) -> tuple[str, ...]:  # type: ignore[override]
         """Return what follows the fit's name in each of its tables' names."""
         tables = [""]
-        if self.mean_of:
-            tables.append("means")
         if self.contrasts:
             tables.append("contrasts")
         if self.residuals:

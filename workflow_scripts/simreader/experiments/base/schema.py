@@ -348,7 +348,7 @@ class Exclusions(Section):
     items: Listed[Level] | None = doc(None, "All times of these items are left out.")
     item_accuracy: float | None = doc(
         None,
-        "Items are left out if the remaining readers' share of right answers to them is below this.",
+        "Items are left out if the remaining readers' share of right answers is below this.",
         gt=0,
         le=1,
     )

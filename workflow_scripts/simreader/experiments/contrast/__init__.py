@@ -24,7 +24,7 @@ KIND = Kind(
         "baselines": TableInfo(title="The effect in n-gram models of the same corpus"),
         "fit-corpora": TableInfo(title="Differences between corpora"),
         "means": TableInfo(title="The models' means"),
-        "fit-factors": TableInfo(title="The factors in the models"),
+        "factors": DATA_TABLE,
         "people.participants": TableInfo(title="Participants"),
         "people.means": TableInfo(title="People's means"),
         "people.accuracy": TableInfo(title="Accuracy by condition and by item"),

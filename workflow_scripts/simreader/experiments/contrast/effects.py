@@ -29,6 +29,7 @@ from simreader.materials.stimuli import (
 from simreader.scoring.measures import surprisal_column
 
 from .factors.cells import levels_of_rows
+from .factors.item_effects import item_effects
 from .factors.means import condition_means
 from .specs import (
     SNAPSHOT_COLUMNS,
@@ -80,6 +81,9 @@ def gather(spec: ContrastEffects) -> None:
             parts_by_table["baselines"].append(baselines)
 
     tables = {name: pd.concat(parts) for name, parts in parts_by_table.items()}
+    if spec.factors:
+        rows = tables.get("conditions", tables["effects"])
+        tables["factors"] = item_effects(rows, spec.measure, spec.factors)
     if spec.has_means:
         tables["means"] = _means(spec, tables)
     write_effects(spec, tables, dropped, exclusions)

@@ -9,11 +9,10 @@ from simreader.experiments.base.findings import Finding, Results, of_response
 from simreader.figures.units import measure_name, measure_unit
 from simreader.stats.estimands import Comparison, Estimand
 
-from .factors.findings import factorial_findings
+from .factors.in_models import factors_in_models
 from .milliseconds.specs import PEOPLE
 from .people.findings import people_findings
 from .plan_corpora import CORPORA_FIT
-from .plan_models import FACTORS_FIT
 from .points import find_points
 from .wording import Response, effect_finding, with_baselines_apart
 
@@ -28,8 +27,10 @@ def find(results: Results) -> Iterator[Finding]:
         yield from _effect_in_models(results)
     if contrast.people:
         yield from people_findings(results)
-    if contrast.models and contrast.factors:
-        yield from _factors_in_models(results)
+    if contrast.models and contrast.fit.formula and not contrast.effect:
+        yield from term_findings(results)
+    elif contrast.models and contrast.factors:
+        yield from factors_in_models(results)
     if contrast.milliseconds:
         yield from _effect_in_milliseconds(results)
     if has_effect_in_models:
@@ -58,19 +59,6 @@ def _effect_in_models(results: Results) -> Iterator[Finding]:
     estimands = results.saved_fits().estimands_of_terms()
     if len(estimands) == 1 and estimands[0].comparisons:
         yield from _differences(results, fit="fit", factor=estimands[0].term, unit=unit)
-
-
-def _factors_in_models(results: Results) -> Iterator[Finding]:
-    """Yield the factors' effects on the models' measure, or the terms of the study's formula."""
-    contrast = results.experiment
-    if contrast.effect:
-        fit = f"fit-{FACTORS_FIT}"
-        if FACTORS_FIT not in contrast.fits:
-            yield from factorial_findings(results, fit, contrast.factor_specs, of_people=False)
-    elif contrast.fit.formula:
-        yield from term_findings(results)
-    else:
-        yield from factorial_findings(results, "fit", contrast.factor_specs, of_people=False)
 
 
 def _describe_baselines(results: Results, unit: str) -> str | None:

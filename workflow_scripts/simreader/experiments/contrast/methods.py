@@ -6,7 +6,6 @@ from simreader.core.prose import listed
 from simreader.figures.units import effect_name, measure_name
 
 from .people.methods import ReadTable, describe_people
-from .plan_models import FACTORS_FIT
 from .schema import Contrast
 
 
@@ -30,6 +29,11 @@ def describe(who: str, contrast: Contrast) -> Iterator[str]:
         )
     else:
         yield f"{who} read the items of {item_files}, and {measure} was analysed."
+    if contrast.factors and (contrast.effect or not contrast.fit.formula):
+        yield (
+            "For the models, each main effect and interaction was taken within items, and tested "
+            "over items and any seeds."
+        )
     if contrast.frequency:
         yield (
             "The same difference in log2 training counts was used as a predictor, with each item's "
@@ -45,11 +49,6 @@ def describe(who: str, contrast: Contrast) -> Iterator[str]:
 
 
 def describe_choices(contrast: Contrast, read_table: ReadTable) -> Iterator[str]:
-    """Yield the sentences that depend on the data: the formulas, and the counts of people."""
-    if contrast.models and contrast.factors and (contrast.effect or not contrast.fit.formula):
-        fit = f"fit-{FACTORS_FIT}" if contrast.effect else "fit"
-        formulas = listed(read_table(fit)["formula"].dropna().unique())
-        yield f"For each language model and region, the fit was {formulas}."
-        yield "Where a group had several seeds, their estimates were pooled."
+    """Yield the sentences that depend on the data: people's counts, and their formulas."""
     if contrast.people:
         yield from describe_people(contrast, read_table)

@@ -9,7 +9,7 @@ from .factors.plan import plan_figure_of_means
 from .milliseconds.plan import plan_milliseconds
 from .people.plan import plan_figure_of_people, plan_people
 from .people.specs import PeopleEffects
-from .plan_models import add_effects, add_effects_of_snapshots, add_fits
+from .plan_models import add_effects, add_effects_of_snapshots, add_fits, add_fits_without_effect
 from .schema import Contrast
 from .specs import ContrastEffects, ContrastFigure
 
@@ -23,11 +23,13 @@ def plan_contrast(planner: ExperimentPlanner, contrast: Contrast) -> None:
     effects = add_effects(planner, contrast, snapshots=False)
     items = {stimulus_set.language: stimulus_set.stimuli for stimulus_set in effects.sets}
     planner.add_audit(items, dict(effects.weights))
-    main_fit = add_fits(planner, contrast, effects)
+    main_fit = add_fits(planner, contrast, effects) if contrast.effect else None
+    if not contrast.effect:
+        add_fits_without_effect(planner, contrast, effects)
     people = plan_people(planner, contrast, effects) if contrast.people else None
     if people or contrast.factors:
         plan_figure_of_means(planner, contrast.factor_specs, people=people, models=effects)
-    if contrast.effect:
+    if main_fit:
         _plan_uses_of_effect(planner, contrast, effects, main_fit=main_fit, people=people)
 
 

@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from simreader.experiments import ExperimentPlanner, TableSpec
 from simreader.experiments.base.competence.plan import networks_by_corpus
-from simreader.experiments.base.schema import Fit
+from simreader.experiments.base.fit_settings import changed_fit, with_model_types_apart
 from simreader.planning.cost import ngram_cost
 from simreader.scoring.measures import surprisal_column
 from simreader.stats.formula import Formula
 from simreader.stats.specs import FitSpec
 
-from .factors.plan import factorial_fit
 from .plan_corpora import CORPORA_FIT, add_corpus_differences
 from .schema import Contrast
 from .specs import (
@@ -24,8 +23,6 @@ from .specs import (
     frequency_columns,
     frequency_parts,
 )
-
-FACTORS_FIT = "factors"  # the name of the factors' fit, where the main fit is of an `effect`
 
 # To estimate a job's cost, a model is taken to read this many sentences.
 _SENTENCES = 200
@@ -145,8 +142,6 @@ def _add_baselines(
 
 def add_fits(planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects) -> FitSpec:
     """Plan all fits of the models' effects, and return the main one."""
-    if not contrast.effect:
-        return planner.add_fits(_factorial_fit(planner, contrast, effects, contrast.fit))[""]
     default = planner.default_fit(
         effects,
         by=("language", "corpus") if effects.sets[0].language else ("corpus",),
@@ -169,27 +164,23 @@ def add_fits(planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEf
     main_fit = fits[""]
     if not contrast.fit.formula and CORPORA_FIT not in fits:
         add_corpus_differences(planner, main_fit, effects.models)
-    if contrast.factors and FACTORS_FIT not in fits:
-        fit = _factorial_fit(planner, contrast, effects, Fit())
-        conditions = str(effects.table("conditions"))
-        planner.add_fit(replace(fit, name=f"{fit.name}-{FACTORS_FIT}", data=conditions))
     return main_fit
 
 
-def _factorial_fit(
-    planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects, settings: Fit
-) -> FitSpec:
-    """Return the fit of the factors to each model's measure, whose seeds are then pooled."""
+def add_fits_without_effect(
+    planner: ExperimentPlanner, contrast: Contrast, effects: ContrastEffects
+) -> None:
+    """Plan the study's own formulas, by default for each model and region apart."""
     by = ["label", "model", "region"]
     if effects.sets[0].language:
         by.insert(-1, "language")
-    fit = planner.default_fit(effects, by=tuple(by), pools_seeds=True)
-    # Before the target, conditions often have the same words, which leaves a model no variance.
-    if baselines := contrast.baseline_regions:
-        fit = replace(fit, where=(("region", tuple(contrast.region_names[len(baselines) :])),))
-    return factorial_fit(
-        fit, settings, response=contrast.measure, factors=effects.factors, groupings=("item",)
-    )
+    default = planner.default_fit(effects, by=tuple(by), pools_seeds=True)
+    for name, settings in {"": contrast.fit, **contrast.fits}.items():
+        fit = changed_fit(default, settings)
+        if name:
+            fit = replace(fit, name=f"{fit.name}-{name}", place=planner.place(f"fits.{name}"))
+        if settings.formula:
+            planner.add_fit(with_model_types_apart(fit, effects.models))
 
 
 def _explains_measure(formula: str | None, contrast: Contrast) -> bool:

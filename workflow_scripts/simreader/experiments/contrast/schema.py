@@ -180,6 +180,8 @@ class Contrast(BaseExperiment):
                 is_of_people = not self.models or _PEOPLES_RESPONSES.intersection(response)
                 if self.people and is_of_people and (key == "fits" or fit != Fit()):
                     raise problem(key, f"this key is for models. For people, write `people_{key}`")
+                if not (self.effect or fit.formula) and (key == "fits" or fit != Fit()):
+                    raise problem(key, "without an `effect`, a fit of the models needs a `formula`")
         if self.people_fits and not self.people:
             raise problem("people_fits", "the contrast has no `people`")
         return self

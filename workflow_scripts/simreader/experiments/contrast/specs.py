@@ -86,6 +86,8 @@ class ContrastEffects(Effects):
             tables.append("words")
         if self.by_condition and self.weights:
             tables.append("conditions")
+        if self.factors:
+            tables.append("factors")
         if self.has_means:
             tables.append("means")
         if any(stimulus_set.baselines for stimulus_set in self.sets):

@@ -8,11 +8,9 @@ import pandas as pd
 from simreader.core import Frozen
 from simreader.core.contrast_expression import condition_weights
 from simreader.experiments.base.estimates.columns import Role
-from simreader.experiments.base.estimates.terms import unit_of
 from simreader.experiments.base.findings import Finding, Results
 from simreader.figures.labels import Look
-from simreader.figures.units import effect_name, measure_name
-from simreader.scoring.measures import ALL_MEASURES
+from simreader.figures.units import coefficient_unit, effect_name
 from simreader.stats.formula import Formula
 
 _NAMES_OF_MEASURES = {
@@ -41,23 +39,17 @@ def name_of_measure(look: Look, measure: str) -> str:
     )
 
 
-def by_response(results: Results, rows: pd.DataFrame, *, of_people: bool) -> Iterator[Response]:
-    """Divide a fit's estimates by what their formulas explain, and by their units."""
-    names = [_name_of_response(results.look, row, of_people) for _, row in rows.iterrows()]
-    units = [
-        unit_of(results, row) or Formula(row["formula"]).response for _, row in rows.iterrows()
-    ]
+def by_response(results: Results, rows: pd.DataFrame) -> Iterator[Response]:
+    """Divide estimates of people by what their formulas explain, and by their units."""
+    names = [_name_of_response(results.look, row) for _, row in rows.iterrows()]
+    units = [coefficient_unit(row) for _, row in rows.iterrows()]
     for (name, unit), part in rows.groupby([pd.Index(names), pd.Index(units)], sort=False):
-        where = name
-        if of_people:
-            where = f"people's {name.removeprefix('the ')}" if "measure" in rows else "people"
-        yield Response(name=name, where=where, unit=unit, rows=part, of_people=of_people)
+        where = f"people's {name.removeprefix('the ')}" if "measure" in rows else "people"
+        yield Response(name=name, where=where, unit=unit, rows=part, of_people=True)
 
 
-def _name_of_response(look: Look, row: pd.Series, of_people: bool) -> str:
+def _name_of_response(look: Look, row: pd.Series) -> str:
     column = Formula(row["formula"]).response_columns[0]
-    if not of_people:
-        return measure_name(column) if column in ALL_MEASURES else f"`{column}`"
     if column not in ("rt", "log_rt", "residual_rt"):
         return "accuracy" if column == "correct" else f"`{column}`"
     name = name_of_measure(look, row.get("measure", "rt"))

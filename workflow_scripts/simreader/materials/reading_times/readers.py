@@ -7,10 +7,7 @@ import pandas as pd
 from simreader.core import SimreaderError, suggestion
 from simreader.core.specs import TableSpec
 from simreader.materials.datasets import read_materials
-from simreader.materials.tables.sheets import unify_spellings
 from simreader.materials.tables.user_table import MISSING, UserTable, without_decimal_zero
-
-_NAMES_OF_READER = ("reader", "participant", "subject", "workerid")
 
 
 def with_readers(
@@ -21,7 +18,7 @@ def with_readers(
     Refuse a reader whom that table lacks or has twice, and a column on which the two disagree.
     Where each group numbers its readers anew, `group_column` tells them apart.
     """
-    readers = _read_readers(sheet)
+    readers = read_materials(sheet, required=["reader"])
     key = ["reader"]
     has_shared_group = group_column in readers.cells and group_column in trials.cells
     if readers.cells.duplicated(key).any() and has_shared_group:
@@ -46,17 +43,6 @@ def with_readers(
         if name in trials.cells:
             _refuse_disagreement(trials, of_trials[name], readers.name)
     return replace(trials, cells=trials.cells.assign(**of_trials)), columns
-
-
-def _read_readers(sheet: TableSpec) -> UserTable:
-    table = read_materials(sheet, required=[], optional=["reader"])
-    name = next((name for name in _NAMES_OF_READER if name in table.cells), None)
-    if name is None:
-        raise SimreaderError(f"{table.name} has no column `reader`. Map yours with `columns:`.")
-    table = replace(table, cells=table.cells.rename(columns={name: "reader"}))
-    table.refuse(table.cells["reader"] == "", "`reader` is empty.")
-    unify_spellings(table, "reader", merge=False)
-    return table
 
 
 def _comparable(labels: pd.Series) -> pd.Series:

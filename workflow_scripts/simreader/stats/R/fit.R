@@ -36,28 +36,6 @@ coefficient_table <- function(model) {
   term_table(rownames(coefficients), coefficients[, "Estimate"], coefficients[, "Std. Error"], df)
 }
 
-# Return the fit's mean over the rows of each cell, whatever the formula's coding. The column `.cell`
-# numbers the cells. Without it there are no means.
-cell_means <- function(model, data, counts_seeds) {
-  if (length(data$.cell) == 0) return(list())
-  design <- model.matrix(model)
-  cells <- setNames(data$.cell, rownames(data))[rownames(design)]
-  weights <- rowsum(design, cells) / c(table(cells))
-  if (is(model, "merMod")) {
-    tests <- apply(weights, 1, function(row) unlist(contest1D(model, row)))
-    estimate <- tests["Estimate", ]
-    se <- tests["Std. Error", ]
-    df <- tests["df", ]
-  } else {
-    weights <- weights[, !is.na(coef(model)), drop = FALSE]
-    estimate <- c(weights %*% na.omit(coef(model)))
-    se <- sqrt(rowSums(weights %*% vcov(model, complete = FALSE) * weights))
-    df <- rep(df.residual(model), length(se))
-  }
-  means <- term_table(rownames(weights), estimate, se, df)
-  if (counts_seeds) with_few_seeds(means, model, weights) else means
-}
-
 # Return a formula's greatest log-likelihood. The search starts afresh, since from another model's
 # optimum, which may lie on a boundary, it can stop short.
 maximum_likelihood <- function(formula, data, is_large, family) {
@@ -113,7 +91,6 @@ describe_search <- function(search, formula, data, tests, is_large, family, coun
   if (counts_seeds) coefficients <- with_few_seeds(coefficients, model)
   ratios <- capture_conditions(likelihood_ratios(model, formula, data, tests, coefficients$term, is_large, family))
   if (is.null(ratios$value)) stop(tail(ratios$messages, 1))
-  means <- cell_means(model, data, counts_seeds)
   warnings <- c(
     collinearity_warning(formula, data),
     scale_warning(model, search$messages),
@@ -122,7 +99,6 @@ describe_search <- function(search, formula, data, tests, is_large, family, coun
     separation_warning(family, coefficients)
   )
   about_model <- list(
-    means = means,
     model_and_data = list(model = model, data = data),
     optimum = optimum_of(model),
     n = nobs(model),
@@ -133,21 +109,16 @@ describe_search <- function(search, formula, data, tests, is_large, family, coun
   c(coefficients, ratios$value, search[c("converged", "engine", "optimiser")], about_model)
 }
 
-# Fit a model, or restore it from its `optimum`, for `fit_model` in stats/lme4.py. `family` is empty,
-# or holds a family's name and its link. After an error, the result has only a `message`.
-fit <- function(formula, columns, reml, tests, is_large, family, matrices, counts_seeds, optimum) {
+# Fit a model for `fit_model` in stats/lme4.py. `family` is empty, or holds a family's name and its
+# link. After an error, the result has only a `message`.
+fit <- function(formula, columns, reml, tests, is_large, family, matrices, counts_seeds) {
   data <- na.omit(list2DF(columns))
   outcome <- capture_conditions({
     family <- if (length(family) > 0) getExportedValue("stats", family[1])(family[2])
     data <- with_codings(data, matrices)
     formula <- as.formula(formula, globalenv())
     refuse_undefined_terms(formula, data)
-    if (length(optimum) > 0 && is.null(family)) {
-      model <- restore_model(formula, data, reml, optimum)
-      search <- search_result(model, optimum$converged, optimum$engine, optimum$optimiser)
-    } else {
-      search <- fit_any(formula, data, reml, is_large, family)
-    }
+    search <- fit_any(formula, data, reml, is_large, family)
     # Only the messages of the attempt that was kept are passed on.
     for (text in search$messages) message(text)
     describe_search(search, formula, data, tests, is_large, family, counts_seeds)

@@ -1,5 +1,6 @@
 """These modules analyse a contrast whose conditions cross several factors, in people and models.
 
-`cells` finds each row's levels, `plan` makes the default fit, and `findings` asks it for the main
-effects, the interactions and the simple effects. `means` and `figure` give the conditions' means.
+`cells` finds each row's levels, and `questions` lists the effects to test. `in_people` answers them
+from a mixed model, and `in_models` from the table of `item_effects`. `means` and `figure` give the
+conditions' means.
 """

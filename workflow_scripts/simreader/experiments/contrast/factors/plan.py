@@ -17,7 +17,6 @@ def factorial_fit(
     *,
     response: str,
     factors: Sequence[Factor],
-    groupings: tuple[str, ...],
 ) -> FitSpec:
     """Return a default fit of all main effects and interactions, before `settings` change it.
 
@@ -37,7 +36,7 @@ def factorial_fit(
     return replace(
         fit,
         formula=Formula.of(response, [" * ".join(crossed)] if crossed else []).text,
-        groupings=groupings,
+        groupings=("reader", "item"),
         coding=tuple(Coding(column=factor.name, scheme="helmert") for factor in factors),
         levels=tuple(levels.items()),
     )

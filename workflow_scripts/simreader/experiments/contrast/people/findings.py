@@ -16,7 +16,8 @@ from simreader.stats.groups import determines
 from simreader.stats.marginal import name_in_r
 from simreader.stats.saved_fits import SavedFits
 
-from ..factors.findings import GROUPS, comparison_of, factorial_findings
+from ..factors.in_people import factors_in_people
+from ..factors.questions import GROUPS, comparison_of
 from ..factors.specs import Factor
 from ..wording import by_response, effect_finding, with_baselines_apart
 from .specs import EFFECT, PEOPLE_FIT
@@ -35,7 +36,7 @@ def people_findings(results: Results) -> Iterator[Finding]:
         factors = (
             [*contrast.factor_specs, groups] if len(groups.levels) > 1 else contrast.factor_specs
         )
-        findings += factorial_findings(results, PEOPLE_FIT, factors, of_people=True)
+        findings += factors_in_people(results, saved, factors)
     caveats: tuple[str, ...] = ()
     if contrast.effect:
         if estimand := _estimand_of_effect(saved, condition_weights(contrast.effect)):
@@ -116,15 +117,15 @@ def _effect_findings(
     overall, between, in_each = saved.estimate(
         [estimand, difference, replace(estimand, by=(GROUPS,))], where={}
     )
-    for response in by_response(results, overall.assign(term=EFFECT), of_people=True):
+    for response in by_response(results, overall.assign(term=EFFECT)):
         yield from with_baselines_apart(results, effect_finding(results, response))
     if between.empty:
         return
     if not results.experiment.factors:
-        for response in by_response(results, between, of_people=True):
+        for response in by_response(results, between):
             finding = _difference_between_groups(results, effect_finding(results, response), groups)
             yield from with_baselines_apart(results, finding)
-    for response in by_response(results, in_each.assign(term=EFFECT), of_people=True):
+    for response in by_response(results, in_each.assign(term=EFFECT)):
         finding = effect_finding(results, response)
         yield replace(finding, title=f"{finding.title}, in each group", role=Role.FURTHER)
 

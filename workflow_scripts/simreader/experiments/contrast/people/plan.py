@@ -86,7 +86,6 @@ def _default_fit(
         settings,
         response="residual_rt" if groups[0].residual else "log_rt",
         factors=[*(times.factors or [_CONDITIONS]), _GROUPS],
-        groupings=("reader", "item"),
     )
 
 
