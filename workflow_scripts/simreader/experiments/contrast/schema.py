@@ -133,7 +133,7 @@ class Contrast(BaseExperiment):
     @property
     def baseline_regions(self) -> list[str]:
         """Return the regions before the target, at which no effect is expected."""
-        return self.region_names[: getattr(self.stimuli[0], "before", 0)] if self.stimuli else []
+        return self.region_names[: self.stimuli[0].before] if self.stimuli else []
 
     @property
     def weights(self) -> dict[str, float]:
