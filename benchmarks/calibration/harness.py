@@ -70,15 +70,15 @@ class SimulatedStudy:
 
     def __init__(self, study: dict[str, Any]) -> None:
         YAML().dump(study, Path("config.yaml"))
-        self._plan = plan_study(Path("config.yaml"))
-        models = self._plan.jobs["summary models"].spec.models
+        self.plan = plan_study(Path("config.yaml"))
+        models = self.plan.jobs["summary models"].spec.models
         self._models = {model.folder: model for model in models}
         for folder in self._models:
             write_json(Path(folder, RECORD), {"status": "trained"})
 
     def run(self, simulate: Simulation, *jobs: str) -> None:
         """Write simulated scores for all models, and then run these jobs, such as `fit x.fit`."""
-        for job in self._plan.of_step("score"):
+        for job in self.plan.of_step("score"):
             spec = job.spec
             if isinstance(spec, BaselineScores):
                 scores = pd.DataFrame()
@@ -88,7 +88,7 @@ class SimulatedStudy:
                 scores = self._scores(spec, simulate)
             write_table(spec.outputs[0], scores.reindex(columns=list(spec.columns)))
         for name in jobs:
-            job = self._plan.jobs[name]
+            job = self.plan.jobs[name]
             task = pkgutil.resolve_name(job.task)
             task(job.spec)
 
@@ -98,14 +98,14 @@ class SimulatedStudy:
 
     def fits(self, name: str) -> list[str]:
         """Return the jobs that make an experiment's fits."""
-        return [job.id for job in self._plan.of_step("fit") if job.name.startswith(f"{name}.")]
+        return [job.id for job in self.plan.of_step("fit") if job.name.startswith(f"{name}.")]
 
     def results(self, name: str) -> Results:
         """Return an experiment's tables and fits, as its `find` gets them."""
-        return results_of(self._plan.jobs[f"estimates {name}"].spec)
+        return results_of(self.plan.jobs[f"estimates {name}"].spec)
 
     def findings(self, name: str) -> list[Finding]:
         """Return what the report would state of an experiment, without its controls."""
-        find = pkgutil.resolve_name(self._plan.jobs[f"estimates {name}"].task)
+        find = pkgutil.resolve_name(self.plan.jobs[f"estimates {name}"].task)
         judged = judged_findings(find, self.results(name))
         return [finding for finding in judged if finding.role is Role.FINDING]

@@ -1,6 +1,7 @@
 """What the default fits and findings say of simulated scores, against plain R or a planted answer."""
 
 import importlib
+import pkgutil
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ import pytest
 from benchmarks.calibration import contrast
 from benchmarks.calibration.harness import SimulatedStudy, study_with
 from simreader.core.hashing import digest
-from simreader.experiments import KINDS, load_kinds
+from simreader.experiments import KINDS
+from simreader.experiments.base.estimates.table import write_estimates
 from simreader.report.findings import findings_of
 from support.plain_r import assert_script_repeats_fit, r_table
 
@@ -42,7 +44,9 @@ def run_cognates(baselines=False, grid=None, simulate=simulate_scores, **setting
 
 def summary_of(simulated):
     """Return the sentences and caveats that the report would have for the contrast."""
-    return findings_of(simulated.results("x"), load_kinds({})["contrast"])
+    job = simulated.plan.jobs["estimates x"]
+    write_estimates(pkgutil.resolve_name(job.task), job.spec)
+    return findings_of(simulated.results("x"))
 
 
 def estimates_of(simulated):
@@ -66,7 +70,7 @@ def test_each_corpus_has_its_effect_and_a_difference_with_slopes_by_item():
     p_values = ", ".join(str(p) for p in estimates.p)
     adjusted = r_table(f"p.adjust(c({p_values}), 'holm')").x
     assert list(estimates.p_adjusted) == pytest.approx(list(adjusted))
-    assert list(estimates.side != 0) == list(adjusted < 0.05)
+    assert list(estimates.verdict != "unclear") == list(adjusted < 0.05)
     for fit in ("fit", "fit-corpora"):
         assert_script_repeats_fit(Path(f"results/calibration/tables/x.{fit}.R"))
 
@@ -92,18 +96,9 @@ def test_baselines_change_nothing_that_is_said_of_the_networks(fit):
     assert networks[columns].to_numpy() == pytest.approx(without_baselines[columns].to_numpy())
 
 
-def test_the_findings_say_how_they_were_adjusted_and_need_no_excuse():
-    summary = summary_of(run_cognates())
-    assert "adjusted p" in summary.sentences[0]
-    assert "Compared with" in summary.sentences[1]
-    assert len(summary.caveats) == 1
-    assert "Holm" in summary.caveats[0]
-
-
-def test_one_seed_is_spoken_of_alone_and_is_not_compared():
-    text = " ".join(summary_of(run_cognates(grid={"seed": 7})).sentences)
-    assert "for seed 7 alone of models trained on English" in text
-    assert "Compared with" not in text
+def test_corpora_with_one_seed_are_not_compared():
+    (means,) = run_cognates(grid={"seed": 7}).findings("x")
+    assert list(means.rows.term) == ["mean", "mean"]
 
 
 def test_a_formula_without_a_term_for_models_is_told_so():
@@ -138,25 +133,3 @@ def test_the_calibration_of_each_kind_finds_a_large_planted_effect(kind):
     calibration = importlib.import_module(f"benchmarks.calibration.{kind}")
     outcomes = calibration.trial(0, 2 * calibration.EFFECT)
     assert any(outcome.is_found for outcome in outcomes)
-
-
-def test_no_clear_effect_is_said_of_any_case_and_not_of_all():
-    def simulate_null(spec, model):
-        """Give the three seeds effects of -1, 0 and 1."""
-        noise = np.random.default_rng(model.seed).normal(0, 0.1, len(contrast.ITEMS))
-        return contrast.scores_with(model.seed - 2 + noise)
-
-    simulated = run_cognates(
-        grid={"size": [16, 32]}, simulate=simulate_null, fit={"by": ["corpus", "size"]}
-    )
-    text = " ".join(summary_of(simulated).sentences)
-    assert "in any of the 4 cases" in text
-    assert "p > .999" in text
-
-
-def test_a_summary_that_is_cut_short_names_what_it_leaves_out(monkeypatch):
-    simulated = run_cognates()
-    assert "leaves out" not in " ".join(summary_of(simulated).caveats)
-    monkeypatch.setattr("simreader.report.findings._SENTENCES", 1)
-    second_title = simulated.findings("x")[1].title
-    assert f"leaves out “{second_title}”" in " ".join(summary_of(simulated).caveats)

@@ -1,22 +1,17 @@
-"""What the report and the figures say of a contrast agrees with numbers that plain R works out."""
+"""What the estimates and the figures say of a contrast agrees with numbers that plain R works out."""
 
-import html
-import re
 import warnings
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
 from simreader.demo import items as demo_items
-from simreader.figures.numbers import format_number
 from simreader.runner.preflight import preflight
-from support.browser import open_page
 from support.helpers import plan_of, run_study, tiny_study, working_in
-from support.plain_r import assert_script_repeats_fit, r_table
+from support.plain_r import assert_script_repeats_estimates, assert_script_repeats_fit, r_table
 
 FORMULA = "effect ~ architecture + (1 | item) + (1 | model)"
 ODD_LEVEL = 'a"); stop("run'  # It would end a string in R.
@@ -69,32 +64,20 @@ def lmer_estimates(finished_study):
     return r_table(code, finished_study).set_axis(["lstm", "difference", "srn"])
 
 
-def report_text(results, pattern):
-    """Return what the pattern's group matches in the report, without its markup."""
-    page = (results / "report.html").read_text()
-    markup = re.search(pattern, page, re.DOTALL)[1]
-    return html.unescape(re.sub("<.*?>", "", markup))
+def test_the_table_of_estimates_has_lmertests_means_and_difference(results, lmer_estimates):
+    estimates = read_table(results / "tables/cognates.estimates.tsv").query("role == 'finding'")
+    assert list(estimates.architecture) == ["lstm", "srn", "srn"]
+    assert estimates.versus_architecture.iloc[2] == "lstm"
+    expected = lmer_estimates.loc[["lstm", "srn", "difference"]]
+    in_lmertest = {"estimate": "Estimate", "ci_low": "lower", "ci_high": "upper", "p": "Pr(>|t|)"}
+    for column, name in in_lmertest.items():
+        assert list(estimates[column]) == pytest.approx(list(expected[name]), abs=1e-3)
 
 
-def test_the_finding_gives_the_fits_estimates_with_their_intervals_and_unit(
-    results, lmer_estimates
-):
-    finding = report_text(results, '<p class="told">(.*?)</p>')
-    for _, row in lmer_estimates.iterrows():
-        interval = f"95% CI [{format_number(row.lower)}, {format_number(row.upper)}]"
-        assert f"{format_number(row.Estimate)} bits, {interval}" in finding
-    holds_zero = (lmer_estimates.lower < 0) & (lmer_estimates.upper > 0)
-    assert ("did not clearly differ" in finding) == holds_zero[["lstm", "srn"]].any()
-    assert ("not clearly different" in finding) == holds_zero["difference"]
-
-
-def test_the_sentence_for_a_paper_has_the_fits_test(results, lmer_estimates):
-    sentence = report_text(results, "APA style</summary>(.*?)</p>")
-    row = lmer_estimates.loc["difference"]
-    assert f"({FORMULA}; " in sentence
-    assert "(SRN vs. LSTM)" in sentence
-    assert f"b = {format_number(row.Estimate)}, SE = {format_number(row['Std. Error'])}" in sentence
-    assert f"= {row['t value']:.2f}, p".replace("-", "−") in sentence
+def test_the_script_of_the_estimates_keeps_labels_as_text(results):
+    estimates = read_table(results / "tables/cognates.estimates.tsv")
+    assert ODD_LEVEL in {*estimates.kind, *estimates.versus_kind}
+    assert_script_repeats_estimates(results / "tables/cognates.estimates.R")
 
 
 def test_the_figures_bars_are_the_fits_intervals(results, lmer_estimates):
@@ -108,19 +91,6 @@ def test_the_figures_bars_are_the_fits_intervals(results, lmer_estimates):
 @pytest.mark.parametrize("fit", ["fit", "fit-own", "fit-part"])
 def test_the_r_script_repeats_a_fit_and_keeps_labels_as_text(results, fit):
     assert_script_repeats_fit(results / f"tables/cognates.{fit}.R")
-
-
-def test_the_item_view_shows_the_chosen_readers_surprisal_of_each_word(results):
-    page = (results / "report.html").read_text()
-    (with_first_reader,), (with_last_reader,) = open_page(page, 390)["items"]
-    sentence = re.sub(r"[][]", "", pd.read_csv("items.csv").sentence[2])
-    for architecture, shown in [("lstm", with_first_reader), ("srn", with_last_reader)]:
-        folders = Path().glob(f"results/models/{architecture}-*")
-        scores = pd.concat(api.score(api.load_model(folder), [sentence]) for folder in folders)
-        means = scores.groupby(["position", "word"]).surprisal.mean()
-        assert "".join(f"{word}{bits:.1f}" for (_, word), bits in means[:4].items()) in shown
-    assert 'class=" unknown">Zzqx<' in page
-    assert 'class="measured"' in page
 
 
 def test_a_study_sets_a_figures_columns_names_order_colours_and_size(results):

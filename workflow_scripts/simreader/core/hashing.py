@@ -20,7 +20,7 @@ METHOD_VERSIONS = {
     "audit": 2,
     "fit": 6,
     "estimates": 1,
-    "scorecard": 3,
+    "scorecard": 4,
     "report": 1,
 }
 

@@ -14,8 +14,8 @@ from simreader.figures.numbers import format_number
 from simreader.figures.plotting import Drawing
 from simreader.figures.specs import Figure
 
-_MOST_QUESTIONS = 6
-_MOST_ROWS = 24  # of one question
+_MOST_QUESTIONS = 8
+_MOST_ROWS = 40  # in all, which fill a page
 _WIDTH = 7.0  # in inches, as are the heights
 _HEIGHT_OF_ROW = 0.2
 _HEIGHT_OF_HEADINGS = 0.75  # a panel's title and axis
@@ -28,10 +28,11 @@ def draw(spec: Figure, estimates: pd.DataFrame) -> Drawing:
     """Draw a panel for each finding, with a point, an interval and their numbers for each row."""
     is_wanted = estimates["role"].eq(Role.FINDING) | estimates["planted"].notna()
     drawable = estimates[is_wanted & estimates["estimate"].notna()]
-    answers = list(answers_in(drawable))[:_MOST_QUESTIONS]
+    answers = _answers_to_draw(list(answers_in(drawable)))
     if not answers:
         return None
-    names = [_names_of_rows(answer, spec.look)[:_MOST_ROWS] for answer in answers]
+    room = _rows_for_each(answers)
+    names = [_names_of_rows(answer, spec.look)[:room] for answer in answers]
     line_counts = [len(rows) * max(name.count("\n") + 1 for name in rows) ** 0.7 for rows in names]
     height = _HEIGHT_OF_ROW * sum(line_counts) + _HEIGHT_OF_HEADINGS * len(answers) + 0.3
     canvas = Canvas(figsize=(_WIDTH, height), layout="constrained")
@@ -39,8 +40,23 @@ def draw(spec: Figure, estimates: pd.DataFrame) -> Drawing:
     for axes, answer, names_of_rows in zip(grid.flat, answers, names, strict=True):
         _draw_answer(axes, answer, names_of_rows)
 
-    shown = pd.concat(answer.rows.head(_MOST_ROWS) for answer in answers)
+    shown = pd.concat(answer.rows.head(room) for answer in answers)
     return canvas, shown.dropna(axis=1, how="all"), _caption(shown, len(drawable) - len(shown))
+
+
+def _answers_to_draw(answers: list[Answer]) -> list[Answer]:
+    """Return the answers in their order. If they are too many, those with a clear effect stay."""
+    is_unclear = [not answer.rows["verdict"].isin(CLEAR_VERDICTS).any() for answer in answers]
+    places = sorted(range(len(answers)), key=lambda place: is_unclear[place])
+    return [answers[place] for place in sorted(places[:_MOST_QUESTIONS])]
+
+
+def _rows_for_each(answers: list[Answer]) -> int:
+    """Return how many of each answer's rows there is room for."""
+    room = _MOST_ROWS
+    while sum(min(len(answer.rows), room) for answer in answers) > _MOST_ROWS:
+        room -= 1
+    return room
 
 
 def _names_of_rows(answer: Answer, look: Look) -> list[str]:
