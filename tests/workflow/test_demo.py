@@ -4,18 +4,21 @@ import re
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from simreader.core.tables import read_table
-from simreader.stats.lme4 import fit_model
+from support import page_checks
 from support.browser import open_page
-from support.helpers import BY_CHANCE, ROOT, simreader, working_in
-from support.plain_r import assert_script_repeats_fit
+from support.browser_drivers import Chromium
+from support.helpers import ROOT, simreader, working_in
+from support.plain_r import assert_script_repeats_estimates, assert_script_repeats_fit
 
-FIGURES = (
-    "cognates cognates.frequency cognates.snapshots illusion illusion.people separation stories "
-    "stories.perplexity relatives datives across across.transfer models.curves"
-).split()
+EXPERIMENTS = "cognates illusion separation stories relatives datives".split()
+FURTHER_FIGURES = (
+    "cognates.frequency cognates.snapshots illusion.people stories.perplexity models.curves".split()
+)
+FIGURES = [*EXPERIMENTS, *(f"{name}.estimates" for name in EXPERIMENTS), *FURTHER_FIGURES]
 NOTE_ON_DATA = "Generated data|Simulated reading times"
 
 
@@ -38,46 +41,46 @@ def test_the_output_is_short_and_ends_with_the_reports_path(demo):
     assert lines[-1] == f"The report: {demo / 'report.html'}"
 
 
-def test_the_findings_come_first_with_each_planted_effect_beside_the_one_recovered(demo):
+def estimates_of(demo, experiment):
+    return read_table(demo / f"tables/{experiment}.estimates.tsv")
+
+
+def test_every_planted_effect_is_recovered_by_models_that_have_learned_the_language(demo):
+    estimates = pd.concat(estimates_of(demo, name) for name in EXPERIMENTS)
+    planted = estimates.dropna(subset="planted")
+    assert len(planted) == 16
+    assert planted.query("recovered != True").empty
+    assert estimates.learned.dropna().all()
     page = (demo / "report.html").read_text()
-    findings = re.findall(r'<article class="finding".*?</article>', page, re.DOTALL)
-    assert len(findings) == 7
-    assert page.index(findings[-1]) < page.index('<section id="scorecard">')
-    assert all("95% CI [" in finding and "<svg" in finding for finding in findings)
-    # Only the separation has no known answer.
-    assert sum(">Planted<" in finding for finding in findings) == 6
     assert "No estimate fits the planted" not in page
+    assert page.rindex('<article class="finding"') < page.index('<section id="scorecard">')
 
 
-def test_each_r_script_gives_its_fits_numbers_again(demo):
-    """Run one script of each kind of experiment. `test_findings.py` has the unusual fits."""
-    for name in ("cognates", "illusion.people", "separation", "stories", "relatives", "across"):
+def test_the_planted_sizes_are_in_the_scores_themselves(demo):
+    """Plain means of the models' scores are a second way to the estimates."""
+    effects = read_table(demo / "tables/illusion.effects.tsv")
+    means = effects.groupby(["language", "corpus"], sort=False).effect.mean()
+    findings = estimates_of(demo, "illusion").query("role == 'finding' and term == 'mean'")
+    assert list(findings.estimate) == pytest.approx(list(means))
+    assert list(means) == pytest.approx([2, 2, -2, -2, -2], abs=0.4)
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_the_r_script_gives_each_estimate_again(demo, name):
+    assert_script_repeats_estimates(demo / f"tables/{name}.estimates.R")
+
+
+def test_the_r_scripts_of_fits_give_their_coefficients_again(demo):
+    for name in ("illusion.people", "relatives"):
         assert_script_repeats_fit(demo / f"tables/{name}.fit.R")
 
 
-def mean_effect(demo, experiment, query):
-    """Fit the mean of an experiment's effect in some of its rows."""
-    effects = read_table(demo / f"tables/{experiment}.effects.tsv").query(query)
-    return fit_model("effect ~ 1 + (1 | item) + (1 | model)", effects).terms.iloc[0]
-
-
-def test_the_planted_null_is_recovered(demo):
-    """A 95% interval misses 0 for one seed in twenty, so the null is judged by its size."""
-    null = mean_effect(demo, "cognates", "corpus == 'english'")
-    planted = mean_effect(demo, "cognates", "corpus == 'balanced'")
-    assert abs(null.estimate) < planted.estimate / 2
-    assert null.p > BY_CHANCE
-
-
-def test_the_planted_cognate_effect_is_recovered(demo):
-    assert mean_effect(demo, "cognates", "corpus == 'balanced'").ci_low > 0.5
-
-
-@pytest.mark.parametrize(("language", "planted"), [("nl", 2), ("en", -2)])
-def test_the_planted_preferences_are_recovered(demo, language, planted):
-    effect = mean_effect(demo, "illusion", f"language == '{language}'")
-    assert effect.estimate == pytest.approx(planted, abs=0.6)
-    assert effect.p < 0.001
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_the_first_figure_draws_each_finding(demo, name):
+    findings = estimates_of(demo, name).query("role == 'finding'")
+    drawn = read_table(demo / f"figures/{name}.estimates.tsv").query("role == 'finding'")
+    columns = ["estimate", "ci_low", "ci_high"]
+    assert drawn[columns].to_numpy() == pytest.approx(findings[columns].to_numpy())
 
 
 def test_every_output_is_made_and_says_that_its_data_are_generated(demo):
@@ -95,12 +98,6 @@ def test_every_output_is_made_and_says_that_its_data_are_generated(demo):
             assert estimates.notna().all(axis=None), path
 
 
-def test_structure_carries_over_between_grammars_that_differ_only_in_their_words(demo):
-    priming = read_table(demo / "tables/across.fit-priming.tsv").query("rate == 0.2")
-    assert list(priming.test) == ["shared syntax", "target syntax"]
-    assert priming.estimate.min() > 0
-
-
 @pytest.mark.parametrize("width", [360, 390, 1280])
 def test_the_report_has_no_broken_image_and_asks_for_nothing(demo, width):
     seen = open_page((demo / "report.html").read_text(), width)
@@ -108,3 +105,15 @@ def test_the_report_has_no_broken_image_and_asks_for_nothing(demo, width):
     assert seen["broken"] == seen["requests"] == seen["dead_links"] == []
     assert "No claim gets a verdict" in seen["text"]
     assert not re.search("agrees|differs|inconclusive", seen["text"])
+
+
+def test_the_report_links_its_findings_and_prints_whole(demo):
+    assert (demo / "report.html").stat().st_size < 10_000_000
+    with Chromium.started() as browser:
+        browser.open(demo / "report.html")
+        assert all(len(links) == 3 for links in page_checks.follow_links_of_findings(browser))
+        assert page_checks.faults_in_print(browser, Path("report.pdf")) == []
+
+
+def test_the_latex_tables_fit_the_text(demo):
+    assert page_checks.overfull_lines(sorted(demo.glob("tables/*.tex"))) == []

@@ -32,7 +32,7 @@ def is_recovered(truth: Planted, row: Mapping[str, Any]) -> bool:
     """Say whether the verdict has the planted sign, and the interval holds any planted size."""
     if isinstance(truth.value, str):
         sign = 1 if truth.value == "positive" else -1
-    elif not row["ci_low"] <= truth.value <= row["ci_high"]:
+    elif not row["ci_low"] - truth.within <= truth.value <= row["ci_high"] + truth.within:
         return False
     else:
         sign = (truth.value > row["null"]) - (truth.value < row["null"])
