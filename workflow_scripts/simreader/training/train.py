@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from signal import Signals
 
-import numpy as np
 import torch
 
 from simreader.core import keeping, migration, read_json, sha256, write_json
@@ -28,7 +27,7 @@ from simreader.training.rate_search import picked_rate
 from simreader.training.select_step import step_case, usable_step_options
 from simreader.training.stages import init_from_model
 from simreader.training.step_options import StepCase, StepOptions, any_mixed_precision
-from simreader.training.validation import stream_perplexity
+from simreader.training.validation import have_same_sentences, stream_perplexity
 
 log = logging.getLogger(__name__)
 
@@ -116,7 +115,7 @@ def _train(
     if has_learnt:
         for name, stream in sorted(held_out.items()):
             # With one language, its validation text is the one that has just been scored.
-            if np.array_equal(stream, valid):
+            if have_same_sentences(stream, valid):
                 perplexity = valid_perplexity
             else:
                 perplexity = stream_perplexity(network, stream, vocabulary.eos)

@@ -23,6 +23,15 @@ def stream_perplexity(network: Network, stream: Stream, eos: int) -> float:
     return perplexity([prediction.surprisal for prediction in predict(network, sentences, eos)])
 
 
+def have_same_sentences(first: Stream, second: Stream) -> bool:
+    """Say whether two streams differ at most in the order of their sentences."""
+
+    def in_fixed_order(stream: Stream) -> list[bytes]:
+        return sorted(sentence.tobytes() for sentence in as_sentences(stream))
+
+    return len(first) == len(second) and in_fixed_order(first) == in_fixed_order(second)
+
+
 @torch.no_grad()
 def _compiled_surprisals(
     network: Network, sentences: list[Stream], eos: int
