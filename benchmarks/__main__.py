@@ -3,6 +3,7 @@
 import argparse
 import pkgutil
 import platform
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -14,15 +15,18 @@ from simreader.models.device import choose_device
 
 # Each part is imported only when it runs, since a bare GPU node lacks what some of them need.
 PARTS = {
-    "training": "benchmarks.training:speed",
+    "laptop": "benchmarks.training:laptop",
+    "paper": "benchmarks.training:paper",
     "memory": "benchmarks.training:memory",
     "scoring": "benchmarks.scoring:scoring",
     "adaptation": "benchmarks.scoring:adaptation",
+    "pretrained": "benchmarks.scoring:pretrained",
+    "sheet-length": "benchmarks.scoring:sheet_length",
     "corpus": "benchmarks.pipeline:corpus",
     "transfer": "benchmarks.pipeline:transfer",
     "regression": "benchmarks.pipeline:regression",
 }
-QUICK_PARTS = ["training", "scoring", "adaptation"]
+QUICK_PARTS = ["laptop", "scoring", "adaptation"]
 
 
 def main() -> None:
@@ -32,6 +36,8 @@ def main() -> None:
     options = Options(
         device=choose_device(arguments.device),
         quick=arguments.quick,
+        usual_python=arguments.usual_python,
+        compiled=arguments.compiled,
         peer=arguments.peer,
         times=arguments.times,
     )
@@ -55,6 +61,14 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="a cut that takes under a minute")
     parser.add_argument("--device", default="auto", choices=["auto", "cpu", "cuda"])
     parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument(
+        "--usual-python",
+        default=sys.executable,
+        help="the Python that runs the usual code, which should have PyPI's torch (default: this)",
+    )
+    parser.add_argument(
+        "--compiled", action="store_true", help="time the usual loop under torch.compile too"
+    )
     parser.add_argument(
         "--peer", type=Path, help="a checkout of neural-complexity 1.1.0 to time too"
     )

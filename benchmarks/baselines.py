@@ -1,22 +1,26 @@
-"""Language models and their loops, written the usual way with PyTorch's own layers."""
+"""Language models and their loops, written the usual way with PyTorch's own layers.
+
+This file needs only torch, so that `peer.py` can run it under another build of PyTorch.
+"""
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from simreader.core.model_specs import NetworkSpec
-
-type State = Tensor | tuple[Tensor, ...] | None
+State = Tensor | tuple[Tensor, ...] | None
 
 
 class UsualModel(nn.Module):
     """An SRN, LSTM or Transformer that returns all of its logits."""
 
-    def __init__(self, shape: NetworkSpec, vocabulary_size: int) -> None:
+    def __init__(self, shape: Any, vocabulary_size: int, is_mixed: bool = False) -> None:
+        """Build a model whose shape has the fields of a `NetworkSpec`."""
         super().__init__()
+        self.is_mixed = is_mixed
         self.shape = shape
         self.encoder = nn.Embedding(vocabulary_size, shape.size)
         self.decoder = nn.Linear(shape.size, vocabulary_size)
@@ -35,11 +39,15 @@ class UsualModel(nn.Module):
     def forward(self, tokens: Tensor, state: State = None) -> tuple[Tensor, State]:
         """Return the logits after (time, batch) tokens, and a recurrent network's new state."""
         embedded = self.drop(self.encoder(tokens))
+        # The same parts are in bfloat16 as in simreader.
+        precision = torch.autocast(tokens.device.type, torch.bfloat16, enabled=self.is_mixed)
         if self.shape.heads:
             mask = nn.Transformer.generate_square_subsequent_mask(len(tokens), tokens.device)
-            return self.decoder(self.body(embedded, mask, is_causal=True)), None
+            with precision:
+                return self.decoder(self.body(embedded, mask, is_causal=True)), None
         hidden, state = self.body(embedded, state)
-        return self.decoder(self.drop(hidden)), state
+        with precision:
+            return self.decoder(self.drop(hidden)), state
 
 
 def usual_training(model: UsualModel, window: Tensor, compiled: bool = False) -> Callable[[], None]:
@@ -47,7 +55,7 @@ def usual_training(model: UsualModel, window: Tensor, compiled: bool = False) ->
 
     def compute_loss(state: State) -> tuple[Tensor, State]:
         logits, state = model(window[:-1], state)
-        return functional.cross_entropy(logits.flatten(0, 1), window[1:].flatten()), state
+        return functional.cross_entropy(logits.flatten(0, 1).float(), window[1:].flatten()), state
 
     forward = torch.compile(compute_loss) if compiled else compute_loss
     with torch.no_grad():
