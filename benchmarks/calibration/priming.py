@@ -50,13 +50,14 @@ def trial(seed: int, effect: float) -> list[Outcome]:
             "item": range(ITEM_COUNT),
         }
         rows = pd.MultiIndex.from_product(cells.values(), names=list(cells)).to_frame(index=False)
-        prime = spec.structures[0]
+        prime, other = spec.structures
         primed = by_seed[model.seed] + by_item[rows["item"]] + by_sample[rows["sample"] - 1]
         adaptation = random.normal(taught_by[prime], SENTENCE_SD, len(rows))
         adaptation += np.where(rows["test"] == "shared syntax", primed, 0)
         bits_per_token = 6 - np.where(rows["rate"] > 0, adaptation, 0)
         return rows.assign(
             prime=prime,
+            tested=np.where(rows["test"] == "shared syntax", prime, other),
             surprisal=bits_per_token * TOKENS_PER_SENTENCE,
             while_adapting=6.0,
             tokens=TOKENS_PER_SENTENCE,

@@ -1,5 +1,6 @@
 """A priming experiment's figure: what adapting does, against the learning rate."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,19 +10,24 @@ from matplotlib.markers import CARETUP
 from simreader.experiments import Figure, style
 from simreader.figures.units import measure_name, measure_unit
 
-from .design import CHANGE_POINTS, TESTS_IN_PRIMES_LANGUAGE
+from .design import CHANGE_POINTS, NEITHER, SHARED_SYNTAX, SHARED_WORDS, TESTS_IN_PRIMES_LANGUAGE
 
 # Adaptation counts as having diverged if it raises surprisal by more than this many bits.
 DIVERGENCE_BITS = 3.0
 
+_MOST_PANELS_ACROSS = 3
 _POINT_KEY = ["label", "prime", "test", "rate"]
 _CAPTION = (
     "{quantity} after adapting to primes of one structure. {means} over samples and seeds. Bars "
     "are for the change from rate 0, and are 95% intervals over items, samples and seeds, where "
-    "the fit converged. Shared words: the primes in the other structure. Shared syntax: new "
-    "sentences in the primed one. Neither: new sentences in the other. Arrowheads at the top mark "
-    "rates at which adaptation diverged off the scale."
+    "the fit converged. {tests} Arrowheads at the top mark rates at which adaptation diverged off "
+    "the scale."
 )
+_ABOUT_TESTS = {
+    SHARED_WORDS: "Shared words: the primes in another structure.",
+    SHARED_SYNTAX: "Shared syntax: new sentences in the primed structure.",
+    NEITHER: "Neither: new sentences in another structure.",
+}
 
 
 def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
@@ -41,9 +47,9 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
     styles = style.line_styles(means["test"].unique())
     offsets = style.offsets(styles)
 
-    canvas, grid = style.panels(len(labels), len(primes), sharex=True, sharey=True)
+    canvas, panels = _panels(labels, primes, rates)
     for (label, prime, test), line in means.groupby(["label", "prime", "test"], sort=False):
-        axes = grid[labels.index(label), primes.index(prime)]
+        axes = panels[label, prime]
         _draw_line(
             axes,
             line.sort_values("rate"),
@@ -54,20 +60,38 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
             line_style=styles[test],
         )
         axes.set_title(spec.look.phrases({"label": label, "prime": prime}))
-    for axes in grid[-1]:
-        axes.set_xticks(range(len(rates)), [f"{rate:g}" for rate in rates], fontsize="small")
-        axes.set_xlabel("Learning rate")
     style.add_legend(canvas, styles)
 
+    tests = " ".join(about for test, about in _ABOUT_TESTS.items() if test in styles)
     if measure == "surprisal":
-        _set_perplexity_axis(grid[0, 0], lowest_bits=means[measure].min(), highest_bits=ceiling)
+        _set_perplexity_axis(canvas.axes[0], lowest_bits=means[measure].min(), highest_bits=ceiling)
         canvas.supylabel("Perplexity")
-        caption = _CAPTION.format(quantity="Perplexity", means="Geometric means")
+        caption = _CAPTION.format(quantity="Perplexity", means="Geometric means", tests=tests)
     else:
         quantity = measure_name(measure).capitalize()
         canvas.supylabel(f"{quantity} ({measure_unit(measure)} a word)")
-        caption = _CAPTION.format(quantity=quantity, means="Means")
+        caption = _CAPTION.format(quantity=quantity, means="Means", tests=tests)
     return canvas, means, caption
+
+
+def _panels(
+    labels: list[str], primes: list[str], rates: list[float]
+) -> tuple[Any, dict[tuple[Any, Any], Any]]:
+    """Return the canvas, and a panel for each group and primed structure. A group begins a row."""
+    across = min(len(primes), _MOST_PANELS_ACROSS)
+    rows_of_group = math.ceil(len(primes) / across)
+    canvas, grid = style.panels(len(labels) * rows_of_group, across, sharex=True, sharey=True)
+    panels = {}
+    for label, of_group in zip(labels, grid.reshape(len(labels), -1), strict=True):
+        panels |= {(label, prime): axes for prime, axes in zip(primes, of_group, strict=False)}
+        for unused in of_group[len(primes) :]:
+            unused.set_axis_off()
+    for column in grid.T:
+        lowest = [axes for axes in column if axes.axison][-1]
+        lowest.set_xticks(range(len(rates)), [f"{rate:g}" for rate in rates])
+        lowest.tick_params(axis="x", labelbottom=True, labelsize="small")
+        lowest.set_xlabel("Learning rate")
+    return canvas, panels
 
 
 def _point_means(effects: pd.DataFrame, measure: str) -> pd.DataFrame:

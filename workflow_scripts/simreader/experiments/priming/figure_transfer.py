@@ -12,7 +12,7 @@ _POINT_KEY = ["label", "test", "rate"]
 _LANGUAGE_OF_TEST = {SHARED_SYNTAX: "the primes' language", TARGET_SYNTAX: "the other language"}
 _CAPTION = (
     "How much lower the {measure} of new sentences is after primes of their own structure than "
-    "after the same primes in the other, averaged over the two structures. Points are means over "
+    "after the same primes in another, averaged over the structures. Points are means over "
     "samples and seeds, and bars are 95% intervals over items, samples and seeds, where the fit "
     "converged. Rates at which adaptation diverged are left out."
 )

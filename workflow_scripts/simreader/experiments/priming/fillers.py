@@ -20,6 +20,11 @@ type FillerSampler = Callable[[np.random.RandomState], list[str]]
 _MOST_RAW_SENTENCES = 100_000
 
 
+def no_fillers(random: np.random.RandomState) -> list[str]:
+    """Draw nothing, for an experiment whose primes are read on their own."""
+    return []
+
+
 def prepared_filler_sampler(folder: Path, count: int) -> FillerSampler:
     """Return a function that draws `count` sentences from the training part of a prepared text."""
     stream = load_streams(folder)["train"]

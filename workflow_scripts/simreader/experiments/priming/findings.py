@@ -1,9 +1,6 @@
 """What the report says that a priming experiment found."""
 
-import math
 from collections.abc import Iterator
-
-import pandas as pd
 
 from simreader.experiments.base.estimates.terms import term_findings
 from simreader.experiments.base.findings import Finding, Results, of_response
@@ -12,15 +9,16 @@ from simreader.stats.estimands import Estimand
 
 from .design import SHARED_SYNTAX, TARGET_SYNTAX, averaged_over
 from .points import find_points
+from .rates import at_best_rates
 
 _SENTENCES_OF_TEST = {
     SHARED_SYNTAX: "new sentences",
     TARGET_SYNTAX: "sentences of the other language",
 }
 _HOW_THE_RATE_IS_CHOSEN = (
-    "Each group is shown at the rate at which it best predicted the primes and fillers while it "
-    "adapted to them. The test sentences play no part in that choice, and the table has the other "
-    "rates."
+    "Each group is shown at the rate at which it best predicted the primes and any fillers while "
+    "it adapted to them. The test sentences play no part in that choice, and the table has the "
+    "other rates."
 )
 
 
@@ -39,7 +37,7 @@ def _find_priming(results: Results) -> Iterator[Finding]:
         yield from term_findings(results)
         return
 
-    at_best_rates = _at_best_rates(estimates, results.table("effects"))
+    reported = at_best_rates(estimates, results.table("effects"))
     caveats = (_HOW_THE_RATE_IS_CHOSEN,) if estimates["rate"].nunique() > 1 else ()
     measure = results.experiment.measure
     for test, sentences in _SENTENCES_OF_TEST.items():
@@ -47,19 +45,9 @@ def _find_priming(results: Results) -> Iterator[Finding]:
         yield Finding(
             title=f"Priming of {sentences}",
             unit=f"{measure_unit(measure)} a {averaged_over(measure)}",
-            rows=at_best_rates[at_best_rates["test"] == test],
+            rows=reported[reported["test"] == test],
             above=f"primes of the same structure lowered {quantity}",
             below=f"primes of the same structure raised {quantity}",
             unclear=f"primes of the same structure did not clearly change {quantity}",
             caveats=caveats,
         )
-
-
-def _at_best_rates(estimates: pd.DataFrame, effects: pd.DataFrame) -> pd.DataFrame:
-    """Keep each group's estimates at the rate at which its loss while adapting was lowest."""
-    fitted = effects.merge(estimates[["label", "rate"]].drop_duplicates())
-    # Where adaptation diverged, a loss is no number, and is worse than any.
-    losses = fitted["while_adapting"].fillna(math.inf)
-    mean_losses = losses.groupby([fitted["label"], fitted["rate"]]).mean()
-    best_rates = mean_losses.groupby("label").idxmin()
-    return estimates[estimates.set_index(["label", "rate"]).index.isin(best_rates)]

@@ -38,4 +38,13 @@ def usual_fits(
     priming = replace(
         structures, data=str(path_of_table("priming")), by=("label", "model", "test", "rate")
     )
-    return {"change": change, "priming": priming, "structures": structures}
+    fits = {"change": change, "priming": priming, "structures": structures}
+    if experiment.has_matrix:
+        fits["matrix"] = replace(
+            change,
+            data=str(path_of_table("adaptation")),
+            default=f"{__package__}.formula:for_adaptation",
+            by=("label", "model", "prime", "tested", "rate"),
+            where=(("rate", rates),),
+        )
+    return fits

@@ -18,6 +18,11 @@ def for_priming(rows: pd.DataFrame, covariates: Sequence[str] = ()) -> str:
     return _formula_for_mean("priming", rows)
 
 
+def for_adaptation(rows: pd.DataFrame, covariates: Sequence[str] = ()) -> str:
+    """Return the formula for one cell of the matrix."""
+    return _formula_for_mean("adaptation", rows)
+
+
 def _formula_for_mean(response: str, rows: pd.DataFrame) -> str:
     """Return the formula of a mean, with those random intercepts that the rows can support.
 

@@ -10,16 +10,33 @@ from .schema import Priming
 
 def describe(who: str, experiment: Priming) -> Iterator[str]:
     """Yield the sentences on the design, with `who` as the words for its models."""
-    primes = counted(experiment.primes, "prime")
-    structures = listed(experiment.conditions, "or")
-    fillers = counted(experiment.filler_sentences, "filler")
-    filler_texts = listed(f"“{text}”" for text in dict.fromkeys(experiment.fillers.values()))
+    source = experiment.stimuli.path
+    structures = listed(experiment.structures, "or") if experiment.structures else "each structure"
+    if experiment.has_given_lists:
+        primes = f"the primes of each list of {source}"
+        repeats = "Each list was read from the trained weights."
+    else:
+        primes = f"{counted(experiment.primes, 'prime')} of {source}"
+        repeats = f"This was done for {counted(experiment.samples, 'sample')}."
     yield (
-        f"{who} adapted to {primes} of {experiment.stimuli.path} ({structures}) among {fillers} "
-        f"from {filler_texts}, at the rates {listed(experiment.rates)}, and were then frozen and "
-        f"tested. This was done for {counted(experiment.samples, 'sample')}."
+        f"{who} adapted to {primes} ({structures}) {_describe_fillers(experiment)}, at the rates "
+        f"{listed(experiment.rates)}, and were then frozen and tested. {repeats}"
     )
+    if experiment.has_matrix:
+        measure = measure_name(experiment.measure)
+        yield (
+            f"The adaptation effect is the fall in a test sentence's mean {measure} for a word, "
+            f"with its {measure} before adaptation regressed out (Prasad, van Schijndel and "
+            "Linzen, 2019). That regression was made for each model and rate."
+        )
     if experiment.measure != "surprisal":
         yield f"The measure is the mean {measure_name(experiment.measure)} of a word."
     if experiment.targets:
         yield f"They were also tested on {experiment.targets.path}."
+
+
+def _describe_fillers(experiment: Priming) -> str:
+    if not experiment.filler_count:
+        return "without fillers"
+    texts = listed(f"“{text}”" for text in dict.fromkeys(experiment.fillers.values()))
+    return f"among {counted(experiment.filler_count, 'filler')} from {texts}"

@@ -1,93 +1,80 @@
-"""The jobs of a priming experiment: their specs, and how they are planned."""
+"""The jobs of a priming experiment are planned here."""
 
 from dataclasses import replace
 from functools import partial
 
 from simreader.core.model_specs import TextSpec
-from simreader.core.specs import InputFile
-from simreader.experiments import Effects, ExperimentPlanner, Scores, TableSpec
+from simreader.experiments import ExperimentPlanner
 from simreader.experiments.base.estimates.plan import add_estimates
-from simreader.stats.formula import Formula
+from simreader.stats.formula import columns_of_formula
 from simreader.stats.specs import FitSpec
 
+from .design import ADAPTATION_COLUMNS
 from .fits import usual_fits
+from .patterns import ItemFiles, conditions_in_paths, find_item_files
 from .schema import ALL_GROUPS, Priming
+from .specs import MatrixFigure, PrimingEffects, PrimingScores
 
-_SCORE_COLUMNS = "model prime sample rate test item tokens word_count while_adapting surprisal"
-
-
-class PrimingScores(Scores):
-    """In this job one model adapts to one structure, at each rate, and is then tested."""
-
-    label = "priming"
-    rule = "adapt"
-    adapts = True
-
-    compared: tuple[str, ...]  # the folders of all models, which must know every sampled word
-    stimuli: TableSpec
-    structures: tuple[str, str]  # the primed one, and the other
-    fillers: str  # the folder of a prepared text
-    sizes: tuple[int, int]  # the numbers of primes and of fillers
-    rates: tuple[float, ...]
-    carry_gradients: bool
-    samples: int
-    seed: int
-    targets: TableSpec | None = None
-    target_language: str | None = None
-    raw_fillers: tuple[InputFile, ...] = ()  # the fillers' sources, for a model of raw text
-
-    @property
-    def primed_structure(self) -> str:
-        """Return the structure that the model adapts to."""
-        return self.structures[0]
-
-    @property
-    def prime_count(self) -> int:
-        """Return the number of primes in a sample, which is also that of each test's sentences."""
-        return self.sizes[0]
-
-    @property
-    def filler_count(self) -> int:
-        """Return the number of fillers that a sample's primes are shuffled into."""
-        return self.sizes[1]
-
-
-class PrimingEffects(Effects):
-    """The job with this spec sets each test's scores against rate 0, and against their control."""
-
-    labels = ("prime",)
-    tables = (*Effects.tables, "items", "priming")
-
-    stimuli: TableSpec
-    structures: tuple[str, str]
-    targets: TableSpec | None = None
+_SCORE_COLUMNS = (
+    "model prime sample rate test tested item tokens word_count while_adapting surprisal"
+)
 
 
 def plan_priming(planner: ExperimentPlanner, experiment: Priming) -> None:
     """Plan the scores, effects, fits and figures of the models that can read the items."""
+    _refuse_keys_without_effect(planner, experiment)
     targets = None
     if experiment.targets:
-        targets = planner.table(experiment.targets, "datives", "targets")
-    stimuli = planner.table(experiment.stimuli, "datives", "stimuli")
+        targets = find_item_files(planner, experiment.targets, "targets")
+    stimuli = find_item_files(planner, experiment.stimuli, "stimuli")
+    structures = experiment.structures or _structures_in_paths(planner, stimuli)
     languages = dict.fromkeys([experiment.stimuli.language, experiment.target_language])
     planner = planner.among_readers_of("stimuli", *languages)
     _check_groups_of_fillers(planner, experiment)
 
-    scores = _add_scores(planner, experiment, stimuli, targets)
     effects = planner.add_effects(
         PrimingEffects,
-        scores=scores,
+        scores=_add_scores(planner, experiment, structures, stimuli, targets),
         stimuli=stimuli,
         targets=targets,
-        structures=tuple(experiment.conditions),
+        structures=structures,
+        has_given_lists=experiment.has_given_lists,
+        matrix=experiment.has_matrix,
         measure=experiment.measure,
         measures=planner.measures(experiment.measure),
     )
     _add_fits(planner, experiment, effects)
     estimates = add_estimates(planner)
+    if experiment.has_matrix:
+        planner.add_figure(
+            effects,
+            "matrix",
+            MatrixFigure,
+            data=estimates,
+            title=f"{planner.title}: adapted against tested structure",
+            structures=structures,
+        )
     planner.add_figure(effects, estimates=estimates)
     if targets:
         planner.add_figure(effects, "transfer", estimates=estimates)
+
+
+def _refuse_keys_without_effect(planner: ExperimentPlanner, experiment: Priming) -> None:
+    given_keys = experiment.model_fields_set
+    if "filler_sentences" in given_keys and experiment.filler_sentences and not experiment.fillers:
+        raise planner.error("filler_sentences", "name the text to draw them from, with `fillers`")
+    for key in ("primes", "samples"):
+        if key in given_keys and experiment.has_given_lists:
+            message = "given lists are read whole. Remove this key, or set `lists: sampled`"
+            raise planner.error(key, message)
+
+
+def _structures_in_paths(planner: ExperimentPlanner, stimuli: ItemFiles) -> tuple[str, ...]:
+    structures = conditions_in_paths(stimuli)
+    if len(structures) < 2:
+        found = f"only '{structures[0]}'" if structures else "none"
+        raise planner.error("stimuli", f"priming needs two structures, and the files have {found}")
+    return tuple(structures)
 
 
 def _check_groups_of_fillers(planner: ExperimentPlanner, experiment: Priming) -> None:
@@ -98,43 +85,56 @@ def _check_groups_of_fillers(planner: ExperimentPlanner, experiment: Priming) ->
             planner.builder.file.require(key, group, experiment.models, "group of its `models`")
 
 
-def _filler_text(planner: ExperimentPlanner, experiment: Priming, group: str) -> TextSpec:
+def _filler_text(planner: ExperimentPlanner, experiment: Priming, group: str) -> TextSpec | None:
+    if not experiment.fillers:
+        return None
     name = experiment.fillers.get(group, experiment.fillers.get(ALL_GROUPS))
     if not name:
         raise planner.error("fillers", f"no text is named for the group '{group}'")
-    return planner.builder.text(planner.key("fillers"), name)
+    text = planner.builder.text(planner.key("fillers"), name)
+    return text if experiment.filler_count else None
 
 
 def _add_scores(
-    planner: ExperimentPlanner, experiment: Priming, stimuli: TableSpec, targets: TableSpec | None
+    planner: ExperimentPlanner,
+    experiment: Priming,
+    structures: tuple[str, ...],
+    stimuli: ItemFiles,
+    targets: ItemFiles | None,
 ) -> tuple[str, ...]:
     """Plan a job for each model and each primed structure, and return their tables' paths."""
-    first, second = experiment.conditions
-    compared = tuple(sorted(model.entry.folder for model in planner.models))
-    sentences_in_sample = experiment.primes + experiment.filler_sentences
+    compared = []
+    if experiment.unknown == "drop":
+        # A Hugging Face model knows every word.
+        compared = [model.entry.folder for model in planner.models if not model.is_pretrained]
+    # Given lists are read only by the jobs, so their cost is taken to be that of the usual samples.
+    sentences_in_sample = experiment.primes + experiment.filler_count
     sentences_read = sentences_in_sample * len(experiment.rates) * experiment.samples
     scores: list[str] = []
     for model in planner.models:
         filler_text = _filler_text(planner, experiment, model.entry.group)
         planner_of_model = replace(planner, listed=[model])
-        for structures in [(first, second), (second, first)]:
+        for primed in structures:
             scores += planner_of_model.add_scores(
                 PrimingScores,
-                _SCORE_COLUMNS,
+                f"{_SCORE_COLUMNS} per_word" if experiment.has_matrix else _SCORE_COLUMNS,
                 sentences_read,
-                compared=compared,
+                compared=tuple(sorted(compared)),
                 stimuli=stimuli,
                 language=experiment.stimuli.language,
                 targets=targets,
                 target_language=experiment.target_language,
-                structures=structures,
-                fillers=str(filler_text.folder),
-                raw_fillers=filler_text.sources if model.is_pretrained else (),
-                sizes=(experiment.primes, experiment.filler_sentences),
+                structures=(primed, *(other for other in structures if other != primed)),
+                fillers=str(filler_text.folder) if filler_text else None,
+                raw_fillers=filler_text.sources if filler_text and model.is_pretrained else (),
+                sizes=(experiment.primes, experiment.filler_count),
                 rates=tuple(sorted({0.0, *experiment.rates})),
                 carry_gradients=experiment.carry_gradients,
                 samples=experiment.samples,
                 seed=experiment.seed,
+                has_given_lists=experiment.has_given_lists,
+                matrix=experiment.has_matrix,
+                measure=experiment.measure,
                 measures=planner.measures(experiment.measure),
             )
     return tuple(scores)
@@ -152,10 +152,19 @@ def _add_fits(planner: ExperimentPlanner, experiment: Priming, effects: PrimingE
 
 def _with_suitable_table(effects: PrimingEffects, fit: FitSpec) -> FitSpec:
     """Give a fit the table that its formula and its grouping call for."""
-    # A formula of the study's is fitted to the tests' means, unless the fit names `item`.
-    if fit.formula and "item" not in [*Formula(fit.formula).columns, *fit.by]:
+    in_formula = set(columns_of_formula(fit.formula))
+    adaptation = str(effects.table("adaptation"))
+    if fit.data == adaptation:
+        return fit
+    if in_formula & set(ADAPTATION_COLUMNS):
+        # Here a fit for each test would part the matrix's diagonal from the other cells.
+        by = tuple(column for column in fit.by if column != "test")
+        return replace(fit, data=adaptation, by=by) if effects.matrix else fit
+    named = {*in_formula, *fit.by, *dict(fit.where)}
+    # A formula of the study's is fitted to the tests' means, unless the fit names what they lack.
+    if fit.formula and "item" not in {*in_formula, *fit.by} and "tested" not in named:
         return replace(fit, data=str(effects.table("effects")))
-    # The table `priming` holds means over the two structures, and so has no column `prime`.
-    if "prime" in fit.by or "prime" in dict(fit.where):
+    # The table `priming` holds means over the structures, and so has no columns for them.
+    if named & {"prime", "tested"}:
         return replace(fit, data=str(effects.table("items")))
     return fit

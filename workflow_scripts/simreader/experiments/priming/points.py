@@ -12,8 +12,9 @@ from simreader.stats.estimands import Estimand
 from simreader.stats.saved_fits import SavedFits
 from simreader.stats.specs import FitSpec
 
-from .design import CHANGE_POINTS, PRIMING_POINTS, averaged_over
+from .design import CHANGE_POINTS, MATRIX_POINTS, PRIMING_POINTS, averaged_over
 from .fits import usual_fits
+from .rates import at_best_rates
 
 # Two fits that agree in these fields give the same means.
 _DECISIVE_FIELDS = ("data", "formula", "default", "by", "where", "pools_seeds", "family", "link")
@@ -26,6 +27,9 @@ def find_points(results: Results) -> Iterator[Finding]:
     yield _points(CHANGE_POINTS, unit, _means(results, "change"))
     if experiment.targets:
         yield _points(PRIMING_POINTS, unit, _means(results, "priming"))
+    if experiment.has_matrix and len(cells := _means(results, "matrix")):
+        reported = at_best_rates(cells, results.table("effects"))
+        yield _points(MATRIX_POINTS, f"{measure_unit(experiment.measure)} a word", reported)
 
 
 def _means(results: Results, name: str) -> pd.DataFrame:
