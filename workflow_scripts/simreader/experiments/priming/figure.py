@@ -64,7 +64,10 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
 
     tests = " ".join(about for test, about in _ABOUT_TESTS.items() if test in styles)
     if measure == "surprisal":
-        _set_perplexity_axis(canvas.axes[0], lowest_bits=means[measure].min(), highest_bits=ceiling)
+        # A wide bar may reach below every point, but is not followed off the scale.
+        below_point = (means["change"] - means["ci_low"]).fillna(0).clip(upper=1)
+        lowest = (means[measure] - below_point).min()
+        _set_perplexity_axis(canvas.axes[0], lowest_bits=lowest, highest_bits=ceiling)
         canvas.supylabel("Perplexity")
         caption = _CAPTION.format(quantity="Perplexity", means="Geometric means", tests=tests)
     else:
@@ -81,7 +84,7 @@ def _panels(
     across = min(len(primes), _MOST_PANELS_ACROSS)
     rows_of_group = math.ceil(len(primes) / across)
     canvas, grid = style.panels(len(labels) * rows_of_group, across, sharex=True, sharey=True)
-    panels = {}
+    panels: dict[tuple[Any, Any], Any] = {}
     for label, of_group in zip(labels, grid.reshape(len(labels), -1), strict=True):
         panels |= {(label, prime): axes for prime, axes in zip(primes, of_group, strict=False)}
         for unused in of_group[len(primes) :]:

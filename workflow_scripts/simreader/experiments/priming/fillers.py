@@ -10,7 +10,7 @@ from simreader.core.specs import InputFile
 from simreader.corpora import UNK
 from simreader.corpora.sampling import random_passages
 from simreader.corpora.streams import as_sentences, load_streams, select_sentences
-from simreader.corpora.tokenise import detokenise
+from simreader.corpora.untokenise import untokenise
 from simreader.corpora.vocabulary import Vocabulary
 
 # Each call draws one sample of fillers with the generator that it is given.
@@ -67,5 +67,5 @@ def _distinct_raw_sentences(sources: Sequence[InputFile], seed: int) -> list[str
         for written in passage.sentences:
             sentence = " ".join(written.split())
             if sentence and UNK not in sentence:
-                sentences.append(detokenise(sentence))
+                sentences.append(untokenise(sentence))
     return list(dict.fromkeys(sentences))

@@ -20,7 +20,7 @@ def describe(who: str, experiment: Priming) -> Iterator[str]:
         repeats = f"This was done for {counted(experiment.samples, 'sample')}."
     yield (
         f"{who} adapted to {primes} ({structures}) {_describe_fillers(experiment)}, at the rates "
-        f"{listed(experiment.rates)}, and were then frozen and tested. {repeats}"
+        f"{listed(experiment.rates)}. The weights were then frozen for the test. {repeats}"
     )
     if experiment.has_matrix:
         measure = measure_name(experiment.measure)
@@ -32,7 +32,7 @@ def describe(who: str, experiment: Priming) -> Iterator[str]:
     if experiment.measure != "surprisal":
         yield f"The measure is the mean {measure_name(experiment.measure)} of a word."
     if experiment.targets:
-        yield f"They were also tested on {experiment.targets.path}."
+        yield f"The test also had {experiment.targets.path}."
 
 
 def _describe_fillers(experiment: Priming) -> str:

@@ -32,11 +32,11 @@ def find_item_files(planner: ExperimentPlanner, stimuli: Stimuli, key: str) -> I
     if not placeholders(stimuli.path):
         return ItemFiles(table=planner.table(stimuli, "datives", key))
     wildcards = _PLACEHOLDER.sub("*", glob.escape(stimuli.path))
-    found = planner.builder.find_source(planner.key(key), wildcards, "datives").files
+    candidates = planner.builder.find_source(planner.key(key), wildcards, "datives").files
     expression = _as_expression(stimuli.path)
     files = []
     named = []
-    for file in sorted(found, key=lambda file: _in_natural_order(file.path)):
+    for file in sorted(candidates, key=lambda file: _in_natural_order(file.path)):
         if match := expression.search(PurePath(file.path).as_posix()):
             files.append(replace(file, encoding=stimuli.encoding))
             named.append(tuple(match.groupdict().items()))

@@ -72,8 +72,10 @@ def _refuse_keys_without_effect(planner: ExperimentPlanner, experiment: Priming)
 def _structures_in_paths(planner: ExperimentPlanner, stimuli: ItemFiles) -> tuple[str, ...]:
     structures = conditions_in_paths(stimuli)
     if len(structures) < 2:
-        found = f"only '{structures[0]}'" if structures else "none"
-        raise planner.error("stimuli", f"priming needs two structures, and the files have {found}")
+        present = f"only '{structures[0]}'" if structures else "none"
+        raise planner.error(
+            "stimuli", f"priming needs two structures, and the files have {present}"
+        )
     return tuple(structures)
 
 
