@@ -64,6 +64,6 @@ def trial(seed: int, effect: float) -> list[Outcome]:
             word_count=TOKENS_PER_SENTENCE - 1,
         )
 
-    _study().run(simulate, "effects x", "fit x.fit-priming")
+    _study().run(simulate, "effects x", "fit x.fit", "fit x.fit-priming")
     (priming,) = _study().findings("x")
     return outcomes(priming, effect)
