@@ -153,6 +153,7 @@ def test_the_page_holds_only_the_fits_columns_and_says_so(results):
     assert "that would name single readers" in page
     assert str(results.parents[2]) not in page
     assert "the stored model lstm-8" in page
+    assert "For <code>prolific</code> there is no reference level" in page
     assert "1 reader whom the study names" in page
 
 

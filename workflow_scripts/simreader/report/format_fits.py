@@ -122,14 +122,21 @@ def _format_terms(table: pd.DataFrame, look: Look) -> list[str]:
 
 def format_term(term: str, columns: list[str], look: Look) -> str:
     """Return R's `corpusdutch:size` as `corpus[Dutch] × size`, given the formula's columns."""
+    parts = []
+    for column, level in _parts_of_term(term, columns):
+        # A coding's term is a difference between levels.
+        name = " − ".join(look.name(side, column) for side in level.split(" - "))
+        parts.append(f"{column}[{name}]" if level else column)
+    return " × ".join(parts)
+
+
+def _parts_of_term(term: str, columns: list[str]) -> Iterator[tuple[str, str]]:
+    """Yield each predictor of a term with its level, which is empty for a number."""
     # One column's name may be the start of another's, so the longest is tried first.
     longest_first = sorted(columns, key=len, reverse=True)
-    parts = []
     for part in term.split(":"):
         column = next((column for column in longest_first if part.startswith(column)), part)
-        level = part.removeprefix(column)
-        parts.append(f"{column}[{look.name(level, column)}]" if level else part)
-    return " × ".join(parts)
+        yield column, part.removeprefix(column)
 
 
 def _explanations(fitted: pd.DataFrame, results: Results) -> Iterator[str]:
@@ -181,9 +188,22 @@ def _explain_terms(fitted: pd.DataFrame, look: Look) -> Iterator[str]:
     if references:
         own_terms = "" if _INTERCEPT in terms else ", unless that has a term of its own"
         yield f"A level in brackets is compared with its reference level{own_terms}."
+    if recoded := [f"`{column}`" for column in _factors_in(fitted) if column not in references]:
+        yield (
+            f"For {listed(recoded)} there is no reference level: the brackets name a contrast, and "
+            "the other terms are means over the levels."
+        )
     yield "The term of a numeric predictor is its slope."
     if any(":" in term for term in terms):
         yield (
             "× marks an interaction. A term that is part of one holds only where the other "
             "predictors of that interaction are at 0 or at their reference levels."
         )
+
+
+def _factors_in(fitted: pd.DataFrame) -> list[str]:
+    factors = []
+    for term, formula in fitted[["term", "formula"]].drop_duplicates().to_numpy():
+        parts = _parts_of_term(term, Formula(formula).columns)
+        factors += [column for column, level in parts if level]
+    return list(dict.fromkeys(factors))

@@ -92,7 +92,7 @@ def _with_too_few_sizes(evidence: Evidence, claim: Claim, case: Case, sizes: int
     try:
         outcome = _apply_rule(evidence, claim, case)
     except MissingError:  # So few sizes may allow no such fit.
-        return Outcome(verdict=verdicts.TOO_FEW_SIZES, why=f"{why} That is too few for the fit.")
+        return Outcome(verdict=verdicts.TOO_FEW_SIZES, why=f"{why} It has no such fit.")
     return replace(outcome, verdict=verdicts.TOO_FEW_SIZES, why=why)
 
 
