@@ -54,7 +54,8 @@ Encoding = Annotated[
 SpaceCorrection = Annotated[
     bool | None,
     _model_option(
-        "With hf:NAME, count a word's end with that word, as a study does. It is on by default.",
+        "With hf:NAME, a word's end counts with that word, as in a study. For plain sums, give "
+        "--no-space-correction.",
         "--space-correction/--no-space-correction",
     ),
 ]
