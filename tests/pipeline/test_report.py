@@ -15,6 +15,7 @@ from simreader.runner.plan_study import plan_study
 from support import page_checks
 from support.browser import open_page
 from support.browser_drivers import Chromium, Firefox
+from support.factorial_studies import factorial_study, simulated_words
 from support.helpers import ITEMS, adaptive_study, run_study, tiny_study, working_in
 from support.stated_numbers import numbers_not_in
 
@@ -246,3 +247,13 @@ def test_a_study_of_one_stored_model_has_a_page_too(tiny_model):
     page = Path("results/study/report.html").read_text()
     assert "1 model and 0 experiments" in page
     assert "is the stored model" in page
+
+
+def test_a_study_of_people_alone_has_findings_and_nothing_on_models():
+    times = simulated_words(readers=16, effects={"a": 0.2})
+    experiments = factorial_study("no model", times, regions=["target"])["experiments"]
+    run_study({"name": "people", "experiments": experiments})
+    results = Path("results/people")
+    assert "Figure 1 · Table 1 · Methods" in shown_text(results, 'id="findings"', "</section>")
+    assert "The data are of 16 items and 16 readers." in shown_text(results)
+    assert not re.search(r"\d models?\b|[Ss]urprisal|[Ss]eed|unknown word", shown_text(results))
