@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from functools import partial
 from importlib import import_module
 from itertools import batched
@@ -16,8 +17,7 @@ import numpy as np
 import torch
 
 from benchmarks.agreement_items import agreement_sentences
-from benchmarks.baselines import UsualModel, usual_reading
-from benchmarks.timing import Options, Row, Run, in_own_process, peak_mb, race, seconds
+from benchmarks.timing import Options, Peer, Row, Run, in_own_process, peak_mb, race, seconds
 from simreader.core.model_specs import NetworkSpec, Tokeniser
 from simreader.corpora.streams import Stream
 from simreader.corpora.vocabulary import Vocabulary
@@ -161,15 +161,19 @@ def _random_sentences(count: int) -> list[Stream]:
 
 def _compare(options: Options, run_simreader: Run, sentence_count: int, adapting: bool) -> Row:
     """Return each contender's time for a sentence, and the ratios between them."""
-    usual_model = UsualModel(SHAPE, len(VOCABULARY)).to(options.device)
     usual_sentences = [
-        torch.tensor([0, *sentence, 0], device=options.device)
-        for sentence in _random_sentences(2 if options.quick else 6)
+        [0, *sentence.tolist(), 0] for sentence in _random_sentences(2 if options.quick else 6)
     ]
-    runs = {
-        "usual": lambda: usual_reading(usual_model, usual_sentences, adapting),
-        "ours": run_simreader,
-    }
+    usual = Peer(
+        options,
+        "usual",
+        "reading",
+        shape=asdict(SHAPE),
+        words=len(VOCABULARY),
+        sentences=usual_sentences,
+        adapting=adapting,
+    )
+    runs: dict[str, Run | Peer] = {"usual": usual, "ours": run_simreader}
     flop: float = _TOKENS_A_SENTENCE * flop_per_token(SHAPE, len(VOCABULARY))
     if not adapting:
         flop /= 3  # the forward pass is a third of a training step

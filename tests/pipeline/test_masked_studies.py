@@ -30,7 +30,7 @@ def study_of(experiment, **models):
 def test_a_contrast_measures_pseudo_surprisal_and_never_calls_it_surprisal():
     tokenizer = wordpiece_tokenizer([ITEMS.replace("\t", " ").replace("\n", " ")])
     model = save_masked_model(tokenizer)
-    run_study(study_of(CONTRAST | PSEUDO))
+    run_study(study_of(CONTRAST))
     piano, chair = (
         sum(direct_pseudo_surprisal(model, tokenizer, f"The king bought the {word}.")[-6:-1])
         for word in ("piano", "chair")
@@ -60,8 +60,8 @@ def test_minimal_pairs_are_judged_by_pseudo_surprisal():
 @pytest.mark.parametrize(
     ("experiment", "message"),
     [
-        (CONTRAST, "Give the experiment `measure: pseudo_surprisal`"),
-        (CONTRAST | PSEUDO | {"models": ["bert", "gpt2"]}, "an experiment apart from 'gpt2'"),
+        (CONTRAST | {"measure": "surprisal"}, "Its only measure is `pseudo_surprisal`"),
+        (CONTRAST | {"models": ["bert", "gpt2"]}, "an experiment apart from 'gpt2'"),
         (CONTRAST | PSEUDO | {"models": "gpt2"}, "only masked models give it"),
         (CONTRAST | PSEUDO | {"lead_in": "items.tsv"}, "a masked model takes none"),
         ({"type": "reading_times", "times": "items.tsv"}, "Only contrasts and suites"),

@@ -92,4 +92,4 @@ def test_skipping_the_end_changes_no_other_score():
 def test_batches_do_not_grow_with_the_number_of_sentences():
     shapes = batch_shapes(network_of(), branching_sentences(2000))
     assert len(shapes) > 5
-    assert max(rows * length for rows, length in shapes) <= 1024
+    assert max(rows * length for rows, length in shapes) <= 512

@@ -208,7 +208,7 @@ class PretrainedModel(Section):
         True,
         "The probability that [a word ends](scoring.md#hugging-face-models) counts towards that "
         "word's surprisal, and not towards the next word's. With `minicons`, it is computed as "
-        "that tool does.",
+        "that tool does. It does not apply to a masked model.",
     )
 
     @property
@@ -240,8 +240,6 @@ class PretrainedModel(Section):
     def _check_masked(self) -> Self:
         if self.masked and self.start_token:
             raise problem("start_token", "a masked model takes none")
-        if self.masked and self.space_correction and "space_correction" in self.model_fields_set:
-            raise problem("space_correction", "a masked model has none")
         return self
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -74,7 +75,7 @@ def predict(
         else:
             scored = network.predict(sentences, entropy)
         predictions = ((index, Prediction.from_tensor(scores)) for index, scores in scored)
-    return _in_order(predictions, counted)
+    return _in_order(predictions, [len(tokens) + 1 for tokens in sentences], counted)
 
 
 @torch.no_grad()
@@ -89,17 +90,22 @@ def predict_masked(
         (index, Prediction(np.append(bits.double().numpy(), 0), np.full(len(bits) + 1, math.nan)))
         for index, bits in network.predict(sentences)
     )
-    return _in_order(predictions, counted=True)
+    lengths = [sum(len(word) for word in words) + 1 for words in sentences]
+    return _in_order(predictions, lengths, counted=True)
 
 
-def _in_order(predictions: Iterable[tuple[int, Prediction]], counted: bool) -> list[Prediction]:
-    """Gather predictions as they are made, and return them by their sentences' indices."""
-    by_index = {}
+def _in_order(
+    predictions: Iterable[tuple[int, Prediction]], lengths: Sequence[int], counted: bool
+) -> list[Prediction]:
+    """Gather predictions of these lengths as they are made, and return them by their indices."""
+    # Small arrays that outlived each batch would splinter the memory that the next one needs.
+    scores = np.empty((2, sum(lengths)))
+    spans = [slice(start, end) for start, end in pairwise(accumulate(lengths, initial=0))]
     for index, prediction in predictions:
-        by_index[index] = prediction
+        scores[:, spans[index]] = prediction.surprisal, prediction.entropy
         if counted:
             progress.advance()
-    return [by_index[index] for index in range(len(by_index))]
+    return [Prediction(*scores[:, span]) for span in spans]
 
 
 def perplexity(surprisals: Sequence[NDArray[np.float64]]) -> float:

@@ -201,7 +201,7 @@ def _describe_kept_weights(
         for name in group.architecture:
             for corpus in group.corpus:
                 weights = architectures[name].kept_weights(study.corpora[corpus])
-                kept_weights[f"“{name}” on “{corpus}”"] = weights
+                kept_weights[f"“{spell_architectures(name)}” on “{corpus}”"] = weights
     keep_last = [networks for networks, weights in kept_weights.items() if weights == "last"]
     if len(keep_last) == len(kept_weights):
         return "The weights of the last epoch were kept."

@@ -66,7 +66,7 @@ def _check_is_as_declared(spec: HuggingFaceSpec) -> None:
     if is_masked and not spec.masked:
         raise SimreaderError(
             f"{spec.source} is a masked model, which sees later words and gives no surprisal. For "
-            "a contrast or suites, give it `masked: true`, and those `measure: pseudo_surprisal`."
+            "a contrast or suites, give it `masked: true`."
         )
     if spec.masked and not is_masked:
         raise SimreaderError(f"{spec.source} is not a masked model. Remove its `masked: true`.")

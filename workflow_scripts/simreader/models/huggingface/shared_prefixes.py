@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from simreader.corpora.streams import Stream
@@ -21,7 +22,8 @@ from simreader.models.huggingface.spaces import NextToken
 
 # Attention costs the square of a tree's size, and each new tree reads its first prefix again.
 _TOKENS_IN_A_TREE = 128
-_TOKENS_IN_A_BATCH = 1024
+_TOKENS_IN_A_BATCH = 512  # A CPU is no quicker on more.
+_TOKENS_IN_A_BATCH_ON_GPU = 4096
 _TREES_SORTED_AT_ONCE = 256
 _WORDS_IN_A_TILE = 2048  # The logits of all words at once would be hundreds of megabytes.
 
@@ -77,33 +79,22 @@ def read_sharing_prefixes(
         entropy: Whether to compute the entropy.
         with_end: Whether to predict what follows a sentence. If not, that is NaN.
     """
-    device = word_starts.device
-    output = model.get_output_embeddings()
     texts = _sorted_texts(sentences, opening, end_id, with_end)
-    for trees in _batches(_trees(texts, longest_row)):
-        tokens, parents, depths = _as_rows(trees)
-        hidden = model.base_model(
-            input_ids=tokens.to(device),
-            attention_mask=_mask_of_ancestors(parents).to(device),
-            position_ids=depths.clamp(min=0).to(device),
-            use_cache=False,
-        ).last_hidden_state
-        # Nothing is predicted within the lead-in, or after padding.
-        is_scored = (depths >= len(opening) - 1).to(device)
-        summaries = hidden.new_zeros(3, *tokens.shape)
-        summaries[:, is_scored] = _summarise(output, hidden[is_scored], word_starts, entropy)
-        of_parents = hidden[torch.arange(len(trees))[:, None], parents]
-        token_logits = _logits_of(output, of_parents, tokens.to(device))
-        end_logits = _logits_of(output, hidden, torch.tensor(end_id, device=device))
-        by_node = torch.cat([summaries, token_logits[None], end_logits[None]]).double().cpu()
-
+    first_scored = len(opening) - 1  # Nothing is predicted within the lead-in.
+    max_tokens = _TOKENS_IN_A_BATCH_ON_GPU if word_starts.is_cuda else _TOKENS_IN_A_BATCH
+    for trees in _batches(_trees(texts, longest_row), max_tokens):
+        by_node, last_logits = _read_trees(
+            model,
+            trees,
+            first_scored=first_scored,
+            word_starts=word_starts,
+            end_id=end_id,
+            entropy=entropy,
+        )
         for row, tree in enumerate(trees):
-            normaliser, entropies, space, of_token, of_end = by_node[:, row].numpy()
-            last_nodes = [path.nodes[-1] for path in tree.paths]
-            last_targets = torch.tensor([path.last_target for path in tree.paths], device=device)
-            last_logits = _logits_of(output, hidden[row, last_nodes], last_targets).tolist()
-            for path, last_logit in zip(tree.paths, last_logits, strict=True):
-                nodes = path.nodes[len(opening) - 1 :]
+            normaliser, entropies, space, of_token, of_end = by_node[:, row]
+            for path, last_logit in zip(tree.paths, last_logits[row], strict=True):
+                nodes = path.nodes[first_scored:]
                 expected = np.full((4, len(sentences[path.sentence]) + 1), math.nan)
                 expected[:, : len(nodes)] = NextToken(
                     target=np.append(of_token[nodes[1:]], last_logit) - normaliser[nodes],
@@ -112,6 +103,47 @@ def read_sharing_prefixes(
                     end=of_end[nodes] - normaliser[nodes],
                 )
                 yield path.sentence, NextToken(*expected)
+
+
+def _read_trees(
+    model: Any,
+    trees: Sequence[_Tree],
+    *,
+    first_scored: int,
+    word_starts: Tensor,
+    end_id: int,
+    entropy: bool,
+) -> tuple[NDArray[np.float64], list[list[float]]]:
+    """Run the model on one batch.
+
+    Returns:
+        Five values for each node, as (5, tree, node): those of `_summarise`, the logit that its
+        parent gave its token, and the logit that it gives the end token. Then, for each tree, the
+        logit of each path's last target.
+    """
+    device = word_starts.device
+    output = model.get_output_embeddings()
+    tokens, parents, depths = _as_rows(trees)
+    hidden = model.base_model(
+        input_ids=tokens.to(device),
+        attention_mask=_mask_of_ancestors(parents).to(device),
+        position_ids=depths.clamp(min=0).to(device),
+        use_cache=False,
+    ).last_hidden_state
+    is_scored = (depths >= first_scored).to(device)
+    summaries = hidden.new_zeros(3, *tokens.shape)
+    summaries[:, is_scored] = _summarise(output, hidden[is_scored], word_starts, entropy)
+    of_parents = hidden[torch.arange(len(trees))[:, None], parents]
+    token_logits = _logits_of(output, of_parents, tokens.to(device))
+    end_logits = _logits_of(output, hidden, torch.tensor(end_id, device=device))
+    by_node = torch.cat([summaries, token_logits[None], end_logits[None]])
+
+    last_logits = []
+    for row, tree in enumerate(trees):
+        last_nodes = [path.nodes[-1] for path in tree.paths]
+        last_targets = torch.tensor([path.last_target for path in tree.paths], device=device)
+        last_logits.append(_logits_of(output, hidden[row, last_nodes], last_targets).tolist())
+    return by_node.double().cpu().numpy(), last_logits
 
 
 def _sorted_texts(
@@ -145,11 +177,11 @@ def _trees(texts: Iterable[tuple[int, list[int]]], longest_row: int) -> Iterator
         yield tree
 
 
-def _batches(trees: Iterable[_Tree]) -> Iterator[list[_Tree]]:
+def _batches(trees: Iterable[_Tree], max_tokens: int) -> Iterator[list[_Tree]]:
     """Group trees of like size, from a few at a time, so that there is little padding."""
     for some_trees in batched(trees, _TREES_SORTED_AT_ONCE):
         sizes = [len(tree.tokens) for tree in some_trees]
-        for batch in batch_by_size(sizes, _TOKENS_IN_A_BATCH):
+        for batch in batch_by_size(sizes, max_tokens):
             yield [some_trees[index] for index in batch]
 
 
