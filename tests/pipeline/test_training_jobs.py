@@ -35,6 +35,19 @@ def test_reported_perplexities_are_those_of_the_stored_model(tiny_model):
     assert measured == pytest.approx(reported["test", "nl"])
 
 
+@pytest.mark.parametrize("mix", [{"en": 1}, {"en": 0.5, "nl": 0.5}])
+def test_a_languages_validation_perplexity_is_that_of_its_own_text(mix):
+    study = gru_study(epochs=2)
+    study["corpora"]["both"]["mix"] = mix
+    (job,) = run_study(study).of_step("train")
+    sentences = as_sentences(load_streams(Path(job.spec.corpus))["valid.en"])
+    predictions = predict(load_model(Path(job.folder)).network, sentences, eos=0)
+    evaluation = ModelRecord.load(Path(job.folder)).evaluation
+    reported = {(result.part, result.language): result.perplexity for result in evaluation}
+    expected = perplexity([prediction.surprisal for prediction in predictions])
+    assert reported["valid", "en"] == pytest.approx(expected)
+
+
 def test_the_search_picks_the_rate_with_the_best_perplexity():
     study = tiny_study(experiments={})
     study["architectures"]["srn"]["rate_search"] = {

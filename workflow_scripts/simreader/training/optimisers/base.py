@@ -28,6 +28,7 @@ class Optimiser:
         self.buffers: dict[str, Tensor] = {}
         self.output = step_options.output_layer(network, schedule.bptt * schedule.batch_size)
         self.mixed_precision = step_options.mixed_precision
+        self._weights = dict(network.named_parameters())  # which is slow to ask for at each step
 
     def scheduled_rate(self, base_rate: float, steps_done: int) -> float:
         """Return the learning rate for the next step. Unless overridden, it is the base rate."""
@@ -44,7 +45,8 @@ class Optimiser:
     ) -> tuple[Tensor, State]:
         """Learn from a window, and return its surprisals from before that and the new state."""
         network = self.network
-        network.zero_grad()
+        for weight in self._weights.values():
+            weight.grad = None
         with body_precision(network, self.mixed_precision):
             hidden, state = network(network.embedding(window.inputs), state)
         hidden = hidden.flatten(0, 1).float()
@@ -52,8 +54,8 @@ class Optimiser:
         # Autograd adds to these, so that a tied matrix gets the gradients of both ends.
         network.output.weight.grad, network.output.bias.grad = self.output.gradients()
         (hidden * hidden_gradient).sum().backward()
-        nn.utils.clip_grad_norm_(network.parameters(), self.schedule.clip)
-        for name, weight in network.named_parameters():
+        nn.utils.clip_grad_norm_(self._weights.values(), self.schedule.clip)
+        for name, weight in self._weights.items():
             assert weight.grad is not None
             self.update(name, weight.detach(), weight.grad, rate, steps_done)
         return surprisal, tuple(part.detach() for part in state)
