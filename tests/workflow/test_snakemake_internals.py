@@ -46,7 +46,8 @@ def test_only_a_plain_run_of_jobs_gets_the_view(arguments, has_view):
 
 def test_snakemake_still_says_the_phrases_that_we_listen_for():
     source = "".join(path.read_text() for path in Path(snakemake.__file__).parent.rglob("*.py"))
-    for phrase in [*internals.RUN_FAILED_PHRASES, *internals.STOPPING_PHRASES]:
+    phrases = [*internals.RUN_FAILED_PHRASES, *internals.STOPPING_PHRASES]
+    for phrase in [*phrases, internals.NO_BACKUP_PHRASE]:
         assert phrase in source
 
 

@@ -283,6 +283,7 @@ def mend_slurm_plugins_when_used(
 # Snakemake has no event for these.
 RUN_FAILED_PHRASES = ("Exiting because a job execution failed", "At least one job did not")
 STOPPING_PHRASES = ("Terminating processes on user", "Will exit after finishing")
+NO_BACKUP_PHRASE = "no backup found"
 _MISSING_OUTPUTS = re.compile(r"Job (\d+) +completed successfully, but")
 _MISSING_FILE = re.compile(r"^(.*) \(missing locally", re.MULTILINE)
 # These two are Python's words for a command that has failed.
@@ -320,6 +321,11 @@ def says_run_failed(message: str) -> bool:
 def says_run_is_stopping(message: str) -> bool:
     """Say whether this message answers Ctrl-C or a signal."""
     return message.startswith(STOPPING_PHRASES)
+
+
+def says_nothing_was_restored(message: str) -> bool:
+    """Say whether this warns that a failed job's model had no earlier version, as is usual."""
+    return NO_BACKUP_PHRASE in message
 
 
 def says_nothing_is_to_be_done(message: str) -> bool:

@@ -104,6 +104,8 @@ class Listener:
     def _take_message(self, event: LogEvent | None, record: logging.LogRecord) -> None:
         """Handle a record whose meaning is in its text alone."""
         message = record.getMessage()
+        if internals.says_nothing_was_restored(message):
+            return
         if internals.says_run_failed(message):
             self.display.has_failed = True
         elif missing := internals.missing_outputs_in(message):

@@ -9,6 +9,7 @@ import os
 import re
 import subprocess
 import threading
+import warnings
 from collections.abc import AsyncIterator, Callable, Mapping
 from pathlib import Path
 from types import SimpleNamespace
@@ -30,6 +31,8 @@ log = logging.getLogger("simreader")
 
 def mend_submission(are_up_to_date: Callable[[list[str]], bool]) -> None:
     """Mend the plugin that submits jobs. `are_up_to_date` is asked about a job's outputs."""
+    # Snakemake warns of its own code as it sizes up inputs that are still to be made.
+    warnings.filterwarnings("ignore", "coroutine 'InputFiles", RuntimeWarning)
     _keep_slurm_conf()
     _explain_failures(_read_states_rightly())
     _pass_reasons_to_members_of_groups()
@@ -108,7 +111,8 @@ def _explain_failures(latest_states: Mapping[str, str]) -> None:
                 Path(path).unlink(missing_ok=True)
         elif state := latest_states.get(submitted.external_jobid):
             msg = describe_ending(submitted.external_jobid, state)
-            msg += f" Its output is in {submitted.aux['slurm_logfile']}."
+            if (output := Path(submitted.aux["slurm_logfile"])).exists():
+                msg += f" Its output is in {output}."
             if state == "CANCELLED":
                 _use_up_retries(submitted.job)
         report_job_error(executor, submitted, msg=msg, **options)
