@@ -14,7 +14,7 @@ from simreader.core import RESULTS, SimreaderError
 from simreader.experiments import KINDS, ExperimentPlanner, load_kinds
 from simreader.experiments.base.estimates.plan import add_estimates
 from simreader.experiments.base.kind import Kind, schema_of
-from simreader.experiments.base.masked_models import check_masked_models
+from simreader.experiments.base.masked_models import check_masked_models, with_masked_measures
 from simreader.experiments.base.offers import Offer
 from simreader.planning.builder import PlanBuilder, PlannedModel
 from simreader.planning.packs import plan_packs
@@ -41,7 +41,7 @@ def plan_study(path: Path, overrides: Mapping[str, Any] | None = None) -> Plan:
     file = load_study(path, overrides or {})
     plugins = _plugin_folders(file)
     kinds = load_kinds(plugins)
-    study = file.validated(schema_of(kinds))
+    study = with_masked_measures(file.validated(schema_of(kinds)))
     if study.name.lower() in _SHARED_FOLDERS:
         raise file.error(["name"], f"results/{study.name} is shared by all studies")
     custom_rules = _custom_rule_files(file, study)
