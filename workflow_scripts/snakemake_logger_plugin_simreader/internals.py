@@ -284,6 +284,7 @@ def mend_slurm_plugins_when_used(
 RUN_FAILED_PHRASES = ("Exiting because a job execution failed", "At least one job did not")
 STOPPING_PHRASES = ("Terminating processes on user", "Will exit after finishing")
 NO_BACKUP_PHRASE = "no backup found"
+_PACKED_MODEL_EXISTS = "Warning: the following output files of rule packed were not"
 _MISSING_OUTPUTS = re.compile(r"Job (\d+) +completed successfully, but")
 _MISSING_FILE = re.compile(r"^(.*) \(missing locally", re.MULTILINE)
 # These two are Python's words for a command that has failed.
@@ -323,9 +324,9 @@ def says_run_is_stopping(message: str) -> bool:
     return message.startswith(STOPPING_PHRASES)
 
 
-def says_nothing_was_restored(message: str) -> bool:
-    """Say whether this warns that a failed job's model had no earlier version, as is usual."""
-    return NO_BACKUP_PHRASE in message
+def warns_of_what_is_usual(message: str) -> bool:
+    """Say whether this warns that a failed model is new, or that a pack has made its models."""
+    return NO_BACKUP_PHRASE in message or message.startswith(_PACKED_MODEL_EXISTS)
 
 
 def says_nothing_is_to_be_done(message: str) -> bool:

@@ -104,7 +104,7 @@ class Listener:
     def _take_message(self, event: LogEvent | None, record: logging.LogRecord) -> None:
         """Handle a record whose meaning is in its text alone."""
         message = record.getMessage()
-        if internals.says_nothing_was_restored(message):
+        if internals.warns_of_what_is_usual(message):
             return
         if internals.says_run_failed(message):
             self.display.has_failed = True
