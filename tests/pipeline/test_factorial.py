@@ -13,7 +13,7 @@ from simreader.core.tables import read_table
 from simreader.stats import fits
 from simreader.stats.random_effects import SIMPLIFIED
 from support.factorial_studies import TARGET, factorial_study, simulated_words
-from support.helpers import BY_CHANCE, NULL_SEEDS, run_study, working_in
+from support.helpers import run_study, working_in
 from support.plain_r import assert_script_repeats_estimates, r_table
 from support.study_tables import figure_table, table
 
@@ -119,10 +119,8 @@ def test_the_figure_has_the_means_and_intervals_of_cousineau_and_morey(estimates
 def test_the_methods_give_the_formula_and_the_readers(estimates):
     page = html.unescape(re.sub(r"<[^>]+>", "", Path("results/study/report.html").read_text()))
     assert "All 32 readers (16 in “L1” and 16 in “L2”) were analysed." in page
-    assert (
-        "log_rt ~ ambiguity * distance * people + diag(ambiguity * distance | reader) "
-        "+ diag(ambiguity * distance * people | item), fitted by REML"
-    ) in page
+    assert "The response was the logarithm of the times." in page
+    assert "log_rt ~ ambiguity * distance * people + diag(ambiguity * distance | reader)" in page
 
 
 @pytest.mark.slow
@@ -164,11 +162,21 @@ def test_three_groups_get_f_tests_and_then_each_groups_effect(tiny_model):
     assert list(in_each.estimate) == pytest.approx([-0.25, -0.25, 0.25], abs=0.1)
 
 
-@pytest.mark.parametrize("seed", NULL_SEEDS[1:])
-def test_readers_and_items_that_differ_in_their_slopes_give_no_effect(tiny_model, seed):
-    times = simulated_words(seed, slopes=0.1)
-    run_study(factorial_study(tiny_model, times, people_fit=AT_TARGET), *UP_TO_ESTIMATES)
-    assert table("estimates").p.min() > BY_CHANCE
+@pytest.mark.slow
+def test_readers_and_items_that_differ_in_their_slopes_give_no_more_effects_than_chance(tiny_model):
+    """The bounds are those that a true rate of 5% passes in 999 of 1,000 such runs."""
+    tests = []
+    for seed in range(40):
+        times = simulated_words(seed, slopes=0.08, correlation=0.5)
+        run_study(factorial_study(tiny_model, times, people_fit=AT_TARGET), *UP_TO_ESTIMATES)
+        tests.append(table("estimates").query("role == 'finding'").assign(study=seed))
+    tests = pd.concat(tests)
+    false_alarms = (tests.p < 0.05).sum()
+    studies = tests.query("verdict != 'unclear'").study.nunique()
+    print(
+        f"p < .05 in {false_alarms} of {len(tests)} tests; a clear effect in {studies} of 40 studies"
+    )
+    assert len(tests) == 240 and false_alarms <= 24 and studies <= 7
 
 
 @pytest.mark.parametrize(
@@ -223,9 +231,7 @@ def test_a_reciprocal_scale_and_a_score_change_neither_the_finding_nor_the_figur
     )
     assert "up is slower" in Path("results/study/figures/it.people.txt").read_text()
     page = Path("results/study/report.html").read_text()
-    assert (
-        "model was I(1000 / rt) ~ contrast * score" in page and "logarithm of the times" not in page
-    )
+    assert "The response was I(1000 / rt)." in page and "logarithm of the times" not in page
 
 
 def test_a_fit_can_name_the_length_frequency_and_surprisal_of_the_regions_words(tiny_model):
@@ -259,7 +265,7 @@ def test_several_measures_get_their_own_fits_without_any_sentences(tiny_model):
     people = {"measures": ["gaze", "total", "regression"], "groups": None}
     fit = {"formula": "log_rt ~ ambiguity * distance"}
     study = factorial_study(tiny_model, times, people, stimuli=None, regions=[5], people_fit=fit)
-    run_study(study, *UP_TO_ESTIMATES)
+    run_study(study)
     rows = table("estimates").query("term == 'ambiguity' and role == 'finding'")
     assert list(zip(rows.measure, rows.unit, rows.n, strict=True)) == [
         ("gaze", "log ms", 63),

@@ -9,8 +9,10 @@ import pytest
 from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
-from support.helpers import BY_CHANCE, adaptive_study, run_study, working_in
-from support.plain_r import r_table
+from simreader.runner.freshness import Freshness
+from simreader.runner.step import run_job
+from support.helpers import BY_CHANCE, adaptive_study, plan_of, run_study, working_in
+from support.plain_r import assert_script_repeats_estimates, r_table
 from support.study_tables import table
 
 MS_PER_BIT = 12
@@ -107,6 +109,41 @@ def test_the_effect_is_what_plain_r_predicts_and_what_was_planted(finished_study
     assert (people.source, people.estimate) == ("people", 100)
     assert predicted.ci_low > 0
     assert predicted.ratio_to_observed == pytest.approx(predicted.estimate / 100)
+
+
+@pytest.mark.slow
+def test_the_r_script_gives_the_effect_in_milliseconds_again(finished_study):
+    script = finished_study / "results/study/tables/it.estimates.R"
+    assert "not made by this script" not in script.read_text()
+    assert_script_repeats_estimates(script)
+
+
+def test_each_group_of_people_is_predicted_by_its_own_fit(tiny_model):
+    rng = np.random.default_rng(0)
+    times = simulated_times(api.load_model(tiny_model), rng)
+    slow = times.assign(rt=2 * times.rt, l1="Slow", reader="s")
+    pd.concat([times.assign(l1="Fast", reader="f"), slow]).to_csv("times.csv")
+    items = items_of_two_kinds(rng)
+    items.to_csv("items.csv")
+    trials = items.merge(
+        pd.DataFrame({"reader": ["f", "s"], "l1": ["fast", "slow"], "cost": [30, 70]}), how="cross"
+    )
+    trials.assign(rt=300 + trials.cost * (trials.condition == "b")).to_csv("trials.csv")
+    study = study_of(tiny_model)
+    study["experiments"]["fillers"] |= {"groups": "l1", "smooth": False}
+    people = {"path": "trials.csv", "groups": "l1", "region": "target"}
+    study["experiments"]["it"] |= {"milliseconds": "fillers", "people": people, "fits": {}}
+    plan = plan_of(study)
+    for job in Freshness(plan).pending([plan.jobs["effects it.milliseconds"]]):
+        run_job(plan, job)
+    means = (
+        table("milliseconds.summary")
+        .query("region == 'target'")
+        .set_index(["source", "people"])
+        .estimate
+    )
+    assert dict(means["people"]) == {"fast": 30, "slow": 70}
+    assert means["one", "slow"] == pytest.approx(2 * means["one", "fast"])
 
 
 def test_a_fit_on_each_conditions_surprisal_is_lmers(finished_study):

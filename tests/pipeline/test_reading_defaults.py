@@ -51,7 +51,9 @@ def test_the_default_fit_is_plain_lmers_on_predictors_made_apart(tiny_model):
     np.testing.assert_allclose(fit[["estimate", "se"]], lmer.iloc[:, 1:3], rtol=0.01, atol=0.01)
     assert fit.set_index("term").ci_high["frequency"] < 0
     assert "adaptive" not in table("effects")
-    assert "frequencies were from wordfreq (en)" in Path("results/study/report.html").read_text()
+    page = Path("results/study/report.html").read_text()
+    assert "frequencies were from wordfreq (en)" in page
+    assert all(credit in page for credit in ("CC BY-SA 4.0", "SUBTLEX", "wordfreq&nbsp;"))
 
 
 def test_the_language_is_found_or_the_study_is_refused(tiny_model):

@@ -30,7 +30,9 @@ def write_items(count=16):
     pd.DataFrame(rows, columns=["item", "condition", "sentence"]).to_csv("items.csv", index=False)
 
 
-def simulated_words(seed=0, readers=32, items=16, groups=("L1", "L2"), effects=None, slopes=0.04):
+def simulated_words(
+    seed=0, readers=32, items=16, groups=("L1", "L2"), effects=None, slopes=0.04, correlation=0
+):
     """Return a time for each word, in a Latin square.
 
     `effects` has sizes in log ms at the target, under `a`, `d`, `g` and their products, such as `ad`.
@@ -41,6 +43,14 @@ def simulated_words(seed=0, readers=32, items=16, groups=("L1", "L2"), effects=N
     terms = ["", "a", "d", "ad", "g", "ag", "dg", "adg"]
     of_readers = random.normal(0, [0.2, *[slopes] * 3, *[0] * 4], (readers, 8))
     of_items = random.normal(0, [0.1, *[slopes] * 7], (items, 8))
+    # The slower a reader or an item is, the larger all of its effects can be.
+    of_readers[:, 1:4] = (
+        np.sqrt(1 - correlation**2) * of_readers[:, 1:4]
+        + correlation * slopes * of_readers[:, :1] / 0.2
+    )
+    of_items[:, 1:] = (
+        np.sqrt(1 - correlation**2) * of_items[:, 1:] + correlation * slopes * of_items[:, :1] / 0.1
+    )
     planted = np.array([(effects or {}).get(term, 0) for term in terms])
     rows = []
     for reader, item in product(range(readers), range(items)):
@@ -71,6 +81,7 @@ def factorial_study(model, times, people=None, **contrast):
         "factors": FACTORS,
         "people": {"path": "times.csv", "groups": "group"} | (people or {}),
     } | contrast
-    return adaptive_study(
-        model, **{key: value for key, value in settings.items() if value is not None}
-    )
+    given = {key: value for key, value in settings.items() if value is not None}
+    if not given["models"]:
+        return {"name": "study", "experiments": {"it": given}}
+    return adaptive_study(model, **given)

@@ -28,7 +28,7 @@ from simreader.materials.stimuli import (
 )
 from simreader.scoring.measures import surprisal_column
 
-from .factors.cells import levels_of_rows
+from .factors.cells import levels_of_items
 from .factors.item_effects import item_effects
 from .factors.means import condition_means
 from .specs import (
@@ -150,7 +150,7 @@ def _describe_items(
     if conditions:
         require_conditions(table, conditions, in_every_item=False)
     if spec.factors:
-        levels_of_rows(table.cells, spec.factors, table.name)
+        levels_of_items(table, spec.factors)
     region_count = table.cells["sentence"].iloc[0].count("[")
     if spec.regions and len(spec.regions) != region_count:
         raise SimreaderError(
@@ -214,7 +214,7 @@ def _with_users_columns(
         condition=table.cells["condition"],
     )
     if spec.factors:
-        levels = levels_of_rows(table.cells, spec.factors, table.name)
+        levels = levels_of_items(table, spec.factors)
         users_columns = users_columns.join(levels.drop(columns="condition", errors="ignore"))
         if "condition" in levels:
             rows = rows[rows["condition"].isin(levels["condition"])]

@@ -49,6 +49,6 @@ def describe(who: str, contrast: Contrast) -> Iterator[str]:
 
 
 def describe_choices(contrast: Contrast, read_table: ReadTable) -> Iterator[str]:
-    """Yield the sentences that depend on the data: people's counts, and their formulas."""
+    """Yield the sentences that depend on the data: people's counts, and their response."""
     if contrast.people:
         yield from describe_people(contrast, read_table)

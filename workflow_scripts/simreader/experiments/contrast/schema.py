@@ -20,7 +20,7 @@ from simreader.core.contrast_expression import condition_weights
 from simreader.experiments import BaseExperiment
 from simreader.experiments.base.masked_models import ANY_MEASURE_FIELD, MeasureOfAnyModel
 from simreader.experiments.base.schema import Fit, UnknownWordPolicy
-from simreader.stats.formula import Formula
+from simreader.stats.formula import Formula, LaggedTerm, columns_of_formula
 
 from .factors.schema import Factors, factor_specs
 from .factors.specs import Factor
@@ -152,6 +152,16 @@ class Contrast(BaseExperiment):
         return bool(self.factors) or any(
             table.groups or table.measures or table.residual for table in tables
         )
+
+    @property
+    def uses_wordfreq(self) -> bool:
+        """Say whether a fit of people names words' frequency, which the report must credit."""
+        fits = [self.people_fit, *self.people_fits.values()]
+        columns = {column for fit in fits for column in columns_of_formula(fit.formula)}
+        predictors = {
+            LaggedTerm.from_column(name).predictor for name in columns - set(self.factors)
+        }
+        return bool(self.stimuli) and "frequency" in predictors
 
     @model_validator(mode="after")
     def _has_what_it_needs(self) -> Self:

@@ -26,7 +26,12 @@ def with_readers(
     readers.refuse(readers.cells.duplicated(key), "reader {reader} is there twice.")
 
     known = pd.MultiIndex.from_frame(readers.cells[key].apply(_comparable))
-    wanted = pd.MultiIndex.from_frame(trials.cells[key].apply(_comparable))
+    names = trials.cells[key]
+    if len(key) > 1 and "file" in trials.cells:
+        # Readers who share a number in two files have had their file's name put before it.
+        pairs = zip(names["reader"], trials.cells["file"], strict=True)
+        names = names.assign(reader=[name.removeprefix(f"{file}-") for name, file in pairs])
+    wanted = pd.MultiIndex.from_frame(names.apply(_comparable))
     places = known.get_indexer(wanted)
     if (places < 0).any():
         reader = trials.cells["reader"][places < 0].iloc[0]

@@ -8,12 +8,13 @@ import pandas as pd
 
 from simreader.core import SimreaderError, suggestion
 from simreader.core.prose import listed
-from simreader.materials.tables.user_table import without_decimal_zero
+from simreader.materials.tables.user_table import UserTable, without_decimal_zero
 
 from .specs import Factor
 
 _LIST_THEM = "Or list each level's conditions, as in `{ambiguous: [a, b], unambiguous: [c, d]}`."
 _MOST_NAMED = 12  # conditions in a message
+_MOST_REASONS = 3
 
 
 def levels_of_rows(cells: pd.DataFrame, factors: Sequence[Factor], name: str) -> pd.DataFrame:
@@ -39,6 +40,19 @@ def levels_of_rows(cells: pd.DataFrame, factors: Sequence[Factor], name: str) ->
     levels = levels[[factor.name for factor in factors]]
     _require_all_cells(levels, cells["condition"], factors, name)
     return levels.where(levels.notna().all(axis=1), axis=0)
+
+
+def levels_of_items(items: UserTable, factors: Sequence[Factor]) -> pd.DataFrame:
+    """Return the items' levels. If a cell is missing since it could not be marked, say why."""
+    try:
+        return levels_of_rows(items.cells, factors, items.name)
+    except SimreaderError as error:
+        reasons = [why for _, why in items.unusable[:_MOST_REASONS]]
+        if not reasons:
+            raise
+        raise SimreaderError(
+            f"{error} Some conditions were left out: {' '.join(reasons)}"
+        ) from error
 
 
 def has_column(cells: pd.DataFrame, factor: Factor) -> bool:

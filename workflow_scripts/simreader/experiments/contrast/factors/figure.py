@@ -63,13 +63,24 @@ def draw(spec: MeansFigure, first_table: pd.DataFrame) -> style.Drawing:
             _draw_lines(axes, means, regions, styles, cell_columns(spec.factors))
             style.name_ticks(axes, regions, "region", _CHARACTERS_ACROSS // max(2, across))
             axes.set_title(title)
-    canvas.supxlabel(spec.look.heading("region"))
+            if any(regions):
+                axes.set_xlabel(spec.look.heading("region"))
     names = {
         ", ".join(spec.look.name(level, "condition") for level in cell): look
         for cell, look in styles.items()
     }
     style.add_legend(canvas, names)
+    if not grid[-1, -1].axison:
+        _move_legend_into(grid[-1, -1], canvas)
     return canvas, shown, _caption(spec)
+
+
+def _move_legend_into(axes: Any, canvas: Any) -> None:
+    """Put the legend where the grid lacks a panel, which leaves the others more room."""
+    (legend,) = canvas.legends
+    legend.set_loc("center left")
+    legend.set_bbox_to_anchor((0, 0, 1, 1), transform=axes.transAxes)
+    legend.set_in_layout(False)
 
 
 def _bands_of_people(spec: MeansFigure, means: pd.DataFrame) -> Iterator[_Band]:
@@ -90,14 +101,14 @@ def _panels(spec: MeansFigure, means: pd.DataFrame, whom: list[str]) -> dict[str
 
 
 def _styles(spec: MeansFigure, means: pd.DataFrame) -> _Styles:
-    """Give the last factor's levels their colours, and the others' their lines and markers."""
+    """Give the first factor's levels their colours, and the others' their lines and markers."""
     cells = list(means[cell_columns(spec.factors)].drop_duplicates().itertuples(False, None))
-    of_last = style.line_styles(dict.fromkeys(cell[-1] for cell in cells))
-    others = list(dict.fromkeys(cell[:-1] for cell in cells))
+    of_first = style.line_styles(dict.fromkeys(cell[0] for cell in cells))
+    others = list(dict.fromkeys(cell[1:] for cell in cells))
     styles = {}
     for cell in cells:
-        place = others.index(cell[:-1]) % len(_LINES)
-        styles[cell] = of_last[cell[-1]] | {"ls": _LINES[place]}
+        place = others.index(cell[1:]) % len(_LINES)
+        styles[cell] = of_first[cell[0]] | {"ls": _LINES[place]}
         if len(others) > 1:
             styles[cell]["marker"] = _MARKERS[place]
         if place % 2:
@@ -110,7 +121,7 @@ def _draw_lines(
 ) -> None:
     shifts = dict(zip(styles, style.offsets([str(name) for name in styles]).values(), strict=True))
     for levels, line in means.groupby(cell, sort=False):
-        places = line["region"].fillna("").map(regions.index) + 0.6 * shifts[levels]
+        places = line["region"].fillna("").map(regions.index) + 0.9 * shifts[levels]
         style.draw_bars(axes, places, line, "mean", **styles[levels])
 
 

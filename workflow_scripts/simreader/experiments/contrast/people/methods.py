@@ -1,11 +1,12 @@
-"""The methods section says who was analysed, what was left out, and which formulas were fitted."""
+"""The methods section says who was analysed, what was left out, and how their times were fitted."""
 
 from collections.abc import Callable, Iterator
 
 import pandas as pd
 
 from simreader.core.prose import counted, listed
-from simreader.figures.labels import Look, capitalised
+from simreader.experiments.base.schema import Fit
+from simreader.figures.labels import Look
 from simreader.stats.formula import Formula
 
 from ..schema import Contrast
@@ -18,6 +19,7 @@ type ReadTable = Callable[[str], pd.DataFrame]
 _RESPONSES = {
     "log_rt": "the logarithm of the times",
     "log(rt)": "the logarithm of the times",
+    "rt": "the times in milliseconds",
     "residual_rt": "the residual times",
 }
 
@@ -32,7 +34,7 @@ def describe_people(contrast: Contrast, read_table: ReadTable) -> Iterator[str]:
     others = counts[counts["unit"].isin(["trials", "times"])]
     for (unit, measure), rows in others.groupby(["unit", "measure"], sort=False, dropna=False):
         yield from _describe_share(rows, str(unit), measure)
-    yield from _describe_fit(read_table(PEOPLE_FIT))
+    yield from _describe_fit(read_table(PEOPLE_FIT), contrast.people_fit)
     if not contrast.people_fit.formula and contrast.is_factorial_in_people:
         yield (
             "Factors had codes that sum to zero (±0.5, or Helmert's for more than two levels). "
@@ -46,9 +48,6 @@ def describe_people(contrast: Contrast, read_table: ReadTable) -> Iterator[str]:
             "groups. An interaction with an unadjusted p under .05 was followed by its simple "
             "effects, whose tests were not adjusted."
         )
-    for name in contrast.people_fits:
-        formulas = read_table(f"{PEOPLE_FIT}-{name}")["formula"].dropna().unique()
-        yield f"The further fit “{name}” was {listed(formulas)}."
 
 
 def _describe_table(table: People, *, has_others: bool) -> Iterator[str]:
@@ -57,7 +56,7 @@ def _describe_table(table: People, *, has_others: bool) -> Iterator[str]:
         names = listed(name_of_measure(Look(), measure) for measure in table.measures)
         yield f"For people, the measures{source} were {names}."
     if reasons := table.exclude.reasons():
-        yield f"From people's data{source}, {listed(reasons)} were to be left out."
+        yield f"The criteria for leaving out people's data{source} were: {listed(reasons)}."
     if table.exclude.shorter_than or table.exclude.longer_than or table.exclude.deviations:
         yield "The limits held for each recorded time, before any were added up over a region."
     if table.residual:
@@ -93,7 +92,7 @@ def _describe_readers(counts: pd.DataFrame) -> Iterator[str]:
     yield f"The data were of {readers(counts)}."
     for reason, rows in left_out.groupby("reason", sort=False):
         verb = "was" if rows["count"].sum() == 1 else "were"
-        yield f"Of these, {readers(rows)} {verb} left out, since {_in_prose(reason)}."
+        yield f"Of these, {readers(rows)} {verb} left out: {_in_prose(reason)}."
     yield f"That left {readers(counts[counts['reason'] == ''])}."
 
 
@@ -103,7 +102,7 @@ def _describe_items(counts: pd.DataFrame) -> Iterator[str]:
         whose = f" of “{row['people']}”" if has_several_tables else ""
         verb = "was" if row["count"] == 1 else "were"
         yield (
-            f"Of {row['of']} items{whose}, {row['count']} {verb} left out, since "
+            f"Of {row['of']} items{whose}, {row['count']} {verb} left out: "
             f"{_in_prose(row['reason'])}."
         )
 
@@ -114,10 +113,12 @@ def _describe_share(counts: pd.DataFrame, unit: str, measure: object) -> Iterato
     left_out = counts[counts["reason"] != ""].groupby("reason", sort=False)["count"].sum()
     if left_out.empty:
         return
-    what = "trials" if unit == "trials" else "values at the analysed regions"
+    what = "trials" if unit == "trials" else "times at the analysed regions"
     if isinstance(measure, str):
-        what += f" for {name_of_measure(Look(), measure)}"
+        what = f"values of {name_of_measure(Look(), measure)} at the analysed regions"
     reasons = "; ".join(f"{reason}: {count:,}" for reason, count in left_out.items())
+    if len(left_out) == 1:
+        reasons = str(left_out.index[0])
     yield (
         f"Of the remaining {total:,} {what}, {left_out.sum():,} ({left_out.sum() / total:.1%}) "
         f"were left out ({reasons})."
@@ -128,18 +129,18 @@ def _in_prose(reason: object) -> str:
     return str(reason).replace("is named in `exclude`", "is named in the study").replace("`", "")
 
 
-def _describe_fit(fits: pd.DataFrame) -> Iterator[str]:
-    """Yield each formula that was fitted, with its method, and its place if there are several."""
-    apart = [name for name in fits.loc[:, :"term"].columns[:-1] if fits[name].nunique() > 1]
-    if apart:
-        names = {"people": "group of readers", "label": "group of models"}
-        yield f"A model was fitted for each {listed(names.get(name, name) for name in apart)}."
-    models = fits.dropna(subset="term").groupby(["formula", "method"], sort=False)
-    for (formula, method), rows in models:
-        sentence = f"the model was {formula}, fitted by {method}"
-        if response := _RESPONSES.get(Formula(str(formula)).response):
-            sentence += f" to {response}"
-        if len(models) > 1:
-            cells = rows[apart].drop_duplicates().astype(str).agg(", ".join, axis=1)
-            sentence = f"for {'; '.join(cells)}, {sentence}"
-        yield f"{capitalised(sentence)}."
+def _describe_fit(fits: pd.DataFrame, settings: Fit) -> Iterator[str]:
+    """Yield what was explained, and the codings that the study has chosen."""
+    responses = dict.fromkeys(Formula(formula).response for formula in fits["formula"].dropna())
+    # A measure of 0s and 1s stands in the column of times.
+    if fits["binary_response"].eq(True).any():
+        responses.pop("rt", None)
+        yield "Measures of 0s and 1s were fitted as they were."
+    if responses:
+        yield f"The response was {listed(_RESPONSES.get(name, name) for name in responses)}."
+    for column, coding in settings.coding.items():
+        if isinstance(coding, str):
+            yield f"`{column}` had {coding} coding."
+        else:
+            definitions = listed(f"{name} = {difference}" for name, difference in coding.items())
+            yield f"`{column}` had the contrasts {definitions}."

@@ -6,7 +6,7 @@ from simreader.core import Frozen, SimreaderError, suggestion
 from simreader.core.columns import column_name
 from simreader.core.specs import TableSpec
 from simreader.materials.reading_times.trial_table import word_spans
-from simreader.materials.stimuli import bare_letters, parse_marks, read_items
+from simreader.materials.stimuli import bare_letters, parse_marks, read_items, require_conditions
 from simreader.materials.tables.user_table import UserTable, without_decimal_zero
 
 from .specs import TRIAL_COLUMNS, ReaderGroup
@@ -120,7 +120,10 @@ def _locate_words(
 ) -> Places:
     """Find each time's words in the items. A time can be of several words that came at once."""
     names = _names_of_regions(group)
-    sentences = read_items(stimuli).cells.set_index(["item", "condition"])["sentence"]
+    items = read_items(stimuli)
+    for condition in table.cells["condition"][is_critical].unique():
+        require_conditions(items, [condition])
+    sentences = items.cells.set_index(["item", "condition"])["sentence"]
     stretches = table.cells[["item", "condition"]].join(word_spans(table))[is_critical]
     described = [
         _describe_stretch(
