@@ -54,7 +54,7 @@ def check_masked_models(
     is_pseudo = takes_masked and getattr(experiment, "measure", None) == PSEUDO_SURPRISAL
     if not masked:
         if is_pseudo:
-            raise error("measure", f"only masked models give it, and the experiment has none")
+            raise error("measure", "only masked models give it, and the experiment has none")
         return
     about = f"'{masked[0]}' is a masked model, which sees later words and gives no surprisal"
     if not takes_masked:
