@@ -27,7 +27,7 @@ from support.ibex_files import (
     block,
 )
 
-FACTORS = {"form": ["reduced", "full"], "size": ["short", "long"]}
+FACTORS = {"form": ["reduced", "full"], "phrase": ["short", "long"]}
 # The number of the disambiguating verb in each condition
 TARGETS = {"reduced_short": 6, "reduced_long": 7, "full_short": 8, "full_long": 9}
 # These are added to the log time at the target.
@@ -277,7 +277,7 @@ def save_as_linger(trials):
             items[name] = (
                 f"# {name}\n{' '.join(shown[:3])}\n{' '.join(shown[3:])}\n? Was it so? Y\n"
             )
-        Path(f"linger/{reader}.dat").write_text("\n".join(lines) + "\n")
+        Path(f"linger/{reader:02}.dat").write_text("\n".join(lines) + "\n")
     Path("items").write_text("\n".join(items.values()))
     return Saved({"path": "linger/*.dat"}, {"path": "items", "target": "verb"})
 
@@ -337,8 +337,9 @@ def save_as_jspsych_screens(trials):
             yield {"stimulus": f'<p class="spr">{text}</p>', "rt": time, "response": " "}
 
     for reader, own in _by_reader(trials):
-        _write_jspsych_csv(f"jspsych/{reader}.csv", _jspsych_session(own, screens))
-    return Saved({"path": "jspsych/*.csv"}, {"path": "jspsych/*.csv", "target": TARGETS})
+        _write_jspsych_csv(f"jspsych/{reader:02}.csv", _jspsych_session(own, screens))
+    readers = {reader: f"{reader:02}" for reader, _ in _by_reader(trials)}
+    return Saved({"path": "jspsych/*.csv"}, {"path": "jspsych/*.csv", "target": TARGETS}, readers)
 
 
 def save_as_jspsych_lists(trials):
@@ -380,9 +381,9 @@ def _save_psychopy(trials, rows_of_trial):
             answer = {"q.keys": trial.response, "q.corr": int(trial.is_correct), "q.rt": 0.9}
             rows += [labels | loop | row for row in rows_of_trial(trial, answer)]
         session = {"participant": reader, "expName": "spr", "frameRate": 59.9, "": ""}
-        _write_rows(f"data/{reader}_spr.csv", [row | session for row in rows], "utf-8-sig")
+        _write_rows(f"data/{reader:02}_spr.csv", [row | session for row in rows], "utf-8-sig")
     # Somebody pressed Escape at the instructions.
-    Path("data/0_spr.csv").write_text("participant,expName,frameRate,\n0,spr,59.9,\n")
+    Path("data/00_spr.csv").write_text("participant,expName,frameRate,\n0,spr,59.9,\n")
     return Saved({"path": "data/*.csv"}, {"path": "data/*.csv", "target": TARGETS})
 
 

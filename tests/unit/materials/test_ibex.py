@@ -46,6 +46,11 @@ def test_a_file_that_a_spreadsheet_has_saved_again_has_the_same_words():
     assert list(read(saved).word) == ['"stop"', "well,", "end"]
 
 
+def test_a_file_that_a_spreadsheet_has_saved_with_semicolons_has_the_same_times():
+    lines = [line.replace(",", ";") + ";;" for line in ibex_trial(ANNA, 1, WORDS, TIMES)]
+    assert list(read(lines).rt.astype(int)) == TIMES
+
+
 def test_results_that_were_sent_twice_count_once(caplog):
     again = (ANNA[0] + 9, ANNA[1])
     later = (ANNA[0] + 900, ANNA[1])  # someone else at the same computer

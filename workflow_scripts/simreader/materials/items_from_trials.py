@@ -144,6 +144,7 @@ def _columns_of_items(cells: pd.DataFrame) -> list[str]:
     is_of_item = cells.groupby(_VERSION).nunique().max() == 1
     if reader := reader_column(cells):
         by_reader = cells.groupby(reader).nunique().max()
+        # What is the same in all of a reader's trials describes the reader.
         is_of_item &= by_reader.reindex(is_of_item.index, fill_value=1) > 1
     further = [name for name in is_of_item.index[is_of_item] if name not in _ABOUT_A_READING]
     context = ["context"] if "context" in cells else []

@@ -10,9 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from simreader.core import SimreaderError
-from simreader.core.columns import column_name
 from simreader.core.specs import TableSpec
-from simreader.materials.lab_formats.ibex_lines import Line, Record, Trial, parse_lines
+from simreader.materials.lab_formats.ibex_lines import WAS_CORRECT, Line, Record, Trial, parse_lines
 from simreader.materials.tables.user_table import UserTable, is_filled
 
 OWN_COLUMNS = (
@@ -21,7 +20,6 @@ OWN_COLUMNS = (
     r"|original_(item|condition)"
 )
 
-_WAS_CORRECT = column_name("Whether or not answer was correct (NULL if N/A)")
 _RESPONSES = ("PressedKey", "Key", "Choice", "Selection", "Selected")  # PCIbex's `Parameter`
 _MARK = re.compile(r"(?P<right>true|1(\.0+)?(e\+0+)?)|false|0(\.0+)?(e\+0+)?", re.IGNORECASE)
 # Our columns for the word that was shown, and what each program calls them
@@ -169,14 +167,14 @@ def _typed_mark(cells: Record) -> str:
     is_variable = cells.get("pennelementtype") == "Var" and cells.get("parameter") == "Final"
     if is_variable and cells.get("pennelementname", "").casefold() == "correct":
         return cells["value"]
-    return cells.get(_WAS_CORRECT, "")
+    return cells.get(WAS_CORRECT, "")
 
 
 def _last_responses(lines: list[Line]) -> dict[Trial, str]:
     """Return each trial's last answer. A press of the space bar is none."""
     responses = {}
     for line in lines:
-        if _WAS_CORRECT in line.cells:
+        if WAS_CORRECT in line.cells:
             responses[line.trial] = line.cells.get("answer", "")
         elif line.cells.get("parameter") in _RESPONSES and line.cells.get("value"):
             responses[line.trial] = line.cells["value"]

@@ -19,6 +19,7 @@ _FIRST_COMMENT = re.compile(
     r'^"?#\s*(Col\. )?1[.:] (Results reception time|Time results were received)', re.MULTILINE
 )
 _COLUMN_COMMENT = re.compile(r"#\s*(?:Col\. )?(?P<number>\d+)[.:] (?P<name>.*?)\.?")
+_TIME_OF_ARRIVAL = re.compile(r'^"?\d[\d. \xa0\u202f]*"?(?P<separator>[,;\t])', re.MULTILINE)
 _QUOTED_BY_SPREADSHEET = re.compile(r'"[^"]*(?:""[^"]*)+"')
 # With SIMPLE_RESULTS_FILE_COMMENTS, each line has one comment, which leaves out seven columns.
 _SIMPLE_COMMENT = "# ...First 7..."
@@ -32,6 +33,7 @@ _FIRST_SEVEN = (
     "latin_square_group",
 )
 _TIME_COLUMNS = ("reading_time", "reading_time_to_first_answer")
+WAS_CORRECT = column_name("Whether or not answer was correct (NULL if N/A)")
 _MAZE_SIDE = column_name("Word on (0=left, 1=right)")
 
 
@@ -101,16 +103,19 @@ class _Layouts:
 def parse_lines(path: Path, text: str) -> Iterator[Line]:
     """Yield each line that is no comment, with its cells under the names of their columns."""
     layouts = _Layouts()
+    # Ibex writes commas, but a spreadsheet may have saved the file with its own separator.
+    first_cell = _TIME_OF_ARRIVAL.search(text)
+    separator = first_cell["separator"] if first_cell else ","
     for number, line in enumerate(text.split("\n"), 1):
-        bare = line.strip('", ')  # Spreadsheets pad and quote comments.
+        bare = line.strip('",;\t ')  # Spreadsheets pad and quote comments.
         if bare == "#" or bare.startswith("# "):
             layouts.read_comment(bare)
             continue
         if not bare:
             continue
         names = layouts.next_layout()
-        cells = _split_line(line, len(names))
-        if _could_shift_time(names, cells):
+        cells = _split_line(line, len(names), separator)
+        if _could_shift_time(names, cells) or WAS_CORRECT in names[len(cells) :]:
             raise SimreaderError(
                 f"{path}, row {number}: the comments above name {len(names)} columns, and "
                 f"this row has {len(cells)} between commas. Use the file as Ibex wrote it, "
@@ -122,7 +127,7 @@ def parse_lines(path: Path, text: str) -> Iterator[Line]:
             yield Line(
                 number=number,
                 submission=f"{arrival}-{sender[:8]}",
-                item_number=item_number,
+                item_number=item_number.removesuffix(".0"),
                 cells=_name_cells(names, cells),
             )
 
@@ -134,11 +139,11 @@ def _could_shift_time(names: list[str], cells: list[str]) -> bool:
     return not set(names[len(cells) :]).isdisjoint(_TIME_COLUMNS) or any(cells[len(names) :])
 
 
-def _split_line(line: str, column_count: int) -> list[str]:
+def _split_line(line: str, column_count: int, separator: str) -> list[str]:
     """Split a line. Ibex escapes commas and quotes nothing, but a spreadsheet may have saved it."""
-    cells = line.split(",")
+    cells = line.split(separator)
     if line.startswith('"') or any(cells[column_count:]):
-        return next(csv.reader([line]))
+        return next(csv.reader([line], delimiter=separator))
     return [
         cell[1:-1].replace('""', '"') if _QUOTED_BY_SPREADSHEET.fullmatch(cell) else cell
         for cell in cells

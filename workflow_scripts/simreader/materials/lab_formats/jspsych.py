@@ -22,7 +22,8 @@ from simreader.materials.tables.rows import cell_text
 from simreader.materials.tables.user_table import UserTable, is_filled
 
 OWN_COLUMNS = r"trial_(type|index)|time_elapsed|internal_node_id|plugin_version|stimulus|rt_total"
-_JSON_START = re.compile(r'\s*(\[\s*)*\{\s*"')
+# A comment or a code fence before it is no JSON, but the message should then say so.
+_JSON_START = re.compile(r'(\s*(//|#|```).*\n)*\s*(\[\s*)*\{\s*"')
 _BETWEEN_SESSIONS = re.compile(r"[\s,]*")
 # A hidden word is underscores or dashes, perhaps with its punctuation.
 _MASKED_WORD = re.compile(r"\W*(_+|--+)\W*|[-|+#]+")

@@ -43,10 +43,12 @@ def is_whole_experiment(table: UserTable) -> bool:
     cells = table.cells
     if TAGS in cells:
         return True
-    if reader_column(cells) is None or not {"item", "condition"} <= set(cells):
+    reader = reader_column(cells)
+    if reader is None or not {"item", "condition"} <= set(cells):
         return False
     # In a table of items, `subject` may well be that of the sentence.
-    return bool(cells.duplicated(["item", "condition"]).any())
+    has_numbers = cells[reader].str.contains(r"\d").all()
+    return bool(has_numbers or cells.duplicated(["item", "condition"]).any())
 
 
 def by_condition(table: UserTable, step: Callable[[UserTable], UserTable]) -> UserTable:
