@@ -32,7 +32,7 @@ class ApaParagraph(Frozen):
 
     Attributes:
         question: Its heading.
-        model: The sentences on what was fitted, or nothing if no fit gave the estimates.
+        model: The sentences on what was fitted, unless the last paragraph had the same.
         results: A sentence for each estimate that has a test.
         omitted: How many more estimates there are.
     """
@@ -45,14 +45,20 @@ class ApaParagraph(Frozen):
 
 def apa_paragraphs(estimates: pd.DataFrame, look: Look) -> Iterator[ApaParagraph]:
     """Yield a paragraph for each question that has a sound test, but for the figures' points."""
+    previous_model = ""
     for answer in answers_in(estimates):
         is_tested = ~answer.rows["verdict"].isin([Verdict.UNSOUND, Verdict.NOT_TESTABLE])
         tested = answer.rows[is_tested]
         if answer.role is Role.DETAIL or tested.empty:
             continue
+        # A factorial experiment asks many questions of one fit, which is described once.
+        model = " ".join(_describe_model(tested))
+        sentences = [model] if model != previous_model else []
+        previous_model = model
+        sentences += describe_averaging(tested)
         yield ApaParagraph(
             question=capitalised(answer.question),
-            model=" ".join(_describe_model(tested)),
+            model=" ".join(sentences).strip(),
             results=list(_sentences(answer, list(tested.index[:_MOST_SENTENCES]), look)),
             omitted=max(0, len(tested) - _MOST_SENTENCES),
         )
@@ -60,23 +66,24 @@ def apa_paragraphs(estimates: pd.DataFrame, look: Look) -> Iterator[ApaParagraph
 
 def _describe_model(rows: pd.DataFrame) -> Iterator[str]:
     fits = rows.dropna(subset="engine")
-    models = [
-        _name_model(engine, formula)
-        for engine, formula in zip(fits["engine"], fits["formula"], strict=True)
-    ]
+    models = [_name_model(fit) for _, fit in fits.iterrows()]
     if distinct := list(dict.fromkeys(models)):
         if len(distinct) > _MOST_FORMULAS:
             distinct = [*distinct[:_MOST_FORMULAS], "others like them"]
         yield f"We analysed the data with {listed(distinct, 'or')}."
-    yield from describe_averaging(rows)
     if rows["p_adjusted"].notna().any():
         adjustments = rows.loc[rows["p_adjusted"].notna(), "adjustment"].unique()
         yield f"We adjusted the p-values for multiple testing ({'; '.join(adjustments)})."
 
 
-def _name_model(engine: str, formula: str) -> str:
-    model = _MODELS.get(engine, "a regression")
-    return model if engine == EXACT_TEST else f"{model} (`{formula}`)"
+def _name_model(fit: pd.Series) -> str:
+    model = _MODELS.get(fit["engine"], "a regression")
+    if fit["engine"] == EXACT_TEST:
+        return model
+    details = f"`{fit['formula']}`"
+    if fit["engine"] in ("glm", "glmer"):
+        details += f"; {fit['family'].replace('_', ' ')} family, {fit['link']} link"
+    return f"{model} ({details})"
 
 
 def describe_averaging(rows: pd.DataFrame) -> Iterator[str]:

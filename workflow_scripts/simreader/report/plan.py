@@ -145,7 +145,10 @@ def _table_info(spec: PlainlyNamedSpec, table: str, declared: Mapping[str, Table
     if table:
         fit_title = _table_info(spec, "", declared).title
         return TableInfo(title=f"{fit_title}: {table}")
-    return TableInfo(title=f"Fit: {suffix.removeprefix('fit-')}")
+    # A further fit is named after the one that it goes with, as `people.fit-length` is.
+    part, _, name = suffix.partition("fit-")
+    main = declared.get(f"{part}fit") if part else None
+    return TableInfo(title=f"{main.title if main else 'Fit'}: {name or suffix}")
 
 
 def _plan_scorecard(builder: PlanBuilder, notes: tuple[str, ...]) -> Chapter:

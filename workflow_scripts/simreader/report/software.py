@@ -18,7 +18,10 @@ _PACKAGES = ("torch", "numpy", "pandas", "matplotlib", "snakemake")
 
 def may_use_wordfreq(study: Study) -> bool:
     """Say whether the page must credit wordfreq, from which word frequencies come by default."""
-    return any(experiment.type == "reading_times" for experiment in study.experiments.values())
+    return any(
+        experiment.type == "reading_times" or getattr(experiment, "uses_wordfreq", False)
+        for experiment in study.experiments.values()
+    )
 
 
 def python_versions(study: Study) -> dict[str, str]:

@@ -62,10 +62,14 @@ class Kind(Frozen):
     is_plugin: bool = False
 
     @property
+    def states_findings(self) -> bool:
+        """Say whether it has a `findings.py`."""
+        return Path(sys.modules[self.package].__path__[0], "findings.py").exists()
+
+    @property
     def findings_task(self) -> str:
         """Return the function that states its findings, as `module:name`."""
-        folder = Path(sys.modules[self.package].__path__[0])
-        if (folder / "findings.py").exists():
+        if self.states_findings:
             return f"{self.package}.findings:find"
         return "simreader.experiments.base.estimates.terms:term_findings"
 

@@ -32,6 +32,8 @@ COLUMNS = (
     "learned",  # whether all of them pass the competence check
     "fit",  # the name of the table of coefficients
     "formula",
+    "family",
+    "link",
     "engine",
     "converged",
     "singular",

@@ -97,7 +97,7 @@ def add_estimates(planner: ExperimentPlanner) -> str:
         code=planner.kind.step_code(Estimates.shared_code),
     )
     builder.add(estimates, _cost(planner, fits), task=planner.kind.findings_task)
-    if fits:
+    if fits or planner.kind.states_findings:
         _add_figure(planner, estimates)
     return str(estimates.table(ESTIMATES))
 

@@ -61,7 +61,7 @@ def write_estimates(find: Find, spec: Estimates) -> None:
                 ScriptRow(
                     question=finding.title,
                     recipe=recipe if isinstance(recipe, Recipe) else None,
-                    family=estimate["family"],
+                    family=estimate["test_family"],
                 )
             )
     whom = dict.fromkeys(name for row in rows for name in row if name not in COLUMNS)

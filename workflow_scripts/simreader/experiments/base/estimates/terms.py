@@ -12,6 +12,14 @@ from simreader.scoring.measures import ALL_MEASURES
 from simreader.stats.estimands import Estimand
 from simreader.stats.formula import Formula
 
+_NAMES = {
+    "rt": "reading time",
+    "log_rt": "log reading time",
+    "residual_rt": "residual reading time",
+    "people": "group",
+    "corpus": "training text",
+}
+
 
 def term_findings(
     results: Results, fit: str = "fit", role: Role = Role.FINDING
@@ -47,14 +55,16 @@ def _finding(
     unit: str,
     role: Role,
 ) -> Finding:
-    subject = f"`{response}`"
-    if rows["is_reversed"].any():  # The clauses then change places, so they speak of the column.
-        subject = f"`{Formula.of(response, []).response_columns[0]}`"
-    names = [results.look.term(column) for column in estimand.predictors]
+    # On a reversed scale the clauses change places, so they speak of the column itself.
+    is_reversed = rows["is_reversed"].any()
+    column = Formula.of(response, []).response_columns[0] if is_reversed else response
+    subject = _NAMES.get(column, f"`{column}`")
+    names = [_NAMES.get(name) or results.look.term(name) for name in estimand.predictors]
+    response = _NAMES.get(response, response)
     clauses: tuple[str, ...]
     if not names:
         title = f"Mean of {response}"
-        subject = f"the mean of `{response}`"
+        subject = f"the mean of {response}"
         clauses = ("was above 0", "was below 0", "was not clearly different from 0")
         rows = rows.assign(is_reversed=False)
     elif len(names) > 1:

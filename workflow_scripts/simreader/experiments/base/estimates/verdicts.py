@@ -19,7 +19,7 @@ _PEOPLE = "people"
 def judge_together(findings: Sequence[Finding], results: Results) -> list[Finding]:
     """Return the findings with four more columns in their rows.
 
-    They are the `verdict`, the `family` of tests that a row is adjusted with if any, its
+    They are the `verdict`, the `test_family` that a row is adjusted with if any, its
     `p_adjusted` by Holm's method, and the `adjustment` in words.
     """
     if not findings:
@@ -29,13 +29,13 @@ def judge_together(findings: Sequence[Finding], results: Results) -> list[Findin
     )
     tests["p_adjusted"] = math.nan
     tests["adjustment"] = "none"
-    tests.loc[tests["p"].isna(), "family"] = ""
-    for _, p_values in tests.dropna(subset="p").groupby("family")["p"]:
+    tests.loc[tests["p"].isna(), "test_family"] = ""
+    for _, p_values in tests.dropna(subset="p").groupby("test_family")["p"]:
         if len(p_values) > 1:
             tests.loc[p_values.index, "p_adjusted"] = holm_adjust(p_values)
             tests.loc[p_values.index, "adjustment"] = f"Holm, {len(p_values)} tests"
         else:
-            tests.loc[p_values.index, "family"] = ""
+            tests.loc[p_values.index, "test_family"] = ""
     is_lost = tests["verdict"].isin(CLEAR_VERDICTS) & (tests["p_adjusted"] >= ALPHA)
     tests.loc[is_lost, "verdict"] = Verdict.UNCLEAR
 
@@ -55,7 +55,7 @@ def _unadjusted_tests(finding: Finding, results: Results) -> pd.DataFrame:
         is_tested = verdict in (*CLEAR_VERDICTS, Verdict.UNCLEAR) and finding.role is Role.FINDING
         family = _PEOPLE if finding.of_people else _family(results.models_behind(row))
         p = float(row.get("p", math.nan)) if is_tested else math.nan
-        tests.append({"verdict": verdict, "p": p, "family": family})
+        tests.append({"verdict": verdict, "p": p, "test_family": family})
     return pd.DataFrame(tests)
 
 
