@@ -178,11 +178,11 @@ def test_a_preempted_job_resumes_and_the_numbers_are_those_of_a_local_run(cluste
     assert (first[0], second[0]) == ("COMPLETED", "PREEMPTED")
     assert first[1] != second[1], "a retry gets more memory"
     assert not [name for name, _, _ in submitted if "rule_packed" in name]
-    # Short jobs are grouped, and a group's name lists its rules.
+    # Short jobs are grouped, and a group's name lists the first five of its rules.
     names = [name for name, _, _ in submitted]
     assert len(names) <= 14, names
     assert not [name for name in names if re.match(r"rule_(text|corpus|effects|fit|figure)", name)]
-    assert any("fit_" in name and "figure_" in name for name in names), names
+    assert any("effects_" in name and "figure_" in name for name in names), names
 
     def tables():
         return {path: path.read_text() for path in Path("results/demo").rglob("*.tsv")}

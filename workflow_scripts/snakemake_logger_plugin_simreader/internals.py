@@ -73,7 +73,7 @@ class CommandLine:
             jobs = {workflow.dag.get_job_group(job) or job for job in workflow.dag.needrun_jobs()}
             raise _Listed([_request_of(job) for job in jobs if not job.is_local])
 
-        JobScheduler.__init__ = list_and_stop  # type: ignore[assignment,method-assign]
+        JobScheduler.__init__ = list_and_stop
         self.options.quiet = {Quietness.ALL}
         try:
             return [] if self.run(logger=None) else None

@@ -18,7 +18,6 @@ from typing import Any
 import snakemake_executor_plugin_slurm as plugin  # type: ignore[import-untyped]
 import snakemake_executor_plugin_slurm_jobstep as jobstep_plugin  # type: ignore[import-untyped]
 from snakemake.jobs import GroupJob
-from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
 from simreader.core import SimreaderError
 from simreader.runner.slurm_queue import SlurmJob, describe_ending, read_queue
@@ -135,7 +134,7 @@ def _pass_reasons_to_members_of_groups() -> None:
         for member in sorted(group.jobs, key=lambda member: member.rule.name):
             member.log_error(msg, indent=True, **options)
 
-    GroupJob.log_error = log_error  # type: ignore[assignment]
+    GroupJob.log_error = log_error
 
 
 def _wait_for_jobs_of_earlier_runs(are_up_to_date: Callable[[list[str]], bool]) -> None:
@@ -150,7 +149,7 @@ def _wait_for_jobs_of_earlier_runs(are_up_to_date: Callable[[list[str]], bool]) 
     def submit_unless_done(executor: Any, job: Any) -> None:
         members = job.jobs if job.is_group() else [job]
         if are_up_to_date([str(path) for member in members for path in member.output]):
-            executor.report_job_success(SubmittedJobInfo(job))
+            executor.report_job_success(plugin.SubmittedJobInfo(job))
         else:
             submit(executor, job)
 
@@ -160,14 +159,16 @@ def _wait_for_jobs_of_earlier_runs(are_up_to_date: Callable[[list[str]], bool]) 
             queued = [twin.id for twin in twins if not twin.has_ended]
             if queued:
                 # With these ids, Ctrl-C cancels them as it does the jobs of this run.
-                held = SubmittedJobInfo(job, external_jobid=" ".join(queued), aux={"twins": queued})
+                held = plugin.SubmittedJobInfo(
+                    job, external_jobid=" ".join(queued), aux={"twins": queued}
+                )
                 executor.report_job_submission(held, register_job=False)
             elif twins:  # It may have ended since this run looked at the files.
                 submit_unless_done(executor, job)
             else:
                 submit(executor, job)
         except Exception as error:  # In this thread it would go unseen, and the run would hang.
-            executor.report_job_error(SubmittedJobInfo(job), msg=str(error))
+            executor.report_job_error(plugin.SubmittedJobInfo(job), msg=str(error))
 
     async def check_jobs(executor: Any, active_jobs: list[Any]) -> AsyncIterator[Any]:
         held_jobs = [active for active in active_jobs if "twins" in active.aux]
@@ -185,7 +186,7 @@ def _wait_for_jobs_of_earlier_runs(are_up_to_date: Callable[[list[str]], bool]) 
             elif cancelled := [twin for twin in twins if twin.state == "CANCELLED"]:
                 _use_up_retries(held.job)
                 reason = describe_ending(cancelled[0].id, "CANCELLED")
-                executor.report_job_error(SubmittedJobInfo(held.job), msg=reason)
+                executor.report_job_error(plugin.SubmittedJobInfo(held.job), msg=reason)
             else:
                 submit_unless_done(executor, held.job)
 

@@ -3,6 +3,7 @@
 from dataclasses import asdict, fields, is_dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
+from typing import Any
 
 from simreader.config.load import Key, StudyFile
 from simreader.config.schema import Study, Table
@@ -223,7 +224,7 @@ def _name_of(spec: HashedSpec | PlainlyNamedSpec) -> str:
 def _paths_in(value: object) -> list[str | InputFile]:
     """Return the texts and files within a value's fields, lists and tuples, in order."""
     paths: list[str | InputFile] = []
-    waiting = [value]
+    waiting: list[Any] = [value]
     while waiting:
         part = waiting.pop()
         if isinstance(part, str):
