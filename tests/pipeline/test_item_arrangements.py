@@ -8,6 +8,7 @@ import pytest
 from simreader.core.errors import SimreaderError
 from simreader.runner.preflight import preflight
 from support.helpers import adaptive_study, plan_of, run_study
+from support.lab_files import generate_trials, save_as_ibex, save_as_linger
 from support.study_tables import table
 
 WITH_BRACKETS = """item,condition,sentence
@@ -84,3 +85,24 @@ def test_faulty_items_are_named_by_their_row_in_the_file(tiny_model, content, ke
     study = study_of(tiny_model, content, ONE_ROW_KEYS | keys)
     with pytest.raises(SimreaderError, match=message):
         preflight(plan_of(study), ["effects"])
+
+
+def test_items_can_be_in_several_files(tiny_model):
+    plain = effects_of(tiny_model, WITH_BRACKETS, {})
+    header, *rows = WITH_BRACKETS.splitlines()
+    for name, part in [("a", rows[:2]), ("b", rows[2:])]:
+        Path(f"part_{name}.csv").write_text("\n".join([header, *part]))
+    joined = effects_of(tiny_model, "", {"path": "part_*.csv"})
+    pd.testing.assert_frame_equal(joined[["item", "effect"]], plain[["item", "effect"]])
+
+
+def test_models_read_the_same_items_from_trials_as_from_a_file_of_items(tiny_model):
+    trials = generate_trials()
+    effects = []
+    for save in (save_as_linger, save_as_ibex):
+        study = study_of(tiny_model, "", save(trials).stimuli)
+        study["experiments"]["it"]["effect"] = "reduced_long - full_long"
+        run_study(study, "import", "score", "effects", "audit")
+        effects.append(table("effects").set_index("item").effect.sort_index())
+    assert len(effects[0]) == 8
+    pd.testing.assert_series_equal(*effects, atol=1e-4)
