@@ -12,8 +12,8 @@ import pytest
 from simreader.core.tables import read_table
 from simreader.stats import fits
 from simreader.stats.random_effects import SIMPLIFIED
-from support.factorial_studies import TARGET, factorial_study, simulated_words
-from support.helpers import run_study, working_in
+from support.factorial_studies import TARGET, factorial_study, simulated_words, write_items
+from support.helpers import run_study, tiny_study, working_in
 from support.plain_r import assert_script_repeats_estimates, r_table
 from support.study_tables import figure_table, table
 
@@ -29,6 +29,7 @@ TERMS = {
 }
 UP_TO_ESTIMATES = ("effects", "fit", "estimates")
 AT_TARGET = {"where": {"region": "target"}}
+CROSSED = "log_rt ~ ambiguity * distance"
 READ_IN_R = f"""d <- subset(read.csv("times.csv"), position == {TARGET})
     d <- transform(d, a = grepl("^Amb", condition) - 0.5, d = grepl("Long", condition) - 0.5, g = (group == "L1") - 0.5)"""
 
@@ -39,7 +40,9 @@ def finished(tmp_path_factory, tiny_model):
     folder = tmp_path_factory.mktemp("factorial")
     with working_in(folder):
         times = simulated_words(effects=PLANTED)
-        run_study(factorial_study(tiny_model, times, models="one", unknown="keep"))
+        run_study(
+            factorial_study(tiny_model, times, models="one", unknown="keep", people_fit=AT_TARGET)
+        )
     return folder
 
 
@@ -54,14 +57,13 @@ def of_people(estimates, region, role=("finding", "control")):
     return rows[rows.role.isin(role)].set_index("term")
 
 
-def test_the_planted_effects_are_found_at_their_region_and_nothing_else_is(estimates):
-    for region, planted in {"target": PLANTED, "after": {}}.items():
-        rows = of_people(estimates, region)
-        assert set(rows.index) == set(TERMS.values())
-        for code, term in TERMS.items():
-            assert abs(rows.estimate[term] - planted.get(code, 0)) < 4 * rows.se[term]
-            if code in planted:
-                assert rows.verdict[term] == ("above" if planted[code] > 0 else "below")
+def test_the_planted_effects_are_found(estimates):
+    rows = of_people(estimates, "target")
+    assert set(rows.index) == set(TERMS.values())
+    for code, term in TERMS.items():
+        assert abs(rows.estimate[term] - PLANTED.get(code, 0)) < 4 * rows.se[term]
+        if code in PLANTED:
+            assert rows.verdict[term] == ("above" if PLANTED[code] > 0 else "below")
     statements = of_people(estimates, "target").statement
     assert statements["ambiguity"] == "reading time was higher with Amb than with Unamb"
     assert (
@@ -180,18 +182,24 @@ def test_readers_and_items_that_differ_in_their_slopes_give_no_more_effects_than
 
 
 @pytest.mark.parametrize(
-    ("effect", "weights"),
+    ("effect", "weights", "formula"),
     [
-        ("(amb_long - unamb_long) - (amb_short - unamb_short)", [1, -1, -1, 1]),
-        ("(amb_long + amb_short) / 2 - (unamb_long + unamb_short) / 2", [0.5, 0.5, -0.5, -0.5]),
-        ("unamb_short - amb_short", [0, -1, 0, 1]),
+        ("(amb_long - unamb_long) - (amb_short - unamb_short)", [1, -1, -1, 1], CROSSED),
+        (
+            "(amb_long + amb_short) / 2 - (unamb_long + unamb_short) / 2",
+            [0.5, 0.5, -0.5, -0.5],
+            CROSSED,
+        ),
+        ("unamb_short - amb_short", [0, -1, 0, 1], CROSSED),
+        ("amb_long - unamb_short", [1, 0, 0, -1], "log_rt ~ condition"),
     ],
 )
-@pytest.mark.parametrize("formula", ["log_rt ~ ambiguity * distance", "log_rt ~ condition"])
 def test_the_effect_comes_from_a_formula_without_contrast(tiny_model, effect, weights, formula):
     times = simulated_words(readers=4, items=4, effects=PLANTED)
     fit = AT_TARGET | {"formula": formula}
-    study = factorial_study(tiny_model, times, effect=effect, people_fit=fit)
+    times[["ambiguity", "distance"]] = times.condition.str.split("_", expand=True)
+    settings = {"factors": None, "effect": effect, "people_fit": fit}
+    study = factorial_study(tiny_model, times, {"groups": None}, **settings)
     run_study(study, *UP_TO_ESTIMATES)
     at_target = times.query("position == @TARGET")
     means = np.log(at_target.rt).groupby(at_target.condition).mean()
@@ -275,3 +283,54 @@ def test_several_measures_get_their_own_fits_without_any_sentences(tiny_model):
     assert rows.statement.iloc[0] == "gaze duration was higher with Amb than with Unamb"
     means = read_table(Path("results/study/tables/it.people.means.tsv"))
     assert list(pd.unique(means.unit)) == ["ms", "share"]
+
+
+@pytest.mark.slow
+def test_the_seeds_of_trained_models_share_one_test_of_each_effect():
+    write_items()
+    study = tiny_study(name="study")
+    study["models"]["grid"] |= {"architecture": "lstm", "seed": [1, 2]}
+    formula = "surprisal ~ ambiguity + (1 | item)"
+    contrast = {"type": "contrast", "models": "grid", "stimuli": "items.csv", "unknown": "keep"}
+    factors = {"ambiguity": ["amb", "unamb"], "distance": ["long", "short"]}
+    study["experiments"] = {
+        "it": contrast | {"factors": factors, "fits": {"own": {"formula": formula}}}
+    }
+    run_study(study)
+    rows = table("estimates").query(
+        "term == 'ambiguity' and region == '1' and distance != distance"
+    )
+    assert list(rows.role) == ["finding", "further"] and list(rows.seeds) == [2, 2]
+    assert rows.estimate.iloc[0] == pytest.approx(rows.estimate.iloc[1], abs=1e-6)
+    assert_script_repeats_estimates(Path("results/study/tables/it.estimates.R"))
+
+
+@pytest.mark.slow
+def test_an_effect_is_compared_between_groups_in_residual_times_and_in_answers(tiny_model):
+    times = simulated_words(readers=16, items=8, effects={"a": 0.3, "ag": 0.6})
+    is_right = np.random.default_rng(0).random((16, 8)) < 0.7
+    times["correct"] = is_right[times.reader.str[1:].astype(int), times["item"]] * 1
+    times["condition"] = times.condition.replace({"Amb_Short": "filler"})
+    people = {"residual": "length", "measures": ["rt", "correct"], "exclude": {"wrong": True}}
+    settings = {
+        "factors": None,
+        "effect": "amb_long - unamb_long",
+        "models": "one",
+        "unknown": "keep",
+    }
+    run_study(factorial_study(tiny_model, times, people, **settings))
+    rows = table("estimates").query(
+        "fit == 'it.people.fit' and role == 'finding' and region != 'after'"
+    )
+    assert list(zip(rows.term, rows.unit, strict=True)) == [
+        ("contrast", "ms"),
+        ("contrast", "log odds"),
+        ("condition:people", "ms"),
+        ("condition:people", "log odds"),
+    ]
+    assert list(rows.verdict.iloc[[0, 2]]) == ["above", "above"]
+    assert list(figure_table("people").query("region == 'target'").people.dropna()) == [
+        "all",
+        "L1",
+        "L2",
+    ]

@@ -59,6 +59,15 @@ def test_a_factor_that_varies_between_items_gets_welchs_standard_error():
     )
 
 
+def test_conditions_with_the_same_scores_have_no_effect_at_all():
+    rows = pd.DataFrame(product(range(20), "ab", "xy"), columns=["item", "first", "second"])
+    scores = np.random.default_rng(0).normal(7, 2, (20, 2))[rows["item"], (rows.second == "x") * 1]
+    rows = rows.assign(label="m", model="m", region="1", surprisal=scores)
+    factors = factor_specs({"first": dict.fromkeys("ab"), "second": dict.fromkeys("xy")})
+    effects = item_effects(rows, "surprisal", factors).set_index("effect_of").effect
+    assert set(effects["first (a - b)"]) == {0} and effects["second (x - y)"].all()
+
+
 def latin_square(items=8):
     rows = pd.DataFrame(product(range(16), range(items)), columns=["reader", "item"])
     cell = (rows.reader + rows["item"]) % 4

@@ -15,6 +15,8 @@ from .specs import Factor
 EFFECT_OF = "effect_of"  # the column that names each row's difference
 COLUMNS_OF_CELL = ("language", "label", "region")  # Each combination is summed up over its seeds.
 
+_ROUNDING = 1e-4  # by which a model's scores of the same words can differ between batches
+
 
 def item_effects(rows: pd.DataFrame, measure: str, factors: tuple[Factor, ...]) -> pd.DataFrame:
     """Return an `effect` for each difference, model, region and item."""
@@ -55,4 +57,6 @@ def _shares_of_items(items_by_cells: pd.DataFrame, difference: Difference) -> pd
         return pd.Series(np.nan, values.index)
     stretch = np.sqrt(len(values) * (len(values) - 1) / (counts * (counts - 1)))
     deviations = ((values - values.mean()) * stretch).fillna(0)
-    return values.mean() @ weights + deviations @ weights
+    effects = values.mean() @ weights + deviations @ weights
+    # Where the conditions have had the same words so far, rounding alone would be tested.
+    return effects if effects.abs().max() > _ROUNDING else pd.Series(0.0, effects.index)
