@@ -12,7 +12,7 @@ import pytest
 from simreader.core.tables import read_table
 from simreader.stats import fits
 from simreader.stats.random_effects import SIMPLIFIED
-from support.factorial_studies import TARGET, factorial_study, simulated_words, write_items
+from support.factorial_studies import FACTORS, TARGET, factorial_study, simulated_words, write_items
 from support.helpers import run_study, tiny_study, working_in
 from support.plain_r import assert_script_repeats_estimates, r_table
 from support.study_tables import figure_table, table
@@ -198,7 +198,8 @@ def test_the_effect_comes_from_a_formula_without_contrast(tiny_model, effect, we
     times = simulated_words(readers=4, items=4, effects=PLANTED)
     fit = AT_TARGET | {"formula": formula}
     times[["ambiguity", "distance"]] = times.condition.str.split("_", expand=True)
-    settings = {"factors": None, "effect": effect, "people_fit": fit}
+    # Without `factors`, only the conditions of the effect are kept.
+    settings = {"factors": None if all(weights) else FACTORS, "effect": effect, "people_fit": fit}
     study = factorial_study(tiny_model, times, {"groups": None}, **settings)
     run_study(study, *UP_TO_ESTIMATES)
     at_target = times.query("position == @TARGET")
@@ -297,11 +298,11 @@ def test_the_seeds_of_trained_models_share_one_test_of_each_effect():
         "it": contrast | {"factors": factors, "fits": {"own": {"formula": formula}}}
     }
     run_study(study)
-    rows = table("estimates").query(
-        "term == 'ambiguity' and region == '1' and distance != distance"
-    )
+    rows = table("estimates").query("term == 'ambiguity' and region == '1'")
+    rows = rows[~rows.question.str.contains("in each")]
     assert list(rows.role) == ["finding", "further"] and list(rows.seeds) == [2, 2]
-    assert rows.estimate.iloc[0] == pytest.approx(rows.estimate.iloc[1], abs=1e-6)
+    assert rows.versus_ambiguity.iloc[1] == "amb"
+    assert rows.estimate.iloc[0] == pytest.approx(-rows.estimate.iloc[1], abs=1e-6)
     assert_script_repeats_estimates(Path("results/study/tables/it.estimates.R"))
 
 

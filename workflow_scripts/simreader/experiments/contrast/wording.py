@@ -16,7 +16,7 @@ from simreader.stats.formula import Formula
 _NAMES_OF_MEASURES = {
     "rt": "reading time",
     "correct": "accuracy",
-    "regression": "the rate of regressions",
+    "regression": "regression rate",
 }
 
 
@@ -44,7 +44,7 @@ def by_response(results: Results, rows: pd.DataFrame) -> Iterator[Response]:
     names = [_name_of_response(results.look, row) for _, row in rows.iterrows()]
     units = [coefficient_unit(row) for _, row in rows.iterrows()]
     for (name, unit), part in rows.groupby([pd.Index(names), pd.Index(units)], sort=False):
-        where = f"people's {name.removeprefix('the ')}" if "measure" in rows else "people"
+        where = f"people's {name}" if "measure" in rows else "people"
         yield Response(name=name, where=where, unit=unit, rows=part, of_people=True)
 
 

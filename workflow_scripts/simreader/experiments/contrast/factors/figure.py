@@ -32,7 +32,7 @@ class _Band(Frozen):
 
 def draw(spec: MeansFigure, first_table: pd.DataFrame) -> style.Drawing:
     """Draw a row of panels for each of people's measures, and one for the models beneath."""
-    bands = []
+    bands: list[_Band] = []
     if spec.people:
         bands += _bands_of_people(spec, first_table)
     if spec.models:

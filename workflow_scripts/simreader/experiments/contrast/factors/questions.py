@@ -49,10 +49,11 @@ class Question(Frozen):
     def differences(self) -> Iterator[Difference]:
         """Yield each combination of its factors' pairs of levels, at each level that is held."""
         held_levels = self.at_each.levels if self.at_each else [""]
-        for held_level, *pairs in itertools.product(held_levels, *map(_pairs, self.term)):
+        combinations = itertools.product(*map(_pairs, self.term))
+        for held_level, pairs in itertools.product(held_levels, combinations):
             names = []
             weights = {}
-            columns = {}
+            columns: dict[str, str] = {}
             for factor, (level, other) in zip(self.term, pairs, strict=True):
                 names.append(f"{factor.name} ({level} - {other})")
                 weights[factor.name] = {level: 1, other: -1}

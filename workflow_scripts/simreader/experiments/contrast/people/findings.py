@@ -31,7 +31,7 @@ def people_findings(results: Results) -> Iterator[Finding]:
     saved = results.saved_fits(PEOPLE_FIT)
     groups = Factor(name=GROUPS, levels=tuple(saved.data[GROUPS].unique()))
     stated: set[frozenset[str]] = set()
-    findings = []
+    findings: list[Finding] = []
     if contrast.factors:
         factors = (
             [*contrast.factor_specs, groups] if len(groups.levels) > 1 else contrast.factor_specs
