@@ -87,8 +87,9 @@ def whole_exclusions(
     readers = {}
     items = {}
     trials = {}
-    is_named_item = rows["item"].isin(trimming.items) & is_critical
+    is_named_item = pd.Series(False, rows.index)
     if trimming.items:
+        is_named_item = rows["item"].isin(trimming.items) & is_critical
         items["the item is named in `exclude`"] = is_named_item
     if trimming.readers:
         readers["the reader is named in `exclude`"] = rows["reader"].isin(trimming.readers)
