@@ -1,7 +1,7 @@
-"""Builds `softmax.c`, and calls its functions with tensors in the layouts that they need.
+"""Builds the C files, and calls their functions with tensors in the layouts that they need.
 
-It is compiled when a job first needs it. Where that cannot be done, the job takes PyTorch's own
-products, which give the same numbers but for their last bits.
+They are compiled when a job first needs them. Where that cannot be done, the job takes PyTorch's
+own products, which give the same numbers but for their last bits.
 """
 
 import ctypes
@@ -20,10 +20,11 @@ from torch.nn import functional
 
 from simreader.models.predict import LOG2_E
 
-# These two are as in `softmax.c`.
+# These two are as in the C files.
 PANEL_WIDTH = 16
 _CHUNK_WORDS = 96
 
+_SOURCES = ["softmax.c", "recurrence.c"]
 _FLAGS = ["-O2", "-mavx2", "-mfma", "-ffp-contract=fast", "-fopenmp", "-shared", "-fPIC"]
 # The environment that `./run` builds has this compiler, because R depends on it.
 _CONDA_COMPILER = Path(sys.prefix, "bin", "x86_64-conda-linux-gnu-gcc")
@@ -32,25 +33,25 @@ log = logging.getLogger(__name__)
 
 
 def has_compiled_code() -> bool:
-    """Say whether this machine can run `softmax.c`, and has no quicker instructions."""
-    # With AVX-512, the libraries work on twice as many numbers at once as `softmax.c` does.
+    """Say whether this machine can run the C files, and has no quicker instructions."""
+    # With AVX-512, the libraries work on twice as many numbers at once as the C files do.
     return torch.backends.cpu.get_cpu_capability() == "AVX2" and compiled_library() is not None
 
 
 @cache
 def compiled_library() -> ctypes.CDLL | None:
-    """Compile and load `softmax.c`, or return None if this machine cannot."""
+    """Compile and load the C files, or return None if this machine cannot."""
     compiler = str(_CONDA_COMPILER) if _CONDA_COMPILER.exists() else "cc"
-    source = Path(__file__).with_name("softmax.c")
+    sources = [str(Path(__file__).with_name(name)) for name in _SOURCES]
     try:
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            library = str(Path(folder, "softmax.so"))
-            command = [compiler, *_FLAGS, str(source), "-o", library]
+            library = str(Path(folder, "kernels.so"))
+            command = [compiler, *_FLAGS, *sources, "-o", library]
             # In a session of its own it outlasts a Ctrl-C, after which training ends its step.
             subprocess.run(command, check=True, capture_output=True, start_new_session=True)
             return ctypes.CDLL(library)
     except (OSError, subprocess.CalledProcessError) as error:
-        log.info("This job is slower, since %s could not be compiled: %s", source.name, error)
+        log.info("This job is slower, since its C code could not be compiled: %s", error)
         return None
 
 
@@ -63,9 +64,9 @@ def room_for_powers(rows: int, words: int) -> Tensor:
 
 def sum_of_powers(weight: Tensor, bias: Tensor, rows: Tensor) -> Tensor:
     """Return each row's sum of `exp(logits)`. Use it only if it `is_within_range`."""
-    panels = _as_panels(rows.T * LOG2_E)
+    panels = as_panels(rows.T * LOG2_E)
     total = torch.zeros(len(panels) * PANEL_WIDTH)
-    _call(
+    call(
         "exponentiate",
         counts=[*weight.shape, len(panels)],
         arrays=[weight, bias * LOG2_E, panels, None, total, None],
@@ -87,19 +88,19 @@ def exponentiate(
     Returns:
         Each row's sum of those powers, and their product with the weights.
     """
-    panels = _as_panels(rows.T * LOG2_E)
+    panels = as_panels(rows.T * LOG2_E)
     total = torch.zeros(len(panels) * PANEL_WIDTH)
     times_weight = torch.zeros_like(panels)
     counts = [*weight.shape, len(panels)]
     arrays = [weight, bias * LOG2_E, panels, powers, total, times_weight]
     if update is None:
-        _call("exponentiate", counts, arrays)
+        call("exponentiate", counts, arrays)
     else:
         errors, inputs = update
-        _call(
+        call(
             "update_and_exponentiate",
             counts=[*counts, len(errors)],
-            arrays=[errors.T.contiguous(), _as_panels(inputs), *arrays],
+            arrays=[errors.T.contiguous(), as_panels(inputs), *arrays],
         )
     return total[: len(rows)], times_weight.mT.flatten(0, 1)[: len(rows)]
 
@@ -118,22 +119,22 @@ def add_gradient(
     """
     # The rows that fill up the last panel count for nothing.
     inputs = functional.pad(rows * scale, (0, 0, 0, -len(rows) % PANEL_WIDTH))
-    scales = _as_panels(scale.T)
-    _call(
+    scales = as_panels(scale.T)
+    call(
         "add_gradient",
         counts=[*gradients[0].shape, len(scales), is_first],
-        arrays=[powers, _as_panels(inputs), scales, *gradients],
+        arrays=[powers, as_panels(inputs), scales, *gradients],
     )
 
 
-def _as_panels(matrix: Tensor) -> Tensor:
+def as_panels(matrix: Tensor) -> Tensor:
     """Cut a matrix into strips of columns, and fill up the last strip with zeros."""
     padded = functional.pad(matrix, (0, -matrix.shape[1] % PANEL_WIDTH))
     return padded.unflatten(1, (-1, PANEL_WIDTH)).transpose(0, 1).contiguous()
 
 
-def _call(function: str, counts: Sequence[int], arrays: Sequence[Tensor | None]) -> None:
-    """Call a function of `softmax.c`, on as many threads as torch has."""
+def call(function: str, counts: Sequence[int], arrays: Sequence[Tensor | None]) -> None:
+    """Call a compiled function, on as many threads as torch has."""
     addresses = []
     for array in arrays:
         assert array is None or (array.is_contiguous() and array.dtype == torch.float32)

@@ -5,6 +5,8 @@ from torch import Tensor
 from simreader.core.model_specs import Schedule
 from simreader.models.networks import Network, State
 from simreader.training.batches import Window
+from simreader.training.kernels.compiled_lstm import CompiledLstmStep, suits_compiled_lstm
+from simreader.training.kernels.compiled_output_layer import CompiledOutputLayer
 from simreader.training.kernels.cuda_graphs import GraphedStep
 from simreader.training.kernels.sgd_step import SgdStep
 from simreader.training.optimisers.base import Optimiser
@@ -21,7 +23,10 @@ class Sgd(Optimiser):
         self._fused_step: SgdStep | GraphedStep | None = None
         if not uses_sparse_update(network.shape, schedule):
             return
-        self._fused_step = SgdStep(
+        step_class = SgdStep
+        if isinstance(self.output, CompiledOutputLayer) and suits_compiled_lstm(network):
+            step_class = CompiledLstmStep
+        self._fused_step = step_class(
             network, clip=schedule.clip, output=self.output, mixed_precision=self.mixed_precision
         )
         if step_options.cuda_graphs:

@@ -1,7 +1,8 @@
-"""The compiled output layer and validation, against plain PyTorch in double precision."""
+"""The compiled output layers, recurrence and validation, against plain PyTorch."""
 
 import copy
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,12 +11,16 @@ from torch import nn
 
 from simreader.models.predict import perplexity, predict
 from simreader.training.kernels import compiled
+from simreader.training.kernels.compiled_lstm import CompiledLstmStep
 from simreader.training.kernels.compiled_output_layer import CompiledOutputLayer
 from simreader.training.kernels.output_layer import CpuOutputLayer
 from simreader.training.kernels.thin_output_layer import CompiledOnePassLayer, OnePassOutputLayer
+from simreader.training.optimisers.base import build_optimiser
 from simreader.training.step_options import StepOptions
 from simreader.training.validation import stream_perplexity
 from support.helpers import SHAPES, random_model, random_sentences
+from support.plain import plain_step
+from support.training_setups import SCHEDULE, skewed_windows
 
 pytestmark = pytest.mark.skipif(
     torch.backends.cpu.get_cpu_capability() not in ("AVX2", "AVX512"), reason="needs AVX2"
@@ -89,6 +94,32 @@ def test_sentences_of_any_length_are_learnt_as_by_plain_steps(kernel_class, seed
     torch.testing.assert_close(layer.state_dict(), reference.state_dict())
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_compiled_lstm_of_any_shape_takes_the_plain_steps_with_the_same_dropout(seed):
+    eighths, layers, bptt, batch_size, threads = (
+        np.random.default_rng(seed).integers(1, [6, 4, 9, 15, 3]).tolist()
+    )
+    shape = replace(SHAPES["lstm"], size=8 * eighths, layers=layers)
+    network = random_model(shape, size=1000).network.train()
+    reference = copy.deepcopy(network)
+    schedule = replace(SCHEDULE, bptt=bptt, batch_size=batch_size * 2 + 8)
+    optimiser = build_optimiser(network, schedule, StepOptions())
+    assert isinstance(optimiser._fused_step, CompiledLstmStep)
+    state = reference_state = network.initial_state(batch_size)
+    for number, window in enumerate(skewed_windows(3, bptt, batch_size, vocabulary_size=1000)):
+        torch.manual_seed(number)
+        torch.set_num_threads(threads)
+        bits, state = optimiser.step(window, state, rate=2, steps_done=number)
+        torch.set_num_threads(1)
+        torch.manual_seed(number)
+        expected, reference_state = plain_step(
+            reference, window.inputs, window.targets, reference_state, rate=2, clip=0.25
+        )
+        assert bits.mean().item() == pytest.approx(expected, rel=1e-5)
+    torch.testing.assert_close(state, reference_state)
+    torch.testing.assert_close(network.state_dict(), reference.state_dict())
+
+
 def test_powers_are_exact_to_the_last_bits_over_the_whole_range():
     layer = nn.Linear(1, 1)
     nn.init.ones_(layer.weight)
@@ -147,4 +178,4 @@ def test_a_large_vocabulary_takes_the_compiled_layer_unless_it_cannot_be_built(m
     monkeypatch.setattr(compiled, "compiled_library", compiled.compiled_library.__wrapped__)
     monkeypatch.setattr(compiled, "_FLAGS", ["--no-such-flag"])
     assert kernel_for(1000) is CpuOutputLayer
-    assert "softmax.c could not be compiled" in caplog.text
+    assert "C code could not be compiled" in caplog.text
