@@ -167,3 +167,14 @@ def test_what_cannot_work_is_refused_before_anything_runs(tiny_model, people, co
         preflight(
             plan_of(factorial_study(tiny_model, few_words(), people, **contrast)), ["effects"]
         )
+
+
+def test_a_column_that_a_fit_takes_as_it_is_gets_no_warning(tiny_model):
+    write_items(4)
+    items = pd.read_csv("items.csv")
+    items.assign(aspect=items.condition.str.partition("_")[0]).to_csv("items.csv", index=False)
+    settings = {"models": "one", "factors": None, "effect": "amb_long - unamb_long"}
+    for fits, count in [({}, 1), ({"own": {"formula": "surprisal ~ aspect"}}, 0)]:
+        study = factorial_study(tiny_model, few_words(), fits=fits, **settings)
+        run_study(study, "import", "score", "effects")
+        assert list(table("dropped").what).count("your column `aspect`") == count
