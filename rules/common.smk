@@ -143,6 +143,8 @@ def group_of(step, name=None):
     """Return a function that gives the group in which a cluster gets a job, if it is short."""
 
     def group(wildcards):
+        if internals.runs_jobs_here(workflow):  # Even a dry run is slowed by groups.
+            return None
         return REQUESTS.group_name(job_of(step, wildcards, name))
 
     return group
@@ -170,9 +172,7 @@ def resources_for(step, name=None, gpu=False):
         return REQUESTS.minutes(job, attempt=attempt, threads=threads, on_gpu=on_gpu)
 
     def turn(wildcards):
-        if internals.runs_jobs_here(workflow):
-            return None
-        return 1 if REQUESTS.group_name(job_of(step, wildcards, name)) else None
+        return 1 if group_of(step, name)(wildcards) else None
 
     request = {"mem_mb": memory, "runtime": minutes, "turn_in_group": turn}
     if on_gpu:
