@@ -25,7 +25,7 @@ estimates_of <- function(model, data, slopes = NULL, compare = list(), by = NULL
   if (length(slopes) + length(compare) > 0) {
     estimates <- emmeans::contrast(estimates, crossed_weights(estimates, steps, compare), by = by)
   }
-  if (jointly) return(joint_tests_of(estimates, by))
+  if (jointly) return(joint_tests_of(estimates, by, model))
 
   tests <- summary(estimates, infer = TRUE, adjust = "none", type = "link")
   estimate <- tests[[attr(tests, "estName")]]
@@ -60,8 +60,16 @@ crossed_weights <- function(means, steps, compare) {
 }
 
 # Return one F test of all the differences at each level of `by`.
-joint_tests_of <- function(differences, by) {
+joint_tests_of <- function(differences, by, model) {
   tests <- emmeans::test(differences, joint = TRUE, by = by)
+  # emmeans rounds F, and takes the fewest degrees of freedom of any one difference. These are lmerTest's.
+  if (inherits(model, "lmerModLmerTest") && !anyNA(differences@bhat)) {
+    for (row in seq_len(nrow(tests))) {
+      is_of_row <- Reduce(`&`, lapply(by, function(name) differences@grid[[name]] == tests[[name]][row]), TRUE)
+      test <- lmerTest::contestMD(model, differences@linfct[is_of_row, , drop = FALSE])
+      tests[row, c("F.ratio", "df1", "df2", "p.value")] <- test[c("F value", "NumDF", "DenDF", "Pr(>F)")]
+    }
+  }
   data.frame(
     lapply(tests[by], as.character) |> list2DF(nrow(tests)),
     term = "joint test",
