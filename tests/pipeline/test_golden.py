@@ -72,7 +72,17 @@ def test_a_method_version_reruns_its_stage_and_the_later_ones(monkeypatch):
     before = plan_of(tiny_study())
     monkeypatch.setitem(hashing.METHOD_VERSIONS, "train", 99)
     changed = changed_steps(before, plan_of(tiny_study()))
-    assert changed == {"train", "summary", "audit", "score", "effects", "fit", "figure", "report"}
+    assert changed == {
+        "train",
+        "summary",
+        "audit",
+        "score",
+        "effects",
+        "fit",
+        "estimates",
+        "figure",
+        "report",
+    }
 
 
 def test_golden_values():
