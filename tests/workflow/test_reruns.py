@@ -23,10 +23,11 @@ from support.helpers import (
     write_study,
 )
 
-RESULTS = {"effects": 1, "fit": 1, "figure": 1, "report": 1}
+AFTER_THE_FIT = {"estimates": 1, "figure": 2, "report": 1}
+RESULTS = {"effects": 1, "fit": 1, **AFTER_THE_FIT}
 # A network reads the items, and held-out text in both languages. Its n-gram baselines read the items.
 READINGS, BASELINES = 3, 1
-WITH_MODELS = RESULTS | {"summary": 1, "figure": 2}
+WITH_MODELS = RESULTS | {"summary": 1, "figure": 3}
 
 
 def study():
@@ -77,8 +78,9 @@ def test_a_hyperparameter_retrains_its_models_only_and_changing_it_back_none():
     assert jobs_in(simreader("run", "figures").stdout) == {
         "effects": 1,
         "fit": 1,
+        "estimates": 1,
         "summary": 1,
-        "figure": 2,
+        "figure": 3,
     }
     assert figure.read_text() == first
     assert len(weights()) == 3
@@ -144,7 +146,7 @@ def test_a_reinstalled_package_changes_nothing():
     with (package / "experiments/contrast/figure.py").open("a") as code:
         code.write("# drawn otherwise\n")
     output = simreader("run", "-n", env={"PYTHONPATH": str(Path("site").resolve())}).stdout
-    assert jobs_in(output) == {"figure": 1, "report": 1}
+    assert jobs_in(output) == AFTER_THE_FIT
 
 
 def test_devices_cores_and_queue_settings_change_nothing():
@@ -170,7 +172,7 @@ def test_editing_a_formula_refits_and_redraws_the_intervals():
     changed = study()
     changed["experiments"]["cognates"]["fit"] = {"formula": "effect ~ 1 + (1 | item)"}
     write_study(changed)
-    assert pending() == {"fit": 1, "figure": 1, "report": 1}
+    assert pending() == {"fit": 1, **AFTER_THE_FIT}
 
 
 def test_a_deleted_figure_is_drawn_again():
@@ -212,7 +214,7 @@ def test_a_file_as_the_target_follows_the_study_whatever_its_date():
     for path in [*Path("results").rglob("*"), Path("items.tsv")]:
         os.utime(path, (2.1e9, 2.1e9))
     output = simreader("run", table.with_suffix(".png")).stdout
-    assert jobs_in(output) == {"effects": 1, "fit": 1, "figure": 1}
+    assert jobs_in(output) == {"effects": 1, "fit": 1, "estimates": 1, "figure": 1}
     assert list(read_table(table).effect) == list(-before)
 
 
@@ -221,7 +223,7 @@ def test_a_file_as_the_target_follows_the_study_whatever_its_date():
     [
         ("score", {"score": READINGS + BASELINES, **RESULTS}),
         ("results/tiny/tables/cognates.effects.tsv", RESULTS),
-        ("fit_cognates.fit", {"fit": 1, "figure": 1, "report": 1}),
+        ("fit_cognates.fit", {"fit": 1, **AFTER_THE_FIT}),
         ("corpus", {"corpus": 1, "score": 3, **RESULTS}),
     ],
 )
@@ -254,13 +256,14 @@ def test_config_changes_the_study_and_the_printed_commands_run_by_hand():
     output = simreader("run", "-n", "-p", "--config", change).stdout
     commands = re.findall(r"^Shell command: (.* step .*)", output, re.MULTILINE)
     # Snakemake prints these in the order of their names.
-    assert [command.split()[4] for command in sorted(commands)] == ["figure", "fit", "report"]
-    figure, fit, report = sorted(commands)
+    steps = [command.split()[4] for command in sorted(commands)]
+    assert steps == ["estimates", "figure", "figure", "fit", "report"]
+    estimates, *figures, fit, report = sorted(commands)
     assert "--reads results/tiny/tables/cognates.effects.tsv" in fit
     assert "--writes results/tiny/tables/cognates.fit.tsv" in fit
     early = subprocess.run(report, shell=True, capture_output=True, text=True)
     assert "`report page` needs the step" in early.stderr
-    for command in (fit, figure, report):
+    for command in (fit, estimates, *figures, report):
         subprocess.run(command, shell=True, check=True)
     assert Path("results/tiny/figures/cognates.txt").read_text().startswith("By hand")
     assert not pending("--config", change)
