@@ -1,6 +1,8 @@
 """Reads the results of magpie, which has a sentence's times in one cell, with | between them."""
 
+import csv
 from dataclasses import replace
+from pathlib import Path
 
 from simreader.core.specs import TableSpec
 from simreader.materials.lab_formats import screens
@@ -24,5 +26,40 @@ def keep_words(table: UserTable, sheet: TableSpec) -> UserTable:
     if lists and not names_times:
         # Its own `RT` is that of the whole screen.
         table = replace(table, cells=cells.rename(columns={"rt": "own_rt", lists[0]: "rt"}))
+    table = _without_blank_screens(table, sheet)
     is_reading = screens.find_readings(table, sheet.arrangement)
     return screens.keep_readings(table, sheet.arrangement, is_reading, passages=True)
+
+
+def _without_blank_screens(table: UserTable, sheet: TableSpec) -> UserTable:
+    """Take out the time of the empty word that magpie shows for each stray space in a sentence."""
+    cells = table.cells
+    if "sentence" not in cells or "rt" not in cells:
+        return table
+    has_list = cells["rt"].str.contains("|", regex=False)
+    times = cells["rt"][has_list].str.split("|")
+    sentences = cells["sentence"][has_list]
+    has_spare_times = times.map(len) > sentences.str.split().map(len)
+    if not has_spare_times.any():
+        return table
+
+    as_typed = _sentences_as_typed(sheet, set(sentences[has_spare_times]))
+    cells = cells.copy()
+    for row, row_times in times[has_spare_times].items():
+        fitting = [words for words in as_typed[sentences[row]] if len(words) == len(row_times)]
+        if len(fitting) == 1:
+            pairs = zip(row_times, fitting[0], strict=True)
+            cells.at[row, "rt"] = "|".join(time for time, word in pairs if word)
+    return replace(table, cells=cells)
+
+
+def _sentences_as_typed(sheet: TableSpec, sentences: set[str]) -> dict[str, set[tuple[str, ...]]]:
+    """Return each sentence's screens from the files, since a table's cells lose outer spaces."""
+    as_typed: dict[str, set[tuple[str, ...]]] = {sentence: set() for sentence in sentences}
+    for file in (sheet.file, *sheet.companions):
+        if Path(file.path).suffix.lower() == ".csv":
+            for row in csv.reader(Path(file.path).read_text(file.encoding).splitlines()):
+                for cell in row:
+                    if cell.strip() in as_typed:
+                        as_typed[cell.strip()].add(tuple(cell.split(" ")))
+    return as_typed
