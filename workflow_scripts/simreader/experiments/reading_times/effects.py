@@ -85,7 +85,8 @@ def columns(spec: ReadingEffects) -> Levels | None:
     Return None if the text or the times have yet to be downloaded.
     """
     materials = spec.materials
-    if not (is_available(materials.text) and is_available(materials.times)):
+    tables = [materials.text, materials.times, materials.readers]
+    if not all(is_available(table) for table in tables if table):
         return None
     inputs = read_inputs(spec)
     norms = inputs.regression.norms

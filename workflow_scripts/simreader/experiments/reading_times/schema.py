@@ -42,6 +42,11 @@ class Times(TimesTable):
         "If this is your own copy of Natural Stories, say which release's alignment of times with "
         "words it has. The default is that of 2025.",
     )
+    readers: Annotated[Table, expand("path")] | None = doc(
+        None,
+        "This table has a row for each reader, with a column `reader` and others such as "
+        "proficiency. Formulas, `groups` and `exclude` can name those columns.",
+    )
 
 
 class TimeExclusions(schema.Exclusions):

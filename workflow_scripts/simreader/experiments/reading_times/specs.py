@@ -20,6 +20,7 @@ class Materials(Frozen):
     from_times: bool = False  # whether the text is put together from the words in the times
     measures: tuple[tuple[str, str], ...] = ()  # the name and column of each measure of time
     groups: tuple[str, ...] = ()  # the columns that sort readers into groups
+    readers: TableSpec | None = None  # has a row for each reader
 
     @property
     def group_columns(self) -> list[str]:

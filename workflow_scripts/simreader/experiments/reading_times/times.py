@@ -14,6 +14,7 @@ from simreader.materials.reading_times.eye_measures import (
     measure_column,
     skipped_in_first_pass,
 )
+from simreader.materials.reading_times.readers import with_readers
 from simreader.materials.stimuli import bare_letters
 from simreader.materials.tables.sheets import unify_spellings
 from simreader.materials.tables.user_table import UserTable
@@ -36,6 +37,8 @@ def place_times(
 ) -> tuple[pd.DataFrame, str]:
     """Return what `read_times` does, for a table that has been read already."""
     column = place_column(table, materials.times)
+    if materials.readers:
+        table, _ = with_readers(table, materials.readers, materials.groups)
     table.require(*materials.groups)
     for group in materials.groups:
         unify_spellings(table, group, merge=True)

@@ -11,7 +11,7 @@ from simreader.experiments.effect_tables import (
     Omission,
     rename_clashing_columns,
 )
-from simreader.materials.reading_times.readers import with_readers
+from simreader.materials.reading_times.readers import tell_groups_apart, with_readers
 from simreader.materials.reading_times.trial_table import read_trial_table
 from simreader.materials.reading_times.trimming import check_trimming
 from simreader.materials.stimuli import read_items
@@ -41,16 +41,17 @@ class Trials(Frozen):
 def read_trials(spec: PeopleEffects, group: ReaderGroup) -> Trials:
     """Read and check a group's table."""
     table = read_trial_table(group.times, required=["reader", "item"])
-    warnings = [
-        Omission(what=what, why=why, category=Category.WARNING) for what, why in table.warnings
-    ]
     of_readers: list[str] = []
     if group.readers:
-        table, of_readers = with_readers(table, group.readers, group.groups)
+        groups = [group.groups] if group.groups else []
+        table, of_readers = with_readers(table, group.readers, groups)
     people: pd.Series | str = group.label
     if group.groups:
         people = _read_groups(table, group.groups)
-        warnings += _tell_readers_apart(table, people, group.groups)
+        table = tell_groups_apart(table, group.groups)
+    warnings = [
+        Omission(what=what, why=why, category=Category.WARNING) for what, why in table.warnings
+    ]
 
     table = _with_conditions(spec, table)
     design = _design_columns(spec, group, table)
@@ -82,19 +83,8 @@ def _read_groups(table: UserTable, column: str) -> pd.Series:
     table.require(column)
     table.refuse(table.cells[column].str.casefold().isin(MISSING), f"`{column}` is empty.")
     table.cells[column] = without_decimal_zero(table.cells[column])
-    unify_spellings(table, column, merge=False)
+    unify_spellings(table, column, merge=True)
     return table.cells[column]
-
-
-def _tell_readers_apart(table: UserTable, people: pd.Series, column: str) -> Dropped:
-    """Put their group before readers' names, in place, if one name is found in two groups."""
-    readers = table.cells["reader"]
-    if people.groupby(readers).nunique().max() == 1:
-        return []
-    table.cells["reader"] = people + "/" + readers
-    why = "they are taken to be different people, and their names now begin with their group"
-    what = f"readers with the same name and another `{column}`"
-    return [Omission(what=what, why=why, category=Category.WARNING)]
 
 
 def _with_conditions(spec: PeopleEffects, table: UserTable) -> UserTable:
