@@ -163,12 +163,7 @@ def _describe_settings(fit: Fit) -> Iterator[str]:
         family = fit.family or "gaussian"
         link = fit.link or FAMILIES[family][0]
         yield f"The main fit's family was {family}, with the {link} link."
-    for column, coding in fit.coding.items():
-        if isinstance(coding, str):
-            yield f"`{column}` had {coding} coding."
-        else:
-            definitions = listed(f"{name} = {difference}" for name, difference in coding.items())
-            yield f"`{column}` had the contrasts {definitions}."
+    yield from fit.describe_codings()
     for contrasts in fit.contrasts or ():
         within = f" within each {listed(contrasts.by)}" if contrasts.by else ""
         yield (

@@ -19,7 +19,7 @@ import pandas as pd
 from simreader.core import Frozen, SimreaderError, read_text
 from simreader.materials.tables.delimited import rows_by_each_separator
 from simreader.materials.tables.rds import rds_rows
-from simreader.materials.tables.rows import Misquoted, Rows
+from simreader.materials.tables.rows import Rows, check_row
 from simreader.materials.tables.workbooks import is_workbook, rows_by_sheet
 from simreader.sheets.sheet import Layout, Sheet, no_such_column, positions_of
 
@@ -261,16 +261,8 @@ def _read_body(name: str, header: _Header, has_separator: bool = True) -> dict[i
     width = len(header.cells)
     body = {}
     for number, cells in header.rows:
-        if isinstance(cells, Misquoted):
-            raise SimreaderError(
-                f"{name}, row {number}: a cell opens with a quote that does not close at its end. "
-                'Put the whole cell in quotes, and write each quote inside it as "".'
-            )
-        if has_separator and any(cells[named_width:]):
-            raise SimreaderError(
-                f"{name}, row {number}: there are more cells than the header has names. A cell "
-                "that holds the separator must be in quotes, and every column needs a name."
-            )
+        overflows = has_separator and any(cells[named_width:])
+        check_row(f"{name}, row {number}", cells, overflows=overflows)
         if any(cells) and cells != header.cells:
             body[number] = cells[:width] + [""] * (width - len(cells))
     if not body:

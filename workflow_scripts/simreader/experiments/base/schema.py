@@ -172,6 +172,17 @@ class Fit(Section):
         "for the other fits too.",
     )
 
+    def describe_codings(self) -> list[str]:
+        """Return a sentence for the report's methods on each coding that the study has chosen."""
+        sentences = []
+        for column, coding in self.coding.items():
+            if isinstance(coding, str):
+                sentences.append(f"`{column}` had {coding} coding.")
+            else:
+                definitions = listed(f"{name} = {levels}" for name, levels in coding.items())
+                sentences.append(f"`{column}` had the contrasts {definitions}.")
+        return sentences
+
     @model_validator(mode="after")
     def _link_suits_family(self) -> Self:
         family = self.family or "gaussian"

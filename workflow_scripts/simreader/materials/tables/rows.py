@@ -3,11 +3,27 @@
 import re
 from collections.abc import Iterator
 
+from simreader.core import SimreaderError
+
 type Rows = Iterator[tuple[int, list[str]]]  # each row's number in the file, and its cells
 
 
 class Misquoted(list[str]):
     """Cells whose quotes do not pair up, and which may have lost some or swallowed rows."""
+
+
+def check_row(place: str, cells: list[str], *, overflows: bool) -> None:
+    """Refuse a row whose quotes do not pair up, or that has cells beyond the header's names."""
+    if isinstance(cells, Misquoted):
+        raise SimreaderError(
+            f"{place}: a cell opens with a quote that does not close at its end. "
+            'Put the whole cell in quotes, and write each quote inside it as "".'
+        )
+    if overflows:
+        raise SimreaderError(
+            f"{place}: there are more cells than the header has names. A cell that holds the "
+            "separator must be in quotes, and every column needs a name."
+        )
 
 
 def cell_text(value: object) -> str:

@@ -13,7 +13,7 @@ from simreader.materials.tables.aliases import reader_column
 from simreader.materials.tables.header import RawTable, find_table
 from simreader.materials.tables.joining import join_files, labelled_files
 from simreader.materials.tables.reshape import columns_made, columns_read, reshape
-from simreader.materials.tables.rows import Misquoted
+from simreader.materials.tables.rows import check_row
 from simreader.materials.tables.user_table import UserTable, without_decimal_zero
 
 _LABEL_COLUMNS = ("item", "condition", "reader", "list", "story")
@@ -133,19 +133,11 @@ def _read_body(raw: RawTable, columns: list[str], used: set[str]) -> pd.DataFram
     is_last_column_used = columns[width - 1] in used
     rows = {}
     for number, cells in raw.rows:
-        if isinstance(cells, Misquoted):
-            raise SimreaderError(
-                f"{raw.name}, row {number}: a cell opens with a quote that does not close at its "
-                'end. Put the whole cell in quotes, and write each quote inside it as "".'
-            )
         # Last columns without a name are passed over, unless they could hold the rest of a cell
         # that we use, or the row does not line up with the header.
         could_be_overflow = is_last_column_used or len(cells) != len(raw.header)
-        if could_be_overflow and any(cells[width:]):
-            raise SimreaderError(
-                f"{raw.name}, row {number}: there are more cells than the header has names. A cell "
-                "that holds the separator must be in quotes, and every column needs a name."
-            )
+        overflows = could_be_overflow and any(cells[width:])
+        check_row(f"{raw.name}, row {number}", cells, overflows=overflows)
         if any(cells) and cells != raw.header:
             rows[number] = cells[:width] + [""] * (width - len(cells))
     body = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns[:width], dtype=str)

@@ -77,8 +77,6 @@ def _by_group(counts: pd.DataFrame) -> str:
 
 
 def _describe_readers(counts: pd.DataFrame) -> Iterator[str]:
-    # Two tables of one group, for two regions, have the same readers.
-    counts = counts.drop_duplicates([*GROUP_COLUMNS, "reason"])
     has_groups = len(counts.drop_duplicates(GROUP_COLUMNS)) > 1
 
     def readers(rows: pd.DataFrame) -> str:
@@ -138,9 +136,4 @@ def _describe_fit(fits: pd.DataFrame, settings: Fit) -> Iterator[str]:
         yield "Measures of 0s and 1s were fitted as they were."
     if responses:
         yield f"The response was {listed(_RESPONSES.get(name, name) for name in responses)}."
-    for column, coding in settings.coding.items():
-        if isinstance(coding, str):
-            yield f"`{column}` had {coding} coding."
-        else:
-            definitions = listed(f"{name} = {difference}" for name, difference in coding.items())
-            yield f"`{column}` had the contrasts {definitions}."
+    yield from settings.describe_codings()
