@@ -8,6 +8,7 @@ import pytest
 
 from simreader.core.errors import SimreaderError
 from simreader.experiments.contrast.people.methods import _describe_readers
+from simreader.experiments.contrast.people.participants import participants_table
 from simreader.runner.preflight import preflight
 from support.factorial_studies import TARGET, factorial_study, simulated_words, write_items
 from support.helpers import plan_of, run_study
@@ -178,3 +179,12 @@ def test_a_column_that_a_fit_takes_as_it_is_gets_no_warning(tiny_model):
         study = factorial_study(tiny_model, few_words(), fits=fits, **settings)
         run_study(study, "import", "score", "effects")
         assert list(table("dropped").what).count("your column `aspect`") == count
+
+
+def test_the_table_of_participants_has_no_mean_of_their_ids():
+    readers = pd.DataFrame({"people": "L2", "language": "", "reader": ["a", "b"], "left_out": ""})
+    readers = readers.assign(
+        matrikel=[7771003, 7771004], sona_id=[12, 15], vocabulary=[9000, 12000]
+    )
+    means = participants_table(readers).filter(like="_mean")
+    assert means.to_dict("list") == {"vocabulary_mean": [10500]}

@@ -9,6 +9,7 @@ import pytest
 from simreader.core.errors import SimreaderError
 from simreader.experiments.contrast.factors.cells import levels_of_rows
 from simreader.experiments.contrast.factors.item_effects import item_effects
+from simreader.experiments.contrast.factors.means import condition_means
 from simreader.experiments.contrast.factors.schema import factor_specs
 from simreader.stats.formula import Formula
 from simreader.stats.random_effects import simpler_formula, with_random_effects
@@ -102,3 +103,22 @@ def test_slopes_go_from_the_highest_order_down_and_by_items_first():
         "diag(a + b | reader) + (1 | item)",
         "(1 | reader) + (1 | item)",
     ]
+
+
+def margins_of(times):
+    rows = times.rename_axis(index="reader", columns="condition").stack().rename("rt").reset_index()
+    means = condition_means(rows.assign(region=1), "rt", unit="reader", by=["region"], factors=())
+    return (means.ci_high - means["mean"]).to_numpy()
+
+
+def test_readers_with_fewer_cells_do_not_narrow_the_intervals():
+    random = np.random.default_rng(0)
+    times = pd.DataFrame(random.normal(0, 10, (2000, 4)) + random.normal(400, 80, (2000, 1)))
+    times.iloc[1:1000, :2] = times.iloc[1000:, 2:] = np.nan
+    np.testing.assert_allclose(margins_of(times), 1.96 * 10 / np.sqrt(1000), rtol=0.06)
+
+
+def test_one_reader_in_two_cells_leaves_a_design_between_readers_its_intervals():
+    times = pd.DataFrame(np.random.default_rng(0).normal(400, 80, (19, 2)))
+    times.iloc[:9, 0] = times.iloc[10:, 1] = np.nan
+    np.testing.assert_allclose(margins_of(times), 2.262157 * times.sem(), rtol=1e-6)

@@ -11,7 +11,7 @@ from simreader.core import Frozen
 from simreader.stats.coding import code_column, contrast_matrices, describe_references, level_label
 from simreader.stats.formula import Formula, columns_of_formula, columns_of_terms
 from simreader.stats.lme4 import FitOptions, Fitted, fit_model, fit_share, fixed_columns
-from simreader.stats.random_effects import with_random_effects
+from simreader.stats.random_effects import with_random_effects, without_unsupported_slope
 from simreader.stats.specs import BY_RESPONSE, FAMILIES, LINEAR, FitSpec
 
 _TIMES = "rt"
@@ -83,6 +83,8 @@ def _formula_for_rows(spec: FitSpec, rows: pd.DataFrame) -> Formula:
     formula = with_available_response(formula, rows)
     if spec.groupings:
         formula = with_random_effects(formula, rows, spec.groupings)
+    if spec.optional_slope:
+        formula = without_unsupported_slope(formula, rows, spec.optional_slope)
     return Formula(_without_correlations(spec, formula, rows))
 
 

@@ -30,6 +30,16 @@ def with_random_effects(formula: str, rows: pd.DataFrame, groupings: Sequence[st
     return Formula.of(response, terms).text
 
 
+def without_unsupported_slope(formula: str, rows: pd.DataFrame, predictor: str) -> str:
+    """Rewrite `(predictor | item)` as `(1 | item)` if the rows cannot give items such a slope."""
+
+    def rewrite(term: re.Match[str]) -> str:
+        grouping = term["grouping"]
+        return term[0] if _supported_slopes(rows, [predictor], grouping) else f"(1 | {grouping})"
+
+    return re.sub(rf"\({re.escape(predictor)} \| (?P<grouping>\w+)\)", rewrite, formula)
+
+
 def _supported_slopes(rows: pd.DataFrame, factors: list[str], grouping: str) -> list[str]:
     """Return the main effects and interactions that most readers, or most items, show alone."""
     within = [name for name in factors if _most_units_span([name], rows, grouping)]

@@ -57,6 +57,8 @@ class FitSpec(PlainlyNamedSpec):
     # If any are given, `formula` holds only crossed factors. These get the random effects that the
     # rows support, and those are simplified if the fit fails.
     groupings: tuple[str, ...] = ()
+    # Readers or items keep their random slope of this predictor only if their rows support it.
+    optional_slope: str = ""
     covariates: tuple[str, ...] = ()  # for `default`
     default: str = ""  # a function of the rows and `covariates` that gives the formula
     unpooled: tuple[str, ...] = ()  # columns whose levels are pooled only by a fit that names them

@@ -21,6 +21,7 @@ def changed_fit(default: FitSpec, asked: Fit) -> FitSpec:
             formula=asked.formula,
             without_readers=None,
             groupings=(),
+            optional_slope="",
             tests=(),
             counts_seeds=False,  # The user's own formula must give what lmerTest gives.
         )

@@ -130,11 +130,13 @@ def _caption(spec: MeansFigure) -> str:
     if spec.people:
         sentences.append(
             "People's points are means of the readers' means, after the exclusions, with 95% "
-            "within-reader intervals (Cousineau and Morey)."
+            "within-reader intervals (Cousineau and Morey), or ordinary ones if each reader has "
+            "only one condition."
         )
     if spec.models:
         sentences.append(
-            "The models' points are means over items and models, with 95% within-item intervals."
+            "The models' points are means over items and models, with 95% within-item intervals, "
+            "or ordinary ones if each item has only one condition."
         )
     sentences.append("The bars describe the data, and the table of estimates has the tests.")
     return " ".join(sentences)

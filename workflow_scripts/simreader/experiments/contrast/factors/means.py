@@ -18,7 +18,8 @@ def condition_means(
     """Return the mean of the units' means in each cell, with their SD and a 95% interval.
 
     The interval is that of Cousineau (2005) and Morey (2008): each unit's own mean is taken out
-    first, and the variance is corrected for that. Units that have only one cell keep their means.
+    first, and the variance is corrected for that. A cell whose units mostly have no other
+    gets an ordinary interval.
 
     Args:
         rows: The observations.
@@ -38,15 +39,14 @@ def condition_means(
 
 def _means_of_cells(rows: pd.DataFrame, value: str, unit: str, cell: list[str]) -> pd.DataFrame:
     of_units = rows.groupby([unit, *cell])[value].agg(["mean", "size"])
-    cell_count = of_units.groupby(unit).size().max()
-    normalised = of_units["mean"]
-    if cell_count > 1:
-        cell_means = normalised.groupby(cell).transform("mean")
-        # Taking deviations first keeps a unit that lacks a slow cell from seeming fast.
-        deviations = normalised - cell_means
-        centred = deviations - deviations.groupby(unit).transform("mean")
-        has_several_cells = centred.groupby(unit).transform("size") > 1
-        normalised = centred.where(has_several_cells) * np.sqrt(cell_count / (cell_count - 1))
+    # Taking deviations first keeps a unit that lacks a slow cell from seeming fast.
+    deviations = of_units["mean"] - of_units["mean"].groupby(cell).transform("mean")
+    centred = deviations - deviations.groupby(unit).transform("mean")
+    # Each unit's variance has shrunk by its own number of cells.
+    cell_counts = deviations.groupby(unit).transform("size").where(lambda count: count > 1)
+    corrected = centred * np.sqrt(cell_counts / (cell_counts - 1))
+    is_within_units = cell_counts.notna().groupby(cell).transform("mean") >= 0.5
+    normalised = corrected.where(is_within_units, deviations)
 
     by_cell = of_units.groupby(cell)
     means = (

@@ -16,6 +16,8 @@ from .participants import accuracy_table, describe_readers, participants_table
 from .specs import ANSWERS, GROUP_COLUMNS, TIMES, PeopleEffects, ReaderGroup
 from .trials import Trials, read_trials
 
+_NOTHING_LEFT = "the other exclusions leave none of the reader's times"
+
 
 class _Gathered(Frozen):
     """One table of people gives these parts of the job's tables."""
@@ -23,7 +25,7 @@ class _Gathered(Frozen):
     times: pd.DataFrame  # the values that are fitted, for all measures
     readers: pd.DataFrame
     answers: pd.DataFrame
-    counts: pd.DataFrame  # of what was kept and left out
+    counts: pd.DataFrame  # of the items, trials and times that were kept and left out
     remarks: Dropped
 
 
@@ -32,7 +34,13 @@ def gather(spec: PeopleEffects) -> None:
     parts = [_gather_group(spec, group) for group in spec.groups]
     times = pd.concat([part.times for part in parts], ignore_index=True)
     readers = pd.concat([part.readers for part in parts], ignore_index=True)
-    counts = pd.concat([part.counts for part in parts])
+    # Two tables of one group, for two regions, can have the same readers.
+    is_left_out = readers["left_out"].ne("").sort_values(kind="stable")
+    readers = (
+        readers.loc[is_left_out.index].drop_duplicates([*GROUP_COLUMNS, "reader"]).sort_index()
+    )
+    of_readers = exclusions.count_left_out(readers, readers["left_out"], "readers")
+    counts = pd.concat([of_readers, *(part.counts for part in parts)])
     remarks = [*exclusions.as_omissions(counts), *(one for part in parts for one in part.remarks)]
 
     if readers.groupby("reader")["people"].nunique().max() > 1:
@@ -70,32 +78,38 @@ def _gather_group(spec: PeopleEffects, group: ReaderGroup) -> _Gathered:
     by_reader = exclusions.first_reasons(whole.readers, rows.index)
     by_item = exclusions.first_reasons(whole.items, rows.index)
     by_trial = exclusions.first_reasons(whole.trials, rows.index)
-    of_kept_readers = by_reader == ""
-    of_kept_items = of_kept_readers & (by_item == "")
-    of_kept_trials = of_kept_items & (by_trial == "")
+    of_usable_items = (by_reader == "") & (by_item == "")
 
+    values_by_measure = {}
+    for measure in group.measures or [TIMES]:
+        if measure == ANSWERS:
+            values = _required_answers(trials, of_usable_items)
+        else:
+            values = values_of_regions(group, trials, measure, of_usable_items & (by_trial == ""))
+        values_by_measure[measure] = values.assign(measure=measure) if spec.has_measures else values
+    times = pd.concat(
+        values[values[REASON] == ""].drop(columns=REASON) for values in values_by_measure.values()
+    )
+    if times.empty:
+        raise SimreaderError(f"{trials.table.name}: no time is left after the exclusions.")
+
+    # Someone who has swapped the keys, or has held one down, must not count as analysed.
+    analysed = times["reader"].unique()
+    of_kept_readers = rows["reader"].isin(analysed)
+    by_reader = by_reader.mask((by_reader == "") & ~of_kept_readers, _NOTHING_LEFT)
+    of_kept_items = of_kept_readers & (by_item == "")
     critical = trials.is_critical
     # An item is left out for all of a table's groups at once.
     of_all_groups = rows.assign(people=group.label)
     counts = [
-        exclusions.count_left_out(rows[critical], by_reader, "readers"),
         exclusions.count_left_out(of_all_groups[critical & of_kept_readers], by_item, "items"),
         exclusions.count_left_out(rows[critical & of_kept_items], by_trial, "trials"),
     ]
-    kept = []
-    for measure in group.measures or [TIMES]:
-        if measure == ANSWERS:
-            values = _required_answers(trials, of_kept_items)
-        else:
-            values = values_of_regions(group, trials, measure, of_kept_trials)
+    for measure, values in values_by_measure.items():
+        if measure != ANSWERS:
+            counted = values[values["reader"].isin(analysed)]
             name = measure if spec.has_measures else None
-            counts.append(exclusions.count_left_out(values, values[REASON], "times", name))
-        if spec.has_measures:
-            values = values.assign(measure=measure)
-        kept.append(values[values[REASON] == ""].drop(columns=REASON))
-    times = pd.concat(kept)
-    if times.empty:
-        raise SimreaderError(f"{trials.table.name}: no time is left after the exclusions.")
+            counts.append(exclusions.count_left_out(counted, counted[REASON], "times", name))
 
     design = "the factors' cells" if spec.factors else "the effect"
     remarks = [*exclusions.other_conditions(rows[~critical], design), *trials.warnings]

@@ -15,9 +15,10 @@ from simreader.materials.reading_times.trimming import (
     marks_of,
     reasons_to_leave_out,
 )
+from simreader.stats.formula import LaggedTerm
 
 from .residuals import residual_times
-from .specs import ANSWERS, TIMES, TRIAL_COLUMNS, ReaderGroup
+from .specs import ANSWERS, TIMES, TRIAL_COLUMNS, WORD_PREDICTORS, ReaderGroup
 from .trials import Trials
 
 REASON = "_reason"  # why a value is left out, or "". No column of a user's can begin like this.
@@ -82,7 +83,8 @@ def values_of_regions(
         summed.append("residual_rt")
     rows.loc[is_unread_word, REASON] = ""
     rows.loc[is_unread_word, summed] = 0.0
-    regions = _sum_over_words(rows[is_usable & is_in_region], places.share, summed)
+    words = rows[is_usable & is_in_region]
+    regions = _sum_over_words(words, places.share, [*summed, *_predictors_of_words(words)])
     is_time = (regions["rt"] > 0) & (not is_binary)
     regions["log_rt"] = np.log(regions["rt"].where(is_time))
     if places.names:
@@ -127,6 +129,17 @@ def _limits_on_times(trimming: Trimming) -> Trimming:
     )
 
 
+def _predictors_of_words(words: pd.DataFrame) -> list[str]:
+    """Return the user's own `length`, `frequency` and `surprisal`, if they go word by word."""
+    by_region = words.groupby(_REGION_COLUMNS, dropna=False)
+    return [
+        column
+        for column in words.select_dtypes("number").columns
+        if LaggedTerm.from_column(column).predictor in WORD_PREDICTORS
+        and by_region[column].nunique().max() > 1
+    ]
+
+
 def _sum_over_words(words: pd.DataFrame, shares: pd.Series, summed: list[str]) -> pd.DataFrame:
     """Merge the rows of each trial's region into the first of them, under the first reason."""
     regions = words.assign(_share=shares, **{REASON: words[REASON].replace("", None)})
@@ -134,7 +147,7 @@ def _sum_over_words(words: pd.DataFrame, shares: pd.Series, summed: list[str]) -
     is_complete = by_region["_share"].transform("sum") > 1 - 1e-9
     reasons = by_region[REASON].transform("first").fillna("").astype(str)
     merged = words.assign(
-        **by_region[summed].transform("sum"),
+        **by_region[summed].transform("sum", skipna=False),
         **{REASON: reasons.mask(~is_complete & (reasons == ""), _NO_TIME)},
     )
     return merged.drop_duplicates(_REGION_COLUMNS)

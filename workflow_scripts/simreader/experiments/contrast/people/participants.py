@@ -1,5 +1,7 @@
 """The tables that describe the readers and their answers."""
 
+import re
+
 import pandas as pd
 
 from simreader.materials.reading_times.trimming import share_correct
@@ -8,6 +10,10 @@ from .specs import ANSWERS, GROUP_COLUMNS
 from .trials import Trials
 
 _ABOUT_ALL_READERS = [*GROUP_COLUMNS, "reader", "left_out"]
+_NAME_OF_IDENTIFIER = re.compile(
+    r"(^|_)(id|code)$|^(participant|subject|student)_?(id|no|nr|number)?$"
+)
+_SMALLEST_IDENTIFIER = 100_000  # No test's scores are this large.
 
 
 def describe_readers(trials: Trials, reasons: pd.Series, is_counted: pd.Series) -> pd.DataFrame:
@@ -27,8 +33,8 @@ def describe_readers(trials: Trials, reasons: pd.Series, is_counted: pd.Series) 
 
 def participants_table(readers: pd.DataFrame) -> pd.DataFrame:
     """Return each group's number of readers, and the means and SDs of those who were kept."""
-    readers = readers.drop_duplicates([*GROUP_COLUMNS, "reader"])
-    scores = readers.columns.difference([*_ABOUT_ALL_READERS, "share_correct"], sort=False)
+    numbers = readers.columns.difference([*_ABOUT_ALL_READERS, "share_correct"], sort=False)
+    scores = [name for name in numbers if not _is_identifier(readers[name])]
     groups = []
     for levels, tested in readers.groupby(GROUP_COLUMNS, sort=False):
         kept = tested[tested["left_out"] == ""]
@@ -40,6 +46,13 @@ def participants_table(readers: pd.DataFrame) -> pd.DataFrame:
             row |= {f"{name}_mean": kept[name].mean(), f"{name}_sd": kept[name].std()}
         groups.append(row)
     return pd.DataFrame(groups)
+
+
+def _is_identifier(column: pd.Series) -> bool:
+    """Say whether these are students' or telephone numbers, whose mean the report must not show."""
+    numbers = column.dropna()
+    is_long = (numbers % 1 == 0) & (numbers >= _SMALLEST_IDENTIFIER)
+    return bool(_NAME_OF_IDENTIFIER.search(str(column.name)) or is_long.mean() > 0.5)
 
 
 def accuracy_table(answers: pd.DataFrame, cell: list[str]) -> pd.DataFrame:

@@ -72,7 +72,7 @@ def _default_fit(
         # These are the predictors that `condition_codes` makes.
         other_differences = [f"other_{number}" for number in range(1, len(times.weights) - 1)]
         terms = [EFFECT, *other_differences, f"({EFFECT} | reader)", f"({EFFECT} | item)"]
-        return replace(fit, formula=Formula.of("log_rt", terms).text)
+        return replace(fit, formula=Formula.of("log_rt", terms).text, optional_slope=EFFECT)
 
     # The groups share a fit, unless the study's formula would pool them without a term for them.
     in_formula = set(columns_of_formula(settings.formula))
