@@ -112,7 +112,20 @@ def _measure_sheet(options: Options, items: int, threads: int) -> Row:
     sentences = agreement_sentences(items)
     clock = time.perf_counter if options.on_gpu else time.process_time
     _, taken = _timed(clock, partial(score, sentences))
-    return {"sentences": len(sentences), "s": taken, "loaded MB": before_mb, "peak MB": peak_mb()}
+    row: Row = {"sentences": len(sentences), "s": taken, "loaded MB": before_mb}
+    row["peak MB"] = peak_mb()
+    row["tensors MB"] = _peak_tensors_mb(partial(score, sentences))
+    return row
+
+
+def _peak_tensors_mb(run: Run) -> float:
+    """Return the most memory that new tensors hold at once during a call: the model's work."""
+    with torch.autograd.profiler.profile(profile_memory=True) as profile:
+        run()
+    assert profile.kineto_results is not None
+    changes = [event for event in profile.kineto_results.events() if event.name() == "[memory]"]
+    changes.sort(key=lambda event: event.start_ns())
+    return float(np.cumsum([event.nbytes() for event in changes]).max() / 1e6)
 
 
 def _pretrained_scorer(options: Options, is_corrected: bool) -> Callable[[list[str]], list[float]]:
