@@ -234,3 +234,18 @@ def test_a_file_called_results_is_named_as_the_obstacle(tiny_model, times):
     times.to_csv("results", index=False)
     with pytest.raises(SimreaderError, match="Rename or move the file"):
         plan_of(study_of(tiny_model, "results"))
+
+
+def test_a_table_of_readers_groups_and_excludes_them(tiny_model, times):
+    pd.concat([times, times[times.reader == "a"].assign(reader="c")]).to_csv(
+        "times.csv", index=False
+    )
+    Path("readers.csv").write_text("Participant;L1;LexTALE\nB;de;71,25\nA;nl;80\nC;nl;55\n")
+    study = study_of(
+        tiny_model,
+        {"path": "times.csv", "readers": "readers.csv"},
+        groups="L1",
+        exclude={"edges": False, "unknown": False, "below": {"lextale": 60}},
+    )
+    readers = gather(study)[["reader", "l1", "lextale"]].drop_duplicates()
+    assert sorted(readers.to_numpy().tolist()) == [["a", "nl", 80], ["b", "de", 71.25]]

@@ -60,6 +60,9 @@ def _resolve_materials(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
     if not (experiment.measures or experiment.times.wide):
         columns = {"rt": experiment.measure} | dict(times.columns)
         times = replace(times, columns=tuple(sorted(columns.items())))
+    readers = None
+    if experiment.times.readers:
+        readers = planner.table(experiment.times.readers, "readers", "times", "readers")
     return Materials(
         text=text,
         times=times,
@@ -67,6 +70,7 @@ def _resolve_materials(planner: ExperimentPlanner, experiment: ReadingTimes) -> 
         from_times=not experiment.text,
         measures=tuple(experiment.measure_columns.items()),
         groups=tuple(experiment.groups or ()),
+        readers=readers,
     )
 
 
