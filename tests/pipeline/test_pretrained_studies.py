@@ -8,9 +8,15 @@ import pytest
 import torch
 
 from simreader import api
+from simreader.core import SimreaderError
 from simreader.core.tables import read_table
 from support.helpers import plan_of, run_study
-from support.pretrained_models import direct_surprisal, save_random_model, tokenizer_of
+from support.pretrained_models import (
+    direct_surprisal,
+    save_random_model,
+    tokenizer_of,
+    transformers,
+)
 
 
 def test_a_study_and_the_api_correct_for_spaces_by_default():
@@ -36,6 +42,12 @@ def test_a_study_and_the_api_correct_for_spaces_by_default():
     assert list(surprisal.cumsum()) == pytest.approx(expected, abs=1e-3)
     scores = api.score(api.load_huggingface("model"), " ".join(words))
     assert list(scores.surprisal) == pytest.approx(list(surprisal), abs=1e-3)
+
+
+def test_a_study_claims_no_correction_that_a_tokenizer_does_not_allow():
+    save_random_model(transformers.ByT5Tokenizer())
+    with pytest.raises(SimreaderError, match="marks no leading spaces"):
+        run_study({"name": "s", "models": {"m": {"huggingface": "model"}}}, "download")
 
 
 def test_a_study_names_the_start_token_and_reads_passages_whole(tiny_model):

@@ -53,7 +53,9 @@ def test_a_tokenizer_without_offsets():
     words = SENTENCES[1].split()
     beginnings = [" ".join(words[:end]) for end in range(1, len(words) + 1)]
     expected = [direct_surprisal(model, tokenizer, "</s>", text) for text in beginnings]
-    assert list(score(SENTENCES[1]).surprisal.cumsum()) == pytest.approx(expected, abs=1e-3)
+    for is_corrected in (False, True):  # no token begins with a space
+        scores = score(SENTENCES[1], space_correction=is_corrected)
+        assert list(scores.surprisal.cumsum()) == pytest.approx(expected, abs=1e-3)
 
 
 def test_chinese_is_read_without_spaces_and_no_token_spans_two_words():

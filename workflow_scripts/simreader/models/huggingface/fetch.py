@@ -39,11 +39,17 @@ def fetch_model(spec: HuggingFaceSpec) -> None:
         revision=spec.revision,
         start_token=spec.start_token,
     )
+    is_causal = isinstance(pretrained, PretrainedNetwork)
+    # The report's methods would otherwise claim a correction that was not made.
+    if is_causal and spec.space_correction and not pretrained.space_correction:
+        raise SimreaderError(
+            f"{spec.source} marks no leading spaces, so there is nothing to correct. "
+            "Give it `space_correction: false`."
+        )
     with writing_folder(spec.folder / PRETRAINED_FOLDER) as scratch:
         pretrained.model.save_pretrained(scratch)
         pretrained.tokenizer.save_pretrained(scratch)
     config = pretrained.model.config
-    is_causal = isinstance(pretrained, PretrainedNetwork)
     record = ModelRecord(
         status="trained",
         shape=BasicShape(type=config.model_type, size=config.get_text_config().hidden_size),

@@ -63,11 +63,8 @@ class PretrainedNetwork(HuggingFaceNetwork):
         for token_id, name in enumerate(self.token_names):
             if name.startswith(_SPACE_MARKS):
                 self._has_space[token_id] = True
-        if space_correction and not self._has_space.any():
-            raise SimreaderError(
-                f"{source} marks no leading spaces, so there is nothing to correct. Give it "
-                "`space_correction: false`, or on the command line --no-space-correction."
-            )
+        if not self._has_space.any():  # No token has a space whose cost could be moved.
+            self.space_correction = False
         self.register_buffer("word_starts", torch.tensor(self._has_space))
 
     def start_after(self, lead_in: Stream) -> None:
