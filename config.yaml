@@ -76,6 +76,7 @@ experiments:
     rate: 2
     context: sentence
     spillover: 0 # The simulated times depend on no earlier word.
+    frequency: false # Real English frequencies say nothing of a toy language.
     random_slopes: false
     planted:
       - {value: positive, where: {term: adaptive}}

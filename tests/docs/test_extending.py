@@ -60,7 +60,14 @@ def test_an_edit_of_any_of_a_plugins_files_reruns_all_its_steps(study, file):
     with Path(f"mine/kinds/length/{file}.py").open("a") as code:
         code.write("# edited\n")
     after = plan_study(Path("mine/study.yaml"))
-    assert changed_steps(before, after) == {"score", "effects", "fit", "figure", "report"}
+    assert changed_steps(before, after) == {
+        "score",
+        "effects",
+        "fit",
+        "estimates",
+        "figure",
+        "report",
+    }
 
 
 def test_a_copy_of_one_of_our_kinds_is_a_plugin():

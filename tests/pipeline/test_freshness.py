@@ -62,7 +62,7 @@ def due(changed=None):
     return {job.step for job in Freshness(plan_of(changed or study())).pending()}
 
 
-AFTER_SCORES = {"effects", "fit", "figure", "report"}
+AFTER_SCORES = {"effects", "fit", "estimates", "figure", "report"}
 AFTER_MODELS = {"summary", "audit", "score", *AFTER_SCORES}
 
 

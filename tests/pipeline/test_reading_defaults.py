@@ -132,8 +132,16 @@ def test_a_word_without_a_first_pass_has_no_first_pass_measure(tiny_model, setti
 
 @pytest.mark.parametrize("per", ["trial", "word"])
 def test_a_contrasts_people_lose_pauses_and_skipped_words_too(tiny_model, per):
-    Path("items.csv").write_text("item,condition,sentence\n1,a,[the] king\n1,b,[a] king\n")
-    rows = pd.DataFrame({"reader": range(6), "item": 1, "condition": list("ababab"), "position": 1})
+    items = [f"{item},a,[the] king\n{item},b,[a] king\n" for item in (1, 2, 3)]
+    Path("items.csv").write_text("item,condition,sentence\n" + "".join(items))
+    rows = pd.DataFrame(
+        {
+            "reader": [1, 2] * 3,
+            "item": [1, 1, 2, 2, 3, 3],
+            "condition": list("abbaab"),
+            "position": 1,
+        }
+    )
     rows["IA_FIRST_RUN_DWELL_TIME"] = [300, 310, 320, 330, 20, 600_000]
     rows["IA_SKIP"] = [1, 0, 0, 0, 0, 0]
     rows.to_csv("people.csv", index=False)
@@ -146,7 +154,7 @@ def test_a_contrasts_people_lose_pauses_and_skipped_words_too(tiny_model, per):
         people={"path": "people.csv", "columns": {"rt": "IA_FIRST_RUN_DWELL_TIME"}, "per": per},
     )
     run_study(study, *UP_TO_EFFECTS)
-    assert list(table("people.effects").rt) == [310, 320, 330]
+    assert sorted(table("people.effects").rt) == [310, 320, 330]
     assert list(table("people.dropped").why) == [
         "skipped in the first pass",
         "impossibly short (under 80 ms)",

@@ -148,7 +148,7 @@ def test_region_numbers_are_not_taken_for_word_positions(tiny_model):
     [
         (lambda times: pd.concat([times, times[4:5]]), "row 38: reader a has a second time for position 5 of item 1"),
         (lambda times: times.rename(columns={"reader": "who"}), "row 20: there is a second time.*reader"),
-        (lambda times: times.assign(position=times.position - 1), "row 2: the text has no position 0 of item 1"),
+        (lambda times: times.assign(position=times.position + 40), "row 2: the text has no position 41 of item 1"),
         (lambda times: times[:2].assign(word=["king", "sold"]), "row 2: the word is 'king', but the text has 'The'"),
         (lambda times: times.assign(rt="fast"), "row 2: `rt` is 'fast'"),
         (lambda times: times.drop(columns="rt"), "no header row has the column `rt`"),

@@ -128,4 +128,4 @@ def test_changing_the_rate_retrains_nothing():
     before = plan_of(study)
     study["experiments"]["it"]["rate"] = 2
     changed = changed_steps(before, plan_of(study))
-    assert changed == {"score", "effects", "fit", "figure", "report"}
+    assert changed == {"score", "effects", "fit", "estimates", "figure", "report"}

@@ -12,7 +12,7 @@ def test_check_lists_what_would_run_and_trains_nothing():
     write_study(tiny_study())
     output = simreader("check").stdout
     assert re.search(r"train lstm +1 +\d", output)
-    assert re.search(r"in all +13 ", output)
+    assert re.search(r"in all +15 ", output)
     assert not Path("results/models").exists()
     run_study(tiny_study())
     assert "Nothing would run" in simreader("check").stdout
@@ -76,7 +76,8 @@ def test_on_a_cluster_only_training_and_adaptation_ask_for_a_gpu():
     memory = sorted(
         int(re.search(r"mem_mb=(\d+)", asked)[1]) for rule, asked in requested if rule == "train"
     )
-    assert memory[-1] > 2 * memory[0]
+    # Both requests hold the same 6 GB for the card's libraries.
+    assert memory[-1] - 6000 > 2 * (memory[0] - 6000)
     write_study(study | {"compute": {"device": "cpu"}})
     assert not [rule for rule, asked in requests() if "gpu" in asked]
 

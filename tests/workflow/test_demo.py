@@ -15,9 +15,7 @@ from support.helpers import ROOT, simreader, working_in
 from support.plain_r import assert_script_repeats_estimates, assert_script_repeats_fit
 
 EXPERIMENTS = "cognates illusion separation stories relatives datives".split()
-FURTHER_FIGURES = (
-    "cognates.frequency cognates.snapshots illusion.people stories.perplexity models.curves".split()
-)
+FURTHER_FIGURES = "cognates.frequency cognates.snapshots illusion.people illusion.means stories.perplexity models.curves".split()
 FIGURES = [*EXPERIMENTS, *(f"{name}.estimates" for name in EXPERIMENTS), *FURTHER_FIGURES]
 NOTE_ON_DATA = "Generated data|Simulated reading times"
 

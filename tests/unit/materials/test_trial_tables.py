@@ -73,12 +73,17 @@ def test_times_in_another_unit_are_refused_until_the_study_names_it(unit, times)
 
 
 def test_a_wrong_or_mixed_unit_is_refused_and_counts_are_not():
-    path = save("times.csv", reader=[1, 2], item=1, rt=[310, 320000])
+    path = save("times.csv", reader=[1, 2] * 3, item=[1, 1, 2, 2, 3, 3], rt=[310, 320000] * 3)
     with pytest.raises(SimreaderError, match=r"row 3: .* of reader 2 .* may mix units"):
         read_times(path)
     with pytest.raises(SimreaderError, match=r"310,000 ms, which cannot be"):
         read_times(path, unit="s")
     assert list(read_times(save(path, reader=1, item=[1, 2], rt=[0, 2])).cells.rt) == ["0", "2"]
+
+
+def test_a_readers_only_time_says_nothing_of_their_unit():
+    path = save("times.csv", reader=[1, 2, 3], item=1, rt=[310, 320, 600000])
+    assert list(read_times(path).cells.rt) == ["310", "320", "600000"]
 
 
 def test_a_position_0_is_the_first_word_unless_it_shows_no_word():

@@ -1,5 +1,6 @@
 """The remarks under an experiment's findings, which say what a reader must not take them for."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
@@ -13,7 +14,8 @@ from simreader.experiments.base.schema import Planted
 from simreader.figures.labels import capitalised
 from simreader.stats.formula import Formula
 
-_MOST_NOTES = 4
+_MOST_NOTES = 8  # sentences
+_BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
 _MOST_QUESTIONS = 6
 
 
@@ -27,7 +29,10 @@ def about_fits(stated: Sequence[Answer], results: Results) -> Iterator[str]:
         rows = pd.concat([answer.rows for answer in stated])
         if not rows["converged"].all():
             yield "Not every fit converged."
-        yield from rows["note"].dropna().unique()[:_MOST_NOTES]
+        # Two rows' notes can share some of their sentences.
+        notes = rows["note"].dropna().unique()
+        sentences = [sentence for note in notes for sentence in _BETWEEN_SENTENCES.split(note)]
+        yield from list(dict.fromkeys(sentences))[:_MOST_NOTES]
         if _pools_seeds_without_a_term(fit, results):
             yield (
                 "The study's formula has no term for `model`, so it takes chance differences "

@@ -13,6 +13,7 @@ _MILLISECONDS_IN = {"s": 1000.0, "us": 0.001}
 # No reader's median, in milliseconds, lies outside these.
 _LOWEST_MEDIAN = 10
 _HIGHEST_MEDIAN = 60_000
+_FEWEST_TIMES = 3  # from which a reader's unit is judged
 
 
 def in_milliseconds(table: UserTable, sheet: TableSpec, other_unit: str = "") -> UserTable:
@@ -26,7 +27,7 @@ def in_milliseconds(table: UserTable, sheet: TableSpec, other_unit: str = "") ->
     for column in _time_columns(table, sheet):
         times = table.numbers(column)
         readers = table.cells.get("reader", pd.Series("", times.index))
-        medians = times.where(times > 0).groupby(readers).transform("median")
+        medians = _typical_times(times.where(times > 0), readers)
         factors = pd.Series(_MILLISECONDS_IN.get(unit, 1.0), times.index)
         if not unit and other_unit:
             factors[_is_impossible(medians)] = _MILLISECONDS_IN[other_unit]
@@ -39,6 +40,13 @@ def in_milliseconds(table: UserTable, sheet: TableSpec, other_unit: str = "") ->
                 cells = table.cells.assign(**{column: converted.reindex(times.index).fillna("")})
                 table = replace(table, cells=cells)
     return table
+
+
+def _typical_times(times: pd.Series, readers: pd.Series) -> pd.Series:
+    """Return each reader's median. One with a few times, which may be pauses, gets the table's."""
+    by_reader = times.groupby(readers)
+    has_enough = by_reader.transform("count") >= _FEWEST_TIMES
+    return by_reader.transform("median").where(has_enough, times.median())
 
 
 def _time_columns(table: UserTable, sheet: TableSpec) -> list[str]:
