@@ -25,8 +25,9 @@ architectures:
 
 models:
   grid: {corpus: [english, balanced, unbalanced], architecture: lstm, size: 32, snapshots: 1}
-  # Models differ more in how they adapt than in what they know, so this group has more seeds.
-  readers: {corpus: stories, architecture: reader, size: 32, seed: [1, 2, 3, 4, 5, 6]}
+  readers: {corpus: stories, architecture: reader, size: 32}
+  # Models differ more in how they adapt than in what they know, so this group adds three seeds.
+  learners: {corpus: stories, architecture: reader, size: 32, seed: [1, 2, 3, 4, 5, 6]}
 
 experiments:
   cognates:
@@ -76,7 +77,6 @@ experiments:
     rate: 2
     context: sentence
     spillover: 0 # The simulated times depend on no earlier word.
-    frequency: false # Real English frequencies say nothing of a toy language.
     random_slopes: false
     planted:
       - {value: positive, where: {term: adaptive}}
@@ -87,7 +87,7 @@ experiments:
   relatives:
     type: trial_order
     title: Adapting to reduced relatives
-    models: readers
+    models: learners
     stimuli: demo-relatives
     rate: 0.5
     orders: 1
@@ -98,7 +98,7 @@ experiments:
   datives:
     type: priming
     title: Dative priming
-    models: readers
+    models: learners
     stimuli: demo-datives
     fillers: native
     primes: 30
