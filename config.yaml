@@ -107,6 +107,9 @@ experiments:
     samples: 3
     planted: {value: positive}
 
+figures:
+  labels: {readers: three LSTMs, learners: six LSTMs}
+
 # The report lists the two papers' claims, but gives no verdicts, since the data are generated.
 scorecard: [roslund-2022, choi-2022]
 
