@@ -67,7 +67,10 @@ def draw(spec: Figure, effects: pd.DataFrame) -> style.Drawing:
         # A wide bar may reach below every point, but is not followed off the scale.
         below_point = (means["change"] - means["ci_low"]).fillna(0).clip(upper=1)
         lowest = (means[measure] - below_point).min()
-        _set_perplexity_axis(canvas.axes[0], lowest_bits=lowest, highest_bits=ceiling)
+        # The axis goes up to the ceiling only if it has to, and always spans a bit.
+        above_point = (means["ci_high"] - means["change"]).fillna(0)
+        highest = min(ceiling, max((means[measure] + above_point).max(), lowest + 1))
+        _set_perplexity_axis(canvas.axes[0], lowest_bits=lowest, highest_bits=highest)
         canvas.supylabel("Perplexity")
         caption = _CAPTION.format(quantity="Perplexity", means="Geometric means", tests=tests)
     else:

@@ -91,7 +91,7 @@ def _draw_answer(axes: Any, answer: Answer, names: list[str]) -> None:
     axes.tick_params(axis="y", length=0)
     axes.spines["left"].set_visible(False)
     axes.set_title(capitalised(answer.question), loc="left")
-    axes.set_xlabel(capitalised(answer.unit.replace("`", "")))
+    axes.set_xlabel(answer.unit.replace("`", ""))
 
 
 def _numbers(row: dict[Any, Any]) -> str:
@@ -109,8 +109,11 @@ def _caption(shown: pd.DataFrame, omitted: int) -> str:
         "Points are the estimates that the findings state, and lines are their 95% intervals. "
         "A point is filled if it is clearly apart from the grey line, which marks no effect."
     )
-    if shown["planted"].notna().any():
-        caption += " A planted effect was built into the generated data. Red strokes mark its size."
+    planted = shown["planted"].dropna()
+    if len(planted):
+        caption += " A planted effect was built into the generated data."
+    if not planted.isin(_SIGNS).all():
+        caption += " Red strokes mark its size."
     if omitted:
         caption += f" The table of estimates has {omitted} more."
     return caption
