@@ -11,7 +11,7 @@ from simreader import api
 from simreader.core.errors import SimreaderError
 from simreader.core.tables import read_table
 from simreader.experiments.reading_times.comparison.cross_validation import FOLDS, normal_loglik
-from simreader.experiments.reading_times.comparison.match import diagonal_tests
+from simreader.experiments.reading_times.comparison.match import diagonal_advantages, diagonal_test
 from simreader.models.record import ModelRecord
 from simreader.runner.preflight import preflight
 from support.helpers import BY_CHANCE, plan_of, run_study, tiny_study, working_in
@@ -62,7 +62,8 @@ def simulate_delta_logliks(seed, is_matched):
 
 
 def simulate_diagonal_test(seed, is_matched):
-    return diagonal_tests(simulate_delta_logliks(seed, is_matched))["all"]
+    advantages, language_count = diagonal_advantages(simulate_delta_logliks(seed, is_matched))
+    return diagonal_test(advantages["all"], language_count)
 
 
 @pytest.mark.parametrize(

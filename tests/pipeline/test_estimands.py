@@ -52,7 +52,7 @@ def trials():
 
 def answers(rows, formula=FORMULA, estimands=ESTIMANDS, **fit):
     spec, _ = fit_rows(rows, formula, **fit)
-    return SavedFits.read(spec, read_table(Path(spec.data))).estimate(estimands, where={})
+    return SavedFits.read(spec, read_table(Path(spec.data))).estimate(estimands)
 
 
 def in_one_order(tables):

@@ -195,7 +195,7 @@ def _wait_for_jobs_of_earlier_runs(are_up_to_date: Callable[[list[str]], bool]) 
 
 
 class _EarlierJobs:
-    """These are the jobs that Slurm had from this folder, before this run submitted its first."""
+    """An earlier job is one that Slurm had from this folder before this run submitted any."""
 
     def __init__(self) -> None:
         self._jobs: list[SlurmJob] | None = None

@@ -31,7 +31,7 @@ def saved_fit(random_term, engine="auto"):
 
 
 def architecture_means(fits):
-    (means,) = fits.estimate([Estimand(by=("architecture",))], where={})
+    (means,) = fits.estimate([Estimand(by=("architecture",))])
     return means[["architecture", "estimate", "se", "df", "ci_low", "ci_high"]]
 
 

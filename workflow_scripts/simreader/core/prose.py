@@ -1,4 +1,4 @@
-"""Counts and lists as they stand in a sentence."""
+"""Counts, lists and cells as they stand in a sentence."""
 
 from collections.abc import Iterable
 
@@ -18,3 +18,8 @@ def counted(count: int, noun: str) -> str:
     """Put a number before a regular noun, as in "1 epoch" and "1,200 epochs"."""
     ending = "" if count == 1 else "s"
     return f"{count:,} {noun}{ending}"
+
+
+def as_text(value: object) -> str:
+    """Return a cell as the study file and R spell it, so that the size 64.0 is `64`."""
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

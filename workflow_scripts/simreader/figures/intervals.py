@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from simreader.core.prose import counted, listed
+from simreader.core.prose import as_text, counted, listed
 from simreader.core.tables import read_noted_table
-from simreader.figures.labels import as_text
 from simreader.figures.specs import Figure
 
 _INTERVAL = ["estimate", "ci_low", "ci_high"]

@@ -12,7 +12,7 @@ from simreader.config.schema import Corpus, Study
 from simreader.core import Frozen
 from simreader.core.columns import column_name
 from simreader.core.model_specs import ModelEntry
-from simreader.core.prose import counted, listed
+from simreader.core.prose import as_text, counted, listed
 from simreader.figures.units import spell_architectures
 from simreader.scoring.measures import MEASURES
 from simreader.stats.formula import LaggedTerm
@@ -194,11 +194,6 @@ def _predictor_name(column: str) -> str:
     if lag:
         name += f", {counted(lag, 'word')} back"
     return name
-
-
-def as_text(value: object) -> str:
-    """Return a cell as the study file would have it, so that the size 64.0 is `64`."""
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def capitalised(text: str) -> str:

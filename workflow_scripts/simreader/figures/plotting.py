@@ -11,7 +11,7 @@ from matplotlib import ticker
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
-from simreader.figures.labels import as_text
+from simreader.core.prose import as_text
 from simreader.figures.theme import current_look
 
 # A kind's `draw` returns the canvas, the table of what it shows, and the caption. It returns None

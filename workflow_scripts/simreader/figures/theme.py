@@ -7,7 +7,8 @@ from typing import Any
 
 import matplotlib
 
-from simreader.figures.labels import Look, as_text
+from simreader.core.prose import as_text
+from simreader.figures.labels import Look
 from simreader.models.architectures import TRAINABLE
 
 # These are Okabe and Ito's colours. With the markers, lines stay apart in grey print too.

@@ -16,8 +16,6 @@ def adapted_model(
     """Return a copy of a model that has taken one step on each aligned sentence, in order."""
     if not 0 <= rate < math.inf:
         raise SimreaderError(f"The learning rate should be 0 or more, not {rate}.")
-    if model.is_masked:
-        raise SimreaderError("A masked model cannot adapt.")
     reader = AdaptiveReader(model, rate, carry_gradients)
     if rate == 0:
         return model

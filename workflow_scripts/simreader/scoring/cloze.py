@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from simreader.models.huggingface.align import has_unspaced_script
 from simreader.models.huggingface.masked import MaskedNetwork
-from simreader.models.huggingface.model import PretrainedNetwork
+from simreader.models.huggingface.model import SPACE_MARKS, PretrainedNetwork
 from simreader.models.store import Model
 from simreader.scoring.gaps import (
     WHOLE_WORD,
@@ -22,8 +22,6 @@ from simreader.scoring.gaps import (
 )
 from simreader.scoring.next_tokens import Probabilities, behind_mask, read_frame
 from simreader.scoring.word_search import ClozeInPieces
-
-_SPACE_MARKS = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a leading space
 
 
 class Cloze(Protocol):
@@ -93,7 +91,7 @@ class _ClozeWithMask:
         names = network.token_names[: min(network.output_size, len(network.tokenizer))]
         tokens = [[token] for token in range(len(names))]
         self._texts = [text.strip() for text in network.tokenizer.batch_decode(tokens)]
-        self._has_space = np.array([name.startswith(_SPACE_MARKS) for name in names])
+        self._has_space = np.array([name.startswith(SPACE_MARKS) for name in names])
         is_later_piece = np.array([name.startswith("##") for name in names])
         self._is_word = matching(WHOLE_WORD, self._texts) & ~is_later_piece
 

@@ -46,13 +46,10 @@ def read_frame(model: Model, frame: Tokens) -> FrameReader:
 def behind_mask(network: MaskedNetwork, before: Tokens, after: Tokens) -> Probabilities:
     """Return a masked model's distribution for one token between others."""
     text = [*before, network.tokenizer.mask_token_id, *after]
-    # Of a long text, the model reads the window around the mask.
-    room = network.window - len(network.tokens_before) - len(network.tokens_after)
-    start = max(0, min(len(before) - room // 2, len(text) - room))
-    row = network.tokens_before + text[start : start + room] + network.tokens_after
+    row, place = network.row_around(text, len(before))
     tokens = torch.tensor([row], device=network.device)
     logits = network.model(tokens, attention_mask=torch.ones_like(tokens)).logits
-    return _probabilities_from(logits[0, len(network.tokens_before) + len(before) - start])
+    return _probabilities_from(logits[0, place])
 
 
 def _probabilities_from(logits: Tensor) -> Probabilities:

@@ -18,14 +18,13 @@ from simreader.scoring.adaptation import AdaptiveReader
 from simreader.scoring.adapted_model import adapted_model
 from simreader.scoring.cloze import cloze_for, why_no_cloze
 from simreader.scoring.gaps import Gap, Standing
-from simreader.scoring.measures import MEASURES, needs_entropy
+from simreader.scoring.measures import ALL_MEASURES, MASKED_MEASURES, MEASURES, needs_entropy
 from simreader.scoring.words import Sentence, predict_words, word_table
 from simreader.sheets import word_norms
 from simreader.sheets.columns import beside, beside_repeated
 from simreader.sheets.items import Item, note_items_without_target
 from simreader.sheets.sheet import Sheet
 
-_PSEUDO_SURPRISAL = "pseudo_surprisal"
 _CLOZE = ("probability", "rank")
 _NORMS = ("length", "frequency")
 _COUNTS = ("position", "unknown", "unknown_before", "rank", "length")
@@ -46,7 +45,7 @@ class Scoring(Frozen):
     def __post_init__(self) -> None:
         if not 0 <= self.rate < math.inf:
             raise SimreaderError(f"The learning rate should be 0 or more, not {self.rate}.")
-        known = [*MEASURES, _PSEUDO_SURPRISAL, *_CLOZE, *_NORMS]
+        known = [*ALL_MEASURES, *_CLOZE, *_NORMS]
         if unknown := [name for name in self.measures if name not in known]:
             raise SimreaderError(
                 f"No measure is called '{unknown[0]}'. {suggestion(unknown[0], known)}"
@@ -92,7 +91,7 @@ def _align_shown(model: Model, item: Item, scoring: Scoring) -> Sentence:
 
 def _choose_measures(model: Model, scoring: Scoring, others: Sequence[str]) -> list[str]:
     """Return the measures that were asked for, or else the model's own and these others."""
-    of_model = [_PSEUDO_SURPRISAL] if model.is_masked else list(MEASURES)
+    of_model = list(MASKED_MEASURES if model.is_masked else MEASURES)
     if not scoring.measures:
         return [*of_model, *others]
     for name in scoring.measures:
@@ -109,8 +108,6 @@ def _read(
     with progress.showing("Scoring", total=len(sentences), unit="sentences"):
         if scoring.rate == 0:
             predictions = predict_words(model, sentences, entropy, with_end=False)
-        elif model.is_masked:
-            raise SimreaderError("A masked model cannot adapt.")
         else:
             reader = AdaptiveReader(model, scoring.rate, scoring.carry_gradients)
             tokens = [sentence.encode(model.vocabulary) for sentence in sentences]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from simreader.core import suggestion
 from simreader.core.contrast_expression import condition_weights
+from simreader.core.prose import as_text
 from simreader.core.tables import TEXT_COLUMNS
 from simreader.stats.formula import Formula
 from simreader.stats.specs import Coding, FitSpec
@@ -17,9 +18,7 @@ _NUMBER = re.compile(r"[+-]?[\d.,]+")
 
 def level_label(value: object) -> str:
     """Return the text by which a study names a cell's value: in lower case, and 2 for 2.0."""
-    if isinstance(value, float):
-        return f"{value:.10g}"
-    return str(value).casefold()
+    return as_text(value).casefold()
 
 
 def describe_references(levels: Mapping[str, object]) -> str:

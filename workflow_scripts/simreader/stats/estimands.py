@@ -73,7 +73,7 @@ class Estimand(Frozen):
 
 
 class FixedEffects(Frozen):
-    """These are the columns among a formula's fixed effects, by the part that they play.
+    """A formula's fixed effects are made of factors and numbers, which form its terms.
 
     Attributes:
         factors: The columns that have levels.

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from simreader.core import Frozen
+from simreader.core.prose import as_text
 from simreader.stats.estimands import Comparison, Estimand, FixedEffects
 from simreader.stats.r_session import dict_to_r, r_interface, start_r, strings_to_r, table_from_r
 from simreader.stats.script import r_literal, r_vector
@@ -96,24 +97,19 @@ def request_for(
 def _differences(comparison: Comparison, levels: list[object]) -> list[Difference]:
     factor = comparison.factor
     if comparison.weights:
-        names = {name_in_r(level).casefold(): name_in_r(level) for level in levels}
+        names = {as_text(level).casefold(): as_text(level) for level in levels}
         if missing := [name for name, _ in comparison.weights if name.casefold() not in names]:
             raise ValueError(f"`{factor}` is never '{missing[0]}' here")
         weights = {names[name.casefold()]: weight for name, weight in comparison.weights}
         return [Difference(name=factor, weights=weights, columns={})]
     return [
         Difference(
-            name=f"{name_in_r(level)} - {name_in_r(other)}",
-            weights={name_in_r(level): 1, name_in_r(other): -1},
+            name=f"{as_text(level)} - {as_text(other)}",
+            weights={as_text(level): 1, as_text(other): -1},
             columns={factor: level, f"{VERSUS}{factor}": other},
         )
         for level, other in comparison.pairs(levels)
     ]
-
-
-def name_in_r(level: object) -> str:
-    """Return a level as R spells it, so that the size 64.0 is `64`."""
-    return f"{level:.10g}" if isinstance(level, float) else str(level)
 
 
 def answer(restored: Any, request: Request) -> pd.DataFrame:

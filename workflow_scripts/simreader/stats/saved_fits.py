@@ -77,7 +77,9 @@ class SavedFits(Frozen):
             if not of_readers.intersection(estimand.predictors)
         ]
 
-    def estimate(self, estimands: Sequence[Estimand], where: Where) -> list[pd.DataFrame]:
+    def estimate(
+        self, estimands: Sequence[Estimand], where: Where | None = None
+    ) -> list[pd.DataFrame]:
         """Return a table for each estimand, from those fits that have the levels in `where`.
 
         A fit that failed, or whose formula cannot answer an estimand, gives no row. The columns
@@ -87,7 +89,7 @@ class SavedFits(Frozen):
         rows_by_estimand: list[list[dict[str, Any]]] = [[] for _ in estimands]
         # A large model takes gigabytes, so each answers all that it is asked before the next.
         for fit in self._fits():
-            if fit.has_levels(where):
+            if fit.has_levels(where or {}):
                 for estimand, rows in zip(estimands, rows_by_estimand, strict=True):
                     rows += fit.estimate(estimand)
         return [self._as_table(rows) for rows in rows_by_estimand]

@@ -9,11 +9,12 @@ import pandas as pd
 
 from simreader.core import SimreaderError
 from simreader.core.hashing import digest
+from simreader.core.prose import as_text
 from simreader.stats.coding import contrast_matrices, level_label
 from simreader.stats.estimands import Estimand, FixedEffects, fixed_effects_of
 from simreader.stats.groups import Group, coded_columns, determines, family_of
 from simreader.stats.lme4 import EXACT_TEST, TERM_COLUMNS, FitOptions, Fitted, optimum_to_r
-from simreader.stats.marginal import NOT_ESTIMABLE, Request, answer, name_in_r, request_for
+from simreader.stats.marginal import NOT_ESTIMABLE, Request, answer, request_for
 from simreader.stats.optima import Optimum
 from simreader.stats.r_session import dict_from_r, start_r, strings_to_r, to_r
 from simreader.stats.recipes import Recipe, Step
@@ -151,8 +152,8 @@ class SingleFit:
         for column in request.by:
             name = cell[column]
             if pd.api.types.is_float_dtype(rows[column]):
-                name = name_in_r(float(name))
-            wanted = [level for level in rows[column].unique() if name_in_r(level) == name]
+                name = as_text(float(name))
+            wanted = [level for level in rows[column].unique() if as_text(level) == name]
             rows = rows[rows[column].isin(wanted)]
         return rows
 

@@ -13,14 +13,14 @@ import pandas as pd
 
 from simreader.core import Frozen
 from simreader.core.model_specs import ModelEntry
+from simreader.core.prose import as_text
 from simreader.core.tables import read_noted_table
 from simreader.experiments.base.estimates.columns import Role
 from simreader.experiments.base.specs import MODEL_COLUMNS
-from simreader.figures.labels import Look, as_text, model_labels
+from simreader.figures.labels import Look, model_labels
 from simreader.stats.estimands import Estimand
 from simreader.stats.formula import Formula
 from simreader.stats.saved_fits import SavedFits
-from simreader.stats.single_fit import Where
 from simreader.stats.specs import FitSpec
 from simreader.stats.unit_means import unit_means_recipe
 
@@ -138,20 +138,17 @@ class Results(Frozen):
         labels = model_labels(self.models)
         return [model for model, label in labels.items() if _describes(row, model, label)]
 
-    def estimate(
-        self, estimand: Estimand, fit: str = "fit", where: Where | None = None
-    ) -> pd.DataFrame:
+    def estimate(self, estimand: Estimand, fit: str = "fit") -> pd.DataFrame:
         """Answer a question from a saved fit, with a row for each group or cell that it is of.
 
         Args:
             estimand: What is to be estimated.
             fit: What follows the experiment's name in the fit's, such as `people.fit`.
-            where: For some of the columns by which the fits were made apart, the values to keep.
 
         Returns:
             Rows for a `Finding`. There are none from a fit whose formula cannot give the answer.
         """
-        return self.saved_fits(fit).estimate([estimand], where or {})[0]
+        return self.saved_fits(fit).estimate([estimand])[0]
 
     def saved_fits(self, fit: str = "fit") -> SavedFits:
         """Read one of the experiment's fits. Its `estimate` takes several estimands at once."""
@@ -195,7 +192,7 @@ class Results(Frozen):
             if len(fits.data[list(columns)].drop_duplicates()) > _MOST_MEANS:
                 break
             by.append(factor)
-        means = self.estimate(Estimand(by=tuple(by), as_levels=tuple(as_levels)))
+        (means,) = fits.estimate([Estimand(by=tuple(by), as_levels=tuple(as_levels))])
         return of_response(means, response)
 
 

@@ -1,4 +1,4 @@
-"""These functions work out the raw means that a contrast's figures show."""
+"""Work out the raw means that a contrast's figures show."""
 
 from collections.abc import Sequence
 

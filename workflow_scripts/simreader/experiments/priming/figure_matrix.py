@@ -8,7 +8,7 @@ import pandas as pd
 
 from simreader.core.tables import write_table
 from simreader.experiments import style
-from simreader.figures.numbers import format_number
+from simreader.figures.numbers import format_interval, format_number
 from simreader.figures.units import measure_name, measure_unit
 
 from .design import MATRIX_POINTS
@@ -82,7 +82,7 @@ def _draw_matrix(spec: MatrixFigure, axes: Any, cells: pd.DataFrame, structures:
         height = "bottom" if has_interval else "center"
         axes.text(*place, format_number(cell["estimate"]), va=height, **look)
         if has_interval:
-            interval = f"[{format_number(cell['ci_low'])}, {format_number(cell['ci_high'])}]"
+            interval = format_interval(cell["ci_low"], cell["ci_high"])
             below = {"xytext": (0, -2), "textcoords": "offset points", "va": "top"}
             axes.annotate(interval, place, fontsize="x-small", **below, **look)
 

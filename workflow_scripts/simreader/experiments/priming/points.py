@@ -43,7 +43,7 @@ def _means(results: Results, name: str) -> pd.DataFrame:
         if all(getattr(fit, field) == getattr(usual, field) for field in _DECISIVE_FIELDS):
             return results.estimate(Estimand(), fit=fit.name.removeprefix(f"{results.name}."))
     rows, _ = read_noted_table(usual.data, usual.labels)
-    (means,) = SavedFits.fit_now(usual, rows).estimate([Estimand()], where={})
+    (means,) = SavedFits.fit_now(usual, rows).estimate([Estimand()])
     return means
 
 

@@ -1,4 +1,4 @@
-"""These specs tell a priming experiment's jobs what to do."""
+"""What the jobs of a priming experiment are told."""
 
 from simreader.core.specs import InputFile
 from simreader.experiments import Effects, Figure, Scores

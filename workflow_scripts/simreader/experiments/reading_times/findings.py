@@ -57,7 +57,7 @@ def find(results: Results) -> Iterator[Finding]:
     for fit in dict.fromkeys(["fit", *fit_by_term.values()]):
         terms = [term for term in fit_by_term if fit in (fit_by_term[term], "fit")]
         estimands = [Estimand(slopes=(term,)) for term in terms]
-        tables = results.saved_fits(fit).estimate(estimands, where={})
+        tables = results.saved_fits(fit).estimate(estimands)
         slopes[fit] = dict(zip(terms, tables, strict=True))
     caveats = _caveats(experiment, predictors, measures)
     for term, fit in fit_by_term.items():

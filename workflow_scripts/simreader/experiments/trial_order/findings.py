@@ -16,7 +16,7 @@ _CHANGE = Estimand(slopes=("ambiguity", "log_order"))
 
 def find(results: Results) -> Iterator[Finding]:
     """Yield the penalty and its change with order, or each term's effect if the fit has neither."""
-    penalty, change = results.saved_fits().estimate([_PENALTY, _CHANGE], where={})
+    penalty, change = results.saved_fits().estimate([_PENALTY, _CHANGE])
     penalty = of_response(penalty, "residual")
     if penalty.empty:
         yield from term_findings(results)

@@ -175,7 +175,8 @@ def _belongs_to_last_reading(
     comes_next = (
         is_reading[takes_key].shift(fill_value=False).reindex(cells.index, fill_value=False)
     )
-    is_never_read = ~items.apply(tuple, axis=1).isin(set(items[is_reading].apply(tuple, axis=1)))
+    item_keys = items.apply(tuple, axis=1)
+    is_never_read = ~item_keys.isin(set(item_keys[is_reading]))
     return has_same_item | (is_never_read & comes_next)
 
 

@@ -24,7 +24,7 @@ _MARKS = {"1": 1, "true": 1, "yes": 1, "0": 0, "false": 0, "no": 0}
 
 
 class WholeExclusions(Frozen):
-    """These reasons leave out whole readers, items and trials, whatever their times are."""
+    """A whole exclusion leaves out a reader, an item or a trial, whatever its times are."""
 
     readers: Reasons
     items: Reasons

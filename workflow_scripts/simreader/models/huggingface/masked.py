@@ -82,19 +82,19 @@ class MaskedNetwork(HuggingFaceNetwork):
         """Yield a question for each token. Of a long text, it has the window around that token."""
         tokens = np.concatenate(words).tolist()
         begins_word = [*self._word_beginnings(words), True]
-        room = self.window - len(self.tokens_before) - len(self.tokens_after)
         for token, answer in enumerate(tokens):
             word_end = begins_word.index(True, token + 1)
             masks = [self.tokenizer.mask_token_id for _ in range(token, word_end)]
             text = tokens[:token] + masks + tokens[word_end:]
-            start = max(0, min(token - room // 2, len(tokens) - room))
-            yield _Question(
-                sentence=sentence,
-                token=token,
-                answer=answer,
-                row=self.tokens_before + text[start : start + room] + self.tokens_after,
-                place=len(self.tokens_before) + token - start,
-            )
+            row, place = self.row_around(text, token)
+            yield _Question(sentence=sentence, token=token, answer=answer, row=row, place=place)
+
+    def row_around(self, text: list[int], place: int) -> tuple[list[int], int]:
+        """Return the window around a place, with its special tokens, and that place in it."""
+        room = self.window - len(self.tokens_before) - len(self.tokens_after)
+        start = max(0, min(place - room // 2, len(text) - room))
+        row = self.tokens_before + text[start : start + room] + self.tokens_after
+        return row, len(self.tokens_before) + place - start
 
     def _word_beginnings(self, words: Sequence[Stream]) -> Iterator[bool]:
         """Say for each token whether it begins a word. Punctuation is a word of its own."""

@@ -24,7 +24,7 @@ from simreader.models.huggingface.shared_prefixes import read_sharing_prefixes
 from simreader.models.huggingface.spaces import NextToken, corrected_log_probs
 
 _TOKENS_IN_A_BATCH = 1024
-_SPACE_MARKS = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a leading space
+SPACE_MARKS = ("Ġ", "▁")  # how byte-level and SentencePiece vocabularies write a leading space
 # These texts of token ids try whether a network can share prefixes.
 _PROBES = ([70, 71, 72, 73, 74, 75], [70, 71, 80, 81], [90, 91])
 _TOLERANCE_OF_PROBES = 5e-4  # nats
@@ -61,7 +61,7 @@ class PretrainedNetwork(HuggingFaceNetwork):
         self.start_token: str = tokenizer.convert_ids_to_tokens(start_id)
         self._has_space = np.zeros(output_size, dtype=bool)
         for token_id, name in enumerate(self.token_names):
-            if name.startswith(_SPACE_MARKS):
+            if name.startswith(SPACE_MARKS):
                 self._has_space[token_id] = True
         if not self._has_space.any():  # No token has a space whose cost could be moved.
             self.space_correction = False

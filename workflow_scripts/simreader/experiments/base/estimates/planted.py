@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from simreader.core.prose import as_text
 from simreader.experiments.base.estimates.columns import Verdict
 from simreader.experiments.base.schema import Planted
-from simreader.figures.labels import as_text
 
 
 def planted_for(

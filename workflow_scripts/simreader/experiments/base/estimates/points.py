@@ -43,7 +43,7 @@ def points_of_figure(
     predictors = dict.fromkeys(name for text in formulas for name in fixed_columns(text))
     stand_ins = [name for name in predictors if name not in cell and determines(rows, cell, [name])]
     estimand = Estimand(by=(*cell, *stand_ins), as_levels=("log_size",))
-    (means,) = fits.estimate([estimand], where={})
+    (means,) = fits.estimate([estimand])
     return Finding(
         title=title,
         unit=unit,

@@ -29,7 +29,7 @@ def term_findings(
         return
     saved = results.saved_fits(fit)
     estimands = saved.estimands_of_terms()
-    for estimand, estimates in zip(estimands, saved.estimate(estimands, where={}), strict=True):
+    for estimand, estimates in zip(estimands, saved.estimate(estimands), strict=True):
         responses = [Formula(formula).response for formula in estimates["formula"]]
         units = [unit_of(results, row) for _, row in estimates.iterrows()]
         for (response, unit), rows in estimates.groupby([responses, units], sort=False):

@@ -29,7 +29,7 @@ def factors_in_people(
         replace(question, jointly=any(len(factor.levels) > 2 for factor in question.term))
         for question in main_questions(factors)
     ]
-    tables = saved.estimate([question.estimand for question in questions], where={})
+    tables = saved.estimate([question.estimand for question in questions])
     answers = dict(zip(questions, tables, strict=True))
     lone_levels = _lone_levels(saved, factors)
     for question, rows in answers.items():

@@ -1,4 +1,4 @@
-"""These specs describe a contrast's factors, and the figure of its conditions' means."""
+"""The specs of a contrast's factors, and of the figure of its conditions' means."""
 
 from simreader.core import Frozen
 from simreader.experiments import Figure

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from simreader.core.prose import counted
 from simreader.experiments.effect_tables import Category, Omission
 from simreader.materials.reading_times.trimming import Reasons, share_correct
 
@@ -54,7 +55,7 @@ def other_conditions(rows: pd.DataFrame, design: str) -> Iterator[Omission]:
     trials = rows.drop_duplicates(TRIAL_COLUMNS)
     for condition, count in trials["condition"].value_counts(sort=False).items():
         yield Omission(
-            what=f"{count:,} {'trials' if count > 1 else 'trial'}",
+            what=counted(count, "trial"),
             why=f"the condition '{condition}' is not in {design}",
         )
 

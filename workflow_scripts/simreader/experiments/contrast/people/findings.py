@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from simreader.core.contrast_expression import condition_weights
+from simreader.core.prose import as_text
 from simreader.experiments.base.estimates.columns import Role
 from simreader.experiments.base.estimates.terms import term_findings
 from simreader.experiments.base.findings import Finding, Results
 from simreader.figures.units import effect_name
 from simreader.stats.estimands import Comparison, Estimand
 from simreader.stats.groups import determines
-from simreader.stats.marginal import name_in_r
 from simreader.stats.saved_fits import SavedFits
 
 from ..factors.in_people import factors_in_people
@@ -78,7 +78,7 @@ def _as_crossed_comparisons(
     Every main effect, simple effect and interaction is such a product.
     """
     conditions = rows.drop_duplicates("condition").set_index("condition")[factors]
-    conditions = conditions.map(name_in_r).assign(_weight=pd.Series(weights)).fillna({"_weight": 0})
+    conditions = conditions.map(as_text).assign(_weight=pd.Series(weights)).fillna({"_weight": 0})
     by_cell = conditions.groupby(factors)["_weight"]
     if by_cell.nunique().max() > 1:  # The effect tells apart what the formula takes as one.
         return None
@@ -115,7 +115,7 @@ def _effect_findings(
         jointly=len(groups.levels) > 2,
     )
     overall, between, in_each = saved.estimate(
-        [estimand, difference, replace(estimand, by=(GROUPS,))], where={}
+        [estimand, difference, replace(estimand, by=(GROUPS,))]
     )
     for response in by_response(results, overall.assign(term=EFFECT)):
         yield from with_baselines_apart(results, effect_finding(results, response))

@@ -103,8 +103,9 @@ def _match_region_names(
         return name if name.lstrip("+-").isdecimal() else column_name(name.replace("+", " plus "))
 
     regions = given.map(comparable, na_action="ignore").map({comparable(n): n for n in names})
+    present = set(regions)
     for name in names:
-        if name not in set(regions):
+        if name not in present:
             closest = suggestion(name, given.dropna().unique())
             advice = "Give yours the contrast's names with `recode`."
             if column == "position":

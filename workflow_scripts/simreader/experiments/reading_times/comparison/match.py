@@ -53,10 +53,9 @@ def match_tables(spec: Comparison, delta_logliks: pd.DataFrame) -> dict[str, pd.
             matrix.append(
                 (*levels, source, language, readers, is_match, *interval_values(estimate))
             )
-        for design, test in diagonal_tests(rows).items():
-            tests.append((*levels, design, *test))
-        advantages, _language_count = _advantages(rows)
+        advantages, language_count = diagonal_advantages(rows)
         for design, advantage in advantages.items():
+            tests.append((*levels, design, *diagonal_test(advantage, language_count)))
             for (text, seed), size in advantage.stack().items():
                 by_text.append((*levels, design, text, seed, size))
     return _as_tables(matrix, tests, by_text, by)
@@ -110,18 +109,10 @@ def _add_languages(spec: Comparison, delta_logliks: pd.DataFrame) -> pd.DataFram
     return rows
 
 
-def diagonal_tests(delta_logliks: pd.DataFrame) -> dict[str, DiagonalTest]:
-    """Test the diagonal for all designs together, and for each one if there are several."""
-    advantages, language_count = _advantages(delta_logliks)
-    return {
-        design: _test_advantage(advantage, language_count)
-        for design, advantage in advantages.items()
-    }
-
-
-def _advantages(delta_logliks: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], int]:
+def diagonal_advantages(delta_logliks: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], int]:
     """Return the diagonal's advantage by text and seed for each test, and the count of languages.
 
+    There is a test for all designs together, and one for each design if there are several.
     Only languages that both models and readers have can tell a match from a good model or an easy
     group, and only on the texts that all of those groups read.
     """
@@ -167,7 +158,7 @@ def _diagonal_advantage(rows: pd.DataFrame, language_count: int) -> pd.DataFrame
     return reduce(add, contributions).dropna(axis=1)
 
 
-def _test_advantage(texts_by_seeds: pd.DataFrame, language_count: int) -> DiagonalTest:
+def diagonal_test(texts_by_seeds: pd.DataFrame, language_count: int) -> DiagonalTest:
     """Test a mean against 0, with texts and seeds as crossed sources of variation."""
     # The table is empty if the designs have no seed in common.
     estimate = Estimate(value=math.nan)
