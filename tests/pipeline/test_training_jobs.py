@@ -143,7 +143,7 @@ def test_mixed_precision_keeps_validation_perplexity_within_one_percent(
         study["models"]["grid"]["architecture"] = "it"
         Path(folder).mkdir()
         with chdir(folder):
-            run_study(study)
+            run_study(study, "download", "text", "corpus", "train")
             return ModelRecord.load(next(Path().glob("results/models/*"))).valid_perplexity
 
     monkeypatch.setattr("simreader.training.step_options.has_bfloat16", lambda device: True)
