@@ -39,14 +39,11 @@ class UsualModel(nn.Module):
     def forward(self, tokens: Tensor, state: State = None) -> tuple[Tensor, State]:
         """Return the logits after (time, batch) tokens, and a recurrent network's new state."""
         embedded = self.drop(self.encoder(tokens))
-        # The same parts are in bfloat16 as in simreader.
-        precision = torch.autocast(tokens.device.type, torch.bfloat16, enabled=self.is_mixed)
-        if self.shape.heads:
-            mask = nn.Transformer.generate_square_subsequent_mask(len(tokens), tokens.device)
-            with precision:
+        with torch.autocast(tokens.device.type, torch.bfloat16, enabled=self.is_mixed):
+            if self.shape.heads:
+                mask = nn.Transformer.generate_square_subsequent_mask(len(tokens), tokens.device)
                 return self.decoder(self.body(embedded, mask, is_causal=True)), None
-        hidden, state = self.body(embedded, state)
-        with precision:
+            hidden, state = self.body(embedded, state)
             return self.decoder(self.drop(hidden)), state
 
 

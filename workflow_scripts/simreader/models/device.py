@@ -91,5 +91,10 @@ def has_bfloat16(device: torch.device) -> bool:
     """Say whether a device has bfloat16 in hardware. Elsewhere it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
+    return processor_has("avx512_bf16")
+
+
+def processor_has(instructions: str) -> bool:
+    """Say whether Linux lists these instructions among the processor's."""
     cpu_info = Path("/proc/cpuinfo")
-    return cpu_info.exists() and "avx512_bf16" in cpu_info.read_text()
+    return cpu_info.exists() and instructions in cpu_info.read_text()

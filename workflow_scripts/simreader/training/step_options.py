@@ -48,9 +48,9 @@ class StepOptions(Frozen):
         """Build the quickest kernel for a network's output layer and windows of `rows` tokens."""
         if 4 * rows < network.shape.size and not self.mixed_precision:
             return ThinOutputLayer(network.output)
-        if not self.mixed_precision and suits_compiled_code(network.output):
-            return CompiledOutputLayer(network.output, rows)
         dtype = torch.bfloat16 if self.mixed_precision else torch.float32
+        if suits_compiled_code(network.output, dtype):
+            return CompiledOutputLayer(network.output, rows, dtype)
         if network.device.type == "cpu":
             return CpuOutputLayer(network.output, rows, dtype)
         return GpuOutputLayer(network.output, dtype, fused_rows=rows if self.fused_loss else None)

@@ -1,71 +1,33 @@
-"""Builds the C files, and calls their functions with tensors in the layouts that they need.
+"""Gives tensors to the output layer's C functions, in the layouts that those need."""
 
-They are compiled when a job first needs them. Where that cannot be done, the job takes PyTorch's
-own products, which give the same numbers but for their last bits.
-"""
-
-import ctypes
-import logging
 import math
-import subprocess
-import sys
-import tempfile
-from collections.abc import Sequence
-from functools import cache
-from pathlib import Path
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from simreader.models.predict import LOG2_E
+from simreader.training.kernels.c_library import call, lanes
 
-# These two are as in the C files.
-PANEL_WIDTH = 16
-_CHUNK_WORDS = 96
-
-_SOURCES = ["softmax.c", "recurrence.c"]
-_FLAGS = ["-O2", "-mavx2", "-mfma", "-ffp-contract=fast", "-fopenmp", "-shared", "-fPIC"]
-# The environment that `./run` builds has this compiler, because R depends on it.
-_CONDA_COMPILER = Path(sys.prefix, "bin", "x86_64-conda-linux-gnu-gcc")
-
-log = logging.getLogger(__name__)
+_CHUNK_WORDS = 96  # as in `panels.h`
 
 
-def has_compiled_code() -> bool:
-    """Say whether this machine can run the C files, and has no quicker instructions."""
-    # With AVX-512, the libraries work on twice as many numbers at once as the C files do.
-    return torch.backends.cpu.get_cpu_capability() == "AVX2" and compiled_library() is not None
+def panel_width() -> int:
+    """Return how many columns a panel has. `panels.h` says what that is."""
+    return 2 * lanes()
 
 
-@cache
-def compiled_library() -> ctypes.CDLL | None:
-    """Compile and load the C files, or return None if this machine cannot."""
-    compiler = str(_CONDA_COMPILER) if _CONDA_COMPILER.exists() else "cc"
-    sources = [str(Path(__file__).with_name(name)) for name in _SOURCES]
-    try:
-        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-            library = str(Path(folder, "kernels.so"))
-            command = [compiler, *_FLAGS, *sources, "-o", library]
-            # In a session of its own it outlasts a Ctrl-C, after which training ends its step.
-            subprocess.run(command, check=True, capture_output=True, start_new_session=True)
-            return ctypes.CDLL(library)
-    except (OSError, subprocess.CalledProcessError) as error:
-        log.info("This job is slower, since its C code could not be compiled: %s", error)
-        return None
-
-
-def room_for_powers(rows: int, words: int) -> Tensor:
+def room_for_powers(rows: int, words: int, dtype: torch.dtype = torch.float32) -> Tensor:
     """Return a buffer that can hold `exp(logits)` for up to this many rows."""
     chunks = math.ceil(words / _CHUNK_WORDS)
-    panels = math.ceil(rows / PANEL_WIDTH)
-    return torch.empty(chunks, panels, _CHUNK_WORDS, PANEL_WIDTH)
+    panels = math.ceil(rows / panel_width())
+    return torch.empty(chunks, panels, _CHUNK_WORDS, panel_width(), dtype=dtype)
 
 
 def sum_of_powers(weight: Tensor, bias: Tensor, rows: Tensor) -> Tensor:
     """Return each row's sum of `exp(logits)`. Use it only if it `is_within_range`."""
     panels = as_panels(rows.T * LOG2_E)
-    total = torch.zeros(len(panels) * PANEL_WIDTH)
+    total = torch.zeros(len(panels) * panel_width())
     call(
         "exponentiate",
         counts=[*weight.shape, len(panels)],
@@ -81,19 +43,22 @@ def exponentiate(
     powers: Tensor,
     update: tuple[Tensor, Tensor] | None = None,
 ) -> tuple[Tensor, Tensor]:
-    """Fill the buffer `powers` with `exp(logits)`.
+    """Fill the buffer `powers` with `exp(logits)`, by products in the buffer's type.
 
     If `update` is `(errors, inputs)`, then `errors.T @ inputs` is first added to the weights.
 
     Returns:
         Each row's sum of those powers, and their product with the weights.
     """
-    panels = as_panels(rows.T * LOG2_E)
-    total = torch.zeros(len(panels) * PANEL_WIDTH)
-    times_weight = torch.zeros_like(panels)
+    panels = as_panels(rows.T * LOG2_E, powers.dtype)
+    total = torch.zeros(len(panels) * panel_width())
+    times_weight = torch.zeros(len(panels), rows.shape[1], panel_width())
     counts = [*weight.shape, len(panels)]
     arrays = [weight, bias * LOG2_E, panels, powers, total, times_weight]
-    if update is None:
+    if powers.dtype == torch.bfloat16:
+        assert update is None
+        call("exponentiate_bfloat16", counts, arrays)
+    elif update is None:
         call("exponentiate", counts, arrays)
     else:
         errors, inputs = update
@@ -118,26 +83,28 @@ def add_gradient(
     The bias's gradient gets their product with `scale`. With `is_first`, both are overwritten.
     """
     # The rows that fill up the last panel count for nothing.
-    inputs = functional.pad(rows * scale, (0, 0, 0, -len(rows) % PANEL_WIDTH))
-    scales = as_panels(scale.T)
+    inputs = functional.pad(rows * scale, (0, 0, 0, -len(rows) % panel_width()))
+    scales = as_panels(scale.T).to(powers.dtype)
     call(
-        "add_gradient",
+        "add_gradient_bfloat16" if powers.dtype == torch.bfloat16 else "add_gradient",
         counts=[*gradients[0].shape, len(scales), is_first],
-        arrays=[powers, as_panels(inputs), scales, *gradients],
+        arrays=[powers, as_panels(inputs, powers.dtype), scales, *gradients],
     )
 
 
-def as_panels(matrix: Tensor) -> Tensor:
-    """Cut a matrix into strips of columns, and fill up the last strip with zeros."""
-    padded = functional.pad(matrix, (0, -matrix.shape[1] % PANEL_WIDTH))
-    return padded.unflatten(1, (-1, PANEL_WIDTH)).transpose(0, 1).contiguous()
+def as_panels(matrix: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
+    """Cut a matrix into strips of columns, and fill up the last strip with zeros.
 
-
-def call(function: str, counts: Sequence[int], arrays: Sequence[Tensor | None]) -> None:
-    """Call a compiled function, on as many threads as torch has."""
-    addresses = []
-    for array in arrays:
-        assert array is None or (array.is_contiguous() and array.dtype == torch.float32)
-        addresses.append(ctypes.c_void_p(None if array is None else array.data_ptr()))
-    integers = [ctypes.c_long(count) for count in [torch.get_num_threads(), *counts]]
-    getattr(compiled_library(), function)(*integers, *addresses)
+    In bfloat16, each number is stored beside the one below it, as `pairs.h` explains.
+    """
+    is_paired = dtype == torch.bfloat16
+    height, width = matrix.shape
+    padding = (0, -width % panel_width(), 0, height % 2 if is_paired else 0)
+    if any(padding):
+        matrix = functional.pad(matrix, padding)
+    panels = matrix.unflatten(1, (-1, panel_width())).transpose(0, 1).contiguous()
+    if not is_paired:
+        return panels
+    pairs = torch.empty_like(panels, dtype=dtype)
+    call("pair_lines", counts=[panels.numel() // panel_width()], arrays=[panels, pairs])
+    return pairs

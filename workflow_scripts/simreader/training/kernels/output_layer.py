@@ -104,9 +104,9 @@ class CpuOutputLayer(DenseGradient):
         the targets, which needs only their rows of the weights.
         """
         row_count = len(hidden)
-        weight = self._cast_weight.copy_(self._weight)
-        hidden_gradient = weight[targets].float() / -row_count
-        target_logits = ((hidden * self._weight[targets]).sum(1) + self._bias[targets]) * LOG2_E
+        target_weight = self._weight.index_select(0, targets)
+        hidden_gradient = target_weight.to(self._cast_weight.dtype).float() / -row_count
+        target_logits = ((hidden * target_weight).sum(1) + self._bias[targets]) * LOG2_E
         log_normalisers = self._backward_softmax(hidden, hidden_gradient)
         self._weight_gradient.index_add_(0, targets, hidden, alpha=-1 / row_count)
         self._bias_gradient.index_add_(0, targets, hidden.new_full((row_count,), -1 / row_count))
@@ -119,7 +119,7 @@ class CpuOutputLayer(DenseGradient):
             The logarithm of each row's normaliser, in bits.
         """
         row_count = len(hidden)
-        weight = self._cast_weight
+        weight = self._cast_weight.copy_(self._weight)
         weight_tiles = weight.split(_TILE_WORDS)
         bias_tiles = (self._bias * LOG2_E).to(weight).split(_TILE_WORDS)
         blocks = hidden.split(self._block_rows)

@@ -6,9 +6,6 @@
 
 #include "panels.h"
 
-// This many words' weights stay in the cache while all the panels use them.
-enum { CHUNK = 96 };
-
 // Write 2 ** logit for a chunk of words and a panel of tokens, and add those to the tokens' totals.
 INLINE void write_powers(float *powers, float *totals, const float *weight, const float *bias,
                          long words, long size, const float *hidden) {
@@ -20,7 +17,7 @@ INLINE void write_powers(float *powers, float *totals, const float *weight, cons
         add_product(logits, weight + word * size, words - word, size, size, 1, hidden);
         FOR_EACH_LINE(line) {
             store(powers + (word + line) * WIDTH, logits[line]);
-            __builtin_prefetch(powers + (CHUNK + word + line) * WIDTH);  // the next tile
+            prefetch(powers + (CHUNK + word + line) * WIDTH, WIDTH);  // the next tile
         }
     }
     Line total = {0};
@@ -40,10 +37,7 @@ INLINE void add_weighted_powers(float *panel, const float *weight, long words, l
     for (long unit = 0; unit < size; unit += HEIGHT) {
         Line sums[HEIGHT] = {0};
         add_product(sums, weight + unit, size - unit, words, 1, size, powers);
-        FOR_EACH_LINE(line) {
-            float *to = panel + (unit + line) * WIDTH;
-            if (unit + line < size) store(to, plus(load(to), sums[line]));
-        }
+        add_lines(panel + unit * WIDTH, sums, size - unit, WIDTH, WIDTH, 0);
     }
 }
 
@@ -66,7 +60,7 @@ void exponentiate(long threads, long words, long size, long panels, const float 
         // With this schedule a panel always goes to the same thread, so none has to wait.
 #pragma omp for schedule(static) nowait
         for (long panel = 0; panel < panels; panel++) {
-            float scratch[CHUNK * WIDTH] __attribute__((aligned(64)));
+            float scratch[CHUNK * WIDTH] ALIGNED;
             float *tile = powers ? powers + (first * panels + panel * CHUNK) * WIDTH : scratch;
             long start = panel * size * WIDTH;
             write_powers(tile, totals + panel * WIDTH, chunk, bias + first, count, size,
@@ -74,11 +68,6 @@ void exponentiate(long threads, long words, long size, long panels, const float 
             if (powers) add_weighted_powers(times_weight + start, chunk, count, size, tile);
         }
     }
-}
-
-// Return where a word's powers begin in the first panel.
-INLINE const float *powers_of(const float *powers, long word, long panels) {
-    return powers + ((word - word % CHUNK) * panels + word % CHUNK) * WIDTH;
 }
 
 // Return the sum over all tokens of a word's powers, each times its token's scale.
@@ -90,8 +79,7 @@ INLINE float scaled_sum(const float *powers, const float *scales, long panels) {
         sums.low += power.low * scale.low;
         sums.high += power.high * scale.high;
     }
-    Floats sum = sums.low + sums.high;
-    return ((sum[0] + sum[1]) + (sum[2] + sum[3])) + ((sum[4] + sum[5]) + (sum[6] + sum[7]));
+    return sum_of_lanes(sums.low + sums.high);
 }
 
 // Add `powers @ inputs` to the weights' gradient, and `powers @ scales` to the biases'. The first
@@ -105,24 +93,19 @@ void add_gradient(long threads, long words, long size, long panels, long is_firs
                   float *weight_gradient, float *bias_gradient) {
 #pragma omp parallel for num_threads(threads) schedule(static)
     for (long word = 0; word < words; word += HEIGHT) {
-        const float *these = powers_of(powers, word, panels);
-        const float *next = powers_of(powers, least(word + HEIGHT, words - 1), panels);
+        const float *these = powers + place_of_powers(word, panels) * WIDTH;
+        const float *next = powers + place_of_powers(word + HEIGHT, panels) * WIDTH;
         for (long unit = 0; unit < size; unit += WIDTH) {
             Line sums[HEIGHT] = {0};
             long fetched = 2 * unit / WIDTH;  // of the next words, two for each panel of units
             for (long panel = 0; panel < panels; panel++) {
                 long start = panel * CHUNK * WIDTH;
-                if (fetched < HEIGHT) {
-                    __builtin_prefetch(next + start + fetched * WIDTH);
-                    __builtin_prefetch(next + start + (fetched + 1) * WIDTH);
-                }
+                if (fetched < HEIGHT) prefetch(next + start + fetched * WIDTH, 2 * WIDTH);
                 add_product(sums, these + start, HEIGHT, WIDTH, WIDTH, 1,
                             inputs + (unit * panels + panel * WIDTH) * WIDTH);
             }
-            FOR_EACH_LINE(line) {
-                float *to = weight_gradient + (word + line) * size + unit;
-                if (word + line < words) accumulate(to, sums[line], size - unit, is_first);
-            }
+            float *block = weight_gradient + word * size + unit;
+            add_lines(block, sums, words - word, size - unit, size, is_first);
         }
         for (long line = 0; line < least(HEIGHT, words - word); line++) {
             float sum = scaled_sum(these + line * WIDTH, scales, panels);
@@ -145,14 +128,11 @@ void update_and_exponentiate(long threads, long words, long size, long panels, l
         for (long word = first; word < first + count; word += HEIGHT) {
             const float *next = weight + (word + HEIGHT) * size;
             for (long unit = 0; unit < size; unit += WIDTH) {
-                FOR_EACH_LINE(line) __builtin_prefetch(next + unit * HEIGHT + line * WIDTH);
+                FOR_EACH_LINE(line) prefetch(next + unit * HEIGHT + line * WIDTH, WIDTH);
                 Line sums[HEIGHT] = {0};
                 add_product(sums, errors + word * tokens, words - word, tokens, tokens, 1,
                             inputs + unit * tokens);
-                FOR_EACH_LINE(line) {
-                    float *to = weight + (word + line) * size + unit;
-                    if (word + line < words) accumulate(to, sums[line], size - unit, 0);
-                }
+                add_lines(weight + word * size + unit, sums, words - word, size - unit, size, 0);
             }
         }
         exponentiate(threads, count, size, panels, weight + first * size, bias + first, hidden,

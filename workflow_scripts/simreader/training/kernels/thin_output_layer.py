@@ -5,6 +5,7 @@ from torch import Tensor, nn
 
 from simreader.models.predict import LOG2_E, tile_shape
 from simreader.training.kernels import compiled
+from simreader.training.kernels.c_library import has_compiled_code
 from simreader.training.kernels.output_layer import HAS_ONEDNN, is_within_range, onednn_linear
 
 _CACHED_WEIGHTS = 2**20  # that a processor's cache can be trusted to hold
@@ -157,7 +158,7 @@ def output_layer_for_sentences(layer: nn.Linear) -> ThinOutputLayer:
     if not layer.weight.is_cpu or layer.weight.numel() <= _CACHED_WEIGHTS:
         return ThinOutputLayer(layer)
     # The compiled code shares rows out among its threads, and a sentence has too few for that.
-    if torch.get_num_threads() == 1 and compiled.has_compiled_code():
+    if torch.get_num_threads() == 1 and has_compiled_code():
         return CompiledOnePassLayer(layer)
     return OnePassOutputLayer(layer)
 

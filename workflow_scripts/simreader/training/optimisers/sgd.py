@@ -1,4 +1,4 @@
-"""Plain SGD, by a fused step that forms no gradient that it can do without."""
+"""Plain SGD, by a sparse step that forms no gradient that it can do without."""
 
 from torch import Tensor
 
@@ -20,18 +20,19 @@ class Sgd(Optimiser):
         self, network: Network, schedule: Schedule, step_options: StepOptions, total_steps: int
     ) -> None:
         super().__init__(network, schedule, step_options, total_steps)
-        self._fused_step: SgdStep | GraphedStep | None = None
+        self._sparse_step: SgdStep | GraphedStep | None = None
         if not uses_sparse_update(network.shape, schedule):
             return
         step_class = SgdStep
-        if isinstance(self.output, CompiledOutputLayer) and suits_compiled_lstm(network):
+        is_compiled = isinstance(self.output, CompiledOutputLayer)
+        if is_compiled and suits_compiled_lstm(network, self.mixed_precision):
             step_class = CompiledLstmStep
-        self._fused_step = step_class(
+        self._sparse_step = step_class(
             network, clip=schedule.clip, output=self.output, mixed_precision=self.mixed_precision
         )
         if step_options.cuda_graphs:
-            self._fused_step = GraphedStep(
-                self._fused_step,
+            self._sparse_step = GraphedStep(
+                self._sparse_step,
                 window_shape=(schedule.bptt, schedule.batch_size),
                 state=network.initial_state(schedule.batch_size),
                 device=network.device,
@@ -46,7 +47,7 @@ class Sgd(Optimiser):
     def step(
         self, window: Window, state: State, rate: float, steps_done: int
     ) -> tuple[Tensor, State]:
-        """Learn from a window, by the fused step if the network allows it."""
-        if self._fused_step is None:
+        """Learn from a window, by the sparse step if the network allows it."""
+        if self._sparse_step is None:
             return super().step(window, state, rate, steps_done)
-        return self._fused_step(window.inputs, window.targets, state, rate)
+        return self._sparse_step(window.inputs, window.targets, state, rate)
