@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from simreader.core.errors import SimreaderError
@@ -56,6 +57,21 @@ def test_lists_are_read_alike_however_they_are_saved(pattern, text):
         "1 of the pool test in list 9": "Zoë test 9 double_object",
         "2 of the pool test in list 9": "a test 9 double_object",
     }
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "XLSM"])
+def test_lists_can_be_workbooks(ending):
+    pattern = PATTERN.replace("txt", ending)
+    write_files(pattern, text="sentence\n{0}\n{1}")
+    for path in Path().glob(f"*/*.{ending}"):
+        workbook = openpyxl.Workbook()
+        for line in path.read_text().splitlines():
+            workbook.active.append([line])
+        workbook.save(path)
+    assert lists_of(pattern)["10"].primes["passive"] == [
+        "Zoë prime 10 passive",
+        "a prime 10 passive",
+    ]
 
 
 def test_where_and_recode_apply_to_what_the_paths_say():

@@ -132,6 +132,15 @@ def test_an_unknown_word_has_no_probability_and_a_word_without_norms_no_frequenc
     assert list(scored.length) == [4, 6, 8]
 
 
+def test_a_turkish_word_that_the_norms_lack_has_no_frequency_in_capitals_either():
+    Path("norms.csv").write_text("word,zipf\nışık,5\niki,6\n")
+    words = ["ışık", "Işık", "İki", "Irmak", "İzmir"]
+    scored = score(
+        {"sentence": [f"[{word}]" for word in words]}, measures=None, frequency="norms.csv"
+    )
+    np.testing.assert_allclose(scored.frequency, [5, 5, 6, np.nan, np.nan])
+
+
 def test_brackets_in_a_list_mark_targets_only_if_every_sentence_has_them(caplog):
     assert list(api.score(MODEL, "The [king].", measures="surprisal").word) == ["king"]
     assert list(api.score(MODEL, "The [king].", keep_brackets=True).word) == ["The", "[king]."]

@@ -87,20 +87,29 @@ def log_frequencies(
     """Return a value for each word, and the words that the norms lack, which count as rarest."""
     if norms.text:
         return _log_counts_in_text(Path(norms.text), sentences), []
-    shown = [word for sentence in sentences for word in sentence]
-    if norms.table:
-        frequency_list = _read_norms(norms.table)
-        # Norms do not say their language, but only Turkish and its kin have a dotless i.
-        is_turkish = any(_DOTLESS_I in word for word in frequency_list.log_frequencies) and any(
-            _DOTLESS_I in word for word in shown
-        )
-        words = [_lookup_form(word, is_turkish) for word in shown]
-    else:
-        words = [_lookup_form(word, is_turkish=norms.wordfreq == "tr") for word in shown]
-        frequency_list = _look_up_in_wordfreq(str(norms.wordfreq), words)
+    forms, frequency_list = _look_up(norms, [word for sentence in sentences for word in sentence])
     known = frequency_list.log_frequencies
-    lacking = [word for word in dict.fromkeys(words) if word not in known]
-    return [known.get(word, frequency_list.lowest) for word in words], lacking
+    lacking = [form for form in dict.fromkeys(forms) if form not in known]
+    return [known.get(form, frequency_list.lowest) for form in forms], lacking
+
+
+def listed_frequencies(norms: FrequencySource, words: list[str]) -> list[float]:
+    """Return each word's value in a table or in wordfreq, or NaN if it is not listed."""
+    forms, frequency_list = _look_up(norms, words)
+    return [frequency_list.log_frequencies.get(form, np.nan) for form in forms]
+
+
+def _look_up(norms: FrequencySource, words: list[str]) -> tuple[list[str], _FrequencyList]:
+    """Return the form in which the norms would list each word, and their list."""
+    if not norms.table:
+        forms = [_lookup_form(word, is_turkish=norms.wordfreq == "tr") for word in words]
+        return forms, _look_up_in_wordfreq(str(norms.wordfreq), forms)
+    frequency_list = _read_norms(norms.table)
+    # Norms do not say their language, but only Turkish and its kin have a dotless i.
+    is_turkish = any(_DOTLESS_I in word for word in frequency_list.log_frequencies) and any(
+        _DOTLESS_I in word for word in words
+    )
+    return [_lookup_form(word, is_turkish) for word in words], frequency_list
 
 
 def _lookup_form(word: str, is_turkish: bool = False) -> str:

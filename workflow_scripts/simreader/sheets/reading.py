@@ -17,13 +17,13 @@ import numpy as np
 import pandas as pd
 
 from simreader.core import Frozen, SimreaderError, read_text
+from simreader.materials.tables import TABLE_ENDINGS
 from simreader.materials.tables.delimited import rows_by_each_separator
 from simreader.materials.tables.rds import rds_rows
 from simreader.materials.tables.rows import Rows, check_row
 from simreader.materials.tables.workbooks import is_workbook, rows_by_sheet
 from simreader.sheets.sheet import Layout, Sheet, no_such_column, positions_of
 
-TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".rds")
 SENTENCE_HEADINGS = ("sentence", "frame")  # either does if the user names none
 _ROWS_SEARCHED = 50
 # Unlike a sentence, a header has no space after a comma.

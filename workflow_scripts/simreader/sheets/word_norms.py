@@ -10,7 +10,7 @@ import regex
 
 from simreader.core import SimreaderError
 from simreader.core.specs import FrequencySource, InputFile, TableSpec
-from simreader.materials.frequencies import find_language, log_frequencies
+from simreader.materials.frequencies import find_language, listed_frequencies
 
 _PUNCTUATION_AROUND = regex.compile(r"^\p{P}+|\p{P}+$")
 _LANGUAGE_CODE = regex.compile(r"[a-zA-Z]{2,3}")
@@ -47,19 +47,9 @@ def frequencies_of(source: FrequencySource | None, spans: list[list[str]]) -> li
     if source is None:
         return [math.nan] * len(spans)
     words = list(dict.fromkeys(word for span in spans for word in span))
-    values, lacking = log_frequencies(source, [words])
-    # The norms give their lowest value to a word that they lack, which here would pass for a count.
-    lacking_forms = set(lacking)
-    by_word = {
-        word: math.nan if _form_of(word) in lacking_forms else value
-        for word, value in zip(words, values, strict=True)
-    }
+    by_word = dict(zip(words, listed_frequencies(source, words), strict=True))
     means = []
     for span in spans:
         spoken = [by_word[word] for word in span if length_of([word])]
         means.append(fmean(spoken) if spoken else math.nan)
     return means
-
-
-def _form_of(word: str) -> str:
-    return _PUNCTUATION_AROUND.sub("", word.replace("’", "'")).casefold()

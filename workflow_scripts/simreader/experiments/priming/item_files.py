@@ -11,14 +11,13 @@ from simreader.core.columns import column_name
 from simreader.core.specs import Arrangement, InputFile, TableSpec
 from simreader.materials.datasets import read_materials
 from simreader.materials.stimuli import COLUMNS
+from simreader.materials.tables import TABLE_ENDINGS
 from simreader.materials.tables.reshape import reshape
 from simreader.materials.tables.user_table import UserTable
 
 from .patterns import ItemFiles
 
 POOL_COLUMNS = (*COLUMNS, "pool")
-
-_ENDINGS_OF_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".rds")
 
 
 def read_item_files(items: ItemFiles, default_pool: str | None = None) -> UserTable:
@@ -50,7 +49,7 @@ def read_item_files(items: ItemFiles, default_pool: str | None = None) -> UserTa
 
 def _read_file(sheet: TableSpec, file: InputFile) -> UserTable:
     """Read one of a pattern's files, which is a table or has a sentence on each line."""
-    if Path(file.path).suffix.lower() not in _ENDINGS_OF_TABLES:
+    if Path(file.path).suffix.lower() not in TABLE_ENDINGS:
         return _read_lines(file)
     renaming = Arrangement(rename=sheet.arrangement.rename)
     alone = replace(sheet, file=file, companions=(), arrangement=renaming)

@@ -5,3 +5,5 @@ workbook or an R file (`delimited`, `workbooks`, `rds`), puts the cells under ou
 columns (`user_table`), and rearranges them as the study says (`reshape`, with `wide` and
 `item_layouts`). `joining` makes one table of several files.
 """
+
+TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".rds")
