@@ -19,7 +19,8 @@ class ArchitectureRow(Frozen):
     defaults: dict[str, float] = field(default_factory=dict)
     options: dict[str, Option] = field(default_factory=dict)  # fields of `NetworkSpec`
     has_window: bool = False  # it sees `bptt` tokens, and carries no state
-    mixed_precision: bool = False  # not for recurrent layers, whose rounding would add up
+    # Its body may run under autocast. A recurrent one may not, since its state would be rounded.
+    mixed_precision: bool = False
 
 
 # The defaults of the first three are Table 1 of Roslund and Matusevych (2022).
